@@ -1,0 +1,121 @@
+//! Conversions between all pairs of element types.
+//!
+//! Each type converts exactly into a [`Value`], and from any `Value`. Inlined, the pair of calls
+//! folds into the one instruction that the cast needs.
+
+use crate::halves::{self, narrow_to_odd, widen_to_odd};
+use crate::{Complex, Complex64, bf16, f16};
+
+/// Any element, held exactly.
+#[derive(Clone, Copy, Debug)]
+pub enum Value {
+    Signed(i64),
+    Unsigned(u64),
+    Single(f32),
+    Double(f64),
+    Complex(Complex64),
+}
+
+/// The two halves of a cast.
+pub trait Cast {
+    #[doc(hidden)]
+    fn into_value(self) -> Value;
+    #[doc(hidden)]
+    fn from_value(value: Value) -> Self;
+}
+
+macro_rules! primitives {
+    ($($variant:ident: $($type:ty)*;)*) => {$($(
+        impl Cast for $type {
+            #[inline(always)]
+            fn into_value(self) -> Value {
+                Value::$variant(self.into())
+            }
+
+            #[inline(always)]
+            fn from_value(value: Value) -> Self {
+                match value {
+                    Value::Signed(x) => x as Self,
+                    Value::Unsigned(x) => x as Self,
+                    Value::Single(x) => x as Self,
+                    Value::Double(x) => x as Self,
+                    Value::Complex(z) => z.re as Self,
+                }
+            }
+        }
+    )*)*};
+}
+
+primitives! {
+    Signed: i8 i16 i32 i64;
+    Unsigned: u8 u16 u32 u64;
+    Single: f32;
+    Double: f64;
+}
+
+impl Cast for bool {
+    #[inline(always)]
+    fn into_value(self) -> Value {
+        Value::Unsigned(self.into())
+    }
+
+    #[inline(always)]
+    fn from_value(value: Value) -> Self {
+        match value {
+            Value::Signed(x) => x != 0,
+            Value::Unsigned(x) => x != 0,
+            Value::Single(x) => x != 0.0,
+            Value::Double(x) => x != 0.0,
+            Value::Complex(z) => z.re != 0.0 || z.im != 0.0,
+        }
+    }
+}
+
+/// Returns an `f32` that rounds to the same half as `value` itself would.
+#[inline(always)]
+fn before_halving(value: Value) -> f32 {
+    match value {
+        Value::Signed(x) if x < 0 => -narrow_to_odd(widen_to_odd(x.unsigned_abs())),
+        Value::Signed(x) => narrow_to_odd(widen_to_odd(x.unsigned_abs())),
+        Value::Unsigned(x) => narrow_to_odd(widen_to_odd(x)),
+        Value::Single(x) => x,
+        Value::Double(x) | Value::Complex(Complex { re: x, .. }) => narrow_to_odd(x),
+    }
+}
+
+macro_rules! halves {
+    ($($type:ty: $widen:path, $narrow:path;)*) => {$(
+        impl Cast for $type {
+            #[inline(always)]
+            fn into_value(self) -> Value {
+                Value::Single($widen(self))
+            }
+
+            #[inline(always)]
+            fn from_value(value: Value) -> Self {
+                $narrow(before_halving(value))
+            }
+        }
+    )*};
+}
+
+halves! {
+    f16: halves::f16_to_f32, halves::f32_to_f16;
+    bf16: halves::bf16_to_f32, halves::f32_to_bf16;
+}
+
+impl<T: Cast + Into<f64> + Default> Cast for Complex<T> {
+    #[inline(always)]
+    fn into_value(self) -> Value {
+        Value::Complex(Complex::new(self.re.into(), self.im.into()))
+    }
+
+    #[inline(always)]
+    fn from_value(value: Value) -> Self {
+        let im = match value {
+            Value::Complex(z) => T::from_value(Value::Double(z.im)),
+            _ => T::default(),
+        };
+        Self::new(T::from_value(value), im)
+    }
+}

@@ -1,0 +1,227 @@
+//! Constructors.
+
+use alloc::vec::Vec;
+
+use nd_buffer::{Buffer, Element, Float, Number, Ordered};
+use nd_shape::internal::{During, resolve_shape};
+use nd_shape::{Error, ErrorKind, INFER, Layout, Order, Result};
+
+use crate::array::out_of_memory;
+use crate::elementwise::or_panic;
+use crate::engine::{self, Access, Stream};
+use crate::{Array, ArrayView, Zip};
+
+/// Returns the contiguous layout of `shape`, which may hold `INFER`, over exactly `len` elements.
+pub(crate) fn layout_for(
+    operation: &'static str,
+    shape: &[usize],
+    len: usize,
+    order: Order,
+) -> Result<Layout> {
+    Layout::contiguous(resolve_shape(operation, shape, len)?, order).during(operation)
+}
+
+impl<T: Copy> Array<T> {
+    /// Takes over `elements`, in row-major order, as `shape`. One length may be [`INFER`].
+    ///
+    /// # Errors
+    /// Fails unless the shape holds exactly that many elements.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::{Array, array};
+    ///
+    /// assert_eq!(Array::from_vec([2, 2], vec![1, 2, 3, 4])?, array![[1, 2], [3, 4]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias("create", "createFromArray", "from_shape_vec"))]
+    pub fn from_vec(shape: impl AsRef<[usize]>, elements: Vec<T>) -> Result<Self> {
+        Self::from_vec_with(shape, elements, Order::C)
+    }
+
+    /// Like [`from_vec`](Self::from_vec), for elements that are in `order`.
+    ///
+    /// # Errors
+    /// Fails unless the shape holds exactly that many elements.
+    pub fn from_vec_with(
+        shape: impl AsRef<[usize]>,
+        elements: Vec<T>,
+        order: Order,
+    ) -> Result<Self> {
+        let layout = layout_for("from_vec", shape.as_ref(), elements.len(), order)?;
+        Ok(Self::from_dense(layout, elements.into()))
+    }
+
+    /// Returns the array of rank 0 that holds `value`.
+    pub fn scalar(value: T) -> Self {
+        Self::from_dense(Layout::SCALAR, alloc::vec![value].into())
+    }
+}
+
+impl<T: Copy + Send + Sync> Array<T> {
+    /// Returns a row-major array filled with `value`.
+    ///
+    /// # Panics
+    /// Panics when the shape is too large for memory.
+    #[doc(alias = "valueArrayOf")]
+    #[track_caller]
+    pub fn full(shape: impl AsRef<[usize]>, value: T) -> Self {
+        or_panic(Self::try_full(shape, value))
+    }
+
+    /// Like [`full`](Self::full), but does not panic.
+    ///
+    /// # Errors
+    /// Fails when the shape is too large for memory.
+    pub fn try_full(shape: impl AsRef<[usize]>, value: T) -> Result<Self> {
+        let layout = Layout::contiguous(shape, Order::C).during("full")?;
+        let value = ArrayView::of_scalar(&value);
+        // SAFETY: a scalar broadcasts to any shape, so the copy writes all of the new buffer.
+        unsafe {
+            Self::build("full", layout, |ptr, layout| {
+                engine::copy(Stream::new(ptr, layout, Access::Write), Stream::read(&value));
+            })
+        }
+    }
+
+    /// Returns the vector of `f(0)`, `f(1)`, and so on.
+    fn tabulate(
+        operation: &'static str,
+        len: usize,
+        f: impl Fn(usize) -> T + Sync,
+    ) -> Result<Self> {
+        let unit = ArrayView::of_scalar(&());
+        let positions = unit.broadcast_to([len]).during(operation)?;
+        Zip::named(operation, positions)?.map_positions(|position, ()| f(position))
+    }
+}
+
+impl<T: Element> Array<T> {
+    /// Returns a row-major array of zeros. Large ones take memory only as they are written.
+    ///
+    /// # Panics
+    /// Panics when the shape is too large for memory.
+    #[track_caller]
+    pub fn zeros(shape: impl AsRef<[usize]>) -> Self {
+        or_panic(Self::try_zeros(shape))
+    }
+
+    /// Like [`zeros`](Self::zeros), but does not panic.
+    ///
+    /// # Errors
+    /// Fails when the shape is too large for memory.
+    pub fn try_zeros(shape: impl AsRef<[usize]>) -> Result<Self> {
+        let layout = Layout::contiguous(shape, Order::C).during("zeros")?;
+        let buffer = Buffer::zeroed(layout.len());
+        let buffer = buffer.map_err(|cause| out_of_memory("zeros", layout.shape(), cause))?;
+        Ok(Self::from_dense(layout, buffer))
+    }
+
+    /// Returns a row-major array of ones.
+    ///
+    /// # Panics
+    /// Panics when the shape is too large for memory.
+    #[track_caller]
+    pub fn ones(shape: impl AsRef<[usize]>) -> Self {
+        or_panic(Self::try_full(shape, T::ONE).during("ones"))
+    }
+}
+
+impl<T: Number + Ordered> Array<T> {
+    /// Returns `start`, `start + step`, and so on, up to but not including `stop`.
+    ///
+    /// Floats are computed in `f64` and rounded once, so errors do not build up. Their number is
+    /// `(stop - start) / step`, rounded up; where that is nearly whole, prefer
+    /// [`linspace`](Self::linspace).
+    ///
+    /// # Errors
+    /// Fails when `step` is zero, an argument is not finite, or the result is too large.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::{Array, array};
+    ///
+    /// assert_eq!(Array::arange(10, 0, -4)?, array![10, 6, 2]);
+    /// assert!(Array::arange(0.0, -1.0, 0.5)?.is_empty());
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias = "range")]
+    pub fn arange(start: T, stop: T, step: T) -> Result<Self> {
+        let [first, end, stride] = [start, stop, step].map(T::cast::<f64>);
+        if step == T::ZERO || ![first, end, stride].iter().all(|x| x.is_finite()) {
+            let message = format_args!("cannot count from {start} to {stop} in steps of {step}");
+            return Err(Error::invalid("arange", message));
+        }
+        let too_long = || {
+            let message = format_args!("{start} to {stop} in steps of {step} is too many elements");
+            Error::new("arange", ErrorKind::TooLarge, message)
+        };
+        if const { T::DTYPE.is_float() } {
+            // Halving keeps the distance finite, and changes nothing unless it would not be.
+            let scale = if (end - first).is_finite() { 1.0 } else { 0.5 };
+            let (first, end, stride) = (first * scale, end * scale, stride * scale);
+            let ahead = end != first && (end > first) == (stride > 0.0);
+            let len = if ahead { Float::ceil((end - first) / stride).max(1.0) as u128 } else { 0 };
+            let len = isize::try_from(len).map_err(|_| too_long())? as usize;
+            Self::tabulate("arange", len, |i| ((first + i as f64 * stride) / scale).cast())
+        } else {
+            let exact =
+                |x: T| if x < T::ZERO { x.cast::<i64>().into() } else { x.cast::<u64>().into() };
+            let [first, end, stride]: [i128; 3] = [start, stop, step].map(exact);
+            let distance = ((end - first) * stride.signum()).max(0).unsigned_abs();
+            let len = distance.div_ceil(stride.unsigned_abs());
+            let len = isize::try_from(len).map_err(|_| too_long())? as usize;
+            Self::tabulate("arange", len, |i| start.plus(step.times((i as u64).cast())))
+        }
+    }
+}
+
+impl<T: Float> Array<T> {
+    /// Returns `count` evenly spaced values. The first is exactly `start`, and the last exactly
+    /// `stop` unless it is also the first.
+    ///
+    /// # Panics
+    /// Panics when `count` is too large for memory.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::{Array, array};
+    ///
+    /// assert_eq!(Array::linspace(0.0, 1.0, 5), array![0.0, 0.25, 0.5, 0.75, 1.0]);
+    /// ```
+    #[track_caller]
+    pub fn linspace(start: T, stop: T, count: usize) -> Self {
+        let (first, end, last) = (start.to_f64(), stop.to_f64(), count.saturating_sub(1));
+        let scale = if (end - first).is_finite() { 1.0 } else { 0.5 };
+        let step = (end * scale - first * scale) / last as f64;
+        or_panic(Self::tabulate("linspace", count, |i| match i {
+            0 => start,
+            _ if i == last => stop,
+            _ => T::from_f64((first * scale + i as f64 * step) / scale),
+        }))
+    }
+}
+
+/// Takes over a `Vec` as a vector.
+///
+/// # Panics
+/// Panics on more than `isize::MAX` elements, which only a zero-sized type allows.
+impl<T: Copy> From<Vec<T>> for Array<T> {
+    fn from(elements: Vec<T>) -> Self {
+        or_panic(Self::from_vec([INFER], elements))
+    }
+}
+
+/// Collects a vector.
+impl<T: Copy> FromIterator<T> for Array<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
+        Vec::from_iter(elements).into()
+    }
+}
+
+/// The empty vector.
+impl<T: Copy> Default for Array<T> {
+    fn default() -> Self {
+        Vec::new().into()
+    }
+}

@@ -1,0 +1,176 @@
+//! Element-wise operations on one or two operands, as thin shells over [`Zip`].
+//!
+//! The kernels are generic over the element type and the function alone, so every mix of owned,
+//! borrowed and viewed operands shares them.
+
+use nd_buffer::Element;
+use nd_shape::Result;
+
+use crate::{Array, ArrayRef, Operand, Zip};
+
+impl<T: Copy + Send + Sync> ArrayRef<T> {
+    /// Returns `f` of each element. It is vectorised and threaded, as [`Zip`] explains.
+    ///
+    /// ```
+    /// use nd_index::array;
+    ///
+    /// assert_eq!(array![1, 2, 3].map(|x| x % 2 == 1), array![true, false, true]);
+    /// ```
+    #[doc(alias("mapv", "vectorize"))]
+    #[inline]
+    #[track_caller]
+    pub fn map<U: Copy + Send>(&self, f: impl Fn(T) -> U + Sync) -> Array<U> {
+        Zip::of("map", self).map(f)
+    }
+
+    /// Replaces each element with `f` of it.
+    #[inline]
+    pub fn map_inplace(&mut self, f: impl Fn(T) -> T + Sync)
+    where
+        T: 'static,
+    {
+        Zip::of("map", self).for_each(|x| *x = f(*x));
+    }
+}
+
+impl<T: Element> ArrayRef<T> {
+    /// Returns a copy with another element type. [`Element::cast`] has the rules.
+    ///
+    /// ```
+    /// use nd_index::array;
+    ///
+    /// assert_eq!(array![-3.7, 2.9, 300.0].cast::<u8>(), array![0, 2, 255]);
+    /// ```
+    #[doc(alias("astype", "castTo"))]
+    #[track_caller]
+    pub fn cast<U: Element>(&self) -> Array<U> {
+        Zip::of("cast", self).map(T::cast::<U>)
+    }
+}
+
+impl<T: Element> Array<T> {
+    /// The consuming form of [`ArrayRef::cast`]. It copies only if the type changes.
+    #[inline]
+    #[track_caller]
+    pub fn into_cast<U: Element>(self) -> Array<U> {
+        if const { T::DTYPE as u8 == U::DTYPE as u8 } { self.into_retyped() } else { self.cast() }
+    }
+}
+
+/// Unwraps a result for an operator or an infallible allocation.
+#[inline(always)]
+#[track_caller]
+pub fn or_panic<T>(result: Result<T>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}
+
+/// Returns `f` of each pair of elements, in the buffer of an owned operand if one suits.
+///
+/// # Errors
+/// Fails when the shapes do not broadcast.
+#[inline]
+pub fn binary<T: Element, L: Operand<T>, R: Operand<T>>(
+    operation: &'static str,
+    mut left: L,
+    mut right: R,
+    f: impl Fn(T, T) -> T + Sync,
+) -> Result<Array<T>> {
+    if L::LENDS {
+        left = match left.lend(|own| right.with_array(|other| can_hold(own, other))) {
+            Ok(mut own) => return update(operation, &mut own, &right, f).map(|()| own),
+            Err(left) => left,
+        };
+    }
+    if R::LENDS {
+        right = match right.lend(|own| left.with_array(|other| can_hold(own, other))) {
+            Ok(mut own) => return update(operation, &mut own, &left, flip(f)).map(|()| own),
+            Err(right) => right,
+        };
+    }
+    if L::SCALAR {
+        right.with_array(|right| zip_with(operation, right, &left, flip(f)))
+    } else {
+        left.with_array(|left| zip_with(operation, left, &right, f))
+    }
+}
+
+/// Tells whether the result of an operation with `other` fits in place of `own`.
+#[inline]
+fn can_hold<T>(own: &ArrayRef<T>, other: &ArrayRef<T>) -> bool {
+    other.layout().broadcasts_to(own.shape()) && own.layout().is_dense()
+}
+
+#[inline(always)]
+fn flip<T>(f: impl Fn(T, T) -> T + Sync) -> impl Fn(T, T) -> T + Sync {
+    move |a, b| f(b, a)
+}
+
+/// Returns `f` of each pair of elements, in a new array.
+///
+/// # Errors
+/// Fails when the shapes do not broadcast.
+#[inline]
+pub fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>>(
+    operation: &'static str,
+    left: &ArrayRef<T>,
+    right: &R,
+    f: impl Fn(T, T) -> U + Sync,
+) -> Result<Array<U>> {
+    #[inline]
+    fn with_scalar<T: Copy + Send + Sync, U: Copy + Send>(
+        left: Zip<&ArrayRef<T>>,
+        right: T,
+        f: impl Fn(T, T) -> U + Sync,
+    ) -> Result<Array<U>> {
+        left.checked_map(move |x| f(x, right))
+    }
+
+    #[inline]
+    fn with_array<T: Copy + Send + Sync, U: Copy + Send>(
+        pairs: Zip<(&ArrayRef<T>, &ArrayRef<T>)>,
+        f: impl Fn(T, T) -> U + Sync,
+    ) -> Result<Array<U>> {
+        pairs.checked_map(move |(x, y)| f(x, y))
+    }
+
+    if R::SCALAR {
+        with_scalar(Zip::of(operation, left), right.scalar().expect("it is a scalar"), f)
+    } else {
+        right.with_array(|right| with_array(Zip::named(operation, (left, right))?, f))
+    }
+}
+
+/// Replaces each element of `left` with `f` of it and its partner.
+///
+/// # Errors
+/// Fails when `right` does not broadcast to the shape of `left`.
+#[inline]
+pub fn update<T: Element, R: Operand<T>>(
+    operation: &'static str,
+    left: &mut ArrayRef<T>,
+    right: &R,
+    f: impl Fn(T, T) -> T + Sync,
+) -> Result<()> {
+    #[inline]
+    fn with_scalar<T: Element>(left: &mut ArrayRef<T>, right: T, f: impl Fn(T, T) -> T + Sync) {
+        left.map_inplace(move |x| f(x, right));
+    }
+
+    #[inline]
+    fn with_array<T: Element>(
+        pairs: Zip<(&mut ArrayRef<T>, &ArrayRef<T>)>,
+        f: impl Fn(T, T) -> T + Sync,
+    ) {
+        pairs.for_each(move |(x, y)| *x = f(*x, y));
+    }
+
+    if R::SCALAR {
+        with_scalar(left, right.scalar().expect("it is a scalar"), f);
+        Ok(())
+    } else {
+        right.with_array(|right| Zip::named(operation, (left, right)).map(|zip| with_array(zip, f)))
+    }
+}

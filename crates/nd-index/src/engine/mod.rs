@@ -1,0 +1,193 @@
+//! The one traversal behind every element-wise operation, copy and reduction.
+//!
+//! Nothing here is generic over an operation. A caller describes its operands as [`Stream`]s, and
+//! gives a kernel that handles a contiguous [`Run`] of each. The engine asks `nd-shape` for a plan,
+//! copies awkward operands through a small buffer ([`stage`]), and shares the blocks among
+//! [`threads`]. Only the kernel is compiled per operation and instruction set ([`simd`]).
+
+mod movers;
+pub(crate) mod reduce;
+pub(crate) mod simd;
+mod stage;
+#[cfg(feature = "rayon")]
+mod team;
+pub(crate) mod threads;
+
+use core::ops::Range;
+use core::ptr;
+
+use nd_shape::plan::{MAX_OPERANDS, POSITION, Plan, Style};
+use nd_shape::{Layout, Order};
+
+use self::stage::{Arena, Stage};
+use crate::ArrayRef;
+
+/// What a kernel does with an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Reads it.
+    Read,
+    /// Writes every element without reading it, so it may start uninitialised.
+    Write,
+    /// Reads it, and may write it.
+    Update,
+}
+
+/// An operand with its element type erased.
+#[derive(Clone, Copy, Debug)]
+pub struct Stream<'a> {
+    pub(crate) ptr: *mut u8,
+    pub(crate) layout: &'a Layout,
+    pub(crate) element: core::alloc::Layout,
+    pub(crate) access: Access,
+}
+
+// SAFETY: a stream is only an address. The functions that follow it are `unsafe`, and say what
+// they need of threads.
+unsafe impl Sync for Stream<'_> {}
+
+impl<'a> Stream<'a> {
+    #[inline(always)]
+    pub(crate) fn new<T>(ptr: *mut T, layout: &'a Layout, access: Access) -> Self {
+        Self { ptr: ptr.cast(), layout, element: core::alloc::Layout::new::<T>(), access }
+    }
+
+    #[inline(always)]
+    pub(crate) fn read<T>(array: &'a ArrayRef<T>) -> Self {
+        Self::new(array.as_ptr().cast_mut(), array.layout(), Access::Read)
+    }
+
+    /// Returns the address of the element at `offset`.
+    #[inline(always)]
+    pub(crate) fn at(&self, offset: isize) -> *mut u8 {
+        self.ptr.wrapping_offset(offset.wrapping_mul(self.element.size() as isize))
+    }
+}
+
+/// What a kernel is called with: `len` neighbouring elements of each stream.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Run {
+    pub(crate) ptrs: [*mut u8; MAX_OPERANDS],
+    pub(crate) len: usize,
+    /// The row-major position of the first element, if the visit is [`Visit::RowMajor`].
+    pub(crate) position: usize,
+}
+
+impl Run {
+    /// Returns the run of all `len` elements, for streams that are contiguous alike.
+    #[inline(always)]
+    pub(crate) fn whole(streams: &[Stream<'_>], len: usize) -> Self {
+        let ptrs = core::array::from_fn(|i| streams.get(i).map_or(ptr::null_mut(), |s| s.ptr));
+        Self { ptrs, len, position: 0 }
+    }
+}
+
+pub(crate) type Kernel<'a> = &'a (dyn Fn(&Run) + Sync);
+
+/// The order within each [`Run`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Visit {
+    /// Whatever suits the strides.
+    Fastest,
+    /// Row-major, with positions.
+    RowMajor,
+}
+
+/// Returns the streams' layouts, padded to a fixed length.
+pub(crate) fn layouts<'a>(streams: &[Stream<'a>]) -> [&'a Layout; MAX_OPERANDS] {
+    core::array::from_fn(|i| streams[i.min(streams.len() - 1)].layout)
+}
+
+/// Plans a visit to `shape`, unless it is empty.
+fn plan(shape: &[usize], streams: &[Stream<'_>], visit: Visit) -> Option<Plan> {
+    let (layouts, capacity) = (&layouts(streams)[..streams.len()], stage::capacity(streams));
+    (!shape.contains(&0)).then(|| match visit {
+        Visit::Fastest => Plan::unordered(shape, layouts, capacity),
+        Visit::RowMajor => Plan::row_major(shape, layouts, capacity),
+    })
+}
+
+/// Calls `kernel` on runs that cover each index of `shape` once, using threads if the number of
+/// elements times `cost` repays them.
+///
+/// # Safety
+/// - Each stream must broadcast to `shape`, and be valid for its [`Access`] throughout the call.
+/// - A stream that is written must have exactly that shape, reach no element twice, and share no
+///   element with another stream.
+/// - It must be sound to call the kernel on those elements from any thread.
+pub(crate) unsafe fn for_each(
+    shape: &[usize],
+    streams: &[Stream<'_>],
+    visit: Visit,
+    cost: usize,
+    kernel: Kernel<'_>,
+) {
+    let Some(plan) = plan(shape, streams, visit) else { return };
+    let work = shape.iter().product::<usize>().saturating_mul(cost);
+    threads::split(plan.block_count(), work, &|blocks| {
+        // SAFETY: the caller's promise, and no two calls get the same block.
+        unsafe { run_blocks(&plan, streams, blocks, &mut |run| kernel(run)) }
+    });
+}
+
+/// Like [`for_each`], but on this thread and in row-major order.
+///
+/// # Safety
+/// As for [`for_each`], apart from threads.
+pub(crate) unsafe fn for_each_in_order(
+    shape: &[usize],
+    streams: &[Stream<'_>],
+    kernel: &mut dyn FnMut(&Run),
+) {
+    if let Some(plan) = plan(shape, streams, Visit::RowMajor) {
+        // SAFETY: the caller's promise.
+        unsafe { run_blocks(&plan, streams, 0..plan.block_count(), kernel) }
+    }
+}
+
+/// # Safety
+/// `plan` must be for `streams`, which are as [`for_each`] requires. No other thread may be at
+/// these blocks.
+unsafe fn run_blocks(
+    plan: &Plan,
+    streams: &[Stream<'_>],
+    blocks: Range<usize>,
+    kernel: &mut dyn FnMut(&Run),
+) {
+    let joined = plan.style() == Style::ShortRows;
+    let strides = (plan.row_strides(), plan.col_strides());
+    let mut arena = Arena::uninit();
+    let mut stage = Stage::new(&mut arena, streams, strides, plan.block_shape(), joined);
+    for block in plan.blocks(blocks) {
+        // SAFETY: the block is of the plan that the stage was made for.
+        let mut run = unsafe { stage.load(&block) };
+        run.position = block.offsets[POSITION] as usize;
+        for _ in 0..if joined { 1 } else { block.rows } {
+            kernel(&run);
+            stage.next_row(&mut run);
+        }
+        // SAFETY: as above, and the kernel has written what it had to.
+        unsafe { stage.store(&block) };
+    }
+}
+
+/// Copies `source`, broadcast, over `target`. Only bytes move, so threads may be used whatever the
+/// element type.
+///
+/// # Safety
+/// As for [`for_each`]. The two must have one element type.
+pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
+    let (size, streams) = (target.element.size(), [target, source]);
+    // SAFETY: each pointer is valid for a run, and the streams share no element.
+    let kernel =
+        |run: &Run| unsafe { ptr::copy_nonoverlapping(run.ptrs[1], run.ptrs[0], run.len * size) };
+    match target.layout.contiguous_len(Order::C) {
+        Some(len)
+            if !threads::repay(len) && source.layout.contiguous_len(Order::C) == Some(len) =>
+        {
+            kernel(&Run::whole(&streams, len));
+        }
+        // SAFETY: the caller's promise.
+        _ => unsafe { for_each(target.layout.shape(), &streams, Visit::Fastest, 1, &kernel) },
+    }
+}

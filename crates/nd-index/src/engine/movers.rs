@@ -1,0 +1,115 @@
+//! Copying a rectangle of elements between strides. Only the size of an element matters.
+
+use core::mem::MaybeUninit;
+use core::ptr;
+
+use super::simd::vectorized;
+
+/// Where a rectangle lies. The strides count elements.
+#[derive(Clone, Copy)]
+pub(super) struct Grid {
+    pub(super) start: *mut u8,
+    pub(super) row_stride: isize,
+    pub(super) col_stride: isize,
+}
+
+impl Grid {
+    fn transposed(self) -> Self {
+        Self { row_stride: self.col_stride, col_stride: self.row_stride, ..self }
+    }
+
+    /// Tells whether going down a column takes smaller steps than going along a row.
+    fn prefers_columns(self) -> bool {
+        (1..self.col_stride.unsigned_abs()).contains(&self.row_stride.unsigned_abs())
+    }
+
+    #[inline(always)]
+    fn row<T>(self, row: usize) -> *mut T {
+        self.start.cast::<T>().wrapping_offset(row as isize * self.row_stride)
+    }
+}
+
+/// An element of `N` bytes, which may be padding or parts of a pointer.
+type Bytes<const N: usize> = MaybeUninit<[u8; N]>;
+
+/// A loop shorter than this costs more to start than to run.
+const SHORT: usize = 8;
+
+/// Copies `rows` by `cols` elements of `size` bytes.
+///
+/// # Safety
+/// Both rectangles must be valid, the first for writing, and share no element.
+pub(super) unsafe fn move_block(size: usize, to: Grid, from: Grid, rows: usize, cols: usize) {
+    let by_columns = if rows.min(cols) < SHORT {
+        rows > cols
+    } else {
+        to.prefers_columns() || from.prefers_columns()
+    };
+    let (to, from, rows, cols) = match by_columns {
+        true => (to.transposed(), from.transposed(), cols, rows),
+        false => (to, from, rows, cols),
+    };
+    // SAFETY: the caller's promise holds for the transposed rectangles too.
+    unsafe {
+        match size {
+            1 => move_rows::<Bytes<1>>(to, from, rows, cols),
+            2 => move_rows::<Bytes<2>>(to, from, rows, cols),
+            4 => move_rows::<Bytes<4>>(to, from, rows, cols),
+            8 => move_rows::<Bytes<8>>(to, from, rows, cols),
+            16 => move_rows::<Bytes<16>>(to, from, rows, cols),
+            _ => move_any_size(size, to, from, rows, cols),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`move_block`].
+unsafe fn move_rows<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
+    vectorized(move || {
+        for row in 0..rows {
+            let (target, source) = (to.row::<T>(row), from.row::<T>(row));
+            // SAFETY: these are the starts of a row in each rectangle. The arms differ only in
+            // telling the compiler the steps, so that it can shuffle whole vectors.
+            unsafe {
+                match (to.col_stride, from.col_stride) {
+                    (1, 1) => ptr::copy_nonoverlapping(source, target, cols),
+                    (1, 0) => core::slice::from_raw_parts_mut(target, cols).fill(*source),
+                    (1, -1) => move_line(target, 1, source, -1, cols),
+                    (1, 2) => move_line(target, 1, source, 2, cols),
+                    (1, 3) => move_line(target, 1, source, 3, cols),
+                    (1, 4) => move_line(target, 1, source, 4, cols),
+                    (to_step, from_step) => move_line(target, to_step, source, from_step, cols),
+                }
+            }
+        }
+    });
+}
+
+/// # Safety
+/// Both lines must be valid for `len` steps.
+#[inline(always)]
+unsafe fn move_line<T: Copy>(
+    to: *mut T,
+    to_step: isize,
+    from: *const T,
+    from_step: isize,
+    len: usize,
+) {
+    for i in 0..len as isize {
+        // SAFETY: the caller's promise.
+        unsafe { *to.offset(i * to_step) = *from.offset(i * from_step) };
+    }
+}
+
+/// # Safety
+/// As for [`move_block`].
+unsafe fn move_any_size(size: usize, to: Grid, from: Grid, rows: usize, cols: usize) {
+    let at = |grid: Grid, row: usize, col: usize| {
+        let offset = row as isize * grid.row_stride + col as isize * grid.col_stride;
+        grid.start.wrapping_offset(offset * size as isize)
+    };
+    for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
+        // SAFETY: the index is within both rectangles.
+        unsafe { ptr::copy_nonoverlapping(at(from, row, col), at(to, row, col), size) };
+    }
+}

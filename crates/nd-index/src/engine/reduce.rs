@@ -1,0 +1,391 @@
+//! Reductions over any axes.
+//!
+//! Values are merged in a tree whose form depends only on shapes and strides. So sums have pairwise
+//! accuracy along every axis, and neither threads nor the instruction set change a bit.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+use core::{ptr, slice};
+
+use nd_shape::internal::AxisSet;
+use nd_shape::plan::{Block, Blocks, Direction, MAX_OPERANDS, Reduction, SLOTS};
+
+use super::movers::{Grid, move_block};
+use super::simd::vectorized;
+use super::stage::{self, Arena, Stage};
+use super::{Kernel, Stream, layouts, threads};
+
+/// The room for one block of accumulators.
+const SCRATCH_BYTES: usize = 16 << 10;
+type Scratch = Arena<SCRATCH_BYTES>;
+/// The most blocks that are merged one after another, rather than as a tree.
+const LEAF: usize = 8;
+/// With fewer blocks of results than this, the reduced axes are cut up too, to give threads work.
+const MIN_TASKS: usize = 32;
+/// The least number of elements in such a part.
+const MIN_PART: usize = 1 << 15;
+/// A run this short is folded in place, without choosing an instruction set.
+const TINY_RUN: usize = 16;
+
+/// A way to merge values of type `A`, as two vector kernels.
+pub(crate) struct Merger<'a, A> {
+    pub(crate) identity: A,
+    /// Merges a run into one value.
+    fold: &'a (dyn Fn(&[A]) -> A + Sync),
+    /// Merges each value of the second run into its partner in the first.
+    absorb: &'a (dyn Fn(&mut [A], &[A]) + Sync),
+}
+
+/// Calls `f` with the kernels for `merge`.
+#[inline]
+pub(crate) fn with_merger<A: Copy + Sync, R>(
+    identity: A,
+    merge: &(impl Fn(A, A) -> A + Sync),
+    f: impl FnOnce(&Merger<'_, A>) -> R,
+) -> R {
+    const {
+        assert!(size_of::<A>() <= 1024 && align_of::<A>() <= 64, "the accumulator is too large");
+    }
+    let fold = |values: &[A]| fold(identity, merge, values);
+    f(&Merger { identity, fold: &fold, absorb: &|into, values| absorb(merge, into, values) })
+}
+
+#[inline]
+fn absorb<A: Copy>(merge: &impl Fn(A, A) -> A, into: &mut [A], values: &[A]) {
+    vectorized(|| into.iter_mut().zip(values).for_each(|(acc, &x)| *acc = merge(*acc, x)));
+}
+
+/// Returns the most values that [`fold`] is given at once.
+pub(crate) const fn max_run<A>() -> usize {
+    1 << (SCRATCH_BYTES / if size_of::<A>() < 4 { 4 } else { size_of::<A>() }).ilog2()
+}
+
+/// Merges a run of at most [`max_run`] values.
+#[inline]
+pub(crate) fn fold<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
+    if values.len() <= TINY_RUN {
+        values.iter().fold(identity, |acc, &x| merge(acc, x))
+    } else if const { size_of::<A>() <= 2 } {
+        fold_in_lanes::<A, 64>(identity, merge, values)
+    } else if const { size_of::<A>() <= 4 } {
+        fold_in_lanes::<A, 32>(identity, merge, values)
+    } else {
+        fold_in_lanes::<A, 16>(identity, merge, values)
+    }
+}
+
+/// Keeps `LANES` running values, however wide the vectors are.
+#[inline(never)]
+fn fold_in_lanes<A: Copy, const LANES: usize>(
+    identity: A,
+    merge: &impl Fn(A, A) -> A,
+    values: &[A],
+) -> A {
+    vectorized(move || {
+        let (rows, tail) = values.as_chunks::<LANES>();
+        let (groups, rows) = rows.as_chunks::<4>();
+        let mut lanes = [identity; LANES];
+        lanes[..tail.len()].copy_from_slice(tail);
+        for row in rows {
+            for i in 0..LANES {
+                lanes[i] = merge(lanes[i], row[i]);
+            }
+        }
+        for [a, b, c, d] in groups {
+            for i in 0..LANES {
+                lanes[i] = merge(lanes[i], merge(merge(a[i], b[i]), merge(c[i], d[i])));
+            }
+        }
+        let mut width = LANES;
+        while width > 1 {
+            width /= 2;
+            for i in 0..width {
+                lanes[i] = merge(lanes[i], lanes[i + width]);
+            }
+        }
+        lanes[0]
+    })
+}
+
+/// One reduction, shared by its threads.
+struct Job<'a, A> {
+    plan: Reduction,
+    result: Stream<'a>,
+    inputs: &'a [Stream<'a>],
+    map: Option<Kernel<'a>>,
+    merger: &'a Merger<'a, A>,
+}
+
+/// Reduces `axes` of `shape`. If it has no elements, nothing is written.
+///
+/// `streams` are the result and then the inputs. `map` turns a run of the inputs into a run of `A`
+/// at its first pointer. Without it there is one input, of `A`.
+///
+/// # Safety
+/// The result must be of `A`, and have `shape` but for length 1 on `axes`. All else is as for
+/// [`for_each`](super::for_each).
+pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
+    shape: &[usize],
+    streams: &[Stream<'_>],
+    axes: AxisSet,
+    cost: usize,
+    map: Option<Kernel<'_>>,
+    merger: &Merger<'_, A>,
+) {
+    if shape.contains(&0) {
+        return;
+    }
+    let (result, inputs) = (streams[0], &streams[1..]);
+    // In the plan the result comes last, so that the inputs lead, and keep their numbers.
+    let mut layouts = layouts(inputs);
+    layouts[inputs.len()] = result.layout;
+    let capacity = stage::capacity(inputs).min(max_run::<A>());
+    let plan = Reduction::new(shape, &layouts[..streams.len()], axes, capacity);
+    let job = Job { plan, result, inputs, map, merger };
+
+    let (kept, reduced) = (job.plan.kept.block_count(), job.plan.reduced.block_count());
+    let len: usize = shape.iter().product();
+    let parts = MIN_TASKS.div_ceil(kept).min(len / kept / MIN_PART).max(1);
+    let part = reduced.div_ceil(parts).next_power_of_two();
+    // SAFETY: the caller's promise.
+    unsafe {
+        match part >= reduced {
+            true => job.run_whole(len.saturating_mul(cost)),
+            false => job.run_in_parts(len.saturating_mul(cost), part),
+        }
+    }
+}
+
+impl<A: Copy + Send + Sync> Job<'_, A> {
+    /// Gives each block of results to one thread.
+    ///
+    /// # Safety
+    /// As for [`reduce`].
+    unsafe fn run_whole(&self, work: usize) {
+        let all = 0..self.plan.reduced.block_count();
+        threads::split(self.plan.kept.block_count(), work, &|blocks| {
+            let (mut arena, mut mapped, mut scratch) =
+                (Arena::uninit(), Arena::uninit(), Arena::uninit());
+            let mut source = self.source(&mut arena, &mut mapped);
+            for kept in self.plan.kept.blocks(blocks) {
+                // SAFETY: the block is of this job, and no other thread has it.
+                unsafe {
+                    self.write(&kept, self.total(&mut source, &kept, all.clone(), &mut scratch))
+                };
+            }
+        });
+    }
+
+    /// Reduces each `part` blocks on their own, and then merges those partial results.
+    ///
+    /// # Safety
+    /// As for [`reduce`].
+    unsafe fn run_in_parts(&self, work: usize, part: usize) {
+        let (kept, reduced) = (self.plan.kept.block_count(), self.plan.reduced.block_count());
+        let (parts, (rows, cols)) = (reduced.div_ceil(part), self.plan.kept.block_shape());
+        let width = rows * cols;
+        let mut partials: Vec<A> = alloc::vec![self.merger.identity; kept * parts * width];
+        let shared = Stream::new(partials.as_mut_ptr(), self.result.layout, self.result.access);
+        threads::split(kept * parts, work, &|tasks| {
+            let (mut arena, mut mapped, mut scratch) =
+                (Arena::uninit(), Arena::uninit(), Arena::uninit());
+            let mut source = self.source(&mut arena, &mut mapped);
+            for task in tasks {
+                let (number, first) = (task / parts, task % parts * part);
+                for block in self.plan.kept.blocks(number..number + 1) {
+                    let range = first..reduced.min(first + part);
+                    // SAFETY: the blocks are of this job, and no other thread has this pair of
+                    // them. The task has `width` partial results to itself.
+                    unsafe {
+                        let total = self.total(&mut source, &block, range, &mut scratch);
+                        let slot = shared.at((task * width) as isize).cast();
+                        ptr::copy_nonoverlapping(total.as_ptr(), slot, total.len());
+                    }
+                }
+            }
+        });
+        for (block, partials) in
+            self.plan.kept.blocks(0..kept).zip(partials.chunks_mut(parts * width))
+        {
+            // SAFETY: the block is of this job, and the threads are done.
+            unsafe { self.write(&block, self.collapse(partials, width)) };
+        }
+    }
+
+    fn source<'s>(&'s self, arena: &'s mut Arena, mapped: &'s mut Scratch) -> Source<'s> {
+        let Reduction { kept, reduced, direction } = &self.plan;
+        let (strides, shape) = match direction {
+            Direction::Along => {
+                ((reduced.row_strides(), reduced.col_strides()), reduced.block_shape())
+            }
+            Direction::Across => ((kept.row_strides(), kept.col_strides()), kept.block_shape()),
+            Direction::Stacked => {
+                let shape = (reduced.block_shape().1, kept.block_shape().1);
+                ((reduced.col_strides(), kept.col_strides()), shape)
+            }
+        };
+        let stage = Stage::new(arena, self.inputs, strides, shape, true);
+        Source { stage, mapped, map: self.map, direction: *direction }
+    }
+
+    /// Returns the results of `kept` over the reduced blocks in `range`.
+    ///
+    /// # Safety
+    /// The blocks must be of this job, with no other thread at them.
+    unsafe fn total<'s>(
+        &self,
+        source: &mut Source<'_>,
+        kept: &Block,
+        range: Range<usize>,
+        scratch: &'s mut Scratch,
+    ) -> &'s [A] {
+        let results = kept.rows * kept.cols;
+        let stack = match self.plan.direction {
+            Direction::Stacked => self.plan.reduced.block_shape().1,
+            Direction::Along | Direction::Across => 1,
+        };
+        let (count, mut blocks) = (range.len(), self.plan.reduced.blocks(range));
+        let totals = self.identities(scratch, stack * results);
+        // SAFETY: the caller's promise.
+        unsafe { self.accumulate(source, kept, &mut blocks, count, totals) };
+        self.collapse(totals, results)
+    }
+
+    /// Merges the next `count` reduced blocks into `totals`, which start as identities.
+    ///
+    /// # Safety
+    /// As for [`total`](Self::total).
+    unsafe fn accumulate(
+        &self,
+        source: &mut Source<'_>,
+        kept: &Block,
+        blocks: &mut Blocks<'_>,
+        count: usize,
+        totals: &mut [A],
+    ) {
+        if count > LEAF {
+            // SAFETY: the caller's promise.
+            return unsafe { self.accumulate_halves(source, kept, blocks, count, totals) };
+        }
+        for (i, reduced) in blocks.take(count).enumerate() {
+            // SAFETY: the caller's promise, and `reduce` was promised values of `A`.
+            let values = unsafe {
+                let (start, len) = source.values(kept, &reduced);
+                slice::from_raw_parts(start.cast::<A>(), len)
+            };
+            let folded;
+            let values = match self.plan.direction {
+                Direction::Along => {
+                    folded = [(self.merger.fold)(values)];
+                    &folded
+                }
+                Direction::Across | Direction::Stacked => values,
+            };
+            match i {
+                0 => totals[..values.len()].copy_from_slice(values),
+                _ => (self.merger.absorb)(totals, values),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`total`](Self::total).
+    #[inline(never)]
+    unsafe fn accumulate_halves(
+        &self,
+        source: &mut Source<'_>,
+        kept: &Block,
+        blocks: &mut Blocks<'_>,
+        count: usize,
+        totals: &mut [A],
+    ) {
+        // Each step adds as many blocks as there have been, which makes a balanced tree.
+        let (mut scratch, mut done) = (Scratch::uninit(), LEAF);
+        // SAFETY: the caller's promise.
+        unsafe { self.accumulate(source, kept, blocks, LEAF, totals) };
+        while done < count {
+            let (more, next) =
+                (self.identities(&mut scratch, totals.len()), done.min(count - done));
+            // SAFETY: the caller's promise.
+            unsafe { self.accumulate(source, kept, blocks, next, more) };
+            (self.merger.absorb)(totals, more);
+            done += next;
+        }
+    }
+
+    fn identities<'s>(&self, scratch: &'s mut Scratch, len: usize) -> &'s mut [A] {
+        assert!(len <= max_run::<A>());
+        let start = scratch.start().cast::<A>();
+        // SAFETY: the scratch is aligned for `A`, as `with_merger` checked, and has room for `len`.
+        unsafe {
+            (0..len).for_each(|i| start.add(i).write(self.merger.identity));
+            slice::from_raw_parts_mut(start, len)
+        }
+    }
+
+    /// Merges the rows of `values`, each of `width`, pairwise into the first.
+    fn collapse<'v>(&self, mut values: &'v mut [A], width: usize) -> &'v [A] {
+        while values.len() > width {
+            let (low, high) = values.split_at_mut((values.len() / width).div_ceil(2) * width);
+            (self.merger.absorb)(low, high);
+            values = low;
+        }
+        values
+    }
+
+    /// # Safety
+    /// `kept` must be of this job, with no other thread at it, and `values` at least as many.
+    unsafe fn write(&self, kept: &Block, values: &[A]) {
+        let (plan, slot) = (&self.plan.kept, self.inputs.len());
+        let start = self.result.at(kept.offsets[slot]);
+        let to = Grid {
+            start,
+            row_stride: plan.row_strides()[slot],
+            col_stride: plan.col_strides()[slot],
+        };
+        let start = values.as_ptr().cast_mut().cast();
+        let from = Grid { start, row_stride: kept.cols as isize, col_stride: 1 };
+        // SAFETY: the caller's promise.
+        unsafe {
+            match values {
+                [only] => to.start.cast::<A>().write(*only),
+                _ => move_block(size_of::<A>(), to, from, kept.rows, kept.cols),
+            }
+        }
+    }
+}
+
+/// Where one thread gets its values.
+struct Source<'a> {
+    stage: Stage<'a>,
+    mapped: &'a mut Scratch,
+    map: Option<Kernel<'a>>,
+    direction: Direction,
+}
+
+impl Source<'_> {
+    /// Returns the address and number of the values where two blocks meet. They last until the
+    /// next call.
+    ///
+    /// # Safety
+    /// The blocks must be of the job that made this source, with no other thread at them.
+    unsafe fn values(&mut self, kept: &Block, reduced: &Block) -> (*const u8, usize) {
+        let (rows, cols) = match self.direction {
+            Direction::Along => (reduced.rows, reduced.cols),
+            Direction::Across => (kept.rows, kept.cols),
+            Direction::Stacked => (reduced.cols, kept.cols),
+        };
+        let offsets: [_; SLOTS] = core::array::from_fn(|i| kept.offsets[i] + reduced.offsets[i]);
+        let block = Block { offsets, rows, cols };
+        // SAFETY: the stage was made for blocks like this.
+        let mut run = unsafe { self.stage.load(&block) };
+        if let Some(map) = self.map {
+            run.ptrs.copy_within(..MAX_OPERANDS - 1, 1);
+            run.ptrs[0] = self.mapped.start();
+            map(&run);
+            // SAFETY: it is the block just loaded.
+            unsafe { self.stage.store(&block) };
+        }
+        (run.ptrs[0], run.len)
+    }
+}

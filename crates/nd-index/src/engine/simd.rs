@@ -1,0 +1,134 @@
+//! Running a loop with the best vector instructions that the CPU has.
+
+/// An instruction set that kernels are compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// What the target always has: SSE2 on x86-64, NEON on 64-bit Arm.
+    Baseline,
+    /// AVX2, FMA and the rest of x86-64-v3.
+    Avx2,
+    /// The AVX-512 of x86-64-v4.
+    Avx512,
+}
+
+impl Level {
+    /// Lists the levels that this CPU can run.
+    pub fn supported() -> impl Iterator<Item = Self> {
+        [Self::Baseline, Self::Avx2, Self::Avx512].into_iter().filter(|&l| l <= dispatch::detect())
+    }
+
+    /// Returns the level that kernels on this thread run at.
+    #[inline]
+    pub fn current() -> Self {
+        dispatch::current()
+    }
+}
+
+pub use dispatch::{vectorized, with_level};
+
+#[cfg(all(feature = "std", target_arch = "x86_64", target_feature = "sse2"))]
+mod dispatch {
+    use std::cell::Cell;
+
+    use super::Level;
+    use crate::engine::threads::scoped;
+
+    thread_local! {
+        /// Never above what [`detect`] gives.
+        static LEVEL: Cell<Option<Level>> = const { Cell::new(None) };
+    }
+
+    macro_rules! levels {
+        ($($name:ident $detected:ident: [$($feature:tt)*];)*) => {$(
+            #[inline]
+            $(#[target_feature(enable = $feature)])*
+            fn $name<R, F: FnOnce() -> R>(f: F) -> R {
+                call_late(&(enter::<R, F> as fn(F) -> R), f)
+            }
+
+            fn $detected() -> bool {
+                $(is_x86_feature_detected!($feature))&&*
+            }
+        )*};
+    }
+
+    levels! {
+        baseline has_baseline: ["sse2"];
+        avx2 has_avx2: ["avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt" "popcnt"];
+        avx512 has_avx512: ["avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"
+            "bmi1" "bmi2" "lzcnt" "popcnt"];
+    }
+
+    // A closure is vectorised only if it is inlined into the functions above. LLVM inlines a large
+    // function only into its sole caller, so `enter` is made that caller. Reaching `enter` through
+    // a pointer in memory delays its own forced inlining until it has taken in the closure. Were
+    // this to stop working, results would be the same but slow: the `six_exps` benchmark watches it.
+    #[inline(always)]
+    fn enter<R, F: FnOnce() -> R>(f: F) -> R {
+        f()
+    }
+
+    #[inline(always)]
+    fn call_late<R, F>(function: &fn(F) -> R, argument: F) -> R {
+        function(argument)
+    }
+
+    #[cold]
+    pub(super) fn detect() -> Level {
+        match (has_baseline() && has_avx2(), has_avx512()) {
+            (true, true) => Level::Avx512,
+            (true, false) => Level::Avx2,
+            (false, _) => Level::Baseline,
+        }
+    }
+
+    #[inline]
+    pub(super) fn current() -> Level {
+        LEVEL.get().unwrap_or_else(|| {
+            let level = detect();
+            LEVEL.set(Some(level));
+            level
+        })
+    }
+
+    /// Calls `f`, compiled for the current [`Level`].
+    #[inline(always)]
+    pub fn vectorized<R>(f: impl FnOnce() -> R) -> R {
+        // SAFETY: the current level is never above the one detected.
+        unsafe {
+            match current() {
+                Level::Avx512 => avx512(f),
+                Level::Avx2 => avx2(f),
+                Level::Baseline => baseline(f),
+            }
+        }
+    }
+
+    /// Calls `f` with kernels held to at most `level`, so that tests can reach each one.
+    pub fn with_level<R>(level: Level, f: impl FnOnce() -> R) -> R {
+        scoped(&LEVEL, Some(level.min(detect())), f)
+    }
+}
+
+#[cfg(not(all(feature = "std", target_arch = "x86_64", target_feature = "sse2")))]
+mod dispatch {
+    use super::Level;
+
+    pub(super) use current as detect;
+
+    #[inline]
+    pub(super) fn current() -> Level {
+        Level::Baseline
+    }
+
+    /// Calls `f`. This target has one [`Level`].
+    #[inline(always)]
+    pub fn vectorized<R>(f: impl FnOnce() -> R) -> R {
+        f()
+    }
+
+    /// Calls `f`. This target has one [`Level`].
+    pub fn with_level<R>(_level: Level, f: impl FnOnce() -> R) -> R {
+        f()
+    }
+}

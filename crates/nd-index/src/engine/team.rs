@@ -1,0 +1,127 @@
+//! Sharing a range of tasks between the calling thread and helpers from rayon's pool.
+//!
+//! rayon's own `join` would put the caller to sleep and wait for workers to wake, which takes as
+//! long as a middle-sized operation. Here the caller starts at once, helpers join when they can,
+//! and one that comes too late is never waited for.
+
+use std::any::Any;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, Thread};
+
+use super::simd::{Level, with_level};
+use super::threads::{LIMIT, scoped};
+
+type Body<'a> = dyn Fn(Range<usize>) + Sync + 'a;
+
+/// Set in [`Job::helpers`] once the caller has run out of tasks.
+const CLOSED: usize = 1 << (usize::BITS - 1);
+/// How often the caller looks for its helpers to finish before it sleeps.
+const SPINS: usize = 1 << 12;
+
+/// The tasks that one thread starts with, so that it meets the same memory in each operation.
+#[repr(align(128))]
+struct Share {
+    next: AtomicUsize,
+    end: usize,
+}
+
+struct Job {
+    /// Valid until the job is closed and has no helpers.
+    body: *const Body<'static>,
+    shares: Vec<Share>,
+    grain: usize,
+    /// The number of helpers at work, and [`CLOSED`].
+    helpers: AtomicUsize,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    caller: Thread,
+    level: Level,
+}
+
+// SAFETY: the only field in doubt is `body`, which points to something `Sync`.
+unsafe impl Send for Job {}
+// SAFETY: as above.
+unsafe impl Sync for Job {}
+
+/// Calls `body` on ranges of at most `grain` that cover `0..count`, on up to `threads` threads.
+pub(super) fn run(threads: usize, count: usize, grain: usize, body: &Body<'_>) {
+    let each = count.div_ceil(threads);
+    let share =
+        |i: usize| Share { next: AtomicUsize::new(i * each), end: count.min((i + 1) * each) };
+    let job = Arc::new(Job {
+        // SAFETY: this only hides the lifetime. `Closing` outlasts every use of the pointer.
+        body: unsafe { std::mem::transmute::<*const Body<'_>, *const Body<'static>>(body) },
+        shares: (0..threads).map(share).collect(),
+        grain,
+        helpers: AtomicUsize::new(0),
+        panic: Mutex::new(None),
+        caller: thread::current(),
+        level: Level::current(),
+    });
+    {
+        let _closing = Closing(&job);
+        for seat in 1..threads {
+            let job = Arc::clone(&job);
+            rayon::spawn(move || job.help(seat));
+        }
+        job.work(0, body);
+    }
+    if let Some(payload) = job.panic.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        resume_unwind(payload);
+    }
+}
+
+impl Job {
+    /// Works through the share at `seat`, and then through what is left of the others.
+    fn work(&self, seat: usize, body: &Body<'_>) {
+        scoped(&LIMIT, 1, || {
+            for share in self.shares[seat..].iter().chain(&self.shares[..seat]) {
+                let claim = |next: usize| (next < share.end).then(|| next + self.grain);
+                while let Ok(start) = share.next.fetch_update(Relaxed, Relaxed, claim) {
+                    body(start..share.end.min(start + self.grain));
+                }
+            }
+        });
+    }
+
+    /// Leaves no task to be claimed.
+    fn cancel(&self) {
+        self.shares.iter().for_each(|share| share.next.store(share.end, Relaxed));
+    }
+
+    fn help(&self, seat: usize) {
+        let join = |helpers: usize| (helpers & CLOSED == 0).then_some(helpers + 1);
+        if self.helpers.fetch_update(Acquire, Relaxed, join).is_err() {
+            return;
+        }
+        // SAFETY: this helper is counted and the job was open, so `Closing` has not returned.
+        let work = || with_level(self.level, || self.work(seat, unsafe { &*self.body }));
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(work)) {
+            self.cancel();
+            self.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(payload);
+        }
+        if self.helpers.fetch_sub(1, Release) == CLOSED + 1 {
+            self.caller.unpark();
+        }
+    }
+}
+
+/// Closes a job and waits for its helpers when dropped, even while the caller panics.
+struct Closing<'a>(&'a Job);
+
+impl Drop for Closing<'_> {
+    fn drop(&mut self) {
+        self.0.cancel();
+        self.0.helpers.fetch_or(CLOSED, AcqRel);
+        let mut spins = 0..SPINS;
+        while self.0.helpers.load(Acquire) != CLOSED {
+            match spins.next() {
+                Some(_) => std::hint::spin_loop(),
+                None => thread::park(),
+            }
+        }
+    }
+}

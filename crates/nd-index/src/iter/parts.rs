@@ -1,0 +1,75 @@
+//! The methods that iterate over parts of an array.
+
+use nd_shape::{Axes, Result};
+
+use super::{Views, ViewsMut};
+use crate::{ArrayRef, ArrayView};
+
+/// Defines a method on `ArrayRef` and `ArrayView` from an expression for the parts of a layout. A
+/// second name adds the mutable form, for parts that do not overlap.
+macro_rules! parts {
+    ($(
+        $(#[$doc:meta])*
+        fn $name:ident $(, $mutable:ident)? ($($args:tt)*) = |$layout:ident| $parts:expr;
+    )*) => {$(
+        parts!(@shared [$(#[$doc])*] $name ($($args)*) $layout $parts);
+        parts!(@mutable $name [$($mutable)?] ($($args)*) $layout $parts);
+    )*};
+    (@shared [$($doc:tt)*] $name:ident ($($arg:ident: $type:ty),*) $layout:ident $parts:expr) => {
+        impl<T> ArrayRef<T> {
+            $($doc)*
+            #[inline]
+            pub fn $name(&self $(, $arg: $type)*) -> Result<Views<'_, T>> {
+                self.view().$name($($arg),*)
+            }
+        }
+
+        impl<'a, T> ArrayView<'a, T> {
+            #[doc = concat!("Like [`ArrayRef::", stringify!($name), "`], but the result may outlive this view.")]
+            #[allow(clippy::missing_errors_doc)]
+            #[inline]
+            pub fn $name(&self $(, $arg: $type)*) -> Result<Views<'a, T>> {
+                let $layout = self.layout();
+                let parts = $parts?;
+                // SAFETY: the parts are of this layout, whose elements are borrowed for `'a`.
+                Ok(unsafe { Views::new(self, parts) })
+            }
+        }
+    };
+    (@mutable $name:ident [] $($unused:tt)*) => {};
+    (@mutable $name:ident [$mutable:ident] ($($arg:ident: $type:ty),*) $layout:ident $parts:expr) => {
+        impl<T> ArrayRef<T> {
+            #[doc = concat!("The mutable form of [`", stringify!($name), "`](Self::", stringify!($name), ").")]
+            #[allow(clippy::missing_errors_doc)]
+            #[inline]
+            pub fn $mutable(&mut self $(, $arg: $type)*) -> Result<ViewsMut<'_, T>> {
+                let $layout = self.layout();
+                let parts = $parts?;
+                // SAFETY: the parts are of this layout and do not overlap, and `self` is borrowed
+                // mutably.
+                Ok(unsafe { ViewsMut::new(self, parts) })
+            }
+        }
+    };
+}
+
+parts! {
+    /// Iterates over the sub-arrays that span `axes`, with the other axes in row-major order.
+    ///
+    /// As in ND4J, `axes` are the ones that are kept, and their order does not matter.
+    ///
+    /// # Errors
+    /// Fails when an axis does not exist or is named twice.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::{Array, array};
+    ///
+    /// let a = Array::arange(0, 8, 1)?.into_reshape([2, 2, 2])?;
+    /// let last = a.tensors_along([0, 2])?.last();
+    /// assert_eq!(last.unwrap(), array![[2, 3], [6, 7]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias("tensorsAlongDimension", "TAD"))]
+    fn tensors_along, tensors_along_mut(axes: impl Axes) = |layout| layout.parts_along("tensors_along", axes);
+}

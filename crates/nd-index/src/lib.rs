@@ -1,0 +1,74 @@
+//! The nd4rs array types, with views, iteration and element-wise operations.
+//!
+//! [`Array`] owns its elements, [`ArrayView`] and [`ArrayViewMut`] borrow them, and [`CowArray`]
+//! does either. All four deref to [`ArrayRef`], where the methods are.
+//!
+//! ```
+//! use nd_index::{Array, Zip, array, s};
+//!
+//! let mut a = Array::arange(0.0, 6.0, 1.0)?.into_reshape([2, 3])?;
+//! *a.slice_mut(s![.., -1])? *= 10.0;
+//! assert_eq!(&a + array![1.0, 1.0, 0.0], array![[1.0, 2.0, 20.0], [4.0, 5.0, 50.0]]);
+//! assert_eq!(Zip::new((&a, &a))?.sum(|(x, y)| x * y), 2926.0);
+//! # Ok::<(), nd_index::Error>(())
+//! ```
+
+#![cfg_attr(not(feature = "std"), no_std)]
+
+extern crate alloc;
+
+mod any;
+mod array;
+mod array_ref;
+mod compare;
+mod copy;
+mod cow;
+mod create;
+mod display;
+mod elementwise;
+mod engine;
+pub mod iter;
+mod literal;
+mod operand;
+mod operators;
+mod reshape;
+#[cfg(doctest)]
+mod soundness;
+mod subviews;
+mod view;
+mod zip;
+
+pub use any::AnyArray;
+pub use array::Array;
+pub use array_ref::ArrayRef;
+pub use cow::CowArray;
+pub use engine::threads::with_threads;
+pub use nd_buffer::{
+    Bits, Complex, Complex32, Complex64, DType, Element, Float, Inexact, Integer, Number, Ordered,
+    bf16, f16, match_dtype,
+};
+pub use nd_shape::{
+    Axes, Dims, ElementIndex, Error, ErrorKind, INFER, Keep, Layout, NewAxis, Order, Position,
+    ReduceAxes, Result, Selector, s,
+};
+pub use operand::{AsArray, Operand};
+pub use view::{ArrayView, ArrayViewMut};
+pub use zip::{Zip, ZipOperand, ZipOperands};
+
+/// What the other nd4rs crates need beyond the public API. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use nd_shape::internal::*;
+    pub use nd_shape::{Indices, broadcast_shapes};
+
+    pub use crate::elementwise::{binary, or_panic, update, zip_with};
+    pub use crate::engine::simd::{Level, vectorized, with_level};
+    pub use crate::engine::threads::{split, split_mut, thread_count};
+    pub use crate::literal::{flatten, from_flat};
+    pub use crate::operators::check_divisor;
+}
+
+mod sealed {
+    /// Keeps a public trait from being implemented elsewhere.
+    pub trait Sealed<T = ()> {}
+}

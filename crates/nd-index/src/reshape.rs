@@ -1,0 +1,102 @@
+//! Reshaping, with a copy where the strides demand one.
+
+use nd_shape::internal::resolve_shape;
+use nd_shape::{Order, Result};
+
+use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray};
+
+impl<T: Copy + Send + Sync> ArrayRef<T> {
+    /// Returns the same elements, in row-major order, as `shape`: a view where the strides allow
+    /// it, else a copy. One length may be [`INFER`](crate::INFER).
+    ///
+    /// # Errors
+    /// Fails when `shape` does not hold this many elements.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::{INFER, array};
+    ///
+    /// let a = array![[0, 1, 2], [3, 4, 5]];
+    /// assert_eq!(a.t().reshape([2, INFER])?, array![[0, 3, 1], [4, 2, 5]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<CowArray<'_, T>> {
+        self.view().reshape(shape)
+    }
+
+    /// Like [`reshape`](Self::reshape), but the elements are read and placed in `order`.
+    ///
+    /// # Errors
+    /// Fails when `shape` does not hold this many elements.
+    pub fn reshape_with(
+        &self,
+        shape: impl AsRef<[usize]>,
+        order: Order,
+    ) -> Result<CowArray<'_, T>> {
+        self.view().reshape_with(shape, order)
+    }
+
+    /// Returns an array that lies in `order` with no gaps: a view if this one does, else a copy.
+    ///
+    /// With [`as_ptr`](Self::as_ptr), this is the way to hand an array to C or Fortran.
+    #[doc(alias("ascontiguousarray", "asfortranarray", "toOffsetZero"))]
+    pub fn to_contiguous(&self, order: Order) -> CowArray<'_, T> {
+        self.view().to_contiguous(order)
+    }
+}
+
+#[allow(clippy::missing_errors_doc)]
+impl<'a, T: Copy + Send + Sync> ArrayView<'a, T> {
+    /// Like [`ArrayRef::reshape`], but the result may outlive this view.
+    pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<CowArray<'a, T>> {
+        self.reshape_with(shape, Order::C)
+    }
+
+    /// Like [`ArrayRef::reshape_with`], but the result may outlive this view.
+    pub fn reshape_with(
+        &self,
+        shape: impl AsRef<[usize]>,
+        order: Order,
+    ) -> Result<CowArray<'a, T>> {
+        let shape = resolve_shape("reshape", shape.as_ref(), self.len())?;
+        Ok(match self.layout().restride(&shape, order) {
+            Some(_) => self.reshape_view(shape, order)?.into(),
+            None => self.copy_in("reshape", order)?.into_reshape_view(shape, order)?.into(),
+        })
+    }
+
+    /// Like [`ArrayRef::to_contiguous`], but the result may outlive this view.
+    pub fn to_contiguous(&self, order: Order) -> CowArray<'a, T> {
+        if self.is_contiguous(order) { self.clone().into() } else { self.to_order(order).into() }
+    }
+}
+
+#[allow(clippy::missing_errors_doc)]
+impl<T: Copy + Send + Sync> Array<T> {
+    /// The consuming form of [`ArrayRef::reshape`]. It copies only if the strides demand it.
+    pub fn into_reshape(self, shape: impl AsRef<[usize]>) -> Result<Self> {
+        self.into_reshape_with(shape, Order::C)
+    }
+
+    /// The consuming form of [`ArrayRef::reshape_with`]. It copies only if the strides demand it.
+    pub fn into_reshape_with(self, shape: impl AsRef<[usize]>, order: Order) -> Result<Self> {
+        let shape = resolve_shape("reshape", shape.as_ref(), self.len())?;
+        match self.layout().restride(&shape, order) {
+            Some(_) => self.into_reshape_view(shape, order),
+            None => self.copy_in("reshape", order)?.into_reshape_view(shape, order),
+        }
+    }
+}
+
+#[allow(clippy::missing_errors_doc)]
+impl<T> ArrayViewMut<'_, T> {
+    /// The consuming form of [`ArrayRef::reshape`]. It fails where that would copy.
+    pub fn into_reshape(self, shape: impl AsRef<[usize]>) -> Result<Self> {
+        self.into_reshape_view(shape, Order::C)
+    }
+
+    /// The consuming form of [`ArrayRef::reshape_with`]. It fails where that would copy.
+    pub fn into_reshape_with(self, shape: impl AsRef<[usize]>, order: Order) -> Result<Self> {
+        self.into_reshape_view(shape, order)
+    }
+}

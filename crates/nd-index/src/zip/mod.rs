@@ -1,0 +1,311 @@
+//! Walking several arrays in step.
+
+mod operands;
+mod reduce;
+
+use core::mem::MaybeUninit;
+use core::ptr::NonNull;
+use core::slice;
+
+use nd_shape::internal::During;
+use nd_shape::{Dims, Indices, Layout, Order, Result, broadcast_shapes};
+
+pub use self::operands::{ZipOperand, ZipOperands};
+use crate::Array;
+use crate::elementwise::or_panic;
+use crate::engine::simd::vectorized;
+use crate::engine::{self, Access, Run, Stream, Visit, threads};
+
+/// One pass over up to six arrays, broadcast together, with no temporaries.
+///
+/// The closure gets a `T` from each operand that is read, and a `&mut T` from each that is written.
+/// It runs as the built-in operations do: inlined into a loop for the CPU's best vector
+/// instructions, on several threads if the arrays are large, and in no fixed order. To be
+/// vectorised it must be plain arithmetic and `if`s; `nd4rs::math` has `exp` and its kin in that
+/// form. [`fold`](Self::fold) is the serial, ordered form.
+///
+/// ```
+/// use nd_index::{Array, Zip, array};
+///
+/// let (x, row) = (array![[1.0, 2.0], [3.0, 4.0]], array![10.0, 20.0]);
+/// assert_eq!(Zip::new((&x, &row))?.map(|(x, r)| x * x + r), array![[11.0, 24.0], [19.0, 36.0]]);
+///
+/// let mut y = Array::ones([2, 2]);
+/// Zip::new((&mut y, &x))?.for_each(|(y, x): (&mut f64, f64)| *y += 0.5 * x);
+/// assert_eq!(y, array![[1.5, 2.0], [2.5, 3.0]]);
+/// # Ok::<(), nd_index::Error>(())
+/// ```
+///
+/// If the closure panics, each written element has either its old value or a new one.
+#[doc(alias("nditer", "azip"))]
+#[derive(Debug)]
+#[must_use = "a `Zip` does nothing until one of its methods runs it"]
+pub struct Zip<P> {
+    operation: &'static str,
+    operands: P,
+    /// The number of elements, if the operands have one layout and it is row-major.
+    flat_len: Option<usize>,
+    cost: usize,
+}
+
+/// Stands in for the result, where there is none.
+#[inline(always)]
+fn no_result<'a>() -> Stream<'a> {
+    static SCALAR: Layout = Layout::SCALAR;
+    Stream::new(NonNull::<()>::dangling().as_ptr(), &SCALAR, Access::Read)
+}
+
+/// Returns the shape that `streams` broadcast to, which each written one must already have.
+fn common_shape(operation: &'static str, streams: &[Stream<'_>]) -> Result<Dims> {
+    let mut shapes = streams.iter().map(|stream| stream.layout.shape());
+    let mut written = streams.iter().filter(|stream| stream.access != Access::Read);
+    let Some(target) = written.next().map(|stream| stream.layout.shape()) else {
+        return shapes.try_fold(Dims::new(), |a, b| broadcast_shapes(&a, b)).during(operation);
+    };
+    if let Some(other) = written.map(|stream| stream.layout.shape()).find(|&shape| shape != target)
+    {
+        let message = format_args!("cannot write both {target:?} and {other:?} in one pass");
+        return Err(nd_shape::Error::shapes(operation, target, other, message));
+    }
+    streams.iter().try_for_each(|stream| stream.layout.check_broadcast(operation, target))?;
+    Ok(target.into())
+}
+
+/// Returns the layout for a result of `streams`.
+fn result_layout(streams: &[Stream<'_>]) -> Layout {
+    or_panic(Layout::elementwise(&engine::layouts(streams)[..streams.len()]))
+}
+
+/// Runs `f` over a run, with the result at the first pointer if `HAS_RESULT`.
+///
+/// # Safety
+/// The pointers must be valid for the result and the operands. With no result, `R` must be `()`.
+#[inline(always)]
+unsafe fn apply<P: ZipOperands, R, const HAS_RESULT: bool>(
+    run: &Run,
+    f: impl FnMut(usize, P::Item<'_>) -> R,
+) {
+    let out: *mut MaybeUninit<R> = match HAS_RESULT {
+        true => run.ptrs[0].cast(),
+        false => NonNull::dangling().as_ptr(),
+    };
+    let ptrs = &run.ptrs[usize::from(HAS_RESULT)..];
+    // SAFETY: the caller's promise.
+    unsafe { P::apply(ptrs, slice::from_raw_parts_mut(out, run.len), f) }
+}
+
+impl<P: ZipOperands> Zip<P> {
+    /// Prepares to walk `operands`: an array, or a tuple of up to six.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast together, or a written operand would have to.
+    #[inline]
+    pub fn new(operands: P) -> Result<Self> {
+        Self::named("zip", operands)
+    }
+
+    /// Like [`new`](Self::new), with errors in the name of `operation`.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn named(operation: &'static str, operands: P) -> Result<Self> {
+        let flat_len = {
+            let streams = operands.streams(no_result());
+            let streams = &streams.as_ref()[1..];
+            if streams[1..].iter().all(|other| other.layout == streams[0].layout) {
+                streams[0].layout.contiguous_len(Order::C)
+            } else {
+                common_shape(operation, streams)?;
+                None
+            }
+        };
+        Ok(Self { operation, operands, flat_len, cost: 1 })
+    }
+
+    /// Says roughly how many additions the closure costs for each element, so that threads start
+    /// at the right size. The default is 1, and an `exp` is about 4. Results do not change.
+    #[inline]
+    pub fn with_cost(self, cost: usize) -> Self {
+        Self { cost: cost.max(1), ..self }
+    }
+
+    /// Returns the shape that is walked.
+    pub fn shape(&self) -> Dims {
+        or_panic(common_shape(self.operation, &self.operands.streams(no_result()).as_ref()[1..]))
+    }
+
+    /// Returns the number of elements, if one call of the kernel is the best way to do them all.
+    #[inline(always)]
+    fn single_run(&self) -> Option<usize> {
+        self.flat_len.filter(|len| !threads::repay(len.saturating_mul(self.cost)))
+    }
+
+    /// Calls `f` on every index in row-major order, on this thread, and returns the last state.
+    ///
+    /// ```
+    /// use nd_index::{Zip, array};
+    ///
+    /// let (digits, shown) = (array![[1, 2], [3, 4]], array![true, false]);
+    /// let step = |n, (digit, shown)| if shown { 10 * n + digit } else { n };
+    /// assert_eq!(Zip::new((&digits, &shown))?.fold(0, step), 13);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn fold<B>(self, initial: B, mut f: impl FnMut(B, P::Item<'_>) -> B) -> B {
+        let mut slot = Some(initial);
+        let mut kernel = |run: &Run| {
+            let mut state = slot.take();
+            // SAFETY: the engine gives valid runs of the operands.
+            unsafe {
+                apply::<P, (), false>(run, |_, item| state = state.take().map(|s| f(s, item)))
+            };
+            slot = state;
+        };
+        let streams = self.operands.streams(no_result());
+        let streams = &streams.as_ref()[1..];
+        match self.flat_len {
+            Some(len) => kernel(&Run::whole(streams, len)),
+            // SAFETY: `named` checked the shapes, and `self` holds the borrows.
+            None => unsafe { engine::for_each_in_order(&self.shape(), streams, &mut kernel) },
+        }
+        slot.expect("each step puts the state back")
+    }
+}
+
+impl<A: ZipOperand> Zip<A> {
+    /// Prepares to walk one operand, which cannot fail.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn of(operation: &'static str, operand: A) -> Self {
+        let flat_len = operand.as_array().layout().contiguous_len(Order::C);
+        Self { operation, operands: operand, flat_len, cost: 1 }
+    }
+}
+
+// `Send + Sync` operands have elements that may be read, or written, from any thread.
+impl<P: ZipOperands + Send + Sync> Zip<P> {
+    /// Calls `f` on every index.
+    #[inline]
+    pub fn for_each(self, f: impl Fn(P::Item<'_>) + Sync) {
+        // SAFETY: the engine gives valid runs of the operands.
+        let kernel = |run: &Run| vectorized(|| unsafe { apply::<P, (), false>(run, |_, x| f(x)) });
+        self.drive(Visit::Fastest, &kernel);
+    }
+
+    /// Like [`for_each`](Self::for_each), and `f` also gets the index.
+    ///
+    /// ```
+    /// use nd_index::{Array, Zip, array};
+    ///
+    /// let mut a = Array::<i64>::zeros([2, 3]);
+    /// Zip::new(&mut a)?.for_each_indexed(|i, x| *x = (10 * i[0] + i[1]) as i64);
+    /// assert_eq!(a, array![[0, 1, 2], [10, 11, 12]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn for_each_indexed(self, f: impl Fn(&[usize], P::Item<'_>) + Sync) {
+        let indices = Indices::new(self.shape(), Order::C);
+        self.drive(Visit::RowMajor, &|run| {
+            let mut indices = indices.starting_at(run.position);
+            // SAFETY: the engine gives valid runs of the operands.
+            unsafe { apply::<P, (), false>(run, |_, item| indices.lend(|index| f(index, item))) };
+        });
+    }
+
+    /// Calls `kernel` on runs of the operands.
+    #[inline(always)]
+    fn drive(self, visit: Visit, kernel: &(impl Fn(&Run) + Sync)) {
+        let streams = self.operands.streams(no_result());
+        let streams = &streams.as_ref()[1..];
+        match self.single_run() {
+            Some(len) => kernel(&Run::whole(streams, len)),
+            // SAFETY: `named` checked the shapes, and `self` holds the borrows.
+            None => unsafe { engine::for_each(&self.shape(), streams, visit, self.cost, kernel) },
+        }
+    }
+
+    /// Returns `f` of every index. The result keeps the operands' memory order, if they share one.
+    ///
+    /// # Panics
+    /// Panics when the result is too large for memory.
+    #[inline]
+    #[track_caller]
+    pub fn map<R: Copy + Send>(self, f: impl Fn(P::Item<'_>) -> R + Sync) -> Array<R> {
+        or_panic(self.checked_map(f))
+    }
+
+    /// Like [`map`](Self::map), but a result too large for memory is an error.
+    #[doc(hidden)]
+    #[inline]
+    pub fn checked_map<R: Copy + Send>(
+        self,
+        f: impl Fn(P::Item<'_>) -> R + Sync,
+    ) -> Result<Array<R>> {
+        // SAFETY: the engine gives valid runs of the result and the operands.
+        let kernel = |run: &Run| vectorized(|| unsafe { apply::<P, R, true>(run, |_, x| f(x)) });
+        // SAFETY: the kernel writes each run of the result.
+        unsafe { self.collect(Visit::Fastest, &kernel) }
+    }
+
+    /// Like [`map`](Self::map), and `f` also gets the index. The result is row-major.
+    ///
+    /// # Panics
+    /// Panics when the result is too large for memory.
+    #[track_caller]
+    pub fn map_indexed<R: Copy + Send>(
+        self,
+        f: impl Fn(&[usize], P::Item<'_>) -> R + Sync,
+    ) -> Array<R> {
+        let indices = Indices::new(self.shape(), Order::C);
+        let kernel = |run: &Run| {
+            let mut indices = indices.starting_at(run.position);
+            // SAFETY: the engine gives valid runs of the result and the operands.
+            unsafe { apply::<P, R, true>(run, |_, item| indices.lend(|index| f(index, item))) };
+        };
+        // SAFETY: the kernel writes each run of the result.
+        or_panic(unsafe { self.collect(Visit::RowMajor, &kernel) })
+    }
+
+    /// Returns the row-major array of `f` of each row-major position and its items.
+    #[doc(hidden)]
+    pub fn map_positions<R: Copy + Send>(
+        self,
+        f: impl Fn(usize, P::Item<'_>) -> R + Sync,
+    ) -> Result<Array<R>> {
+        let kernel = |run: &Run| {
+            let first = run.position;
+            // SAFETY: the engine gives valid runs of the result and the operands.
+            vectorized(|| unsafe { apply::<P, R, true>(run, |i, item| f(first + i, item)) });
+        };
+        // SAFETY: the kernel writes each run of the result.
+        unsafe { self.collect(Visit::RowMajor, &kernel) }
+    }
+
+    /// Calls `kernel` on runs of a new array and the operands.
+    ///
+    /// # Safety
+    /// The kernel must initialise the run at its first pointer with `R`s.
+    #[inline(always)]
+    unsafe fn collect<R: Copy + Send>(
+        self,
+        visit: Visit,
+        kernel: &(impl Fn(&Run) + Sync),
+    ) -> Result<Array<R>> {
+        let inputs = self.operands.streams(no_result());
+        let layout = match (&inputs.as_ref()[1..], self.flat_len, visit) {
+            (inputs, Some(_), _) => inputs[0].layout.clone(),
+            (inputs, None, Visit::Fastest) => result_layout(inputs),
+            (inputs, None, Visit::RowMajor) => result_layout(inputs).to_order(Order::C),
+        };
+        // SAFETY: `named` checked the shapes, `self` holds the borrows, and the new buffer is apart
+        // from them. The runs cover it, and the kernel writes them.
+        unsafe {
+            Array::build(self.operation, layout, |ptr: *mut R, layout| {
+                let streams = self.operands.streams(Stream::new(ptr, layout, Access::Write));
+                match self.single_run() {
+                    Some(len) => kernel(&Run::whole(streams.as_ref(), len)),
+                    None => {
+                        engine::for_each(layout.shape(), streams.as_ref(), visit, self.cost, kernel)
+                    }
+                }
+            })
+        }
+    }
+}

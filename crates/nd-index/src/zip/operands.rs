@@ -1,0 +1,181 @@
+//! What a [`Zip`](super::Zip) can walk over, and its one inner loop.
+
+use core::mem::MaybeUninit;
+use core::slice;
+
+use crate::engine::{Access, Stream};
+use crate::sealed::Sealed;
+use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, AsArray, CowArray};
+
+/// One operand of a [`Zip`](super::Zip).
+///
+/// `&mut` to an array, or an [`ArrayViewMut`], yields `&mut T`. Any other array, view or reference
+/// yields `T`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an operand of `Zip`",
+    note = "pass `&array` to read it or `&mut array` to write it; let the closure capture scalars"
+)]
+pub trait ZipOperand: AsArray {
+    /// What the closure gets for each element.
+    type Item<'x>;
+
+    #[doc(hidden)]
+    type Run<'x>;
+    #[doc(hidden)]
+    const ACCESS: Access;
+
+    /// # Safety
+    /// `len` elements at `ptr` must be valid for `ACCESS` during `'x`.
+    #[doc(hidden)]
+    unsafe fn run<'x>(ptr: *mut u8, len: usize) -> Self::Run<'x>;
+
+    /// # Safety
+    /// `i` must be within the run.
+    #[doc(hidden)]
+    unsafe fn item<'x>(run: &'x mut Self::Run<'_>, i: usize) -> Self::Item<'x>;
+}
+
+macro_rules! readers {
+    ($([$($generics:tt)*] $type:ty),*) => {$(
+        impl<$($generics)*> ZipOperand for $type {
+            type Item<'x> = T;
+            type Run<'x> = *const T;
+            const ACCESS: Access = Access::Read;
+
+            #[inline(always)]
+            unsafe fn run<'x>(ptr: *mut u8, _: usize) -> Self::Run<'x> {
+                ptr.cast()
+            }
+
+            #[inline(always)]
+            unsafe fn item<'x>(run: &'x mut *const T, i: usize) -> Self::Item<'x> {
+                // SAFETY: the caller's promise.
+                unsafe { *run.add(i) }
+            }
+        }
+    )*};
+}
+
+readers! {
+    [T: Copy, A: AsArray<Elem = T> + ?Sized] &A,
+    [T: Copy] Array<T>, [T: Copy] ArrayView<'_, T>, [T: Copy] CowArray<'_, T>
+}
+
+macro_rules! writers {
+    ($($type:ty),*) => {$(
+        impl<T: Copy + 'static> ZipOperand for $type {
+            type Item<'x> = &'x mut T;
+            type Run<'x> = &'x mut [T];
+            const ACCESS: Access = Access::Update;
+
+            #[inline(always)]
+            unsafe fn run<'x>(ptr: *mut u8, len: usize) -> Self::Run<'x> {
+                // SAFETY: the caller's promise.
+                unsafe { slice::from_raw_parts_mut(ptr.cast(), len) }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'x>(run: &'x mut &mut [T], i: usize) -> &'x mut T {
+                // SAFETY: the caller's promise.
+                unsafe { &mut *run.as_mut_ptr().add(i) }
+            }
+        }
+    )*};
+}
+
+writers!(&mut ArrayRef<T>, &mut Array<T>, &mut ArrayViewMut<'_, T>, ArrayViewMut<'_, T>);
+
+#[inline(always)]
+fn stream<A: ZipOperand>(operand: &A) -> Stream<'_> {
+    Stream { access: A::ACCESS, ..Stream::read(operand.as_array()) }
+}
+
+/// The operands of a [`Zip`](super::Zip): one [`ZipOperand`], or a tuple of one to six.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the operands of `Zip`",
+    note = "pass an array, or a tuple of up to six, as in `Zip::new((&mut out, &a, &b))`"
+)]
+pub trait ZipOperands: Sealed<Operands> {
+    /// What the closure gets for each index.
+    type Item<'x>;
+
+    /// Returns `first`, and then a stream for each operand.
+    #[doc(hidden)]
+    fn streams<'s>(&'s self, first: Stream<'s>) -> impl AsRef<[Stream<'s>]>;
+
+    /// Sets each of `out` to `f` of its number and its items.
+    ///
+    /// # Safety
+    /// `ptrs` must point to as many elements of each operand, valid for its access.
+    #[doc(hidden)]
+    unsafe fn apply<R>(
+        ptrs: &[*mut u8],
+        out: &mut [MaybeUninit<R>],
+        f: impl FnMut(usize, Self::Item<'_>) -> R,
+    );
+}
+
+/// Tells the seal of [`ZipOperands`] from that of [`AsArray`].
+#[derive(Debug)]
+pub struct Operands;
+
+/// Implements `ZipOperands` for `$type`, which `$pattern` both takes apart and puts together.
+macro_rules! operands {
+    ($type:ty, $item:ty, $pattern:tt: $($A:ident $a:ident $i:tt),*) => {
+        impl<$($A: ZipOperand),*> Sealed<Operands> for $type {}
+
+        impl<$($A: ZipOperand),*> ZipOperands for $type {
+            type Item<'x> = $item;
+
+            #[inline(always)]
+            fn streams<'s>(&'s self, first: Stream<'s>) -> impl AsRef<[Stream<'s>]> {
+                let $pattern = self;
+                [first, $(stream($a)),*]
+            }
+
+            #[inline(always)]
+            unsafe fn apply<R>(
+                ptrs: &[*mut u8],
+                out: &mut [MaybeUninit<R>],
+                f: impl FnMut(usize, Self::Item<'_>) -> R,
+            ) {
+                // As parameters, the slices tell LLVM that nothing aliases them. rustc's own inliner
+                // would lose that, and calling through a pointer keeps it away.
+                #[inline(always)]
+                #[allow(clippy::too_many_arguments)]
+                unsafe fn run<$($A: ZipOperand,)* R, Fun: for<'x> FnMut(usize, $item) -> R>(
+                    out: &mut [MaybeUninit<R>],
+                    $(mut $a: $A::Run<'_>,)*
+                    mut f: Fun,
+                ) {
+                    let mut i = 0;
+                    while i < out.len() {
+                        // SAFETY: every run is as long as `out`.
+                        $(let $a = unsafe { $A::item(&mut $a, i) };)*
+                        out[i] = MaybeUninit::new(f(i, $pattern));
+                        i += 1;
+                    }
+                }
+                let (run, len): (unsafe fn(_, $($A::Run<'_>,)* _), _) = (run::<$($A,)* R, _>, out.len());
+                // SAFETY: the caller's promise.
+                unsafe { run(out, $($A::run(ptrs[$i], len),)* f) }
+            }
+        }
+    };
+}
+
+macro_rules! tuples {
+    ($($($A:ident $a:ident $i:tt),*;)*) => {$(
+        operands!(($($A,)*), ($($A::Item<'x>,)*), ($($a,)*): $($A $a $i),*);
+    )*};
+}
+
+operands!(A, <A as ZipOperand>::Item<'x>, a: A a 0);
+tuples! {
+    A a 0;
+    A a 0, B b 1;
+    A a 0, B b 1, C c 2;
+    A a 0, B b 1, C c 2, D d 3;
+    A a 0, B b 1, C c 2, D d 3, E e 4;
+    A a 0, B b 1, C c 2, D d 3, E e 4, F g 5;
+}

@@ -1,0 +1,163 @@
+//! Reducing the values of a [`Zip`], or the elements of an array.
+
+use nd_buffer::{Element, Number};
+use nd_shape::internal::{AxisSet, During};
+use nd_shape::{Layout, Order, ReduceAxes, Result};
+
+use super::{Zip, ZipOperands, apply};
+use crate::engine::reduce::{Merger, fold, max_run, reduce, with_merger};
+use crate::engine::simd::vectorized;
+use crate::engine::{Access, Kernel, Run, Stream};
+use crate::{Array, ArrayRef};
+
+impl<P: ZipOperands + Send + Sync> Zip<P> {
+    /// Returns the sum of `f` over every index, with pairwise accuracy.
+    ///
+    /// Integers and `bool` are widened to 64 bits, and halves are added as `f32`.
+    ///
+    /// ```
+    /// use nd_index::{Zip, array};
+    ///
+    /// let (a, b) = (array![1.0, 2.0], array![4.0, 6.0]);
+    /// assert_eq!(Zip::new((&a, &b))?.sum(|(x, y)| (x - y) * (x - y)), 25.0);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn sum<R: Element>(self, f: impl Fn(P::Item<'_>) -> R + Sync) -> R::Sum {
+        self.reduce(R::Accumulator::ZERO, |item| f(item).cast(), R::Accumulator::plus).cast()
+    }
+
+    /// Like [`sum`](Self::sum), over `axes` only.
+    ///
+    /// # Errors
+    /// Fails when an axis does not exist or is named twice.
+    pub fn sum_axis<R: Element>(
+        self,
+        f: impl Fn(P::Item<'_>) -> R + Sync,
+        axes: impl ReduceAxes,
+    ) -> Result<Array<R::Sum>> {
+        let (zero, plus) = (R::Accumulator::ZERO, R::Accumulator::plus);
+        Ok(self.reduce_axis(zero, |item| f(item).cast(), plus, axes)?.into_cast())
+    }
+
+    /// Merges `f` of every index into one value, with vector instructions and threads.
+    ///
+    /// The order of merging depends on the layouts, so `merge` should be associative and
+    /// commutative, and leave any value unchanged by `identity`. An `A` can be up to 1 KiB.
+    ///
+    /// ```
+    /// use nd_index::{Zip, array};
+    ///
+    /// let (a, b) = (array![1, 9, 4], array![3, 2, 4]);
+    /// assert_eq!(Zip::new((&a, &b))?.reduce(0, |(x, y)| i32::abs(x - y), i32::max), 7);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn reduce<A: Copy + Send + Sync>(
+        self,
+        identity: A,
+        f: impl Fn(P::Item<'_>) -> A + Sync,
+        merge: impl Fn(A, A) -> A + Sync,
+    ) -> A {
+        // SAFETY: the kernel writes `A`s.
+        with_merger(identity, &merge, |merger| unsafe {
+            self.reduce_all(Some(&Self::mapper(f)), merger)
+        })
+    }
+
+    /// Like [`reduce`](Self::reduce), over `axes` only. The result is row-major.
+    ///
+    /// # Errors
+    /// Fails when an axis does not exist or is named twice.
+    pub fn reduce_axis<A: Copy + Send + Sync>(
+        self,
+        identity: A,
+        f: impl Fn(P::Item<'_>) -> A + Sync,
+        merge: impl Fn(A, A) -> A + Sync,
+        axes: impl ReduceAxes,
+    ) -> Result<Array<A>> {
+        let axes = axes.to_set(self.operation, self.shape().len())?;
+        // SAFETY: the kernel writes `A`s.
+        with_merger(identity, &merge, |merger| unsafe {
+            self.reduce_some(Some(&Self::mapper(f)), merger, axes)
+        })
+    }
+
+    /// Returns the kernel that writes `f` of a run at the run's first pointer.
+    fn mapper<A>(f: impl Fn(P::Item<'_>) -> A + Sync) -> impl Fn(&Run) + Sync {
+        // SAFETY: the engine gives room for the values, and valid runs of the operands.
+        move |run| vectorized(|| unsafe { apply::<P, A, true>(run, |_, item| f(item)) })
+    }
+
+    /// # Safety
+    /// `map` must write `A`s. Without it, there must be one operand, of `A`.
+    unsafe fn reduce_all<A: Copy + Send + Sync>(
+        self,
+        map: Option<Kernel<'_>>,
+        merger: &Merger<'_, A>,
+    ) -> A {
+        let (mut result, scalar) = (merger.identity, Layout::SCALAR);
+        let streams = self.operands.streams(Stream::new(&raw mut result, &scalar, Access::Write));
+        // SAFETY: `named` checked the shapes, `self` holds the borrows, and the result is one `A`.
+        unsafe { reduce(&self.shape(), streams.as_ref(), AxisSet::ALL, self.cost, map, merger) };
+        result
+    }
+
+    /// # Safety
+    /// As for [`reduce_all`](Self::reduce_all).
+    unsafe fn reduce_some<A: Copy + Send + Sync>(
+        self,
+        map: Option<Kernel<'_>>,
+        merger: &Merger<'_, A>,
+        axes: AxisSet,
+    ) -> Result<Array<A>> {
+        let shape = self.shape();
+        if shape.contains(&0) {
+            return Array::try_full(axes.reduce(&shape), merger.identity).during(self.operation);
+        }
+        let layout = Layout::contiguous(axes.reduce(&shape), Order::C)?;
+        let kept = Layout::contiguous(axes.kept().reduce(&shape), Order::C)?;
+        // SAFETY: `named` checked the shapes, and `self` holds the borrows. The two layouts have
+        // the same offsets, and the reduction writes them all.
+        unsafe {
+            Array::build(self.operation, layout, |ptr: *mut A, _| {
+                let streams = self.operands.streams(Stream::new(ptr, &kept, Access::Write));
+                reduce(&shape, streams.as_ref(), axes, self.cost, map, merger);
+            })
+        }
+    }
+}
+
+impl<T: Copy + Send + Sync> ArrayRef<T> {
+    /// Merges the elements into one value, as [`Zip::reduce`] does.
+    ///
+    /// ```
+    /// let flags = nd_index::array![[1, 4], [8, 1]];
+    /// assert_eq!(flags.reduce(0, |a, b| a | b), 13);
+    /// ```
+    #[inline]
+    pub fn reduce(&self, identity: T, merge: impl Fn(T, T) -> T + Sync) -> T {
+        match self.as_slice() {
+            Some(values) if values.len() <= max_run::<T>() => fold(identity, &merge, values),
+            // SAFETY: there is one operand, of `T`.
+            _ => with_merger(identity, &merge, |merger| unsafe {
+                Zip::of("reduce", self).reduce_all(None, merger)
+            }),
+        }
+    }
+
+    /// Like [`reduce`](Self::reduce), over `axes` only. The result is row-major.
+    ///
+    /// # Errors
+    /// Fails when an axis does not exist or is named twice.
+    pub fn reduce_axis(
+        &self,
+        identity: T,
+        merge: impl Fn(T, T) -> T + Sync,
+        axes: impl ReduceAxes,
+    ) -> Result<Array<T>> {
+        let axes = axes.to_set("reduce_axis", self.rank())?;
+        // SAFETY: there is one operand, of `T`.
+        with_merger(identity, &merge, |merger| unsafe {
+            Zip::of("reduce_axis", self).reduce_some(None, merger, axes)
+        })
+    }
+}

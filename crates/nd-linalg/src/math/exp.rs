@@ -1,0 +1,48 @@
+//! The exponential function.
+
+use nd_index::{Integer, Number};
+
+use super::real::Real;
+
+/// Returns ln 2 in two parts. The first is short enough that its product with an exponent is exact.
+#[inline(always)]
+pub(super) fn ln_2<T: Real>() -> (T, T) {
+    (T::of(6.9314575e-1, 6.931471805592082e-1), T::of(1.4286068e-6, 7.371002565167799e-13))
+}
+
+/// Returns `m` and `n` such that e^x is (1 + m) 2^n, with |m| below 0.42.
+#[inline(always)]
+pub(super) fn reduce<T: Real>(x: T) -> (T, T::Int) {
+    let ((turns, n), (high, low)) =
+        ((x * T::from_f64(std::f64::consts::LOG2_E)).round_both(), ln_2::<T>());
+    let r = (x - turns * high) - turns * low;
+    // Minimax fits of (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2, giving e^r to 2^-28 and 2^-57.
+    let tail = r.polynomial(
+        [4.9999994e-1, 1.666652e-1, 4.1668393e-2, 8.368781e-3, 1.3814467e-3],
+        [
+            5.000000000000011e-1,
+            1.666666666666641e-1,
+            4.166666666652919e-2,
+            8.33333333349562e-3,
+            1.3888888943922749e-3,
+            1.98412695047683e-4,
+            2.4801492762688006e-5,
+            2.7557587342540675e-6,
+            2.763037865588794e-7,
+            2.4999964517477035e-8,
+        ],
+    );
+    (r + r * r * tail, n)
+}
+
+#[inline(always)]
+pub(super) fn exp<T: Real>(x: T) -> T {
+    // Beyond these the result is 0 or infinite anyway. NaN fails both tests, and so is kept.
+    let (lowest, highest) = (T::of(-104.0, -746.0), T::of(89.0, 710.0));
+    let x = if lowest > x { lowest } else { x };
+    let x = if highest < x { highest } else { x };
+    let (m, n) = reduce(x);
+    // Scaling in two steps reaches the subnormals and infinity with one rounding.
+    let half = n.shifted_right(1.into());
+    (T::ONE + m) * T::power_of_two(half) * T::power_of_two(n.minus(half))
+}

@@ -1,0 +1,156 @@
+//! A short list with one entry per axis.
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::hash::{Hash, Hasher};
+use core::ops::{Deref, DerefMut};
+
+/// The highest rank that needs no heap.
+pub(crate) const INLINE: usize = 6;
+
+/// A shape or an index: a list that needs no heap up to six entries. It derefs to a slice.
+#[derive(Clone)]
+pub struct Dims<T = usize>(Repr<T>);
+
+#[derive(Clone)]
+enum Repr<T> {
+    Inline { len: u8, items: [T; INLINE] },
+    Heap(Vec<T>),
+}
+
+impl<T: Copy + Default> Dims<T> {
+    /// Returns an empty list.
+    #[inline]
+    pub fn new() -> Self {
+        Self::filled(T::default(), 0)
+    }
+
+    /// Returns a list of `len` copies of `value`.
+    #[inline]
+    pub fn filled(value: T, len: usize) -> Self {
+        if len <= INLINE {
+            Self(Repr::Inline { len: len as u8, items: [value; INLINE] })
+        } else {
+            Self(Repr::Heap(alloc::vec![value; len]))
+        }
+    }
+
+    /// Appends an entry.
+    #[inline]
+    pub fn push(&mut self, value: T) {
+        match &mut self.0 {
+            Repr::Inline { len, items } if usize::from(*len) < INLINE => {
+                items[usize::from(*len)] = value;
+                *len += 1;
+            }
+            _ => self.push_to_heap(value),
+        }
+    }
+
+    #[cold]
+    fn push_to_heap(&mut self, value: T) {
+        match &mut self.0 {
+            Repr::Inline { items, .. } => self.0 = Repr::Heap([&items[..], &[value]].concat()),
+            Repr::Heap(items) => items.push(value),
+        }
+    }
+
+    /// Removes the last entry and returns it.
+    #[inline]
+    pub fn pop(&mut self) -> Option<T> {
+        match &mut self.0 {
+            Repr::Inline { len, items } => {
+                *len = len.checked_sub(1)?;
+                Some(items[usize::from(*len)])
+            }
+            Repr::Heap(items) => items.pop(),
+        }
+    }
+}
+
+impl<T> Deref for Dims<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match &self.0 {
+            Repr::Inline { len, items } => &items[..usize::from(*len)],
+            Repr::Heap(items) => items,
+        }
+    }
+}
+
+impl<T> DerefMut for Dims<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        match &mut self.0 {
+            Repr::Inline { len, items } => &mut items[..usize::from(*len)],
+            Repr::Heap(items) => items,
+        }
+    }
+}
+
+impl<T> AsRef<[T]> for Dims<T> {
+    #[inline]
+    fn as_ref(&self) -> &[T] {
+        self
+    }
+}
+
+impl<T: Copy + Default> Default for Dims<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: Copy + Default> Extend<T> for Dims<T> {
+    #[inline]
+    fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {
+        items.into_iter().for_each(|item| self.push(item));
+    }
+}
+
+impl<T: Copy + Default> FromIterator<T> for Dims<T> {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let mut dims = Self::new();
+        dims.extend(items);
+        dims
+    }
+}
+
+impl<T: Copy + Default> From<&[T]> for Dims<T> {
+    #[inline]
+    fn from(items: &[T]) -> Self {
+        items.iter().copied().collect()
+    }
+}
+
+impl<'a, T> IntoIterator for &'a Dims<T> {
+    type Item = &'a T;
+    type IntoIter = core::slice::Iter<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<T: PartialEq, R: AsRef<[T]> + ?Sized> PartialEq<R> for Dims<T> {
+    fn eq(&self, other: &R) -> bool {
+        **self == *other.as_ref()
+    }
+}
+
+impl<T: Eq> Eq for Dims<T> {}
+
+impl<T: Hash> Hash for Dims<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Dims<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}

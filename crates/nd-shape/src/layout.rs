@@ -1,0 +1,295 @@
+//! The map from an index to an offset.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::dims::INLINE;
+use crate::{Dims, Error, ErrorKind, Result};
+
+/// The most axes that an array can have.
+pub const MAX_RANK: usize = 64;
+
+/// The order in which elements are stored or visited.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Order {
+    /// Row-major: the last index changes fastest.
+    #[default]
+    C,
+    /// Column-major, as in Fortran: the first index changes fastest.
+    F,
+}
+
+impl Order {
+    /// Lists the axes of an array of this order, fastest first.
+    #[inline]
+    pub(crate) fn fastest_first(self, rank: usize) -> impl Iterator<Item = usize> + Clone {
+        (0..rank).map(move |i| if self == Self::C { rank - 1 - i } else { i })
+    }
+}
+
+/// A shape and its strides. The element at `index` lies `sum(index * strides)` elements from the
+/// one at index zero.
+///
+/// Up to rank 6 a layout needs no heap.
+///
+/// # Invariants
+/// Every constructor checks these, so `unsafe` code may rely on them:
+///
+/// 1. The rank is at most [`MAX_RANK`].
+/// 2. The product of the non-zero lengths fits `isize`.
+/// 3. The distance between any two elements fits `isize`, empty axes counting as length 1.
+///
+/// A method that derives a layout reaches only elements of the original. Where the new first
+/// element differs, it also returns that element's offset, which is 0 if there are no elements.
+#[derive(Clone)]
+pub struct Layout(Repr);
+
+#[derive(Clone)]
+enum Repr {
+    Inline { rank: u8, shape: [usize; INLINE], strides: [isize; INLINE] },
+    Heap { shape: Vec<usize>, strides: Vec<isize> },
+}
+
+impl Layout {
+    /// The layout of rank 0, which has one element.
+    pub const SCALAR: Self =
+        Self(Repr::Inline { rank: 0, shape: [0; INLINE], strides: [0; INLINE] });
+
+    /// Returns the layout with any strides, counted in elements.
+    ///
+    /// # Errors
+    /// Fails when the lists differ in length, or an [invariant](Self#invariants) would not hold.
+    pub fn new(shape: impl AsRef<[usize]>, strides: impl AsRef<[isize]>) -> Result<Self> {
+        let (shape, strides) = (shape.as_ref(), strides.as_ref());
+        if shape.len() != strides.len() {
+            let message = format_args!("shape {shape:?} and strides {strides:?} differ in rank");
+            return Err(Error::invalid("layout", message));
+        }
+        check_shape("layout", shape)?;
+        let extent = shape.iter().zip(strides).try_fold(0_isize, |extent, (&len, stride)| {
+            extent.checked_add(stride.checked_abs()?.checked_mul(len.saturating_sub(1) as isize)?)
+        });
+        if extent.is_none() {
+            let message = format_args!("shape {shape:?} with strides {strides:?} is too large");
+            return Err(Error::new("layout", ErrorKind::TooLarge, message));
+        }
+        Ok(Self::from_axes(shape.iter().copied().zip(strides.iter().copied())))
+    }
+
+    /// Returns the layout that stores `shape` in `order` with no gaps.
+    ///
+    /// # Errors
+    /// Fails when the rank is over [`MAX_RANK`] or the number of elements does not fit `isize`.
+    #[inline]
+    pub fn contiguous(shape: impl AsRef<[usize]>, order: Order) -> Result<Self> {
+        let shape = shape.as_ref();
+        check_shape("layout", shape)?;
+        Ok(Self::packed(shape, order.fastest_first(shape.len())))
+    }
+
+    /// Returns the layout that stores this shape in `order` with no gaps.
+    #[inline]
+    #[must_use]
+    pub fn to_order(&self, order: Order) -> Self {
+        Self::packed(self.shape(), order.fastest_first(self.rank()))
+    }
+
+    /// Packs a checked shape, given its axes from fastest to slowest.
+    #[inline]
+    pub(crate) fn packed(shape: &[usize], axes: impl Iterator<Item = usize>) -> Self {
+        let mut layout = Self::from_axes(shape.iter().map(|&len| (len, 0)));
+        let strides = layout.parts_mut().1;
+        let mut stride = 1;
+        for axis in axes {
+            strides[axis] = stride;
+            stride *= shape[axis].max(1) as isize;
+        }
+        layout
+    }
+
+    /// Collects `(length, stride)` pairs. The caller upholds the invariants.
+    #[inline]
+    pub(crate) fn from_axes(axes: impl IntoIterator<Item = (usize, isize)>) -> Self {
+        let mut layout = Self::SCALAR;
+        axes.into_iter().for_each(|(len, stride)| layout.push(len, stride));
+        layout
+    }
+
+    /// Appends an axis. The caller upholds the invariants.
+    #[inline]
+    pub(crate) fn push(&mut self, len: usize, stride: isize) {
+        match &mut self.0 {
+            Repr::Inline { rank, shape, strides } if usize::from(*rank) < INLINE => {
+                shape[usize::from(*rank)] = len;
+                strides[usize::from(*rank)] = stride;
+                *rank += 1;
+            }
+            _ => self.push_to_heap(len, stride),
+        }
+    }
+
+    #[cold]
+    fn push_to_heap(&mut self, len: usize, stride: isize) {
+        if let Repr::Inline { shape, strides, .. } = &self.0 {
+            self.0 = Repr::Heap { shape: shape.to_vec(), strides: strides.to_vec() };
+        }
+        if let Repr::Heap { shape, strides } = &mut self.0 {
+            shape.push(len);
+            strides.push(stride);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn parts(&self) -> (&[usize], &[isize]) {
+        match &self.0 {
+            Repr::Inline { rank, shape, strides } => {
+                let rank = usize::from(*rank).min(INLINE);
+                (&shape[..rank], &strides[..rank])
+            }
+            Repr::Heap { shape, strides } => (shape, strides),
+        }
+    }
+
+    /// Returns the shape and strides if the rank is `N`. For a small `N` this never looks at the
+    /// heap, which lets the compiler hoist the loads out of a loop over elements.
+    #[inline(always)]
+    pub(crate) fn parts_of_rank<const N: usize>(&self) -> Option<(&[usize; N], &[isize; N])> {
+        match &self.0 {
+            Repr::Inline { rank, shape, strides } if usize::from(*rank) == N => {
+                Some((shape.first_chunk()?, strides.first_chunk()?))
+            }
+            Repr::Heap { shape, strides } if N > INLINE && shape.len() == N => {
+                Some((shape.first_chunk()?, strides.first_chunk()?))
+            }
+            _ => None,
+        }
+    }
+
+    /// Opens the layout for editing. The caller upholds the invariants.
+    #[inline]
+    pub(crate) fn parts_mut(&mut self) -> (&mut [usize], &mut [isize]) {
+        match &mut self.0 {
+            Repr::Inline { rank, shape, strides } => {
+                let rank = usize::from(*rank).min(INLINE);
+                (&mut shape[..rank], &mut strides[..rank])
+            }
+            Repr::Heap { shape, strides } => (shape, strides),
+        }
+    }
+
+    /// Lists the `(length, stride)` of each axis.
+    #[inline]
+    pub(crate) fn axes(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (usize, isize)> + ExactSizeIterator + Clone {
+        let (shape, strides) = self.parts();
+        shape.iter().copied().zip(strides.iter().copied())
+    }
+
+    /// Returns the length of each axis.
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        self.parts().0
+    }
+
+    /// Returns the step along each axis, in elements. That of an axis of length 0 or 1 is arbitrary.
+    #[inline]
+    pub fn strides(&self) -> &[isize] {
+        self.parts().1
+    }
+
+    /// Returns the number of axes.
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.shape().len()
+    }
+
+    /// Returns the number of elements.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.shape().iter().product()
+    }
+
+    /// Tells whether some axis has length 0.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Tells whether the elements lie in `order` with no gaps. An empty layout is in both orders.
+    #[inline]
+    pub fn is_contiguous(&self, order: Order) -> bool {
+        self.contiguous_len(order).is_some()
+    }
+
+    /// Returns the number of elements, if they lie in `order` with no gaps.
+    #[doc(hidden)]
+    #[inline]
+    pub fn contiguous_len(&self, order: Order) -> Option<usize> {
+        let step = |(count, packed): (usize, bool), (len, stride): (usize, isize)| {
+            (count * len, packed & (len == 1 || stride == count as isize))
+        };
+        let (count, packed) = match order {
+            Order::C => self.axes().rev().fold((1, true), step),
+            Order::F => self.axes().fold((1, true), step),
+        };
+        (packed || count == 0).then_some(count)
+    }
+
+    /// Tells whether the elements fill the offsets `0..len` in some order of the axes.
+    pub fn is_dense(&self) -> bool {
+        if self.is_contiguous(Order::C) {
+            return true;
+        }
+        let mut count = 1;
+        self.axes_by_stride().iter().all(|&(len, stride)| {
+            let fits = stride == count;
+            count *= len as isize;
+            fits
+        })
+    }
+
+    /// Lists the axes longer than 1, smallest step first.
+    pub(crate) fn axes_by_stride(&self) -> Dims<(usize, isize)> {
+        let mut axes: Dims<_> = self.axes().filter(|&(len, _)| len > 1).collect();
+        axes.sort_unstable_by_key(|&(_, stride)| stride.unsigned_abs());
+        axes
+    }
+}
+
+/// Checks invariants 1 and 2.
+#[inline]
+pub(crate) fn check_shape(operation: &'static str, shape: &[usize]) -> Result<()> {
+    check_rank(operation, shape.len())?;
+    let count = shape.iter().try_fold(1_usize, |count, &len| count.checked_mul(len.max(1)));
+    match count {
+        Some(count) if isize::try_from(count).is_ok() => Ok(()),
+        _ => Err(Error::too_large(operation, shape)),
+    }
+}
+
+/// Checks invariant 1.
+#[inline]
+pub(crate) fn check_rank(operation: &'static str, rank: usize) -> Result<()> {
+    if rank <= MAX_RANK {
+        return Ok(());
+    }
+    let message = format_args!("rank {rank} is over the limit of {MAX_RANK}");
+    Err(Error::new(operation, ErrorKind::Rank { rank }, message))
+}
+
+impl PartialEq for Layout {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.rank() == other.rank() && self.axes().zip(other.axes()).all(|(a, b)| a == b)
+    }
+}
+
+impl Eq for Layout {}
+
+impl fmt::Debug for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (shape, strides) = self.parts();
+        f.debug_struct("Layout").field("shape", &shape).field("strides", &strides).finish()
+    }
+}

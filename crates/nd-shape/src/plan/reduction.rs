@@ -1,0 +1,72 @@
+//! Planning a reduction over some axes.
+
+use super::{Loop, Nest, Plan, SLOTS, Style};
+use crate::Layout;
+use crate::axes::AxisSet;
+
+/// A run shorter than this does not repay folding on its own.
+const SHORT_RUN: usize = 32;
+
+/// Which way the runs of a [`Reduction`] lie. Each kept block is combined with each reduced block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// A kept block is one result, and a reduced block is folded into it.
+    Along,
+    /// A kept block is many results, and a reduced block adds one element to each.
+    Across,
+    /// A kept block is a short row of results, and a reduced block is a stack of such rows. Each
+    /// row of the stack has partial results of its own until the end.
+    Stacked,
+}
+
+/// How to reduce: a plan over the kept axes, and one over the reduced axes.
+///
+/// It depends on shapes and strides alone, so it fixes the order of every operation.
+#[derive(Clone, Debug)]
+pub struct Reduction {
+    /// The blocks of results.
+    pub kept: Plan,
+    /// The blocks that go into each result.
+    pub reduced: Plan,
+    /// How the two combine.
+    pub direction: Direction,
+}
+
+impl Reduction {
+    /// Plans to reduce `axes` of `shape`, which has elements. The result is one of `operands`,
+    /// with length 1 on those axes. A combined block has at most `capacity` elements.
+    pub fn new(shape: &[usize], operands: &[&Layout], axes: AxisSet, capacity: usize) -> Self {
+        let lead = Nest::<SLOTS>::new(shape, operands, AxisSet::ALL).lead().unwrap_or(0);
+        let [kept, reduced] = [axes.complement(), axes].map(|axes| {
+            let mut nest = Nest::new(shape, operands, axes);
+            nest.sort(lead);
+            nest.merge();
+            nest
+        });
+        let inner = |nest: &Nest<SLOTS>| nest.loops().last().copied().unwrap_or_default();
+        let step = |l: &Loop<SLOTS>| l.strides[lead].unsigned_abs();
+        let (results, run) = (inner(&kept), inner(&reduced));
+        let row_loop = |nest: &Nest<SLOTS>| nest.loops().len().saturating_sub(2);
+        let blocks = |nest: Nest<SLOTS>| {
+            let rows = row_loop(&nest);
+            // Long rows that lie apart are better taken in place, one by one, than joined.
+            let limit = if inner(&nest).len >= 4 * SHORT_RUN { inner(&nest).len } else { capacity };
+            Plan::joined(nest, rows, limit.min(capacity))
+        };
+        let rows_of = |nest, width| {
+            let rows = row_loop(&nest);
+            Plan::cut(nest, rows, 1, width, Style::Strided)
+        };
+
+        let long_enough = run.len >= SHORT_RUN || kept.count() < SHORT_RUN.min(reduced.count());
+        if results.len == 1 || (step(&run) <= step(&results) && long_enough) {
+            Self { kept: rows_of(kept, 1), reduced: blocks(reduced), direction: Direction::Along }
+        } else if results.len <= capacity / 8 && run.len >= SHORT_RUN {
+            let height = 1 << (capacity / results.len).min(run.len / 4).ilog2();
+            let (kept, reduced) = (rows_of(kept, results.len), rows_of(reduced, height));
+            Self { kept, reduced, direction: Direction::Stacked }
+        } else {
+            Self { kept: blocks(kept), reduced: rows_of(reduced, 1), direction: Direction::Across }
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Applying selectors to a layout.
+
+use crate::layout::check_rank;
+use crate::position::resolve_index;
+use crate::selector::{Bounds, Kind};
+use crate::{Error, ErrorKind, Layout, Result, Selector};
+
+/// The positions `start`, `start + step`, ... of one axis, all in range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    /// The first position, or 0 if there are none.
+    pub start: usize,
+    /// The number of positions.
+    pub len: usize,
+    /// The distance between them, or 1 if there are fewer than two.
+    pub step: isize,
+}
+
+impl Bounds {
+    /// Clamps the range to an axis as NumPy does. The step is not 0.
+    #[inline]
+    fn resolve(self, len: usize) -> Span {
+        let len = len as isize;
+        let place = |bound: isize| if bound < 0 { bound + len } else { bound };
+        let past = if self.inclusive { self.step.signum() } else { 0 };
+        let (start, end) = (self.start.map(place), self.end.map(|e| place(e).saturating_add(past)));
+        let (start, distance) = if self.step > 0 {
+            let start = start.map_or(0, |start| start.clamp(0, len));
+            (start, end.map_or(len, |end| end.clamp(0, len)) - start)
+        } else {
+            let start = start.map_or(len - 1, |start| start.clamp(-1, len - 1));
+            (start, start - end.map_or(-1, |end| end.clamp(-1, len - 1)))
+        };
+        let count = match (distance.max(0) as usize, self.step.unsigned_abs()) {
+            (distance, 1) => distance,
+            (distance, step) => distance.div_ceil(step),
+        };
+        Span {
+            start: if count > 0 { start as usize } else { 0 },
+            len: count,
+            step: if count > 1 { self.step } else { 1 },
+        }
+    }
+}
+
+/// A selector that has met its axis, which is the first field.
+#[derive(Clone, Copy, Debug)]
+pub enum Pick<'a> {
+    /// One checked position.
+    At(usize, usize),
+    /// A clamped range.
+    Span(usize, Span),
+    /// Positions that are yet to be checked.
+    List(usize, &'a [i128]),
+    /// An inserted axis.
+    NewAxis,
+}
+
+/// Matches `selectors` to the axes of `shape`, and reports on every axis in turn.
+///
+/// # Errors
+/// Fails on too many selectors, a second ellipsis, a zero step or a position out of range, and
+/// when `visit` does.
+#[inline]
+pub fn resolve_selectors<'a>(
+    operation: &'static str,
+    shape: &[usize],
+    selectors: &'a [Selector],
+    mut visit: impl FnMut(Pick<'a>) -> Result<()>,
+) -> Result<()> {
+    let named = selectors.iter().filter(|s| !matches!(s.0, Kind::NewAxis | Kind::Ellipsis)).count();
+    let Some(unnamed) = shape.len().checked_sub(named) else {
+        let message = format_args!("{named} selectors are too many for shape {shape:?}");
+        return Err(Error::new(operation, ErrorKind::Rank { rank: shape.len() }, message));
+    };
+    let whole = |axis: usize| Pick::Span(axis, Span { start: 0, len: shape[axis], step: 1 });
+    let (mut axis, mut expanded) = (0, false);
+    for selector in selectors {
+        let pick = match &selector.0 {
+            Kind::At(at) => Pick::At(axis, resolve_index(operation, *at, axis, shape[axis])?),
+            Kind::Range(Bounds { step: 0, .. }) => {
+                return Err(Error::invalid(operation, format_args!("axis {axis} has a step of 0")));
+            }
+            Kind::Range(bounds) => Pick::Span(axis, bounds.resolve(shape[axis])),
+            Kind::List(positions) => Pick::List(axis, positions),
+            Kind::NewAxis => Pick::NewAxis,
+            Kind::Ellipsis if expanded => {
+                return Err(Error::invalid(operation, format_args!("`...` can appear only once")));
+            }
+            Kind::Ellipsis => {
+                (axis..axis + unnamed).try_for_each(|axis| visit(whole(axis)))?;
+                (axis, expanded) = (axis + unnamed, true);
+                continue;
+            }
+        };
+        axis += usize::from(!matches!(pick, Pick::NewAxis));
+        visit(pick)?;
+    }
+    (axis..shape.len()).try_for_each(|axis| visit(whole(axis)))
+}
+
+impl Layout {
+    /// Returns the layout of what `selectors` pick, and the offset of its first element.
+    ///
+    /// # Errors
+    /// Fails on too many selectors, a position out of range, a zero step, a second ellipsis, or a
+    /// list of positions, which no strides can express.
+    #[inline]
+    pub fn slice(&self, selectors: &[Selector]) -> Result<(Self, isize)> {
+        let (shape, strides) = self.parts();
+        let (mut layout, mut offset) = (Self::SCALAR, 0);
+        resolve_selectors("slice", shape, selectors, |pick| {
+            match pick {
+                Pick::At(axis, index) => offset += index as isize * strides[axis],
+                Pick::Span(axis, span) => {
+                    offset += span.start as isize * strides[axis];
+                    layout.push(span.len, span.step * strides[axis]);
+                }
+                Pick::NewAxis => layout.push(1, 0),
+                Pick::List(axis, _) => return Err(list_error(axis)),
+            }
+            Ok(())
+        })?;
+        check_rank("slice", layout.rank())?;
+        Ok(layout.starting_at(offset))
+    }
+
+    /// Pairs a derived layout with its offset, which must be 0 if there is no element to point at.
+    #[inline]
+    pub(crate) fn starting_at(self, offset: isize) -> (Self, isize) {
+        let offset = if self.is_empty() { 0 } else { offset };
+        (self, offset)
+    }
+}
+
+#[cold]
+fn list_error(axis: usize) -> Error {
+    let message = format_args!("the list on axis {axis} cannot be a view; use `select` or `put`");
+    Error::new("slice", ErrorKind::NeedsCopy, message)
+}

@@ -1,0 +1,55 @@
+//! N-dimensional arrays that read like NumPy and open ND4J's files.
+//!
+//! ```
+//! use nd4rs::prelude::*;
+//!
+//! let x = Array::arange(0.0_f64, 6.0, 1.0)?.into_reshape([3, 2])?;
+//! let centred = &x - x.mean_axis(Keep(0))?;
+//! assert_eq!(centred.slice(s![..;-1, 0])?, array![2.0, 0.0, -2.0]);
+//! assert_eq!(centred.t().matmul(&centred)?, array![[8.0, 8.0], [8.0, 8.0]]);
+//! # Ok::<(), nd4rs::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | make an array | [`Array`], [`array!`], [`ArrayView`] |
+//! | slice, reshape, copy or iterate | [`ArrayRef`], [`s!`] |
+//! | fuse element-wise work | [`Zip`], [`math`] |
+//! | compute | the extension traits in [`linalg`] |
+//! | load and save | [`io`], [`AnyArray`] |
+//! | write generic code | [`Float`], [`Element`] |
+
+#![forbid(unsafe_code)]
+
+#[doc(inline)]
+pub use nd_index::{
+    AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, AsArray, Bits, Complex, Complex32,
+    Complex64, CowArray, DType, Element, Error, ErrorKind, Float, INFER, Inexact, Integer, Keep,
+    NewAxis, Number, Operand, Order, Ordered, Result, Zip, ZipOperand, ZipOperands, array, bf16,
+    f16, iter, match_dtype, s, with_threads,
+};
+#[doc(inline)]
+pub use nd_io as io;
+#[doc(inline)]
+pub use nd_linalg::{self as linalg, Ddof, math};
+
+/// Layouts, selectors, and the traits of axis and index arguments.
+pub mod shape {
+    #[doc(inline)]
+    pub use nd_shape::{
+        Axes, Dims, ElementIndex, Indices, Layout, MAX_RANK, Position, ReduceAxes, Selector,
+        SliceRange, broadcast_shapes,
+    };
+}
+
+/// What most programs need: `use nd4rs::prelude::*`.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use nd_linalg::prelude::*;
+
+    #[doc(no_inline)]
+    pub use crate::{
+        AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, Complex32, Complex64, CowArray, DType,
+        Element, Float, INFER, Keep, NewAxis, Order, Zip, array, bf16, f16, s,
+    };
+}

@@ -1,0 +1,30 @@
+//! The checks that a change must pass.
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+/// Each crate must build alone, with its default features and with none.
+const CRATES: [&str; 6] = ["nd-shape", "nd-buffer", "nd-index", "nd-linalg", "nd-io", "nd4rs"];
+
+pub(crate) fn run(shell: &Shell) -> Result<()> {
+    cmd!(shell, "cargo fmt --all --check").run()?;
+    cmd!(shell, "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings")
+        .run()?;
+    cmd!(shell, "cargo test --workspace").run()?;
+    cmd!(shell, "cargo doc --workspace --no-deps --all-features")
+        .env("RUSTDOCFLAGS", "-D warnings")
+        .run()?;
+
+    for name in CRATES {
+        cmd!(shell, "cargo clippy --package {name} -- -D warnings").run()?;
+        cmd!(shell, "cargo clippy --package {name} --no-default-features -- -D warnings").run()?;
+    }
+    cmd!(shell, "cargo run --manifest-path xtask/no-std/Cargo.toml --target-dir target").run()?;
+    // Optimised code takes other paths: vector loops, wrapping arithmetic, and products without faer.
+    cmd!(
+        shell,
+        "cargo test --release --package nd4rs --no-default-features --features rayon,io --test it"
+    )
+    .run()?;
+    Ok(())
+}
