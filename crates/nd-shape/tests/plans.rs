@@ -1,0 +1,48 @@
+//! Which loop the planner picks. That each loop is right is tested on arrays, in `nd4rs`.
+
+use nd_shape::internal::AxisSet;
+use nd_shape::plan::{Direction, Plan, Reduction, Style};
+use nd_shape::{Layout, Order, Result, s};
+
+fn c<const N: usize>(shape: [usize; N]) -> Layout {
+    Layout::contiguous(shape, Order::C).unwrap()
+}
+
+#[test]
+fn the_loop_suits_the_strides() -> Result<()> {
+    let (square, narrow) = (c([512, 512]), c([9000, 3]));
+    for (result, operand, style) in [
+        (&square, square.clone(), Style::Contiguous),
+        (&square.transpose(), square.transpose(), Style::Contiguous),
+        (&narrow, narrow.clone(), Style::Contiguous),
+        (&square, c([512]), Style::Contiguous),
+        (&square, c([512, 1]), Style::Broadcast),
+        (&square, square.transpose(), Style::Tiled),
+        (&narrow, c([3]), Style::ShortRows),
+        (&square, c([512, 1024]).slice(s![.., ..;2])?.0, Style::Strided),
+    ] {
+        let plan = Plan::unordered(result.shape(), &[result, &operand], 4096);
+        assert_eq!(plan.style(), style, "{operand:?}");
+        let visited = plan.blocks(0..plan.block_count()).map(|block| block.rows * block.cols);
+        assert_eq!(visited.sum::<usize>(), result.len());
+    }
+    Ok(())
+}
+
+#[test]
+fn reductions_run_along_memory() {
+    for (input, axis, direction) in [
+        (c([2000, 2000]), 1, Direction::Along),
+        (c([2000, 2000]), 0, Direction::Across),
+        (c([2000, 2000]).transpose(), 0, Direction::Along),
+        (c([9000, 3]), 0, Direction::Stacked),
+        (c([9000, 3]), 1, Direction::Across),
+    ] {
+        let axes = AxisSet::of(&[axis]);
+        let result = Layout::contiguous(axes.kept().reduce(input.shape()), Order::C).unwrap();
+        assert_eq!(
+            Reduction::new(input.shape(), &[&input, &result], axes, 4096).direction,
+            direction
+        );
+    }
+}

@@ -1,0 +1,172 @@
+//! Operators and casts against the naive model.
+
+use nd4rs::prelude::*;
+use nd4rs::{ErrorKind, Number, Result, match_dtype};
+
+use crate::support::*;
+
+/// Checks an operator with its operands borrowed, owned and scalar, on either side, and in place.
+macro_rules! check_operator {
+    ($rng:ident, $shape:ident, $family:ident, $value:expr, $op:tt $assign:tt, $naive:expr) => {{
+        let left = Laid::new($rng, $shape, $family.writable(), $value);
+        let right_shape = broadcastable($rng, $shape);
+        let (right, scalar) = (Laid::new($rng, &right_shape, $family, $value), $value($rng));
+        let right = if $rng.bool() { right } else { Laid::any($rng, &right_shape, $value) };
+        let (a, b) = (left.model(), right.model());
+
+        let forwards = a.zip(&b, $naive);
+        forwards.check(&(left.view() $op &right.view()));
+        forwards.check(&(left.owned() $op right.view().to_owned()));
+        left.check_write(&forwards, |mut view| view $assign right.view());
+        let backwards = a.zip(&b, |x, y| $naive(y, x));
+        backwards.check(&(right.view() $op left.view()));
+        backwards.check(&(right.view().to_owned() $op left.owned()));
+
+        let with_scalar = a.map(|x| $naive(x, scalar));
+        with_scalar.check(&(left.view() $op scalar));
+        left.check_write(&with_scalar, |mut view| view $assign scalar);
+        let from_scalar = a.map(|x| $naive(scalar, x));
+        from_scalar.check(&(scalar $op left.view()));
+        from_scalar.check(&(scalar $op left.owned()));
+    }};
+}
+
+#[test]
+fn float_operators_match_scalar_arithmetic() {
+    cases(10, |rng, shape, family| match rng.u32(0..6) {
+        0 => check_operator!(rng, shape, family, fraction::<f32>, + +=, |a, b| a + b),
+        1 => check_operator!(rng, shape, family, fraction::<f64>, - -=, |a, b| a - b),
+        2 => check_operator!(rng, shape, family, fraction::<Complex32>, * *=, |a, b| a * b),
+        3 => check_operator!(rng, shape, family, fraction::<f16>, / /=, |a, b| a / b),
+        4 => check_operator!(rng, shape, family, fraction::<bf16>, - -=, |a, b| a - b),
+        _ => check_operator!(rng, shape, family, fraction::<f32>, % %=, |a, b| a % b),
+    });
+}
+
+#[test]
+fn integer_operators_wrap() {
+    let (odd, byte) = (|rng: &mut Rng| rng.i32(..) | 1, |rng: &mut Rng| rng.u8(..));
+    let (count, flag) = (|rng: &mut Rng| rng.i64(0..64), |rng: &mut Rng| rng.bool());
+    small_cases(11, |rng, shape, family| {
+        check_operator!(rng, shape, family, byte, + +=, u8::wrapping_add);
+        check_operator!(rng, shape, family, byte, - -=, u8::wrapping_sub);
+        check_operator!(rng, shape, family, odd, * *=, i32::wrapping_mul);
+        check_operator!(rng, shape, family, odd, / /=, i32::wrapping_div);
+        check_operator!(rng, shape, family, odd, % %=, i32::wrapping_rem);
+        check_operator!(rng, shape, family, flag, & &=, |a, b| a & b);
+        check_operator!(rng, shape, family, flag, | |=, |a, b| a | b);
+        check_operator!(rng, shape, family, byte, ^ ^=, |a, b| a ^ b);
+        check_operator!(rng, shape, family, count, << <<=, |a, b| a << b);
+        check_operator!(rng, shape, family, count, >> >>=, |a, b| a >> b);
+
+        let laid = Laid::new(rng, shape, family.writable(), odd);
+        laid.model().map(i32::wrapping_neg).check(&-laid.view());
+        laid.model().map(|x| !x).check(&!laid.owned());
+    });
+    assert_eq!(array![i8::MIN] / -1, array![i8::MIN]);
+    assert_eq!(array![i8::MIN] % array![-1], array![0]);
+    assert_eq!(array![1_i8, 1, -8] << array![8, -1, 1], array![0, 0, -16]);
+    assert_eq!(array![-8_i8, 8, -8] >> array![8, -1, 1], array![-1, 0, -4]);
+}
+
+#[test]
+fn every_numeric_dtype_does_arithmetic() {
+    fn check<T: Number>() {
+        let (x, y) = (Array::<T>::ones([2, 3]), Array::<T>::zeros([2, 3]));
+        assert_eq!((x * (y + 2.cast::<T>())).cast::<f64>(), Array::full([2, 3], 2.0));
+    }
+    DType::ALL.iter().for_each(|&dtype| match_dtype!(dtype, T: Number => check::<T>(), _ => ()));
+}
+
+#[test]
+#[allow(clippy::op_ref)]
+fn every_kind_of_operand_goes_on_either_side() -> Result<()> {
+    let (a, mut m, mut n) = (array![1.0, 2.0], array![1.0, 2.0], array![1.0, 2.0]);
+    macro_rules! with_each {
+        ([$($left:expr),*], $rights:tt) => {$(with_each!(@right $left, $rights);)*};
+        (@right $left:expr, [$($right:expr),*]) => {$(assert_eq!(($left + $right)[[0]], 2.0);)*};
+    }
+    with_each! {
+        [a.clone(), &a, &*a, a.view(), &a.view(), m.view_mut(), &m.view_mut(), a.reshape([2])?, &a.reshape([2])?, 1.0_f64],
+        [a.clone(), &a, &*a, a.view(), &a.view(), n.view_mut(), &n.view_mut(), a.reshape([2])?, &a.reshape([2])?]
+    }
+    with_each!([&mut m, &mut *m, &mut m.view_mut(), &a], [&mut n, &mut *n, &mut n.view_mut(), 1.0]);
+    Ok(())
+}
+
+#[test]
+fn results_keep_a_common_order() -> Result<()> {
+    let c = Array::<f32>::ones([2, 3, 4]);
+    let (f, permuted) = (c.to_order(Order::F), c.permute([1, 0, 2])?);
+    assert_eq!((&f + &f).strides(), [1, 2, 6]);
+    assert_eq!((&f * array![1.0, 2.0, 3.0, 4.0]).strides(), [1, 2, 6]);
+    assert_eq!(f.cast::<u8>().strides(), [1, 2, 6]);
+    assert_eq!(f.clone().strides(), [1, 2, 6]);
+    assert_eq!((&permuted + 1.0).strides(), permuted.strides());
+    assert_eq!((&f + &c).strides(), [12, 4, 1]);
+    assert_eq!(f.to_owned().strides(), [12, 4, 1]);
+    Ok(())
+}
+
+#[test]
+fn refused_operations_change_nothing() {
+    let mut a = array![[6, 8], [10, 12]];
+    let divided = a.try_div_assign(array![2, 0]);
+    assert_eq!(
+        message(divided),
+        "div_assign: integer division by zero, at element 1 of the divisor"
+    );
+    assert_eq!(failure(a.try_rem(0)).kind(), &ErrorKind::DivisionByZero);
+    assert_eq!(
+        message(a.try_add_assign(Array::ones([3, 2, 2]))),
+        "add_assign: cannot broadcast [3, 2, 2] to [2, 2]"
+    );
+    assert_eq!(message(a.assign(array![1, 2, 3])), "assign: cannot broadcast [3] to [2, 2]");
+    assert_eq!(a, array![[6, 8], [10, 12]]);
+
+    assert_eq!(message(a.try_sub(array![1, 2, 3])), "sub: cannot broadcast [2, 2] with [3]");
+    assert_eq!(
+        panic_message(|| a.clone() - array![1, 2, 3]),
+        "sub: cannot broadcast [2, 2] with [3]"
+    );
+    assert_eq!(
+        panic_message(|| 1 / array![0]),
+        "div: integer division by zero, at element 0 of the divisor"
+    );
+}
+
+#[test]
+fn complex_division_neither_overflows_nor_underflows() {
+    for scale in [1.0, 2.0_f64.powi(1000), 2.0_f64.powi(-1000)] {
+        let z = |re: f64, im: f64| Complex64::new(re * scale, im * scale);
+        let quotients = array![z(-5.0, 10.0), z(2.0, 11.0)] / array![z(1.0, 2.0), z(2.0, 1.0)];
+        assert_eq!(quotients, Array::full([2], Complex64::new(3.0, 4.0)));
+    }
+}
+
+#[test]
+fn casts_match_as_on_every_layout() {
+    let wild = |rng: &mut Rng| {
+        if rng.bool() { f32::from_bits(rng.u32(..)) } else { 600.0 * rng.f32() - 300.0 }
+    };
+    cases(12, |rng, shape, family| {
+        let laid = Laid::new(rng, shape, family, wild);
+        match rng.u32(0..4) {
+            0 => laid.model().map(|x| x as u8).check(&laid.view().cast()),
+            1 => laid.model().map(|x| x as i64).check(&laid.view().cast()),
+            2 => laid.model().map(f16::from_f32).check(&laid.view().cast()),
+            _ => laid.model().map(|x| x != 0.0).check(&laid.view().cast()),
+        }
+    });
+}
+
+#[test]
+fn every_dtype_casts_to_every_other() {
+    for (&from, &to) in
+        DType::ALL.iter().flat_map(|from| DType::ALL.iter().map(move |to| (from, to)))
+    {
+        let bits = array![[1_u8, 0, 1, 1, 0], [0, 1, 1, 1, 1]];
+        let cast = AnyArray::from(bits.clone()).to_dtype(from).to_dtype(to);
+        assert_eq!((cast.dtype(), cast.cast::<u8>()), (to, bits));
+    }
+}

@@ -1,0 +1,163 @@
+//! Reductions against the naive model, and their accuracy.
+
+use nd4rs::prelude::*;
+use nd4rs::{ErrorKind, Ordered, Result, match_dtype};
+
+use crate::support::*;
+
+fn close(found: f64, wanted: f64, tolerance: f64) -> bool {
+    (found - wanted).abs() <= tolerance * (1.0 + wanted.abs())
+        || found == wanted
+        || (found.is_nan() && wanted.is_nan())
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn variance(values: &[f64], ddof: usize) -> f64 {
+    let mean = mean(values);
+    values.iter().map(|x| (x - mean).powi(2)).sum::<f64>()
+        / values.len().saturating_sub(ddof) as f64
+}
+
+/// Checks each reduction over some axes and over all, on whole numbers.
+fn check<T: Ordered>(rng: &mut Rng, shape: &[usize], family: Family) {
+    let (laid, axes) = (Laid::new(rng, shape, family, whole::<T>), some_axes(rng, shape.len()));
+    let _case = Case(format!("{} over {axes:?}, strides {:?}", T::DTYPE, laid.strides));
+    let (a, model) = (laid.view(), laid.model().map(T::cast::<f64>));
+    let groups = model.groups(&axes);
+    let tolerance = 4.0 * T::Norm::EPSILON.to_f64().max(1e-12);
+    let near = |found: T::Norm, wanted| close(found.to_f64(), wanted, tolerance);
+
+    let sum = |values: &[f64]| values.iter().sum::<f64>().cast::<T::Sum>();
+    groups.map(|g| sum(&g)).check(&a.sum_axis(&axes).unwrap());
+    assert_eq!(a.sum(), sum(&model.data));
+    groups.map(|g| mean(&g)).check_by(&a.mean_axis(&axes).unwrap().cast(), near);
+    assert!(near(a.mean().cast(), mean(&model.data)));
+    groups.map(|g| variance(&g, 1)).check_by(&a.var_axis(Ddof(1), &axes).unwrap(), near);
+    assert!(near(a.var(Ddof(0)), variance(&model.data, 0)));
+    groups.map(|g| variance(&g, 0).sqrt()).check_by(&a.std_axis(Ddof(0), &axes).unwrap(), near);
+    assert!(near(a.std(Ddof(1)), variance(&model.data, 1).sqrt()));
+
+    let extreme = |values: Vec<f64>, pick: fn(f64, f64) -> f64| {
+        values.into_iter().reduce(pick).map(f64::cast::<T>)
+    };
+    assert_eq!(a.min().ok(), extreme(model.data.clone(), f64::min));
+    assert_eq!(a.max().ok(), extreme(model.data.clone(), f64::max));
+    if axes.iter().any(|&axis| shape[axis] == 0) {
+        assert_eq!(failure(a.max_axis(&axes)).kind(), &ErrorKind::Empty);
+    } else {
+        groups.map(|g| extreme(g, f64::min).unwrap()).check(&a.min_axis(&axes).unwrap());
+        groups.map(|g| extreme(g, f64::max).unwrap()).check(&a.max_axis(&axes).unwrap());
+    }
+
+    let kept: Vec<_> =
+        (0..shape.len()).map(|a| if axes.contains(&a) { 1 } else { shape[a] }).collect();
+    let sums = a.sum_axis(Keep(&axes)).unwrap();
+    assert!(sums.shape() == kept && sums.is_contiguous(Order::C));
+}
+
+#[test]
+fn reductions_match_naive_loops() {
+    cases(30, check::<f32>);
+    cases(31, |rng, shape, family| match rng.u32(0..5) {
+        0 => check::<f64>(rng, shape, family),
+        1 => check::<u8>(rng, shape, family),
+        2 => check::<i64>(rng, shape, family),
+        3 => check::<bool>(rng, shape, family),
+        _ => check::<f16>(rng, shape, family),
+    });
+}
+
+#[test]
+fn each_element_is_merged_exactly_once() {
+    cases(32, |rng, shape, family| {
+        let (laid, axes) =
+            (Laid::new(rng, shape, family, |rng| rng.u64(..)), some_axes(rng, shape.len()));
+        let expected = laid.model().groups(&axes).map(|g| g.into_iter().fold(0, u64::wrapping_add));
+        expected.check(&laid.view().reduce_axis(0, u64::wrapping_add, &axes).unwrap());
+    });
+}
+
+#[test]
+fn complex_numbers_reduce_too() -> Result<()> {
+    let z = array![[Complex32::new(1.0, 2.0), Complex32::new(3.0, -2.0)]];
+    assert_eq!((z.sum(), z.mean()), (Complex32::new(4.0, 0.0), Complex32::new(2.0, 0.0)));
+    assert_eq!((z.var(Ddof(0)), z.var_axis(Ddof(1), 1)?), (5.0, array![10.0]));
+    Ok(())
+}
+
+#[test]
+fn neither_threads_nor_instructions_change_a_bit() {
+    let mut rng = Rng::with_seed(33);
+    for (shape, family) in
+        [[1_000_003, 1], [300_000, 3], [700, 1500], [5, 200_000]].iter().zip(FAMILIES)
+    {
+        let laid = Laid::new(&mut rng, shape, family, fraction::<f32>);
+        let results = || {
+            let a = laid.view();
+            (
+                a.sum(),
+                a.var(Ddof(0)),
+                a.sum_axis(0).unwrap(),
+                a.var_axis(Ddof(0), 1).unwrap(),
+                a.exp(),
+            )
+        };
+        let serial = in_pool(1, results);
+        [2, 3, 8].into_iter().for_each(|threads| assert!(in_pool(threads, results) == serial));
+        at_each_level(|| assert!(results() == serial));
+    }
+}
+
+#[test]
+fn sums_are_pairwise_along_every_axis() -> Result<()> {
+    // A running f32 sum would give means of 0.8 and 3.2.
+    let rows = array![1.0_f32, 3.0].broadcast_to([20_971_520, 2])?.to_owned();
+    assert_eq!(rows.sum_axis(0)?, array![20_971_520.0, 62_914_560.0]);
+    assert_eq!(rows.mean_axis(0)?, array![1.0, 3.0]);
+
+    let tenths = Array::full([3000, 1100], 0.1_f32);
+    let error = |sums: Array<f32>, n: f64| {
+        sums.map(|s| (f64::from(s) / n / f64::from(0.1_f32) - 1.0).abs()).max()
+    };
+    for (axes, n) in [(&[0][..], 3000.0), (&[1], 1100.0), (&[0, 1], 3.3e6)] {
+        assert!(error(tenths.sum_axis(axes)?, n)? < 4.0 * f64::from(f32::EPSILON));
+    }
+    Ok(())
+}
+
+#[test]
+fn narrow_types_accumulate_in_wide_ones() -> Result<()> {
+    assert_eq!(Array::<f16>::ones([3000, 2]).sum_axis(0)?.cast::<i32>(), array![3000, 3000]);
+    assert_eq!(Array::full([100], f16::from_f32(1000.0)).mean().to_f32(), 1000.0);
+    assert_eq!(Array::<bf16>::ones([1024]).sum().to_f32(), 1024.0);
+    let bytes = array![200_u8, 250, 240];
+    assert_eq!((bytes.mean(), bytes.sum()), (230.0, 690));
+    assert_eq!(Array::full([3], 1_i64 << 62).mean(), 2.0_f64.powi(62));
+    assert_eq!(Array::<bool>::ones([700]).sum(), 700);
+    Ok(())
+}
+
+#[test]
+fn a_nan_anywhere_is_the_extreme() {
+    fn check<T: Float>() {
+        for (len, at) in (1..=70).chain([300]).flat_map(|len| (0..len).map(move |at| (len, at))) {
+            let mut a = Array::arange(0, len, 1).unwrap().cast::<T>();
+            a[[at]] = T::NAN;
+            assert!(a.max().unwrap().is_nan() && a.min().unwrap().is_nan(), "{at} of {len}");
+        }
+    }
+    at_each_level(|| {
+        DType::ALL.iter().for_each(|&dtype| match_dtype!(dtype, T: Float => check::<T>(), _ => ()))
+    });
+}
+
+#[test]
+fn bad_axes_name_the_values() {
+    let a = Array::<f32>::zeros([2, 0]);
+    assert_eq!(message(a.sum_axis(-3)), "sum_axis: axis -3 is out of range for rank 2");
+    assert_eq!(message(a.var_axis(Ddof(0), Keep([0, -2]))), "var_axis: axis 0 is named twice");
+    assert_eq!(message(a.min()), "min: needs an element, but axis 1 of [2, 0] is empty");
+}

@@ -1,0 +1,72 @@
+//! How operations use threads.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+
+use nd4rs::prelude::*;
+use nd4rs::with_threads;
+
+use crate::support::*;
+
+fn threads_used() -> usize {
+    let seen = Mutex::new(HashSet::new());
+    Zip::new(&Array::arange(0, 1 << 21, 1).unwrap()).unwrap().for_each(|i| {
+        if i % 4096 == 0 {
+            seen.lock().unwrap().insert(std::thread::current().id());
+            std::thread::yield_now();
+        }
+    });
+    seen.into_inner().unwrap().len()
+}
+
+#[test]
+fn limits_hold_and_nest() {
+    in_pool(8, || {
+        assert_eq!(with_threads(1, threads_used), 1);
+        assert_eq!(with_threads(0, || with_threads(4, threads_used)), 1);
+        assert!(with_threads(3, threads_used) <= 3);
+    });
+}
+
+#[cfg(feature = "rayon")]
+#[test]
+fn large_operations_get_help() {
+    // The first and last elements wait for each other, so one thread alone could not pass.
+    let (started, finished) = (std::sync::mpsc::channel(), 1 << 20);
+    let (sender, receiver) = (started.0, Mutex::new(started.1));
+    in_pool(2, || {
+        Zip::new(&Array::arange(0, finished + 1, 1).unwrap()).unwrap().for_each(|i| match i {
+            0 => receiver.lock().unwrap().recv_timeout(std::time::Duration::from_secs(60)).unwrap(),
+            _ if i == finished => sender.send(()).unwrap(),
+            _ => {}
+        });
+    });
+}
+
+#[test]
+fn a_panic_on_any_thread_reaches_the_caller() {
+    in_pool(4, || {
+        for culprit in [0, 400_000, 999_999] {
+            let mut a = Array::arange(0, 1_000_000, 1).unwrap();
+            let negate = |x: i32| if x == culprit { panic!("at {x}") } else { -x };
+            assert_eq!(
+                panic_message(|| a.slice_mut(s![..;-1]).unwrap().map_inplace(negate)),
+                format!("at {culprit}")
+            );
+            assert!(a.iter().zip(0..).all(|(x, i)| x.abs() == i));
+        }
+    });
+}
+
+#[test]
+fn many_callers_and_nested_calls_share_one_pool() {
+    let a = Array::<i32>::ones([300_000]);
+    std::thread::scope(|scope| {
+        for _ in 0..16 {
+            scope.spawn(|| {
+                let nested = |i| if i % 100_000 == 0 { a.sum() } else { 0 };
+                assert_eq!(Array::arange(0, 300_000, 1).unwrap().map(nested).sum(), 900_000);
+            });
+        }
+    });
+}
