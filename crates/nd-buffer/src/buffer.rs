@@ -3,8 +3,8 @@
 use alloc::alloc::{Layout, alloc, alloc_zeroed};
 use alloc::vec::Vec;
 use core::fmt;
-use core::mem::MaybeUninit;
-use core::ops::{Deref, DerefMut};
+use core::mem::ManuallyDrop;
+use core::ptr::NonNull;
 
 use crate::Element;
 use crate::pages::{HUGE, advise_huge};
@@ -30,7 +30,7 @@ impl fmt::Display for AllocError {
 
 impl core::error::Error for AllocError {}
 
-/// A run of elements on the heap. It derefs to a slice.
+/// Room for elements on the heap. Its owner knows which of them are initialised.
 ///
 /// It is laid out as a `Vec` is, so each converts to the other without a copy. Unlike a `Vec`, it
 /// reports failed allocations, and large ones ask Linux for huge pages.
@@ -38,22 +38,31 @@ impl core::error::Error for AllocError {}
 /// ```
 /// use nd_buffer::Buffer;
 ///
-/// let mut buffer = Buffer::<f32>::zeroed(3)?;
-/// buffer[1] = 2.0;
-/// assert_eq!(buffer.into_vec(), [0.0, 2.0, 0.0]);
-/// assert!(Buffer::<f64>::zeroed(usize::MAX / 2).is_err());
+/// assert_eq!(Buffer::<f32>::zeroed_vec(3)?, [0.0; 3]);
+/// assert_eq!(Buffer::<f32>::uninit(1000)?.capacity(), 1000);
+/// assert!(Buffer::<f64>::uninit(usize::MAX / 2).is_err());
 /// # Ok::<(), nd_buffer::AllocError>(())
 /// ```
 #[derive(Debug)]
-pub struct Buffer<T>(Vec<T>);
+pub struct Buffer<T> {
+    /// With `capacity`, the parts of a `Vec` that this owns. Leaving out the length keeps an array
+    /// within the 128 bytes that are moved without a call.
+    start: NonNull<T>,
+    capacity: usize,
+}
+
+// SAFETY: a buffer owns its elements, as a `Vec` does.
+unsafe impl<T: Send> Send for Buffer<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Buffer<T> {}
 
 impl<T: Copy> Buffer<T> {
-    /// Returns an empty buffer with room for `capacity` elements. The room is not zeroed.
+    /// Returns room for at least `capacity` elements. It is not zeroed.
     ///
     /// # Errors
     /// Fails when the memory cannot be had.
     #[inline]
-    pub fn with_capacity(capacity: usize) -> Result<Self, AllocError> {
+    pub fn uninit(capacity: usize) -> Result<Self, AllocError> {
         Self::allocate(capacity, false)
     }
 
@@ -61,55 +70,38 @@ impl<T: Copy> Buffer<T> {
     fn allocate(capacity: usize, zeroed: bool) -> Result<Self, AllocError> {
         let layout = Layout::array::<T>(capacity).map_err(|_| AllocError::new::<T>(capacity))?;
         if layout.size() == 0 {
-            return Ok(Self(Vec::new()));
+            return Ok(Vec::new().into());
         }
         // SAFETY: the size is not zero.
         let start = unsafe { if zeroed { alloc_zeroed(layout) } else { alloc(layout) } };
-        if start.is_null() {
-            return Err(AllocError::new::<T>(capacity));
-        }
+        let start = NonNull::new(start).ok_or_else(|| AllocError::new::<T>(capacity))?;
         if layout.size() >= HUGE {
-            advise_huge(start, layout.size());
+            advise_huge(start.as_ptr(), layout.size());
         }
-        // SAFETY: the global allocator gave `start` for exactly `capacity` elements.
-        Ok(Self(unsafe { Vec::from_raw_parts(start.cast(), 0, capacity) }))
+        Ok(Self { start: start.cast(), capacity })
     }
 
-    /// Makes room for at least `additional` more elements, growing geometrically.
-    ///
-    /// # Errors
-    /// Fails when the memory cannot be had, and leaves the buffer as it was.
-    pub fn reserve(&mut self, additional: usize) -> Result<(), AllocError> {
-        let wanted = self.len().saturating_add(additional);
-        self.0.try_reserve(additional).map_err(|_| AllocError::new::<T>(wanted))
-    }
-
-    /// Returns the room after the elements.
+    /// Returns the address of the first element. It stays valid when the buffer is moved.
     #[inline]
-    pub fn spare_capacity_mut(&mut self) -> &mut [MaybeUninit<T>] {
-        self.0.spare_capacity_mut()
+    pub fn start(&self) -> NonNull<T> {
+        self.start
     }
 
-    /// Sets the number of elements.
+    /// Returns how many elements there is room for.
+    #[inline]
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Returns the first `len` elements as a `Vec`, without copying.
     ///
     /// # Safety
-    /// The buffer must have room for `len` elements, and they must all be initialised.
+    /// Those elements must be within the capacity, and initialised.
     #[inline]
-    pub unsafe fn set_len(&mut self, len: usize) {
-        // SAFETY: the caller's promise is `Vec`'s condition.
-        unsafe { self.0.set_len(len) }
-    }
-
-    /// Returns the address of the first element, valid for the spare room too. Like
-    /// `Vec::as_mut_ptr` it makes no reference, so other pointers into the buffer stay valid.
-    #[inline]
-    pub fn as_mut_ptr(&mut self) -> *mut T {
-        self.0.as_mut_ptr()
-    }
-
-    /// Returns the elements as a `Vec`, without copying.
-    pub fn into_vec(mut self) -> Vec<T> {
-        core::mem::take(&mut self.0)
+    pub unsafe fn into_vec(self, len: usize) -> Vec<T> {
+        let this = ManuallyDrop::new(self);
+        // SAFETY: these are a `Vec`'s parts, and the caller vouches for the length.
+        unsafe { Vec::from_raw_parts(this.start.as_ptr(), len, this.capacity) }
     }
 }
 
@@ -118,33 +110,27 @@ impl<T: Element> Buffer<T> {
     ///
     /// # Errors
     /// Fails when the memory cannot be had.
-    pub fn zeroed(len: usize) -> Result<Self, AllocError> {
-        let mut buffer = Self::allocate(len, true)?;
+    pub fn zeroed_vec(len: usize) -> Result<Vec<T>, AllocError> {
         // SAFETY: there is room for `len` elements, and zero bytes are a valid `Element`.
-        unsafe { buffer.set_len(len) };
-        Ok(buffer)
+        Self::allocate(len, true).map(|buffer| unsafe { buffer.into_vec(len) })
     }
 }
 
+/// Takes over the allocation, with its elements in place.
 impl<T: Copy> From<Vec<T>> for Buffer<T> {
     #[inline]
     fn from(elements: Vec<T>) -> Self {
-        Self(elements)
+        let mut elements = ManuallyDrop::new(elements);
+        // SAFETY: a `Vec`'s pointer is never null.
+        let start = unsafe { NonNull::new_unchecked(elements.as_mut_ptr()) };
+        Self { start, capacity: elements.capacity() }
     }
 }
 
-impl<T> Deref for Buffer<T> {
-    type Target = [T];
-
+impl<T> Drop for Buffer<T> {
     #[inline]
-    fn deref(&self) -> &[T] {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for Buffer<T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.0
+    fn drop(&mut self) {
+        // SAFETY: these are a `Vec`'s parts, and no element is claimed.
+        drop(unsafe { Vec::from_raw_parts(self.start.as_ptr(), 0, self.capacity) });
     }
 }

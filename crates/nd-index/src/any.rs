@@ -1,4 +1,7 @@
 //! An array whose element type is known only at run time.
+//!
+//! Methods that need a kernel for every dtype are `#[inline]`, so that only the programs that call
+//! them compile them.
 
 use alloc::boxed::Box;
 use core::any::Any;
@@ -7,7 +10,7 @@ use core::fmt;
 use nd_buffer::{DType, Element, match_dtype};
 use nd_shape::{Error, ErrorKind, Layout, Result};
 
-use crate::{Array, ArrayRef, ArrayView, ArrayViewMut};
+use crate::{Array, ArrayView, ArrayViewMut};
 
 /// An owned array whose element type is known only at run time, such as one read from a file.
 ///
@@ -114,16 +117,14 @@ impl AnyArray {
     /// Returns a copy with elements of type `T`. [`Element::cast`] has the rules.
     #[doc(alias = "astype")]
     pub fn cast<T: Element>(&self) -> Array<T> {
-        *self.to_dtype(T::DTYPE).array.downcast().expect("the dtype was asked for")
+        match_dtype!(self.dtype, S => self.typed::<S>().cast())
     }
 
     /// Like [`cast`](Self::cast), for a type that is chosen at run time.
     #[doc(alias = "castTo")]
+    #[inline]
     pub fn to_dtype(&self, dtype: DType) -> Self {
-        fn convert<T: Element>(array: &ArrayRef<T>, dtype: DType) -> AnyArray {
-            match_dtype!(dtype, U => array.cast::<U>().into())
-        }
-        match_dtype!(self.dtype, T => convert(self.typed::<T>(), dtype))
+        match_dtype!(dtype, T => self.cast::<T>().into())
     }
 }
 

@@ -3,7 +3,6 @@
 use alloc::vec::Vec;
 use core::any::Any;
 use core::ops::{Deref, DerefMut};
-use core::ptr::NonNull;
 
 use nd_buffer::{AllocError, Buffer, Element};
 use nd_shape::internal::During;
@@ -37,41 +36,39 @@ impl<T: Copy> Array<T> {
     pub fn from_layout(layout: Layout, start: usize, elements: Vec<T>) -> Result<Self> {
         layout.check_bounds(start, elements.len()).during("from_layout")?;
         layout.check_no_overlap().during("from_layout")?;
-        let mut buffer = Buffer::from(elements);
-        // SAFETY: `start` is at most the buffer's length.
-        let first = unsafe { start_of(&mut buffer).add(start) };
+        let buffer = Buffer::from(elements);
+        // SAFETY: `start` is at most the number of elements.
+        let first = unsafe { buffer.start().add(start) };
         Ok(Self { raw: Raw::new(first, layout), buffer })
     }
 
-    /// Lays a dense `layout` over a buffer of as many elements.
+    /// Lays a dense `layout` over as many elements.
     #[inline]
-    pub(crate) fn from_dense(layout: Layout, mut buffer: Buffer<T>) -> Self {
-        assert!(layout.is_dense() && layout.len() == buffer.len());
-        Self { raw: Raw::new(start_of(&mut buffer), layout), buffer }
+    pub(crate) fn from_dense(layout: Layout, elements: Vec<T>) -> Self {
+        assert!(layout.is_dense() && layout.len() == elements.len());
+        let buffer = Buffer::from(elements);
+        Self { raw: Raw::new(buffer.start(), layout), buffer }
     }
 
     /// Allocates for `layout`, and has `write` put in the elements.
     ///
     /// # Safety
-    /// `layout` must be dense. Unless it panics, `write` must initialise the element at each of the
-    /// layout's offsets from the pointer.
+    /// `layout` must be dense, with `len` elements. Unless it panics, `write` must initialise that
+    /// many at the pointer.
     #[inline(always)]
     pub(crate) unsafe fn build(
         operation: &'static str,
-        layout: Layout,
-        write: impl FnOnce(*mut T, &Layout),
+        layout: &Layout,
+        len: usize,
+        write: impl FnOnce(*mut T),
     ) -> Result<Self> {
-        debug_assert!(layout.is_dense());
-        let len = layout.len();
-        let mut buffer = match Buffer::with_capacity(len) {
+        debug_assert!(layout.is_dense() && layout.len() == len);
+        let buffer = match Buffer::uninit(len) {
             Ok(buffer) => buffer,
             Err(cause) => return Err(out_of_memory(operation, layout.shape(), cause)),
         };
-        let ptr = start_of(&mut buffer);
-        write(ptr.as_ptr(), &layout);
-        // SAFETY: the offsets of a dense layout are `0..len`, and `write` has filled them.
-        unsafe { buffer.set_len(len) };
-        Ok(Self { raw: Raw::new(ptr, layout), buffer })
+        write(buffer.start().as_ptr());
+        Ok(Self { raw: Raw::new(buffer.start(), layout.clone()), buffer })
     }
 
     /// Moves to a part or rearrangement of the same buffer.
@@ -83,16 +80,18 @@ impl<T: Copy> Array<T> {
         Self { raw, buffer: self.buffer }
     }
 
-    /// Tells whether the elements are the whole buffer, in row-major order.
+    /// Tells whether the elements are at the start of the buffer, in row-major order.
     pub(crate) fn is_plain(&self) -> bool {
-        self.layout().contiguous_len(Order::C) == Some(self.buffer.len())
+        self.raw.ptr == self.buffer.start() && self.is_contiguous(Order::C)
     }
 }
 
 impl<T: Copy + Send + Sync> Array<T> {
     /// Returns the elements in row-major order. They are copied only if they do not lie that way.
     pub fn into_vec(self) -> Vec<T> {
-        if self.is_plain() { self.buffer.into_vec() } else { self.to_vec() }
+        let len = self.len();
+        // SAFETY: a plain array's elements are the first of the buffer.
+        if self.is_plain() { unsafe { self.buffer.into_vec(len) } } else { self.to_vec() }
     }
 }
 
@@ -104,12 +103,6 @@ impl<T: Element> Array<T> {
         let slot: &mut dyn Any = &mut Some(self);
         slot.downcast_mut().and_then(Option::take).expect("the element types are the same")
     }
-}
-
-#[inline(always)]
-fn start_of<T: Copy>(buffer: &mut Buffer<T>) -> NonNull<T> {
-    // SAFETY: a buffer's pointer is a `Vec`'s, which is never null.
-    unsafe { NonNull::new_unchecked(buffer.as_mut_ptr()) }
 }
 
 #[cold]

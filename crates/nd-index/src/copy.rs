@@ -13,8 +13,8 @@ impl<T: Copy> ArrayRef<T> {
     fn copy_into_layout(&self, operation: &'static str, layout: Layout) -> Result<Array<T>> {
         // SAFETY: the new buffer is apart from `self`, and the copy writes all of it.
         unsafe {
-            Array::build(operation, layout, |ptr, layout| {
-                engine::copy(Stream::new(ptr, layout, Access::Write), Stream::read(self));
+            Array::build(operation, &layout, layout.len(), |ptr| {
+                engine::copy(Stream::new(ptr, &layout, Access::Write), Stream::read(self));
             })
         }
     }

@@ -49,12 +49,12 @@ impl<T: Copy> Array<T> {
         order: Order,
     ) -> Result<Self> {
         let layout = layout_for("from_vec", shape.as_ref(), elements.len(), order)?;
-        Ok(Self::from_dense(layout, elements.into()))
+        Ok(Self::from_dense(layout, elements))
     }
 
     /// Returns the array of rank 0 that holds `value`.
     pub fn scalar(value: T) -> Self {
-        Self::from_dense(Layout::SCALAR, alloc::vec![value].into())
+        Self::from_dense(Layout::SCALAR, alloc::vec![value])
     }
 }
 
@@ -78,8 +78,8 @@ impl<T: Copy + Send + Sync> Array<T> {
         let value = ArrayView::of_scalar(&value);
         // SAFETY: a scalar broadcasts to any shape, so the copy writes all of the new buffer.
         unsafe {
-            Self::build("full", layout, |ptr, layout| {
-                engine::copy(Stream::new(ptr, layout, Access::Write), Stream::read(&value));
+            Self::build("full", &layout, layout.len(), |ptr| {
+                engine::copy(Stream::new(ptr, &layout, Access::Write), Stream::read(&value));
             })
         }
     }
@@ -112,9 +112,9 @@ impl<T: Element> Array<T> {
     /// Fails when the shape is too large for memory.
     pub fn try_zeros(shape: impl AsRef<[usize]>) -> Result<Self> {
         let layout = Layout::contiguous(shape, Order::C).during("zeros")?;
-        let buffer = Buffer::zeroed(layout.len());
-        let buffer = buffer.map_err(|cause| out_of_memory("zeros", layout.shape(), cause))?;
-        Ok(Self::from_dense(layout, buffer))
+        let zeros = Buffer::zeroed_vec(layout.len());
+        let zeros = zeros.map_err(|cause| out_of_memory("zeros", layout.shape(), cause))?;
+        Ok(Self::from_dense(layout, zeros))
     }
 
     /// Returns a row-major array of ones.

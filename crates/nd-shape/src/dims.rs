@@ -8,13 +8,44 @@ use core::ops::{Deref, DerefMut};
 /// The highest rank that needs no heap.
 pub(crate) const INLINE: usize = 6;
 
+/// A count from 0 to [`INLINE`]. Its range spares bounds checks and an enum's tag. It fills a word
+/// because copying a struct just after writing one of its bytes stalls the CPU.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(usize)]
+pub(crate) enum Count {
+    C0,
+    C1,
+    C2,
+    C3,
+    C4,
+    C5,
+    C6,
+}
+
+impl Count {
+    #[inline(always)]
+    pub(crate) fn new(count: usize) -> Option<Self> {
+        use Count::*;
+        Some(match count {
+            0 => C0,
+            1 => C1,
+            2 => C2,
+            3 => C3,
+            4 => C4,
+            5 => C5,
+            INLINE => C6,
+            _ => return None,
+        })
+    }
+}
+
 /// A shape or an index: a list that needs no heap up to six entries. It derefs to a slice.
 #[derive(Clone)]
 pub struct Dims<T = usize>(Repr<T>);
 
 #[derive(Clone)]
 enum Repr<T> {
-    Inline { len: u8, items: [T; INLINE] },
+    Inline { len: Count, items: [T; INLINE] },
     Heap(Vec<T>),
 }
 
@@ -28,22 +59,22 @@ impl<T: Copy + Default> Dims<T> {
     /// Returns a list of `len` copies of `value`.
     #[inline]
     pub fn filled(value: T, len: usize) -> Self {
-        if len <= INLINE {
-            Self(Repr::Inline { len: len as u8, items: [value; INLINE] })
-        } else {
-            Self(Repr::Heap(alloc::vec![value; len]))
+        match Count::new(len) {
+            Some(len) => Self(Repr::Inline { len, items: [value; INLINE] }),
+            None => Self(Repr::Heap(alloc::vec![value; len])),
         }
     }
 
     /// Appends an entry.
     #[inline]
     pub fn push(&mut self, value: T) {
-        match &mut self.0 {
-            Repr::Inline { len, items } if usize::from(*len) < INLINE => {
-                items[usize::from(*len)] = value;
-                *len += 1;
-            }
-            _ => self.push_to_heap(value),
+        if let Repr::Inline { len, items } = &mut self.0
+            && let Some(longer) = Count::new(*len as usize + 1)
+        {
+            items[*len as usize] = value;
+            *len = longer;
+        } else {
+            self.push_to_heap(value);
         }
     }
 
@@ -60,8 +91,8 @@ impl<T: Copy + Default> Dims<T> {
     pub fn pop(&mut self) -> Option<T> {
         match &mut self.0 {
             Repr::Inline { len, items } => {
-                *len = len.checked_sub(1)?;
-                Some(items[usize::from(*len)])
+                *len = Count::new((*len as usize).checked_sub(1)?)?;
+                Some(items[*len as usize])
             }
             Repr::Heap(items) => items.pop(),
         }
@@ -74,7 +105,7 @@ impl<T> Deref for Dims<T> {
     #[inline]
     fn deref(&self) -> &[T] {
         match &self.0 {
-            Repr::Inline { len, items } => &items[..usize::from(*len)],
+            Repr::Inline { len, items } => &items[..*len as usize],
             Repr::Heap(items) => items,
         }
     }
@@ -84,7 +115,7 @@ impl<T> DerefMut for Dims<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         match &mut self.0 {
-            Repr::Inline { len, items } => &mut items[..usize::from(*len)],
+            Repr::Inline { len, items } => &mut items[..*len as usize],
             Repr::Heap(items) => items,
         }
     }

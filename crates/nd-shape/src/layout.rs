@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::fmt;
 
-use crate::dims::INLINE;
+use crate::dims::{Count, INLINE};
 use crate::{Dims, Error, ErrorKind, Result};
 
 /// The most axes that an array can have.
@@ -41,19 +41,19 @@ impl Order {
 ///
 /// A method that derives a layout reaches only elements of the original. Where the new first
 /// element differs, it also returns that element's offset, which is 0 if there are no elements.
-#[derive(Clone)]
+
 pub struct Layout(Repr);
 
-#[derive(Clone)]
+/// A layout is inline whenever it fits.
 enum Repr {
-    Inline { rank: u8, shape: [usize; INLINE], strides: [isize; INLINE] },
+    Inline { rank: Count, shape: [usize; INLINE], strides: [isize; INLINE] },
     Heap { shape: Vec<usize>, strides: Vec<isize> },
 }
 
 impl Layout {
     /// The layout of rank 0, which has one element.
     pub const SCALAR: Self =
-        Self(Repr::Inline { rank: 0, shape: [0; INLINE], strides: [0; INLINE] });
+        Self(Repr::Inline { rank: Count::C0, shape: [0; INLINE], strides: [0; INLINE] });
 
     /// Returns the layout with any strides, counted in elements.
     ///
@@ -118,13 +118,13 @@ impl Layout {
     /// Appends an axis. The caller upholds the invariants.
     #[inline]
     pub(crate) fn push(&mut self, len: usize, stride: isize) {
-        match &mut self.0 {
-            Repr::Inline { rank, shape, strides } if usize::from(*rank) < INLINE => {
-                shape[usize::from(*rank)] = len;
-                strides[usize::from(*rank)] = stride;
-                *rank += 1;
-            }
-            _ => self.push_to_heap(len, stride),
+        if let Repr::Inline { rank, shape, strides } = &mut self.0
+            && let Some(higher) = Count::new(*rank as usize + 1)
+        {
+            (shape[*rank as usize], strides[*rank as usize]) = (len, stride);
+            *rank = higher;
+        } else {
+            self.push_to_heap(len, stride);
         }
     }
 
@@ -143,7 +143,7 @@ impl Layout {
     pub(crate) fn parts(&self) -> (&[usize], &[isize]) {
         match &self.0 {
             Repr::Inline { rank, shape, strides } => {
-                let rank = usize::from(*rank).min(INLINE);
+                let rank = *rank as usize;
                 (&shape[..rank], &strides[..rank])
             }
             Repr::Heap { shape, strides } => (shape, strides),
@@ -155,7 +155,7 @@ impl Layout {
     #[inline(always)]
     pub(crate) fn parts_of_rank<const N: usize>(&self) -> Option<(&[usize; N], &[isize; N])> {
         match &self.0 {
-            Repr::Inline { rank, shape, strides } if usize::from(*rank) == N => {
+            Repr::Inline { rank, shape, strides } if *rank as usize == N => {
                 Some((shape.first_chunk()?, strides.first_chunk()?))
             }
             Repr::Heap { shape, strides } if N > INLINE && shape.len() == N => {
@@ -170,7 +170,7 @@ impl Layout {
     pub(crate) fn parts_mut(&mut self) -> (&mut [usize], &mut [isize]) {
         match &mut self.0 {
             Repr::Inline { rank, shape, strides } => {
-                let rank = usize::from(*rank).min(INLINE);
+                let rank = *rank as usize;
                 (&mut shape[..rank], &mut strides[..rank])
             }
             Repr::Heap { shape, strides } => (shape, strides),
@@ -276,6 +276,23 @@ pub(crate) fn check_rank(operation: &'static str, rank: usize) -> Result<()> {
     }
     let message = format_args!("rank {rank} is over the limit of {MAX_RANK}");
     Err(Error::new(operation, ErrorKind::Rank { rank }, message))
+}
+
+impl Clone for Layout {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        #[cold]
+        fn from_heap(layout: &Layout) -> (Vec<usize>, Vec<isize>) {
+            (layout.shape().into(), layout.strides().into())
+        }
+        match self.0 {
+            Repr::Inline { rank, shape, strides } => Self(Repr::Inline { rank, shape, strides }),
+            Repr::Heap { .. } => {
+                let (shape, strides) = from_heap(self);
+                Self(Repr::Heap { shape, strides })
+            }
+        }
+    }
 }
 
 impl PartialEq for Layout {

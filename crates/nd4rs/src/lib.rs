@@ -53,3 +53,9 @@ pub mod prelude {
         Element, Float, INFER, Keep, NewAxis, Order, Zip, array, bf16, f16, s,
     };
 }
+
+/// Runs the examples in the README and the manual.
+#[cfg(all(doctest, feature = "faer", feature = "io"))]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/guide.md")]
+struct Manual;

@@ -74,10 +74,13 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    /// Returns the run of all `len` elements, for streams that are contiguous alike.
-    #[inline(always)]
-    pub(crate) fn whole(streams: &[Stream<'_>], len: usize) -> Self {
-        let ptrs = core::array::from_fn(|i| streams.get(i).map_or(ptr::null_mut(), |s| s.ptr));
+    /// Returns the run of all `len` elements of any `result` and `streams`, which lie alike.
+    #[inline]
+    pub(crate) fn whole(result: Option<*mut u8>, streams: &[Stream<'_>], len: usize) -> Self {
+        let mut ptrs = [result.unwrap_or(ptr::null_mut()); MAX_OPERANDS];
+        for (ptr, stream) in ptrs[usize::from(result.is_some())..].iter_mut().zip(streams) {
+            *ptr = stream.ptr;
+        }
         Self { ptrs, len, position: 0 }
     }
 }
@@ -185,7 +188,7 @@ pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
         Some(len)
             if !threads::repay(len) && source.layout.contiguous_len(Order::C) == Some(len) =>
         {
-            kernel(&Run::whole(&streams, len));
+            kernel(&Run::whole(None, &streams, len));
         }
         // SAFETY: the caller's promise.
         _ => unsafe { for_each(target.layout.shape(), &streams, Visit::Fastest, 1, &kernel) },

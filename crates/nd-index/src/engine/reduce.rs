@@ -118,15 +118,16 @@ struct Job<'a, A> {
 
 /// Reduces `axes` of `shape`. If it has no elements, nothing is written.
 ///
-/// `streams` are the result and then the inputs. `map` turns a run of the inputs into a run of `A`
-/// at its first pointer. Without it there is one input, of `A`.
+/// `map` turns a run of the inputs into a run of `A` at its first pointer. Without it there is one
+/// input, of `A`.
 ///
 /// # Safety
 /// The result must be of `A`, and have `shape` but for length 1 on `axes`. All else is as for
 /// [`for_each`](super::for_each).
 pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
     shape: &[usize],
-    streams: &[Stream<'_>],
+    result: Stream<'_>,
+    inputs: &[Stream<'_>],
     axes: AxisSet,
     cost: usize,
     map: Option<Kernel<'_>>,
@@ -135,12 +136,12 @@ pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
     if shape.contains(&0) {
         return;
     }
-    let (result, inputs) = (streams[0], &streams[1..]);
+
     // In the plan the result comes last, so that the inputs lead, and keep their numbers.
     let mut layouts = layouts(inputs);
     layouts[inputs.len()] = result.layout;
     let capacity = stage::capacity(inputs).min(max_run::<A>());
-    let plan = Reduction::new(shape, &layouts[..streams.len()], axes, capacity);
+    let plan = Reduction::new(shape, &layouts[..=inputs.len()], axes, capacity);
     let job = Job { plan, result, inputs, map, merger };
 
     let (kept, reduced) = (job.plan.kept.block_count(), job.plan.reduced.block_count());

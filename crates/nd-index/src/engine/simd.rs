@@ -43,7 +43,8 @@ mod dispatch {
             #[inline]
             $(#[target_feature(enable = $feature)])*
             fn $name<R, F: FnOnce() -> R>(f: F) -> R {
-                call_late(&(enter::<R, F> as fn(F) -> R), f)
+                let function: fn(F) -> R = enter;
+                call_late(&function, f)
             }
 
             fn $detected() -> bool {
@@ -82,7 +83,7 @@ mod dispatch {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn current() -> Level {
         LEVEL.get().unwrap_or_else(|| {
             let level = detect();

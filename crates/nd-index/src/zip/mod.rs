@@ -1,20 +1,20 @@
 //! Walking several arrays in step.
 
 mod operands;
+mod pass;
 mod reduce;
 
 use core::mem::MaybeUninit;
-use core::ptr::NonNull;
-use core::slice;
+use core::ptr::{self, NonNull};
 
-use nd_shape::internal::During;
-use nd_shape::{Dims, Indices, Layout, Order, Result, broadcast_shapes};
+use nd_shape::{Dims, Indices, Order, Result};
 
 pub use self::operands::{ZipOperand, ZipOperands};
+use self::pass::Pass;
 use crate::Array;
 use crate::elementwise::or_panic;
 use crate::engine::simd::vectorized;
-use crate::engine::{self, Access, Run, Stream, Visit, threads};
+use crate::engine::{Kernel, Run, Visit};
 
 /// One pass over up to six arrays, broadcast together, with no temporaries.
 ///
@@ -41,39 +41,9 @@ use crate::engine::{self, Access, Run, Stream, Visit, threads};
 #[derive(Debug)]
 #[must_use = "a `Zip` does nothing until one of its methods runs it"]
 pub struct Zip<P> {
-    operation: &'static str,
+    /// They are borrowed or owned for as long as `self` lives, and `pass` was checked against them.
     operands: P,
-    /// The number of elements, if the operands have one layout and it is row-major.
-    flat_len: Option<usize>,
-    cost: usize,
-}
-
-/// Stands in for the result, where there is none.
-#[inline(always)]
-fn no_result<'a>() -> Stream<'a> {
-    static SCALAR: Layout = Layout::SCALAR;
-    Stream::new(NonNull::<()>::dangling().as_ptr(), &SCALAR, Access::Read)
-}
-
-/// Returns the shape that `streams` broadcast to, which each written one must already have.
-fn common_shape(operation: &'static str, streams: &[Stream<'_>]) -> Result<Dims> {
-    let mut shapes = streams.iter().map(|stream| stream.layout.shape());
-    let mut written = streams.iter().filter(|stream| stream.access != Access::Read);
-    let Some(target) = written.next().map(|stream| stream.layout.shape()) else {
-        return shapes.try_fold(Dims::new(), |a, b| broadcast_shapes(&a, b)).during(operation);
-    };
-    if let Some(other) = written.map(|stream| stream.layout.shape()).find(|&shape| shape != target)
-    {
-        let message = format_args!("cannot write both {target:?} and {other:?} in one pass");
-        return Err(nd_shape::Error::shapes(operation, target, other, message));
-    }
-    streams.iter().try_for_each(|stream| stream.layout.check_broadcast(operation, target))?;
-    Ok(target.into())
-}
-
-/// Returns the layout for a result of `streams`.
-fn result_layout(streams: &[Stream<'_>]) -> Layout {
-    or_panic(Layout::elementwise(&engine::layouts(streams)[..streams.len()]))
+    pass: Pass,
 }
 
 /// Runs `f` over a run, with the result at the first pointer if `HAS_RESULT`.
@@ -89,9 +59,14 @@ unsafe fn apply<P: ZipOperands, R, const HAS_RESULT: bool>(
         true => run.ptrs[0].cast(),
         false => NonNull::dangling().as_ptr(),
     };
-    let ptrs = &run.ptrs[usize::from(HAS_RESULT)..];
     // SAFETY: the caller's promise.
-    unsafe { P::apply(ptrs, slice::from_raw_parts_mut(out, run.len), f) }
+    unsafe {
+        P::apply(
+            run.ptrs.as_ptr().add(HAS_RESULT as usize),
+            ptr::slice_from_raw_parts_mut(out, run.len),
+            f,
+        )
+    }
 }
 
 impl<P: ZipOperands> Zip<P> {
@@ -106,37 +81,23 @@ impl<P: ZipOperands> Zip<P> {
 
     /// Like [`new`](Self::new), with errors in the name of `operation`.
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     pub fn named(operation: &'static str, operands: P) -> Result<Self> {
-        let flat_len = {
-            let streams = operands.streams(no_result());
-            let streams = &streams.as_ref()[1..];
-            if streams[1..].iter().all(|other| other.layout == streams[0].layout) {
-                streams[0].layout.contiguous_len(Order::C)
-            } else {
-                common_shape(operation, streams)?;
-                None
-            }
-        };
-        Ok(Self { operation, operands, flat_len, cost: 1 })
+        let pass = Pass::new(operation, operands.streams().as_ref())?;
+        Ok(Self { operands, pass })
     }
 
     /// Says roughly how many additions the closure costs for each element, so that threads start
     /// at the right size. The default is 1, and an `exp` is about 4. Results do not change.
     #[inline]
-    pub fn with_cost(self, cost: usize) -> Self {
-        Self { cost: cost.max(1), ..self }
+    pub fn with_cost(mut self, cost: usize) -> Self {
+        self.pass.cost = cost.max(1);
+        self
     }
 
     /// Returns the shape that is walked.
     pub fn shape(&self) -> Dims {
-        or_panic(common_shape(self.operation, &self.operands.streams(no_result()).as_ref()[1..]))
-    }
-
-    /// Returns the number of elements, if one call of the kernel is the best way to do them all.
-    #[inline(always)]
-    fn single_run(&self) -> Option<usize> {
-        self.flat_len.filter(|len| !threads::repay(len.saturating_mul(self.cost)))
+        self.pass.shape(self.operands.streams().as_ref())
     }
 
     /// Calls `f` on every index in row-major order, on this thread, and returns the last state.
@@ -159,13 +120,8 @@ impl<P: ZipOperands> Zip<P> {
             };
             slot = state;
         };
-        let streams = self.operands.streams(no_result());
-        let streams = &streams.as_ref()[1..];
-        match self.flat_len {
-            Some(len) => kernel(&Run::whole(streams, len)),
-            // SAFETY: `named` checked the shapes, and `self` holds the borrows.
-            None => unsafe { engine::for_each_in_order(&self.shape(), streams, &mut kernel) },
-        }
+        // SAFETY: these are the checked streams, and the kernel stays on this thread.
+        unsafe { self.pass.in_order(self.operands.streams().as_ref(), &mut kernel) };
         slot.expect("each step puts the state back")
     }
 }
@@ -173,10 +129,9 @@ impl<P: ZipOperands> Zip<P> {
 impl<A: ZipOperand> Zip<A> {
     /// Prepares to walk one operand, which cannot fail.
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     pub fn of(operation: &'static str, operand: A) -> Self {
-        let flat_len = operand.as_array().layout().contiguous_len(Order::C);
-        Self { operation, operands: operand, flat_len, cost: 1 }
+        Self { pass: Pass::over(operation, operand.as_array().layout()), operands: operand }
     }
 }
 
@@ -210,15 +165,9 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     }
 
     /// Calls `kernel` on runs of the operands.
-    #[inline(always)]
-    fn drive(self, visit: Visit, kernel: &(impl Fn(&Run) + Sync)) {
-        let streams = self.operands.streams(no_result());
-        let streams = &streams.as_ref()[1..];
-        match self.single_run() {
-            Some(len) => kernel(&Run::whole(streams, len)),
-            // SAFETY: `named` checked the shapes, and `self` holds the borrows.
-            None => unsafe { engine::for_each(&self.shape(), streams, visit, self.cost, kernel) },
-        }
+    fn drive(self, visit: Visit, kernel: Kernel<'_>) {
+        // SAFETY: these are the checked streams.
+        unsafe { self.pass.for_each(self.operands.streams().as_ref(), visit, kernel) }
     }
 
     /// Returns `f` of every index. The result keeps the operands' memory order, if they share one.
@@ -282,30 +231,9 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     ///
     /// # Safety
     /// The kernel must initialise the run at its first pointer with `R`s.
-    #[inline(always)]
-    unsafe fn collect<R: Copy + Send>(
-        self,
-        visit: Visit,
-        kernel: &(impl Fn(&Run) + Sync),
-    ) -> Result<Array<R>> {
-        let inputs = self.operands.streams(no_result());
-        let layout = match (&inputs.as_ref()[1..], self.flat_len, visit) {
-            (inputs, Some(_), _) => inputs[0].layout.clone(),
-            (inputs, None, Visit::Fastest) => result_layout(inputs),
-            (inputs, None, Visit::RowMajor) => result_layout(inputs).to_order(Order::C),
-        };
-        // SAFETY: `named` checked the shapes, `self` holds the borrows, and the new buffer is apart
-        // from them. The runs cover it, and the kernel writes them.
-        unsafe {
-            Array::build(self.operation, layout, |ptr: *mut R, layout| {
-                let streams = self.operands.streams(Stream::new(ptr, layout, Access::Write));
-                match self.single_run() {
-                    Some(len) => kernel(&Run::whole(streams.as_ref(), len)),
-                    None => {
-                        engine::for_each(layout.shape(), streams.as_ref(), visit, self.cost, kernel)
-                    }
-                }
-            })
-        }
+    #[inline]
+    unsafe fn collect<R: Copy + Send>(self, visit: Visit, kernel: Kernel<'_>) -> Result<Array<R>> {
+        // SAFETY: the caller's promise, and these are the checked streams.
+        unsafe { self.pass.collect(self.operands.streams().as_ref(), visit, kernel) }
     }
 }

@@ -99,18 +99,18 @@ pub trait ZipOperands: Sealed<Operands> {
     /// What the closure gets for each index.
     type Item<'x>;
 
-    /// Returns `first`, and then a stream for each operand.
     #[doc(hidden)]
-    fn streams<'s>(&'s self, first: Stream<'s>) -> impl AsRef<[Stream<'s>]>;
+    fn streams(&self) -> impl AsRef<[Stream<'_>]>;
 
     /// Sets each of `out` to `f` of its number and its items.
     ///
     /// # Safety
-    /// `ptrs` must point to as many elements of each operand, valid for its access.
+    /// `out` must be writable. `ptrs` must lead to a pointer for each operand, and that to as many
+    /// elements, valid for its access.
     #[doc(hidden)]
     unsafe fn apply<R>(
-        ptrs: &[*mut u8],
-        out: &mut [MaybeUninit<R>],
+        ptrs: *const *mut u8,
+        out: *mut [MaybeUninit<R>],
         f: impl FnMut(usize, Self::Item<'_>) -> R,
     );
 }
@@ -128,15 +128,15 @@ macro_rules! operands {
             type Item<'x> = $item;
 
             #[inline(always)]
-            fn streams<'s>(&'s self, first: Stream<'s>) -> impl AsRef<[Stream<'s>]> {
+            fn streams(&self) -> impl AsRef<[Stream<'_>]> {
                 let $pattern = self;
-                [first, $(stream($a)),*]
+                [$(stream($a)),*]
             }
 
             #[inline(always)]
             unsafe fn apply<R>(
-                ptrs: &[*mut u8],
-                out: &mut [MaybeUninit<R>],
+                ptrs: *const *mut u8,
+                out: *mut [MaybeUninit<R>],
                 f: impl FnMut(usize, Self::Item<'_>) -> R,
             ) {
                 // As parameters, the slices tell LLVM that nothing aliases them. rustc's own inliner
@@ -158,7 +158,7 @@ macro_rules! operands {
                 }
                 let (run, len): (unsafe fn(_, $($A::Run<'_>,)* _), _) = (run::<$($A,)* R, _>, out.len());
                 // SAFETY: the caller's promise.
-                unsafe { run(out, $($A::run(ptrs[$i], len),)* f) }
+                unsafe { run(&mut *out, $($A::run(*ptrs.add($i), len),)* f) }
             }
         }
     };

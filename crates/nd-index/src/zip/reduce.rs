@@ -1,13 +1,12 @@
 //! Reducing the values of a [`Zip`], or the elements of an array.
 
 use nd_buffer::{Element, Number};
-use nd_shape::internal::{AxisSet, During};
-use nd_shape::{Layout, Order, ReduceAxes, Result};
+use nd_shape::{ReduceAxes, Result};
 
-use super::{Zip, ZipOperands, apply};
-use crate::engine::reduce::{Merger, fold, max_run, reduce, with_merger};
+use super::{Pass, Zip, ZipOperands, apply};
+use crate::engine::reduce::{fold, max_run, with_merger};
 use crate::engine::simd::vectorized;
-use crate::engine::{Access, Kernel, Run, Stream};
+use crate::engine::{Run, Stream};
 use crate::{Array, ArrayRef};
 
 impl<P: ZipOperands + Send + Sync> Zip<P> {
@@ -57,9 +56,9 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         f: impl Fn(P::Item<'_>) -> A + Sync,
         merge: impl Fn(A, A) -> A + Sync,
     ) -> A {
-        // SAFETY: the kernel writes `A`s.
+        // SAFETY: these are the checked streams, and the kernel writes `A`s.
         with_merger(identity, &merge, |merger| unsafe {
-            self.reduce_all(Some(&Self::mapper(f)), merger)
+            self.pass.reduce_all(self.operands.streams().as_ref(), Some(&Self::mapper(f)), merger)
         })
     }
 
@@ -74,10 +73,15 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         merge: impl Fn(A, A) -> A + Sync,
         axes: impl ReduceAxes,
     ) -> Result<Array<A>> {
-        let axes = axes.to_set(self.operation, self.shape().len())?;
-        // SAFETY: the kernel writes `A`s.
+        let axes = axes.to_set(self.pass.operation, self.shape().len())?;
+        // SAFETY: these are the checked streams, and the kernel writes `A`s.
         with_merger(identity, &merge, |merger| unsafe {
-            self.reduce_some(Some(&Self::mapper(f)), merger, axes)
+            self.pass.reduce_some(
+                self.operands.streams().as_ref(),
+                Some(&Self::mapper(f)),
+                merger,
+                axes,
+            )
         })
     }
 
@@ -85,44 +89,6 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     fn mapper<A>(f: impl Fn(P::Item<'_>) -> A + Sync) -> impl Fn(&Run) + Sync {
         // SAFETY: the engine gives room for the values, and valid runs of the operands.
         move |run| vectorized(|| unsafe { apply::<P, A, true>(run, |_, item| f(item)) })
-    }
-
-    /// # Safety
-    /// `map` must write `A`s. Without it, there must be one operand, of `A`.
-    unsafe fn reduce_all<A: Copy + Send + Sync>(
-        self,
-        map: Option<Kernel<'_>>,
-        merger: &Merger<'_, A>,
-    ) -> A {
-        let (mut result, scalar) = (merger.identity, Layout::SCALAR);
-        let streams = self.operands.streams(Stream::new(&raw mut result, &scalar, Access::Write));
-        // SAFETY: `named` checked the shapes, `self` holds the borrows, and the result is one `A`.
-        unsafe { reduce(&self.shape(), streams.as_ref(), AxisSet::ALL, self.cost, map, merger) };
-        result
-    }
-
-    /// # Safety
-    /// As for [`reduce_all`](Self::reduce_all).
-    unsafe fn reduce_some<A: Copy + Send + Sync>(
-        self,
-        map: Option<Kernel<'_>>,
-        merger: &Merger<'_, A>,
-        axes: AxisSet,
-    ) -> Result<Array<A>> {
-        let shape = self.shape();
-        if shape.contains(&0) {
-            return Array::try_full(axes.reduce(&shape), merger.identity).during(self.operation);
-        }
-        let layout = Layout::contiguous(axes.reduce(&shape), Order::C)?;
-        let kept = Layout::contiguous(axes.kept().reduce(&shape), Order::C)?;
-        // SAFETY: `named` checked the shapes, and `self` holds the borrows. The two layouts have
-        // the same offsets, and the reduction writes them all.
-        unsafe {
-            Array::build(self.operation, layout, |ptr: *mut A, _| {
-                let streams = self.operands.streams(Stream::new(ptr, &kept, Access::Write));
-                reduce(&shape, streams.as_ref(), axes, self.cost, map, merger);
-            })
-        }
     }
 }
 
@@ -139,7 +105,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
             Some(values) if values.len() <= max_run::<T>() => fold(identity, &merge, values),
             // SAFETY: there is one operand, of `T`.
             _ => with_merger(identity, &merge, |merger| unsafe {
-                Zip::of("reduce", self).reduce_all(None, merger)
+                Pass::over("reduce", self.layout()).reduce_all(&[Stream::read(self)], None, merger)
             }),
         }
     }
@@ -157,7 +123,12 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
         let axes = axes.to_set("reduce_axis", self.rank())?;
         // SAFETY: there is one operand, of `T`.
         with_merger(identity, &merge, |merger| unsafe {
-            Zip::of("reduce_axis", self).reduce_some(None, merger, axes)
+            Pass::over("reduce_axis", self.layout()).reduce_some(
+                &[Stream::read(self)],
+                None,
+                merger,
+                axes,
+            )
         })
     }
 }
