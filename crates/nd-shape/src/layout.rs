@@ -41,7 +41,6 @@ impl Order {
 ///
 /// A method that derives a layout reaches only elements of the original. Where the new first
 /// element differs, it also returns that element's offset, which is 0 if there are no elements.
-
 pub struct Layout(Repr);
 
 /// A layout is inline whenever it fits.
