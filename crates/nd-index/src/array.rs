@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::any::Any;
 use core::ops::{Deref, DerefMut};
+use core::ptr::NonNull;
 
 use nd_buffer::{AllocError, Buffer, Element};
 use nd_shape::internal::During;
@@ -10,6 +11,7 @@ use nd_shape::{Error, ErrorKind, Layout, Order, Result};
 
 use crate::ArrayRef;
 use crate::array_ref::Raw;
+use crate::engine::{self, Access, Stream};
 
 /// An n-dimensional array that owns its elements. Most methods are on [`ArrayRef`].
 ///
@@ -78,6 +80,33 @@ impl<T: Copy> Array<T> {
     #[inline]
     pub(crate) unsafe fn with_raw(self, raw: Raw<T>) -> Self {
         Self { raw, buffer: self.buffer }
+    }
+
+    /// Becomes the row-major `layout`, which holds the present elements and then those of `extra`.
+    pub(crate) fn grow(
+        &mut self,
+        operation: &'static str,
+        layout: Layout,
+        extra: &ArrayRef<T>,
+    ) -> Result<()> {
+        let (len, total) = (self.len(), layout.len());
+        assert!(layout.is_contiguous(Order::C) && total == len + extra.len());
+        // SAFETY: the caller gives room for the elements of `source`, apart from them.
+        let write = |start: NonNull<T>, source: &ArrayRef<T>| unsafe {
+            let target = source.layout().to_order(Order::C);
+            engine::copy(Stream::new(start.as_ptr(), &target, Access::Write), Stream::read(source));
+        };
+        if !self.is_plain() || self.buffer.capacity() < total {
+            let buffer = Buffer::uninit(total.max(2 * len)).or_else(|_| Buffer::uninit(total));
+            let buffer = buffer.map_err(|cause| out_of_memory(operation, layout.shape(), cause))?;
+            write(buffer.start(), self);
+            *self =
+                Self { raw: Raw::new(buffer.start(), self.layout().to_order(Order::C)), buffer };
+        }
+        // SAFETY: the buffer starts with the `len` elements, and has room for `total`.
+        write(unsafe { self.buffer.start().add(len) }, extra);
+        self.raw.layout = layout;
+        Ok(())
     }
 
     /// Tells whether the elements are at the start of the buffer, in row-major order.

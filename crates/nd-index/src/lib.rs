@@ -20,20 +20,26 @@ extern crate alloc;
 mod any;
 mod array;
 mod array_ref;
+mod build;
 mod compare;
+mod complex;
 mod copy;
 mod cow;
 mod create;
 mod display;
 mod elementwise;
 mod engine;
+#[cfg(feature = "ndarray")]
+mod interop;
 pub mod iter;
 mod literal;
 mod operand;
 mod operators;
 mod reshape;
+mod select;
 #[cfg(doctest)]
 mod soundness;
+mod split;
 mod subviews;
 mod view;
 mod zip;
@@ -41,6 +47,7 @@ mod zip;
 pub use any::AnyArray;
 pub use array::Array;
 pub use array_ref::ArrayRef;
+pub use build::{Indexing, Pad, concat, hstack, meshgrid, stack, vstack};
 pub use cow::CowArray;
 pub use engine::threads::with_threads;
 pub use nd_buffer::{
@@ -49,9 +56,10 @@ pub use nd_buffer::{
 };
 pub use nd_shape::{
     Axes, Dims, ElementIndex, Error, ErrorKind, INFER, Keep, Layout, NewAxis, Order, Position,
-    ReduceAxes, Result, Selector, s,
+    ReduceAxes, Result, Sections, Selector, s,
 };
 pub use operand::{AsArray, Operand};
+pub use select::{IndexArray, IndexInt, Scatter, where_};
 pub use view::{ArrayView, ArrayViewMut};
 pub use zip::{Zip, ZipOperand, ZipOperands};
 
@@ -61,6 +69,7 @@ pub mod internal {
     pub use nd_shape::internal::*;
     pub use nd_shape::{Indices, broadcast_shapes};
 
+    pub use crate::compare::{greater, is_nan, lesser};
     pub use crate::elementwise::{binary, or_panic, update, zip_with};
     pub use crate::engine::simd::{Level, vectorized, with_level};
     pub use crate::engine::threads::{split, split_mut, thread_count};

@@ -3,6 +3,7 @@
 use nd_shape::internal::resolve_shape;
 use nd_shape::{Order, Result};
 
+use crate::elementwise::or_panic;
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray};
 
 impl<T: Copy + Send + Sync> ArrayRef<T> {
@@ -36,6 +37,17 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
         self.view().reshape_with(shape, order)
     }
 
+    /// Returns the elements as a vector, in row-major order: a view if the strides allow it.
+    #[doc(alias = "toFlattened")]
+    pub fn ravel(&self) -> CowArray<'_, T> {
+        self.view().ravel()
+    }
+
+    /// Like [`ravel`](Self::ravel), but the elements are read in `order`.
+    pub fn ravel_with(&self, order: Order) -> CowArray<'_, T> {
+        self.view().ravel_with(order)
+    }
+
     /// Returns an array that lies in `order` with no gaps: a view if this one does, else a copy.
     ///
     /// With [`as_ptr`](Self::as_ptr), this is the way to hand an array to C or Fortran.
@@ -65,6 +77,16 @@ impl<'a, T: Copy + Send + Sync> ArrayView<'a, T> {
         })
     }
 
+    /// Like [`ArrayRef::ravel`], but the result may outlive this view.
+    pub fn ravel(&self) -> CowArray<'a, T> {
+        self.ravel_with(Order::C)
+    }
+
+    /// Like [`ArrayRef::ravel_with`], but the result may outlive this view.
+    pub fn ravel_with(&self, order: Order) -> CowArray<'a, T> {
+        or_panic(self.reshape_with([self.len()], order))
+    }
+
     /// Like [`ArrayRef::to_contiguous`], but the result may outlive this view.
     pub fn to_contiguous(&self, order: Order) -> CowArray<'a, T> {
         if self.is_contiguous(order) { self.clone().into() } else { self.to_order(order).into() }
@@ -85,6 +107,16 @@ impl<T: Copy + Send + Sync> Array<T> {
             Some(_) => self.into_reshape_view(shape, order),
             None => self.copy_in("reshape", order)?.into_reshape_view(shape, order),
         }
+    }
+}
+
+impl<T> ArrayRef<T> {
+    /// The mutable form of [`reshape`](Self::reshape).
+    ///
+    /// # Errors
+    /// Also fails where that would copy, since a write to the copy would be lost.
+    pub fn reshape_mut(&mut self, shape: impl AsRef<[usize]>) -> Result<ArrayViewMut<'_, T>> {
+        self.reshape_view_mut(shape, Order::C)
     }
 }
 

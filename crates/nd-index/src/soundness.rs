@@ -87,3 +87,13 @@
 //! let a = nd_index::array![&cell];
 //! nd_index::Zip::new(&a).unwrap().for_each(|_| ());
 //! ```
+//!
+//! # An array cannot be updated from a view of itself
+//! ```
+//! let mut a = nd_index::array![[1, 2], [3, 4]];
+//! a += a.t().to_owned();
+//! ```
+//! ```compile_fail,E0502
+//! let mut a = nd_index::array![[1, 2], [3, 4]];
+//! a += a.t();
+//! ```

@@ -6,7 +6,7 @@
 
 use core::convert::identity;
 
-use nd_shape::{Axes, Layout, Order, Result, Selector};
+use nd_shape::{Axes, Layout, Order, Position, Result, Selector};
 
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut};
 
@@ -130,6 +130,138 @@ views! {
     /// ```
     #[doc(alias("get", "stridedSlice"))]
     fn slice, slice_mut, into_slice(selectors: &[Selector]) = slice?;
+
+    /// Like [`slice`](Self::slice), with one selector for `axis` and the other axes whole.
+    ///
+    /// # Errors
+    /// Fails when the axis does not exist, or as `slice` does.
+    #[doc(alias = "narrow")]
+    fn slice_axis, slice_axis_mut, into_slice_axis(selector: impl Into<Selector>, axis: impl Position) = slice_axis?;
+
+    /// Returns a view with `axis` fixed at `index` and dropped.
+    ///
+    /// # Errors
+    /// Fails when the axis or the position does not exist.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    ///
+    /// let a = array![[1, 2, 3], [4, 5, 6]];
+    /// assert_eq!(a.index_axis(-1, 1)?, array![3, 6]);
+    /// assert_eq!((a.row(1)?[[0]], a.column(1)?[[0]]), (4, 2));
+    /// assert_eq!(a.slice_axis(1.., 1)?, array![[2, 3], [5, 6]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    fn index_axis, index_axis_mut, into_index_axis(index: impl Position, axis: impl Position) = index_axis?;
+
+    /// Returns a view of a matrix's row.
+    ///
+    /// # Errors
+    /// Fails unless the rank is 2 and the row exists.
+    #[doc(alias = "getRow")]
+    fn row, row_mut, into_row(index: impl Position) = row?;
+
+    /// Returns a view of a matrix's column.
+    ///
+    /// # Errors
+    /// Fails unless the rank is 2 and the column exists.
+    #[doc(alias = "getColumn")]
+    fn column, column_mut, into_column(index: impl Position) = column?;
+
+    /// Returns the view that [`tensors_along`](Self::tensors_along) gives at `index`.
+    ///
+    /// # Errors
+    /// Fails when an axis does not exist or is named twice, or there is no such sub-array.
+    #[doc(alias = "tensorAlongDimension")]
+    fn tensor_along, tensor_along_mut, into_tensor_along(index: impl Position, axes: impl Axes) = tensor_along?;
+
+    /// Returns a view with `axes` reversed.
+    ///
+    /// # Errors
+    /// Fails when an axis does not exist or is named twice.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    ///
+    /// assert_eq!(array![[1, 2], [3, 4]].flip(1)?, array![[2, 1], [4, 3]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias("reverse", "fliplr", "flipud"))]
+    fn flip, flip_mut, into_flip(axes: impl Axes) = flip?;
+
+    /// Returns a view of diagonal `k` of the last two axes, as one last axis. Positive `k` is above
+    /// the main diagonal, and one outside the matrix is empty.
+    ///
+    /// # Errors
+    /// Fails when the rank is below 2.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    ///
+    /// let mut a = array![[1, 2, 3], [4, 5, 6]];
+    /// a.diagonal_mut(1)?.fill(0);
+    /// assert_eq!(a, array![[1, 0, 3], [4, 5, 0]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias("setDiag", "fill_diagonal"))]
+    fn diagonal, diagonal_mut, into_diagonal(k: isize) = diagonal?;
+
+    /// Returns a view of every run of `size` positions along `axis`. That axis counts the runs, and
+    /// a new last axis goes along each. Call it once for each axis of a larger window.
+    ///
+    /// # Errors
+    /// Fails when the axis does not exist, or `size` is 0 or longer than it.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    ///
+    /// assert_eq!(array![1, 2, 3, 4].windows(3, 0)?, array![[1, 2, 3], [2, 3, 4]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias("sliding_window_view", "unfold"))]
+    fn windows(size: usize, axis: impl Position) = windows?;
+
+    /// Returns a view without the axes of length 1.
+    ///
+    /// ```
+    /// let a = nd_index::Array::<f32>::zeros([1, 3, 1]);
+    /// assert_eq!((a.squeeze().shape(), a.squeeze_axis(-1)?.shape()), (&[3][..], &[1, 3][..]));
+    /// assert_eq!(a.expand_dims([0, -1])?.shape(), [1, 1, 3, 1, 1]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias = "stripOnes")]
+    fn squeeze, squeeze_mut, into_squeeze() = squeeze;
+
+    /// Returns a view without `axes`.
+    ///
+    /// # Errors
+    /// Fails unless each of them exists and has length 1.
+    fn squeeze_axis, squeeze_axis_mut, into_squeeze_axis(axes: impl Axes) = squeeze_axis?;
+
+    /// Returns a view with new axes of length 1, which are at `axes` in the result.
+    ///
+    /// # Errors
+    /// Fails when the result has no such axis, or one is named twice.
+    #[doc(alias("expandDims", "unsqueeze", "insert_axis"))]
+    fn expand_dims, expand_dims_mut, into_expand_dims(axes: impl Axes) = expand_dims?;
+
+    /// Returns a view with two axes exchanged.
+    ///
+    /// # Errors
+    /// Fails when an axis does not exist.
+    #[doc(alias("swapaxes", "swapAxes", "matrix_transpose"))]
+    fn swap_axes, swap_axes_mut, into_swap_axes(first: impl Position, second: impl Position) = swap_axes?;
+
+    /// Returns a view with axis `from` at `to`, and the others in their old order.
+    ///
+    /// # Errors
+    /// Fails when an axis does not exist.
+    #[doc(alias("moveaxis", "rollAxis"))]
+    fn move_axis, move_axis_mut, into_move_axis(from: impl Position, to: impl Position) = move_axis?;
 
     /// Returns a view with the axes in reverse order: for a matrix, its transpose.
     #[doc(alias = "transpose")]

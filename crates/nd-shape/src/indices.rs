@@ -1,9 +1,12 @@
-//! Every index of a shape.
+//! The indices of a shape, in order.
 
 use core::iter::FusedIterator;
 
+use crate::error::During;
+use crate::layout::check_shape;
 use crate::plan::{Cursor, Loop};
-use crate::{Dims, Order};
+use crate::position::resolve_index;
+use crate::{Dims, ElementIndex, Error, Layout, Order, Position, Result};
 
 /// An iterator over every index of a shape.
 ///
@@ -81,3 +84,46 @@ impl Iterator for Indices {
 
 impl ExactSizeIterator for Indices {}
 impl FusedIterator for Indices {}
+
+/// Returns how many indices of `shape` come before `index` in `order`.
+///
+/// # Errors
+/// Fails when `index` is not one of `shape`, or the shape is too large.
+///
+/// # Examples
+/// ```
+/// use nd_shape::{Order, ravel_index, unravel_index};
+///
+/// assert_eq!(ravel_index([1, -1], [2, 3], Order::C)?, 5);
+/// assert_eq!(unravel_index(3, [2, 3], Order::F)?, [1, 1]);
+/// # Ok::<(), nd_shape::Error>(())
+/// ```
+#[doc(alias("ravel_multi_index", "sub2Ind"))]
+pub fn ravel_index(
+    index: impl ElementIndex,
+    shape: impl AsRef<[usize]>,
+    order: Order,
+) -> Result<usize> {
+    let offset = Layout::contiguous(shape, order).and_then(|layout| layout.offset(index));
+    offset.map(isize::unsigned_abs).during("ravel_index")
+}
+
+/// Returns the index of `shape` that is at `position` in `order`: the inverse of [`ravel_index`].
+///
+/// # Errors
+/// Fails when there is no such position, or the shape is too large.
+#[doc(alias = "ind2sub")]
+pub fn unravel_index(
+    position: impl Position,
+    shape: impl AsRef<[usize]>,
+    order: Order,
+) -> Result<Dims> {
+    let (shape, position) = (shape.as_ref(), position.widen());
+    check_shape("unravel_index", shape)?;
+    let mut indices = Indices::new(shape, order);
+    let position = resolve_index("unravel_index", position, 0, indices.len()).map_err(|error| {
+        let message = format_args!("position {position} is out of range for shape {shape:?}");
+        Error::new("unravel_index", error.kind().clone(), message)
+    })?;
+    Ok(indices.nth(position).expect("the position was checked"))
+}

@@ -18,6 +18,7 @@
 
 extern crate alloc;
 
+mod along;
 mod axes;
 mod bounds;
 mod broadcast;
@@ -25,6 +26,8 @@ mod dims;
 mod error;
 mod indices;
 mod layout;
+mod overlap;
+mod parse;
 mod parts;
 mod permute;
 #[doc(hidden)]
@@ -33,26 +36,30 @@ mod position;
 mod reshape;
 mod selector;
 mod slice;
+mod split;
 
 pub use axes::{Axes, Keep, ReduceAxes};
 pub use broadcast::broadcast_shapes;
 pub use dims::Dims;
 pub use error::{Error, ErrorKind, Result};
-pub use indices::Indices;
+pub use indices::{Indices, ravel_index, unravel_index};
 pub use layout::{Layout, MAX_RANK, Order};
 pub use position::{ElementIndex, Position};
 pub use reshape::INFER;
 pub use selector::{NewAxis, Selector, SliceRange};
+pub use split::Sections;
 
 /// What the other nd4rs crates need beyond the public API. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::axes::AxisSet;
     pub use crate::error::During;
+    pub use crate::overlap::slices_meet;
     pub use crate::parts::Parts;
     pub use crate::position::{resolve_axis, resolve_index};
     pub use crate::reshape::resolve_shape;
     pub use crate::slice::{Pick, Span, resolve_selectors};
+    pub use crate::split::resolve_cut;
 }
 
 mod sealed {

@@ -68,7 +68,7 @@ pub struct NewAxis;
 /// ```
 /// use nd_shape::{Selector, s};
 ///
-/// let mut selectors = vec![Selector::from(..); 2];
+/// let mut selectors = vec![Selector::ALL; 2];
 /// selectors.push(Selector::stepped(1.., 2));
 /// assert_eq!(selectors, s![.., .., 1..;2]);
 /// ```
@@ -81,6 +81,8 @@ pub(crate) enum Kind {
     At(i128),
     Range(Bounds),
     List(Vec<i128>),
+    /// An array of this rank, which is not 1, given as a list.
+    NotAList(usize),
     NewAxis,
     Ellipsis,
 }
@@ -95,18 +97,28 @@ pub struct Bounds {
 }
 
 #[inline(always)]
-fn saturate(position: impl Position) -> isize {
-    position.widen().clamp(isize::MIN as i128, isize::MAX as i128) as isize
+pub(crate) fn saturate(position: i128) -> isize {
+    position.clamp(isize::MIN as i128, isize::MAX as i128) as isize
 }
 
 impl Selector {
     /// All of the axes that the other selectors do not name: `...`.
     pub const ELLIPSIS: Self = Self(Kind::Ellipsis);
 
+    /// The whole axis: `..`.
+    pub const ALL: Self =
+        Self(Kind::Range(Bounds { start: None, end: None, inclusive: false, step: 1 }));
+
+    /// Makes a list from the elements of an array. Any rank but 1 is refused where it is used.
+    #[doc(hidden)]
+    pub fn list(rank: usize, positions: impl Iterator<Item = i128>) -> Self {
+        Self(if rank == 1 { Kind::List(positions.collect()) } else { Kind::NotAList(rank) })
+    }
+
     /// Returns `range;step`. A negative step walks from the start down to the end.
     #[inline]
     pub fn stepped(range: impl SliceRange, step: impl Position) -> Self {
-        Self(Kind::Range(Bounds { step: saturate(step), ..range.bounds() }))
+        Self(Kind::Range(Bounds { step: saturate(step.widen()), ..range.bounds() }))
     }
 }
 
@@ -139,11 +151,11 @@ macro_rules! ranges {
 
 ranges! {
     RangeFull: |_| None, None, false;
-    RangeFrom<P>: |r| Some(saturate(r.start)), None, false;
-    RangeTo<P>: |r| None, Some(saturate(r.end)), false;
-    Range<P>: |r| Some(saturate(r.start)), Some(saturate(r.end)), false;
-    RangeToInclusive<P>: |r| None, Some(saturate(r.end)), true;
-    RangeInclusive<P>: |r| Some(saturate(*r.start())), Some(saturate(*r.end())), true;
+    RangeFrom<P>: |r| Some(saturate(r.start.widen())), None, false;
+    RangeTo<P>: |r| None, Some(saturate(r.end.widen())), false;
+    Range<P>: |r| Some(saturate(r.start.widen())), Some(saturate(r.end.widen())), false;
+    RangeToInclusive<P>: |r| None, Some(saturate(r.end.widen())), true;
+    RangeInclusive<P>: |r| Some(saturate(r.start().widen())), Some(saturate(r.end().widen())), true;
 }
 
 impl<P: Position> From<P> for Selector {

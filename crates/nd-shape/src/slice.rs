@@ -83,6 +83,11 @@ pub fn resolve_selectors<'a>(
             }
             Kind::Range(bounds) => Pick::Span(axis, bounds.resolve(shape[axis])),
             Kind::List(positions) => Pick::List(axis, positions),
+            &Kind::NotAList(rank) => {
+                let message =
+                    format_args!("the list on axis {axis} has rank {rank}, not 1; use `take`");
+                return Err(Error::new(operation, ErrorKind::Rank { rank }, message));
+            }
             Kind::NewAxis => Pick::NewAxis,
             Kind::Ellipsis if expanded => {
                 return Err(Error::invalid(operation, format_args!("`...` can appear only once")));

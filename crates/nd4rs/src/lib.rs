@@ -24,9 +24,10 @@
 #[doc(inline)]
 pub use nd_index::{
     AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, AsArray, Bits, Complex, Complex32,
-    Complex64, CowArray, DType, Element, Error, ErrorKind, Float, INFER, Inexact, Integer, Keep,
-    NewAxis, Number, Operand, Order, Ordered, Result, Zip, ZipOperand, ZipOperands, array, bf16,
-    f16, iter, match_dtype, s, with_threads,
+    Complex64, CowArray, DType, Element, Error, ErrorKind, Float, INFER, IndexArray, IndexInt,
+    Indexing, Inexact, Integer, Keep, NewAxis, Number, Operand, Order, Ordered, Pad, Result,
+    Scatter, Zip, ZipOperand, ZipOperands, array, bf16, concat, f16, hstack, iter, match_dtype,
+    meshgrid, s, stack, vstack, where_, with_threads,
 };
 #[doc(inline)]
 pub use nd_io as io;
@@ -37,8 +38,8 @@ pub use nd_linalg::{self as linalg, Ddof, math};
 pub mod shape {
     #[doc(inline)]
     pub use nd_shape::{
-        Axes, Dims, ElementIndex, Indices, Layout, MAX_RANK, Position, ReduceAxes, Selector,
-        SliceRange, broadcast_shapes,
+        Axes, Dims, ElementIndex, Indices, Layout, MAX_RANK, Position, ReduceAxes, Sections,
+        Selector, SliceRange, broadcast_shapes, ravel_index, unravel_index,
     };
 }
 
@@ -50,7 +51,7 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, Complex32, Complex64, CowArray, DType,
-        Element, Float, INFER, Keep, NewAxis, Order, Zip, array, bf16, f16, s,
+        Element, Float, INFER, Keep, NewAxis, Order, Pad, Scatter, Zip, array, bf16, f16, s,
     };
 }
 

@@ -5,6 +5,7 @@
 //! copies awkward operands through a small buffer ([`stage`]), and shares the blocks among
 //! [`threads`]. Only the kernel is compiled per operation and instruction set ([`simd`]).
 
+pub(crate) mod indexed;
 mod movers;
 pub(crate) mod reduce;
 pub(crate) mod simd;

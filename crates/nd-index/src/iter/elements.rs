@@ -5,6 +5,7 @@ use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
 use nd_shape::plan::Offsets;
+use nd_shape::{Dims, Indices, Order};
 
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray};
 
@@ -105,6 +106,22 @@ impl<T> ArrayRef<T> {
     #[inline]
     pub fn iter(&self) -> Iter<'_, T> {
         Iter { first: self.as_ptr(), offsets: Offsets::new(self.layout()), borrow: PhantomData }
+    }
+
+    /// Like [`iter`](Self::iter), with each element's index.
+    ///
+    /// ```
+    /// let a = nd_index::array![[1, 2], [3, 4]];
+    /// assert_eq!(a.indexed_iter().find(|(_, x)| **x == 3).unwrap().0, [1, 0]);
+    /// ```
+    #[doc(alias = "ndenumerate")]
+    pub fn indexed_iter(&self) -> impl ExactSizeIterator<Item = (Dims, &T)> {
+        Indices::new(self.shape(), Order::C).zip(self.iter())
+    }
+
+    /// The mutable form of [`indexed_iter`](Self::indexed_iter).
+    pub fn indexed_iter_mut(&mut self) -> impl ExactSizeIterator<Item = (Dims, &mut T)> {
+        Indices::new(Dims::from(self.shape()), Order::C).zip(self.iter_mut())
     }
 
     /// The mutable form of [`iter`](Self::iter).

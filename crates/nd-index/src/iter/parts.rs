@@ -1,6 +1,6 @@
 //! The methods that iterate over parts of an array.
 
-use nd_shape::{Axes, Result};
+use nd_shape::{Axes, Position, Result};
 
 use super::{Views, ViewsMut};
 use crate::{ArrayRef, ArrayView};
@@ -54,6 +54,44 @@ macro_rules! parts {
 }
 
 parts! {
+    /// Iterates over the sub-arrays at each position of `axis`, which they lack.
+    ///
+    /// With the `rayon` feature, this and its kin are also `IntoParallelIterator`.
+    ///
+    /// # Errors
+    /// Fails when the axis does not exist.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    ///
+    /// let a = array![[[1, 2], [3, 4]]];
+    /// assert!(a.axis_iter(-1)?.eq([array![[1, 3]], array![[2, 4]]]));
+    /// assert!(a.lanes(-1)?.eq([array![1, 2], array![3, 4]]));
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias("outer_iter", "slices"))]
+    fn axis_iter, axis_iter_mut(axis: impl Position) = |layout| layout.parts_across("axis_iter", axis);
+
+    /// Iterates over the vectors that run along `axis`, with the other axes in row-major order.
+    ///
+    /// # Errors
+    /// Fails when the axis does not exist.
+    #[doc(alias("vectorAlongDimension", "apply_along_axis"))]
+    fn lanes, lanes_mut(axis: impl Position) = |layout| layout.parts_along("lanes", [axis]);
+
+    /// Iterates over the rows of a matrix.
+    ///
+    /// # Errors
+    /// Fails unless the rank is 2.
+    fn rows, rows_mut() = |layout| layout.matrix_parts("rows", 1);
+
+    /// Iterates over the columns of a matrix.
+    ///
+    /// # Errors
+    /// Fails unless the rank is 2.
+    fn columns, columns_mut() = |layout| layout.matrix_parts("columns", 0);
+
     /// Iterates over the sub-arrays that span `axes`, with the other axes in row-major order.
     ///
     /// As in ND4J, `axes` are the ones that are kept, and their order does not matter.

@@ -38,6 +38,12 @@ macro_rules! view_iterator {
                 Self { first, offsets, inner: parts.inner, borrow: PhantomData }
             }
 
+            /// Splits off the next `count` views.
+            #[cfg(feature = "rayon")]
+            pub(super) fn split_front(&mut self, count: usize) -> Self {
+                Self { offsets: self.offsets.split_front(count), inner: self.inner.clone(), ..*self }
+            }
+
             /// # Safety
             /// `offset` must be that of a part, and if the views are mutable, of one not yet given.
             #[inline]

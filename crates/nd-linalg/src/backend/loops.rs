@@ -42,7 +42,7 @@ fn add_dot_products<T: Number>(
     work: usize,
 ) {
     let right = right.to_contiguous(Order::F);
-    let (rows, columns) = (left.tensors_along(1), right.tensors_along(0));
+    let (rows, columns) = (left.rows(), right.columns());
     let (rows, columns) = rows.ok().zip(columns.ok()).expect("they are matrices");
     split_mut(out, columns.len(), work, |numbers, out| {
         for (out, row) in out.chunks_exact_mut(columns.len()).zip(rows.clone().skip(numbers.start))

@@ -1,12 +1,11 @@
 //! The singular value decomposition.
 
-use nd_index::internal::During;
+use nd_index::internal::{During, greater};
 use nd_index::{
     Array, ArrayRef, CowArray, Element, Error, ErrorKind, Float, Inexact, Result, Zip, s,
 };
 
 use crate::backend;
-use crate::reduce::greater;
 
 /// A singular value decomposition of m by n matrices. With k = min(m, n), and any batch axes first:
 #[derive(Clone, Debug)]

@@ -1,26 +1,7 @@
 //! Least and greatest elements.
 
-use nd_index::internal::AxisSet;
+use nd_index::internal::{AxisSet, greater, lesser};
 use nd_index::{Array, ArrayRef, Error, ErrorKind, Ordered, Result};
-
-/// Tells whether `x` is NaN, which is never so for an integer.
-#[inline(always)]
-pub(crate) fn is_nan<T: PartialEq>(x: T) -> bool {
-    #[allow(clippy::eq_op)]
-    return x != x;
-}
-
-/// Returns the lesser, or a NaN if either is one.
-#[inline(always)]
-pub(crate) fn lesser<T: Ordered>(a: T, b: T) -> T {
-    if (a < b) | is_nan(a) { a } else { b }
-}
-
-/// Returns the greater, or a NaN if either is one.
-#[inline(always)]
-pub(crate) fn greater<T: Ordered>(a: T, b: T) -> T {
-    if (a > b) | is_nan(a) { a } else { b }
-}
 
 /// Checks that each result over `axes` has an element to come from.
 pub(crate) fn check_not_empty(

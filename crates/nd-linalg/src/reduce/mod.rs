@@ -7,8 +7,6 @@ mod sums;
 use nd_index::internal::During;
 use nd_index::{Array, ArrayRef, Element, Ordered, ReduceAxes, Result};
 
-#[cfg(feature = "faer")]
-pub(crate) use self::extremes::greater;
 use self::extremes::{max, max_axis, min, min_axis};
 use self::moments::{mean, mean_axis, spread, spread_axis};
 use self::sums::{sum, sum_axis};

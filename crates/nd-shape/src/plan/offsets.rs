@@ -37,6 +37,22 @@ impl Offsets {
         Cursor::at(self.rows.loops(), row).offsets()[0] + column as isize * self.row.strides[0]
     }
 
+    /// Splits off the next `count` offsets, or as many as there are.
+    pub fn split_front(&mut self, count: usize) -> Self {
+        let front = Self { back: self.front + count.min(self.len()), ..self.clone() };
+        self.skip_ahead(count);
+        front
+    }
+
+    fn skip_ahead(&mut self, count: usize) {
+        self.front += count.min(self.len());
+        if count > 0 && self.front < self.back {
+            self.cursor = Cursor::at(self.rows.loops(), self.front / self.row.len);
+            self.left_in_row = self.row.len - self.front % self.row.len;
+            self.next = self.peek(0);
+        }
+    }
+
     /// Takes the rest of the current row, as its first offset, its step and its length.
     #[inline]
     pub fn next_run(&mut self) -> Option<(isize, isize, usize)> {
@@ -68,12 +84,7 @@ impl Iterator for Offsets {
     }
 
     fn nth(&mut self, n: usize) -> Option<isize> {
-        self.front += n.min(self.len());
-        if n > 0 && self.front < self.back {
-            self.cursor = Cursor::at(self.rows.loops(), self.front / self.row.len);
-            self.left_in_row = self.row.len - self.front % self.row.len;
-            self.next = self.peek(0);
-        }
+        self.skip_ahead(n);
         self.next()
     }
 

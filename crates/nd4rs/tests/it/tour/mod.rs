@@ -1,3 +1,5 @@
 //! The public API, by example.
 
 mod core;
+#[allow(clippy::needless_borrows_for_generic_args)]
+mod indexing;

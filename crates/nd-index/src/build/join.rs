@@ -1,0 +1,130 @@
+//! Joining arrays.
+
+use alloc::vec::Vec;
+
+use nd_shape::internal::{During, resolve_axis};
+use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Position, Result};
+
+use crate::engine::{self, Access, Stream, threads};
+use crate::{Array, ArrayView, AsArray};
+
+/// Joins `arrays` along `axis`, after `prepare` has given each the axes that it needs.
+fn join<T: Copy + Send + Sync, A: AsArray<Elem = T>>(
+    operation: &'static str,
+    arrays: impl IntoIterator<Item = A>,
+    prepare: impl for<'a> Fn(ArrayView<'a, T>) -> Result<ArrayView<'a, T>>,
+    axis: impl FnOnce(usize) -> Result<usize>,
+) -> Result<Array<T>> {
+    let arrays: Vec<A> = arrays.into_iter().collect();
+    let views = arrays.iter().map(|array| prepare(array.as_array().view()));
+    let views = views.collect::<Result<Vec<_>>>().during(operation)?;
+    let Some(first) = views.first() else {
+        return Err(Error::new(operation, ErrorKind::Empty, "needs at least one array"));
+    };
+    let axis = axis(first.rank())?;
+    let fits = |view: &ArrayView<'_, T>| {
+        let mut lengths = view.shape().iter().zip(first.shape()).enumerate();
+        view.rank() == first.rank() && lengths.all(|(i, (a, b))| a == b || i == axis)
+    };
+    if let Some(number) = views.iter().position(|view| !fits(view)) {
+        let (first, other) = (arrays[0].as_array().shape(), arrays[number].as_array().shape());
+        let message = format_args!(
+            "array {number} of shape {other:?} does not fit {first:?} along axis {axis}"
+        );
+        return Err(Error::shapes(operation, first, other, message));
+    }
+    copy_end_to_end(operation, &views, axis)
+}
+
+/// The shapes of `views` must agree apart from `axis`.
+fn copy_end_to_end<T: Copy + Send + Sync>(
+    operation: &'static str,
+    views: &[ArrayView<'_, T>],
+    axis: usize,
+) -> Result<Array<T>> {
+    let mut shape = Dims::from(views[0].shape());
+    shape[axis] = 0;
+    let place = |view: &ArrayView<'_, T>| {
+        let start = shape[axis];
+        shape[axis] = start.saturating_add(view.shape()[axis]);
+        start..shape[axis]
+    };
+    let places: Vec<_> = views.iter().map(place).collect();
+    let layout = Layout::contiguous(shape, Order::C).during(operation)?;
+
+    // Pieces too small to share among threads are shared out whole.
+    let work = if views.iter().any(|view| threads::repay(view.len())) { 0 } else { layout.len() };
+    // SAFETY: the places cover the axis once, so each piece of the new buffer is written once, by a
+    // view of its shape.
+    unsafe {
+        Array::build(operation, &layout, layout.len(), |ptr: *mut T| {
+            let whole = Stream::new(ptr, &layout, Access::Write);
+            threads::split(views.len(), work, &|numbers| {
+                for number in numbers {
+                    let (piece, offset) = layout.narrow(places[number].clone(), axis);
+                    let target = Stream { ptr: whole.at(offset), layout: &piece, ..whole };
+                    engine::copy(target, Stream::read(&views[number]));
+                }
+            });
+        })
+    }
+}
+
+/// Joins arrays end to end along an axis that they have.
+///
+/// # Errors
+/// Fails when there are none, the axis does not exist, or they differ on another axis.
+///
+/// # Examples
+/// ```
+/// use nd_index::{array, concat, stack};
+///
+/// let (a, b) = (array![1, 2], array![3, 4]);
+/// assert_eq!(concat([&a, &b], 0)?, array![1, 2, 3, 4]);
+/// assert_eq!(stack([a.view(), b.flip(0)?], -1)?, array![[1, 4], [2, 3]]);
+/// # Ok::<(), nd_index::Error>(())
+/// ```
+#[doc(alias("concatenate", "cat"))]
+pub fn concat<T: Copy + Send + Sync>(
+    arrays: impl IntoIterator<Item: AsArray<Elem = T>>,
+    axis: impl Position,
+) -> Result<Array<T>> {
+    join("concat", arrays, |view| Ok(view), |rank| resolve_axis("concat", axis, rank))
+}
+
+/// Joins arrays of one shape along a new axis, which is at `axis` in the result.
+///
+/// # Errors
+/// Fails when there are none, the result has no such axis, or the shapes differ.
+#[doc(alias = "pile")]
+pub fn stack<T: Copy + Send + Sync>(
+    arrays: impl IntoIterator<Item: AsArray<Elem = T>>,
+    axis: impl Position,
+) -> Result<Array<T>> {
+    let new_axis = |rank| resolve_axis("stack", axis, rank);
+    join("stack", arrays, |view| view.expand_dims(new_axis(view.rank() + 1)?), new_axis)
+}
+
+fn at_least<T>(view: ArrayView<'_, T>, rank: usize) -> Result<ArrayView<'_, T>> {
+    view.expand_dims(&[0, 1][..rank.saturating_sub(view.rank())])
+}
+
+/// Joins arrays along their first axis, with vectors and scalars counting as rows.
+///
+/// # Errors
+/// Fails as [`concat()`] does.
+pub fn vstack<T: Copy + Send + Sync>(
+    arrays: impl IntoIterator<Item: AsArray<Elem = T>>,
+) -> Result<Array<T>> {
+    join("vstack", arrays, |view| at_least(view, 2), |_| Ok(0))
+}
+
+/// Joins arrays along their second axis, or vectors and scalars end to end.
+///
+/// # Errors
+/// Fails as [`concat()`] does.
+pub fn hstack<T: Copy + Send + Sync>(
+    arrays: impl IntoIterator<Item: AsArray<Elem = T>>,
+) -> Result<Array<T>> {
+    join("hstack", arrays, |view| at_least(view, 1), |rank| Ok(usize::from(rank > 1)))
+}

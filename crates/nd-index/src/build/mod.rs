@@ -1,0 +1,12 @@
+//! Building arrays out of others.
+
+mod append;
+mod grids;
+mod join;
+mod matrices;
+mod pad;
+mod repeat;
+
+pub use grids::{Indexing, meshgrid};
+pub use join::{concat, hstack, stack, vstack};
+pub use pad::Pad;

@@ -1,0 +1,111 @@
+//! Adding margins.
+
+use alloc::vec::Vec;
+
+use nd_shape::internal::During;
+use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Result, Selector};
+
+use crate::{Array, ArrayRef};
+
+/// What [`pad`](ArrayRef::pad) fills its margins with. The examples add two on each side of `1 2 3`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pad<T> {
+    /// One value: `0 0 1 2 3 0 0`.
+    Constant(T),
+    /// The nearest element: `1 1 1 2 3 3 3`.
+    Edge,
+    /// The mirror image about the edge element: `3 2 1 2 3 2 1`.
+    Reflect,
+    /// The mirror image about the edge itself: `2 1 1 2 3 3 2`.
+    Symmetric,
+    /// The other end: `2 3 1 2 3 1 2`.
+    Wrap,
+}
+
+impl<T> Pad<T> {
+    /// Returns the position in `0..len` whose element belongs at `position`, which is outside it.
+    fn source(&self, position: i128, len: i128) -> i128 {
+        let mirror = |period: i128, turn: i128| {
+            let phase = position.checked_rem_euclid(period).unwrap_or(0);
+            phase.min(turn - phase)
+        };
+        match self {
+            Self::Constant(_) | Self::Edge => position.clamp(0, len - 1),
+            Self::Reflect => mirror(2 * len - 2, 2 * len - 2),
+            Self::Symmetric => mirror(2 * len, 2 * len - 1),
+            Self::Wrap => position.rem_euclid(len),
+        }
+    }
+}
+
+impl<T: Copy + Send + Sync> ArrayRef<T> {
+    /// Returns a copy with a margin `(before, after)` on each axis. Margins may be wider than their
+    /// axis.
+    ///
+    /// # Errors
+    /// Fails unless there is one pair for each axis, when an empty axis has nothing to fill its
+    /// margin from, or when the result is too large.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::{Pad, array};
+    ///
+    /// let a = array![[1, 2, 3]];
+    /// assert_eq!(a.pad([(0, 1), (1, 0)], Pad::Constant(0))?, array![[0, 1, 2, 3], [0, 0, 0, 0]]);
+    /// assert_eq!(a.pad([(0, 0), (2, 1)], Pad::Reflect)?, array![[3, 2, 1, 2, 3, 2]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn pad(&self, margins: impl AsRef<[(usize, usize)]>, fill: Pad<T>) -> Result<Array<T>> {
+        pad(self, margins.as_ref(), fill).during("pad")
+    }
+}
+
+fn pad<T: Copy + Send + Sync>(
+    array: &ArrayRef<T>,
+    margins: &[(usize, usize)],
+    fill: Pad<T>,
+) -> Result<Array<T>> {
+    let (shape, given) = (array.shape(), margins.len());
+    if given != shape.len() {
+        return Err(Error::rank(
+            "pad",
+            shape,
+            format_args!("one axis for each of the {given} pairs of margins"),
+        ));
+    }
+    let axes = || shape.iter().zip(margins).map(|(&len, &(before, after))| (before, len, after));
+    let padded: Dims = axes()
+        .map(|(before, len, after)| before.saturating_add(len).saturating_add(after))
+        .collect();
+    let background = match (fill, array.iter().next()) {
+        (Pad::Constant(value), _) | (_, Some(&value)) => value,
+        (_, None) => {
+            let Some(axis) = (0..given).find(|&axis| shape[axis] == 0 && padded[axis] > 0) else {
+                let layout = Layout::contiguous(padded, Order::C)?;
+                return Array::from_layout(layout, 0, Vec::new());
+            };
+            let message =
+                format_args!("axis {axis} of {shape:?} has no element to fill its margin with");
+            return Err(Error::new("pad", ErrorKind::Empty, message));
+        }
+    };
+
+    let mut result = Array::try_full(padded, background)?;
+    let centre: Vec<_> =
+        axes().map(|(before, len, _)| Selector::from(before..before + len)).collect();
+    result.put(&centre, array)?;
+    if matches!(fill, Pad::Constant(_)) {
+        return Ok(result);
+    }
+    // Each axis's margins take in those of the axes before it, which fills the corners.
+    for (axis, (before, len, after)) in axes().enumerate() {
+        for margin in [0..before, before + len..before + len + after] {
+            let source =
+                |i: usize| before + fill.source(i as i128 - before as i128, len as i128) as usize;
+            let copies = result.take(margin.clone().map(source).collect::<Vec<_>>(), axis)?;
+            result.slice_axis_mut(margin, axis)?.assign(copies)?;
+        }
+    }
+    Ok(result)
+}

@@ -1,0 +1,122 @@
+//! Combining values into selected elements.
+
+use nd_buffer::{DType, Element, Number};
+use nd_shape::{Error, ErrorKind, Position, Result};
+
+use super::IndexArray;
+use super::selection::Selection;
+use super::take::{at_points, on_axis};
+use crate::compare::{greater, lesser};
+use crate::operators::check_divisor;
+use crate::{ArrayRef, Operand};
+
+/// How [`scatter`](ArrayRef::scatter) combines an element with a value.
+///
+/// The arithmetic is that of the operators. On `bool`, any non-zero result is `true`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Scatter {
+    /// Replaces it.
+    Assign,
+    /// Adds the value.
+    Add,
+    /// Subtracts the value.
+    Sub,
+    /// Multiplies by the value.
+    Mul,
+    /// Divides by the value.
+    Div,
+    /// Keeps the lesser, or NaN if either is.
+    Min,
+    /// Keeps the greater, or NaN if either is.
+    Max,
+}
+
+/// Lifts an operation on another type to `T`.
+#[inline(always)]
+fn through<T: Element, U: Element>(f: impl Fn(U, U) -> U + Sync) -> impl Fn(T, T) -> T + Sync {
+    move |a, b| f(a.cast(), b.cast()).cast()
+}
+
+/// # Safety
+/// `selection` must have been checked against `array`.
+unsafe fn apply<T: Element>(
+    operation: &'static str,
+    how: Scatter,
+    selection: &Selection,
+    array: &mut ArrayRef<T>,
+    values: &ArrayRef<T>,
+) -> Result<()> {
+    let dtype = T::DTYPE;
+    if (dtype.is_complex() && matches!(how, Scatter::Min | Scatter::Max))
+        || (dtype == DType::Bool && how == Scatter::Div)
+    {
+        return Err(Error::new(
+            operation,
+            ErrorKind::DType,
+            format_args!("{how:?} is not defined for {dtype}"),
+        ));
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match how {
+            Scatter::Assign => selection.assign(array, values),
+            Scatter::Add => selection.scatter(array, values, through(T::Sum::plus)),
+            Scatter::Sub => selection.scatter(array, values, through(T::Sum::minus)),
+            Scatter::Mul => selection.scatter(array, values, through(T::Sum::times)),
+            Scatter::Div => {
+                check_divisor(operation, &values)?;
+                selection.scatter(array, values, through(T::Sum::divided_by))
+            }
+            Scatter::Min => selection.scatter(array, values, through(lesser::<T::Real>)),
+            Scatter::Max => selection.scatter(array, values, through(greater::<T::Real>)),
+        }
+    }
+}
+
+impl<T: Element> ArrayRef<T> {
+    /// Combines `values`, broadcast, into what [`take`](Self::take) would read. Each repeat of a
+    /// position is applied, in order.
+    ///
+    /// # Errors
+    /// Fails, and writes nothing, where `take` would, when `values` does not broadcast or holds an
+    /// integer divisor of zero, and for `Min` or `Max` of complex numbers and `Div` of `bool`.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::{Array, Scatter, array};
+    ///
+    /// let mut totals = Array::zeros([3]);
+    /// totals.scatter(Scatter::Add, [2, 0, 2], array![1.0, 2.0, 4.0], 0)?;
+    /// assert_eq!(totals, array![2.0, 0.0, 5.0]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias("scatterAdd", "scatterMul", "scatterUpdate", "index_add", "at"))]
+    pub fn scatter(
+        &mut self,
+        how: Scatter,
+        positions: impl IndexArray,
+        values: impl Operand<T>,
+        axis: impl Position,
+    ) -> Result<()> {
+        let selection = on_axis("scatter", self, &positions.positions(), axis)?;
+        // SAFETY: the selection was checked against this array.
+        values.with_array(|values| unsafe { apply("scatter", how, &selection, self, values) })
+    }
+
+    /// Like [`scatter`](Self::scatter), into what [`gather_nd`](Self::gather_nd) would read.
+    ///
+    /// # Errors
+    /// Fails, and writes nothing, where either of those would.
+    #[doc(alias("scatterNd", "scatterNdAdd", "scatterNdUpdate"))]
+    pub fn scatter_nd(
+        &mut self,
+        how: Scatter,
+        points: impl IndexArray,
+        values: impl Operand<T>,
+    ) -> Result<()> {
+        let selection = at_points("scatter_nd", self, &points.positions())?;
+        // SAFETY: the selection was checked against this array.
+        values.with_array(|values| unsafe { apply("scatter_nd", how, &selection, self, values) })
+    }
+}

@@ -1,0 +1,137 @@
+//! Checked selections, and moving elements through them.
+
+use nd_shape::internal::During;
+use nd_shape::{Dims, Layout, Order, Result};
+
+use crate::engine::indexed::for_each_line;
+use crate::engine::{Access, Stream};
+use crate::{Array, ArrayRef};
+
+/// Elements of an array, named by a table of offsets with strided axes on either side.
+pub(super) struct Selection {
+    operation: &'static str,
+    /// The shape of what is selected: the axes before the table, the table's, and those after.
+    shape: Dims,
+    /// The strided axes, with one of length 1 between them where the table goes.
+    around: Layout,
+    axis: usize,
+    table: Array<isize>,
+}
+
+impl Selection {
+    /// `table` must be row-major.
+    pub(super) fn new(
+        operation: &'static str,
+        before: &Layout,
+        table: Array<isize>,
+        after: &Layout,
+    ) -> Result<Self> {
+        let shape: Dims =
+            [before.shape(), table.shape(), after.shape()].into_iter().flatten().copied().collect();
+        Layout::contiguous(&shape, Order::C).during(operation)?;
+        // Without its short axes, the rank has room for the table's.
+        let (before, after) = (before.squeeze(), after.squeeze());
+        let lengths: Dims =
+            [before.shape(), &[1], after.shape()].into_iter().flatten().copied().collect();
+        let strides: Dims<_> =
+            [before.strides(), &[0], after.strides()].into_iter().flatten().copied().collect();
+        let around = Layout::new(lengths, strides).during(operation)?;
+        Ok(Self { operation, shape, around, axis: before.rank(), table })
+    }
+
+    /// Selects along `axes` of `layout`, which the table stands in for.
+    pub(super) fn replacing(
+        operation: &'static str,
+        layout: &Layout,
+        axes: core::ops::Range<usize>,
+        table: Array<isize>,
+    ) -> Result<Self> {
+        Self::new(
+            operation,
+            &layout.only_axes(0..axes.start),
+            table,
+            &layout.only_axes(axes.end..layout.rank()),
+        )
+    }
+
+    /// Returns the shape of what is selected, with the table as one axis.
+    fn listed_shape(&self) -> Dims {
+        let mut shape = Dims::from(self.around.shape());
+        shape[self.axis] = self.table.len();
+        shape
+    }
+
+    /// Calls `f` with the addresses of each selected element and its partner in `listed`.
+    ///
+    /// # Safety
+    /// As for [`for_each_line`], with elements of `T`.
+    unsafe fn pair<T>(
+        &self,
+        indexed: *mut T,
+        access: Access,
+        listed: Stream<'_>,
+        f: impl Fn(*mut T, *mut T) + Sync,
+    ) {
+        let table = self.table.as_slice().expect("the table is row-major");
+        let streams = [Stream::new(indexed, &self.around, access), listed];
+        // SAFETY: the caller's promise.
+        unsafe { for_each_line(streams, table, self.axis, &|lines| lines.for_each(&f)) }
+    }
+
+    /// Copies out the selected elements.
+    ///
+    /// # Safety
+    /// Each entry of the table, plus each offset of the axes around it, must be that of an element
+    /// of `array`.
+    pub(super) unsafe fn gather<T: Copy + Send + Sync>(
+        &self,
+        array: &ArrayRef<T>,
+    ) -> Result<Array<T>> {
+        let layout = Layout::contiguous(&self.shape, Order::C)?;
+        let listed = Layout::contiguous(self.listed_shape(), Order::C)?;
+        // SAFETY: the caller's promise. The two layouts have the same offsets, and each is written.
+        unsafe {
+            Array::build(self.operation, &layout, layout.len(), |ptr: *mut T| {
+                let result = Stream::new(ptr, &listed, Access::Write);
+                self.pair(array.as_ptr().cast_mut(), Access::Read, result, |from, to| {
+                    to.write(*from)
+                });
+            })
+        }
+    }
+
+    /// Replaces each selected element with `f` of it and its partner in `values`, in order.
+    ///
+    /// # Safety
+    /// As for [`gather`](Self::gather). Also, the table and the axes around it must stand for
+    /// different axes of `array`.
+    pub(super) unsafe fn scatter<T: Copy + Send + Sync>(
+        &self,
+        array: &mut ArrayRef<T>,
+        values: &ArrayRef<T>,
+        f: impl Fn(T, T) -> T + Sync,
+    ) -> Result<()> {
+        let values = values.broadcast_to(&self.shape).and_then(|v| v.reshape(self.listed_shape()));
+        let values = values.during(self.operation)?;
+        // SAFETY: the caller's promise, and the mutable borrow keeps `array` apart from `values`.
+        unsafe {
+            self.pair(array.as_mut_ptr(), Access::Update, Stream::read(&values), |to, from| {
+                *to = f(*to, *from)
+            })
+        };
+        Ok(())
+    }
+
+    /// Overwrites the selected elements with `values`, in order.
+    ///
+    /// # Safety
+    /// As for [`scatter`](Self::scatter).
+    pub(super) unsafe fn assign<T: Copy + Send + Sync>(
+        &self,
+        array: &mut ArrayRef<T>,
+        values: &ArrayRef<T>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.scatter(array, values, |_, value| value) }
+    }
+}

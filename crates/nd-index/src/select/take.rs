@@ -1,0 +1,161 @@
+//! Selecting by arrays of positions.
+
+use nd_shape::internal::{During, resolve_axis};
+use nd_shape::plan::Offsets;
+use nd_shape::{Dims, Error, Layout, Order, Position, Result, broadcast_shapes};
+
+use super::indices::offsets;
+use super::selection::Selection;
+use super::{IndexArray, IndexInt};
+use crate::{Array, ArrayRef, Operand, Zip};
+
+/// Selects `positions` along one axis.
+pub(super) fn on_axis<T, I: IndexInt>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    positions: &ArrayRef<I>,
+    axis: impl Position,
+) -> Result<Selection> {
+    let axis = resolve_axis(operation, axis, array.rank())?;
+    Selection::replacing(
+        operation,
+        array.layout(),
+        axis..axis + 1,
+        offsets(operation, array, positions, axis)?,
+    )
+}
+
+/// Selects by the coordinates along the last axis of `points`.
+pub(super) fn at_points<T, I: IndexInt>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    points: &ArrayRef<I>,
+) -> Result<Selection> {
+    let Some((&depth, outer)) =
+        points.shape().split_last().filter(|(depth, _)| **depth <= array.rank())
+    else {
+        let (shape, points) = (array.shape(), points.shape());
+        let message = format_args!(
+            "the last axis of {points:?} must hold at most one position for each axis of {shape:?}"
+        );
+        return Err(Error::shapes(operation, shape, points, message));
+    };
+    let mut table = Array::try_full(outer, 0).during(operation)?;
+    for axis in 0..depth {
+        let steps = offsets(operation, array, &points.index_axis(axis, -1)?, axis)?;
+        Zip::new((&mut table, &steps))?.for_each(|(offset, step)| *offset += step);
+    }
+    Selection::replacing(operation, array.layout(), 0..depth, table)
+}
+
+/// Selects a position along `axis` for each index of the other axes.
+fn along_axis<T, I: IndexInt>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    positions: &ArrayRef<I>,
+    axis: impl Position,
+) -> Result<Selection> {
+    let axis = resolve_axis(operation, axis, array.rank())?;
+    let mut lengths = Dims::from(array.shape());
+    lengths[axis] = 1;
+    let shape = broadcast_shapes(&lengths, positions.shape()).ok();
+    let Some(shape) = shape.filter(|_| positions.rank() == array.rank()) else {
+        let (shape, positions) = (array.shape(), positions.shape());
+        let message = format_args!(
+            "positions of shape {positions:?} do not match {shape:?} apart from axis {axis}"
+        );
+        return Err(Error::shapes(operation, shape, positions, message));
+    };
+    let steps = offsets(operation, array, positions, axis)?;
+    let mut table = if shape == steps.shape() {
+        steps
+    } else {
+        steps.broadcast_to(&shape)?.copy_in(operation, Order::C)?
+    };
+    let starts = Offsets::new(&Layout::new(lengths, array.strides())?.broadcast_to(&shape)?);
+    table.iter_mut().zip(starts).for_each(|(offset, start)| *offset += start);
+    Selection::replacing(operation, array.layout(), 0..array.rank(), table)
+}
+
+impl<T: Copy + Send + Sync> ArrayRef<T> {
+    /// Returns a copy of the given positions along `axis`, whose place their shape takes.
+    ///
+    /// # Errors
+    /// Fails when the axis or a position does not exist.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    ///
+    /// let a = array![[1, 2], [3, 4], [5, 6]];
+    /// assert_eq!(a.take([-1, 0, 0], 0)?, array![[5, 6], [1, 2], [1, 2]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias("gather", "getRows", "getColumns", "pullRows", "embeddingLookup", "index_select"))]
+    pub fn take(&self, positions: impl IndexArray, axis: impl Position) -> Result<Array<T>> {
+        // SAFETY: the selection was checked against this array.
+        unsafe { on_axis("take", self, &positions.positions(), axis)?.gather(self) }
+    }
+
+    /// Returns the elements or sub-arrays at the coordinates along the last axis of `points`.
+    ///
+    /// This is NumPy's `a[rows, columns]`, with the lists as the columns of `points`.
+    ///
+    /// # Errors
+    /// Fails when a point has more coordinates than there are axes, or one is out of range.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    ///
+    /// let a = array![[1, 2], [3, 4]];
+    /// assert_eq!(a.gather_nd(array![[0, 1], [1, 0]])?, array![2, 3]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    #[doc(alias = "gatherNd")]
+    pub fn gather_nd(&self, points: impl IndexArray) -> Result<Array<T>> {
+        // SAFETY: the selection was checked against this array.
+        unsafe { at_points("gather_nd", self, &points.positions())?.gather(self) }
+    }
+
+    /// Takes its own positions from each lane along `axis`, such as those that `argsort` gives.
+    ///
+    /// # Errors
+    /// Fails when the axis or a position does not exist, the ranks differ, or the other axes do not
+    /// broadcast.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    ///
+    /// let mut a = array![[1, 2], [3, 4]];
+    /// assert_eq!(a.take_along_axis(array![[1], [0]], 1)?, array![[2], [3]]);
+    /// a.put_along_axis(array![[1], [0]], 0, 1)?;
+    /// assert_eq!(a, array![[1, 0], [0, 4]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn take_along_axis(
+        &self,
+        positions: impl IndexArray,
+        axis: impl Position,
+    ) -> Result<Array<T>> {
+        // SAFETY: the selection was checked against this array.
+        unsafe { along_axis("take_along_axis", self, &positions.positions(), axis)?.gather(self) }
+    }
+
+    /// Writes `values`, broadcast, where [`take_along_axis`](Self::take_along_axis) would read. Of
+    /// repeated positions, the last wins.
+    ///
+    /// # Errors
+    /// Fails, and writes nothing, where that would or when `values` does not broadcast.
+    pub fn put_along_axis(
+        &mut self,
+        positions: impl IndexArray,
+        values: impl Operand<T>,
+        axis: impl Position,
+    ) -> Result<()> {
+        let selection = along_axis("put_along_axis", self, &positions.positions(), axis)?;
+        // SAFETY: the selection was checked against this array.
+        values.with_array(|values| unsafe { selection.assign(self, values) })
+    }
+}
