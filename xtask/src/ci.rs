@@ -4,10 +4,12 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 /// Each crate must build alone, with its default features and with none.
-const CRATES: [&str; 6] = ["nd-shape", "nd-buffer", "nd-index", "nd-linalg", "nd-io", "nd4rs"];
+const CRATES: [&str; 7] =
+    ["nd-shape", "nd-buffer", "nd-index", "nd-linalg", "nd-random", "nd-io", "nd4rs"];
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
+    crate::codegen::run(shell, true)?;
     cmd!(shell, "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings")
         .run()?;
     cmd!(shell, "cargo test --workspace").run()?;
@@ -26,5 +28,5 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
         "cargo test --release --package nd4rs --no-default-features --features rayon,io --test it"
     )
     .run()?;
-    Ok(())
+    crate::ulp(shell, true)
 }

@@ -1,12 +1,13 @@
 //! Development tasks.
 
 mod ci;
+mod codegen;
 
 use std::path::Path;
 
 use anyhow::Result;
 use clap::Parser;
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
 /// Development tasks for nd4rs.
 #[derive(Parser)]
@@ -14,6 +15,18 @@ use xshell::Shell;
 enum Task {
     /// Run every check that CI runs.
     Ci,
+    /// Write the element-wise methods from their table.
+    Codegen {
+        /// Only check that the committed file is up to date.
+        #[arg(long)]
+        check: bool,
+    },
+    /// Measure the error of the vectorised maths: on every f32, and a wide sample of f64.
+    Ulp {
+        /// Take a small sample instead, at every instruction level.
+        #[arg(long)]
+        quick: bool,
+    },
 }
 
 fn main() -> Result<()> {
@@ -22,5 +35,12 @@ fn main() -> Result<()> {
     shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
     match task {
         Task::Ci => ci::run(&shell),
+        Task::Codegen { check } => codegen::run(&shell, check),
+        Task::Ulp { quick } => ulp(&shell, quick),
     }
+}
+
+fn ulp(shell: &Shell, quick: bool) -> Result<()> {
+    let quick = quick.then_some("--quick");
+    Ok(cmd!(shell, "cargo run --release --package nd-benches --bin ulp -- {quick...}").run()?)
 }

@@ -72,6 +72,14 @@ impl<T: Copy> Buffer<T> {
         if layout.size() == 0 {
             return Ok(Vec::new().into());
         }
+        #[cfg(feature = "std")]
+        if let Some(start) =
+            crate::Workspace::current().and_then(|workspace| workspace.take(layout))
+        {
+            // SAFETY: the workspace has given up an allocation of this layout.
+            unsafe { start.write_bytes(0, if zeroed { layout.size() } else { 0 }) };
+            return Ok(Self { start: start.cast(), capacity });
+        }
         // SAFETY: the size is not zero.
         let start = unsafe { if zeroed { alloc_zeroed(layout) } else { alloc(layout) } };
         let start = NonNull::new(start).ok_or_else(|| AllocError::new::<T>(capacity))?;
@@ -130,6 +138,14 @@ impl<T: Copy> From<Vec<T>> for Buffer<T> {
 impl<T> Drop for Buffer<T> {
     #[inline]
     fn drop(&mut self) {
+        #[cfg(feature = "std")]
+        if let Some(workspace) = crate::Workspace::current()
+            && let Ok(layout) = Layout::array::<T>(self.capacity)
+            && layout.size() > 0
+        {
+            // SAFETY: this is the layout of a `Vec`'s allocation, which `self` owns.
+            return unsafe { workspace.give(self.start.cast(), layout) };
+        }
         // SAFETY: these are a `Vec`'s parts, and no element is claimed.
         drop(unsafe { Vec::from_raw_parts(self.start.as_ptr(), 0, self.capacity) });
     }

@@ -29,6 +29,9 @@ mod float;
 mod halves;
 mod number;
 mod pages;
+mod promote;
+#[cfg(feature = "std")]
+mod workspace;
 
 pub use buffer::{AllocError, Buffer};
 pub use dtype::DType;
@@ -37,3 +40,5 @@ pub use float::{Float, Inexact};
 pub use half::{bf16, f16};
 pub use num_complex::{Complex, Complex32, Complex64};
 pub use number::{Bits, Integer, Number};
+#[cfg(feature = "std")]
+pub use workspace::{Workspace, WorkspaceStats};

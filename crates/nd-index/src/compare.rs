@@ -6,7 +6,7 @@ use core::hash::{Hash, Hasher};
 use nd_buffer::Ordered;
 use nd_shape::Result;
 
-use crate::elementwise::zip_with;
+use crate::elementwise::{Op, zip_with};
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, AsArray, CowArray, Operand};
 
 fn equal<T: PartialEq>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> bool {
@@ -52,7 +52,7 @@ macro_rules! elementwise {
                 fn test<T: $Bound>(a: T, b: T) -> bool {
                     a $op b
                 }
-                zip_with(stringify!($name), self, &other, test)
+                zip_with(Op::cheap(stringify!($name)), self, &other, test)
             }
         }
     )*};

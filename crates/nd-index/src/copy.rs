@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use nd_shape::{Layout, Order, Result};
+use nd_shape::{Dims, Layout, Order, Result};
 
 use crate::elementwise::or_panic;
 use crate::engine::{self, Access, Stream};
@@ -25,8 +25,18 @@ impl<T: Copy> ArrayRef<T> {
         self.copy_into_layout(operation, self.layout().to_order(order))
     }
 
+    /// Drops leading axes of length 1 until the rank is `rank`, as NumPy does to assigned values.
+    pub(crate) fn without_extra_axes(&self, rank: usize) -> ArrayView<'_, T> {
+        let extra =
+            self.shape()[..self.rank().saturating_sub(rank)].iter().take_while(|&&len| len == 1);
+        or_panic(self.squeeze_axis(&(0..extra.count()).collect::<Dims>()[..]))
+    }
+
     /// Copies `source`, broadcast to this shape, over the elements.
     pub(crate) fn copy_from(&mut self, operation: &'static str, source: &Self) -> Result<()> {
+        if source.rank() > self.rank() && source.shape()[0] == 1 {
+            return self.copy_from(operation, &source.without_extra_axes(self.rank()));
+        }
         source.layout().check_broadcast(operation, self.shape())?;
         let target = Stream::new(self.as_mut_ptr(), self.layout(), Access::Write);
         // SAFETY: the shapes broadcast, and the mutable borrow keeps `self` apart from `source`.
@@ -61,7 +71,8 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
         self.to_owned().into_vec()
     }
 
-    /// Overwrites the elements with a scalar, or an array that broadcasts to this shape.
+    /// Overwrites the elements with a scalar, or an array that broadcasts to this shape once any
+    /// extra leading axes of length 1 are dropped.
     ///
     /// # Errors
     /// Fails, and writes nothing, when `source` does not broadcast to this shape.

@@ -130,9 +130,9 @@ impl<T: Element> Array<T> {
 impl<T: Number + Ordered> Array<T> {
     /// Returns `start`, `start + step`, and so on, up to but not including `stop`.
     ///
-    /// Floats are computed in `f64` and rounded once, so errors do not build up. Their number is
-    /// `(stop - start) / step`, rounded up; where that is nearly whole, prefer
-    /// [`linspace`](Self::linspace).
+    /// Floats are computed in `f64` and rounded once, so errors do not build up. A last value that
+    /// rounds to `stop` is left out, so where `step` divides the range, prefer
+    /// [`linspace`](Self::linspace) for an exact count.
     ///
     /// # Errors
     /// Fails when `step` is zero, an argument is not finite, or the result is too large.
@@ -163,7 +163,13 @@ impl<T: Number + Ordered> Array<T> {
             let ahead = end != first && (end > first) == (stride > 0.0);
             let len = if ahead { Float::ceil((end - first) / stride).max(1.0) as u128 } else { 0 };
             let len = isize::try_from(len).map_err(|_| too_long())? as usize;
-            Self::tabulate("arange", len, |i| ((first + i as f64 * stride) / scale).cast())
+            let value = |i: usize| ((first + i as f64 * stride) / scale).cast::<T>();
+            // Rounding can take the last value to `stop`, unless the steps are lost in rounding anyway.
+            let reaches = len > 1
+                && value(len - 1) == stop
+                && step.cast::<f64>().abs()
+                    >= (stop.cast::<f64>() * <T::Norm>::EPSILON.to_f64()).abs();
+            Self::tabulate("arange", len - usize::from(reaches), value)
         } else {
             let exact =
                 |x: T| if x < T::ZERO { x.cast::<i64>().into() } else { x.cast::<u64>().into() };
@@ -191,14 +197,22 @@ impl<T: Float> Array<T> {
     /// ```
     #[track_caller]
     pub fn linspace(start: T, stop: T, count: usize) -> Self {
+        or_panic(Self::try_linspace(start, stop, count))
+    }
+
+    /// Like [`linspace`](Self::linspace), but does not panic.
+    ///
+    /// # Errors
+    /// Fails when `count` is too large for memory.
+    pub fn try_linspace(start: T, stop: T, count: usize) -> Result<Self> {
         let (first, end, last) = (start.to_f64(), stop.to_f64(), count.saturating_sub(1));
         let scale = if (end - first).is_finite() { 1.0 } else { 0.5 };
         let step = (end * scale - first * scale) / last as f64;
-        or_panic(Self::tabulate("linspace", count, |i| match i {
+        Self::tabulate("linspace", count, |i| match i {
             0 => start,
             _ if i == last => stop,
             _ => T::from_f64((first * scale + i as f64 * step) / scale),
-        }))
+        })
     }
 }
 

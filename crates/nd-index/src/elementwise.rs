@@ -24,6 +24,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     }
 
     /// Replaces each element with `f` of it.
+    #[doc(alias = "mapv_inplace")]
     #[inline]
     pub fn map_inplace(&mut self, f: impl Fn(T) -> T + Sync)
     where
@@ -67,33 +68,48 @@ pub fn or_panic<T>(result: Result<T>) -> T {
     }
 }
 
+/// An operation's name, for errors, and its cost for [`Zip::with_cost`].
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Op {
+    pub name: &'static str,
+    pub cost: usize,
+}
+
+impl Op {
+    #[inline(always)]
+    pub(crate) fn cheap(name: &'static str) -> Self {
+        Self { name, cost: 1 }
+    }
+}
+
 /// Returns `f` of each pair of elements, in the buffer of an owned operand if one suits.
 ///
 /// # Errors
 /// Fails when the shapes do not broadcast.
 #[inline]
 pub fn binary<T: Element, L: Operand<T>, R: Operand<T>>(
-    operation: &'static str,
+    op: Op,
     mut left: L,
     mut right: R,
     f: impl Fn(T, T) -> T + Sync,
 ) -> Result<Array<T>> {
     if L::LENDS {
         left = match left.lend(|own| right.with_array(|other| can_hold(own, other))) {
-            Ok(mut own) => return update(operation, &mut own, &right, f).map(|()| own),
+            Ok(mut own) => return update(op, &mut own, &right, f).map(|()| own),
             Err(left) => left,
         };
     }
     if R::LENDS {
         right = match right.lend(|own| left.with_array(|other| can_hold(own, other))) {
-            Ok(mut own) => return update(operation, &mut own, &left, flip(f)).map(|()| own),
+            Ok(mut own) => return update(op, &mut own, &left, flip(f)).map(|()| own),
             Err(right) => right,
         };
     }
     if L::SCALAR {
-        right.with_array(|right| zip_with(operation, right, &left, flip(f)))
+        right.with_array(|right| zip_with(op, right, &left, flip(f)))
     } else {
-        left.with_array(|left| zip_with(operation, left, &right, f))
+        left.with_array(|left| zip_with(op, left, &right, f))
     }
 }
 
@@ -114,7 +130,7 @@ fn flip<T>(f: impl Fn(T, T) -> T + Sync) -> impl Fn(T, T) -> T + Sync {
 /// Fails when the shapes do not broadcast.
 #[inline]
 pub fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>>(
-    operation: &'static str,
+    op: Op,
     left: &ArrayRef<T>,
     right: &R,
     f: impl Fn(T, T) -> U + Sync,
@@ -137,9 +153,15 @@ pub fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>>(
     }
 
     if R::SCALAR {
-        with_scalar(Zip::of(operation, left), right.scalar().expect("it is a scalar"), f)
+        with_scalar(
+            Zip::of(op.name, left).with_cost(op.cost),
+            right.scalar().expect("it is a scalar"),
+            f,
+        )
     } else {
-        right.with_array(|right| with_array(Zip::named(operation, (left, right))?, f))
+        right.with_array(|right| {
+            with_array(Zip::named(op.name, (left, right))?.with_cost(op.cost), f)
+        })
     }
 }
 
@@ -149,14 +171,18 @@ pub fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>>(
 /// Fails when `right` does not broadcast to the shape of `left`.
 #[inline]
 pub fn update<T: Element, R: Operand<T>>(
-    operation: &'static str,
+    op: Op,
     left: &mut ArrayRef<T>,
     right: &R,
     f: impl Fn(T, T) -> T + Sync,
 ) -> Result<()> {
     #[inline]
-    fn with_scalar<T: Element>(left: &mut ArrayRef<T>, right: T, f: impl Fn(T, T) -> T + Sync) {
-        left.map_inplace(move |x| f(x, right));
+    fn with_scalar<T: Element>(
+        left: Zip<&mut ArrayRef<T>>,
+        right: T,
+        f: impl Fn(T, T) -> T + Sync,
+    ) {
+        left.for_each(move |x| *x = f(*x, right));
     }
 
     #[inline]
@@ -168,9 +194,15 @@ pub fn update<T: Element, R: Operand<T>>(
     }
 
     if R::SCALAR {
-        with_scalar(left, right.scalar().expect("it is a scalar"), f);
+        with_scalar(
+            Zip::of(op.name, left).with_cost(op.cost),
+            right.scalar().expect("it is a scalar"),
+            f,
+        );
         Ok(())
     } else {
-        right.with_array(|right| Zip::named(operation, (left, right)).map(|zip| with_array(zip, f)))
+        right.with_array(|right| {
+            Zip::named(op.name, (left, right)).map(|zip| with_array(zip.with_cost(op.cost), f))
+        })
     }
 }

@@ -54,6 +54,8 @@ pub use nd_buffer::{
     Bits, Complex, Complex32, Complex64, DType, Element, Float, Inexact, Integer, Number, Ordered,
     bf16, f16, match_dtype,
 };
+#[cfg(feature = "std")]
+pub use nd_buffer::{Workspace, WorkspaceStats};
 pub use nd_shape::{
     Axes, Dims, ElementIndex, Error, ErrorKind, INFER, Keep, Layout, NewAxis, Order, Position,
     ReduceAxes, Result, Sections, Selector, s,
@@ -67,10 +69,11 @@ pub use zip::{Zip, ZipOperand, ZipOperands};
 #[doc(hidden)]
 pub mod internal {
     pub use nd_shape::internal::*;
-    pub use nd_shape::{Indices, broadcast_shapes};
+    pub use nd_shape::{Indices, broadcast_shapes, unravel_index};
 
     pub use crate::compare::{greater, is_nan, lesser};
-    pub use crate::elementwise::{binary, or_panic, update, zip_with};
+    pub use crate::elementwise::{Op, binary, or_panic, update, zip_with};
+    pub use crate::engine::reduce::fold as merge_run;
     pub use crate::engine::simd::{Level, vectorized, with_level};
     pub use crate::engine::threads::{split, split_mut, thread_count};
     pub use crate::literal::{flatten, from_flat};
@@ -79,5 +82,9 @@ pub mod internal {
 
 mod sealed {
     /// Keeps a public trait from being implemented elsewhere.
-    pub trait Sealed<T = ()> {}
+    pub trait Sealed<T = ()> {
+        /// Rules out `dyn` subtraits, which would be sealed types of the user's own.
+        #[doc(hidden)]
+        const SEAL: () = ();
+    }
 }

@@ -3,37 +3,60 @@
 use core::ops::*;
 
 use nd_buffer::{Bits, Complex32, Complex64, Element, Integer, Number, bf16, f16};
-use nd_shape::{Error, ErrorKind, Result};
+use nd_shape::{Error, ErrorKind, Result, broadcast_shapes};
 
-use crate::elementwise::{binary, or_panic, update};
+use crate::elementwise::{Op, binary, or_panic, update};
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray, Operand, Zip};
 
-/// Refuses an integer divisor that holds a zero, before anything is written.
+/// Refuses an integer divisor that holds a zero, before anything is written. If the shapes do not
+/// broadcast, or nothing would be divided, that is left to the operation.
 ///
 /// # Errors
 /// Fails with [`ErrorKind::DivisionByZero`].
 #[inline]
-pub fn check_divisor<T: Element>(operation: &'static str, divisor: &impl Operand<T>) -> Result<()> {
-    fn scan<T: Element>(operation: &'static str, divisor: &ArrayRef<T>) -> Result<()> {
-        if !Zip::of(operation, divisor).reduce(false, |x| x == T::ZERO, bool::bitor) {
-            return Ok(());
-        }
-        let position = divisor.iter().position(|&x| x == T::ZERO).unwrap_or(0);
-        let message = match divisor.rank() {
-            0 => format_args!("integer division by zero"),
-            _ => format_args!("integer division by zero, at element {position} of the divisor"),
-        };
-        Err(Error::new(operation, ErrorKind::DivisionByZero, message))
-    }
+pub fn check_divisor<T: Element>(
+    operation: &'static str,
+    dividend: &impl Operand<T>,
+    divisor: &impl Operand<T>,
+) -> Result<()> {
     if const { T::DTYPE.is_integer() } {
-        divisor.with_array(|d| scan(operation, d))
+        dividend.with_array(|left| {
+            divisor.with_array(|right| scan_divisor(operation, left.shape(), right))
+        })
     } else {
         Ok(())
     }
 }
 
+/// Like [`check_divisor`], for a dividend of `shape`.
+pub(crate) fn scan_divisor<T: Element>(
+    operation: &'static str,
+    shape: &[usize],
+    divisor: &ArrayRef<T>,
+) -> Result<()> {
+    let mut distinct = divisor.view();
+    for axis in (0..divisor.rank()).filter(|&axis| divisor.strides()[axis] == 0) {
+        distinct = distinct.slice_axis(..1, axis)?;
+    }
+    let has_zero = Zip::of(operation, &*distinct).reduce(false, |x| x == T::ZERO, bool::bitor);
+    if !has_zero || !broadcast_shapes(shape, divisor.shape()).is_ok_and(|shape| !shape.contains(&0))
+    {
+        return Ok(());
+    }
+    let index = distinct
+        .indexed_iter()
+        .find(|(_, x)| **x == T::ZERO)
+        .map(|(index, _)| index)
+        .unwrap_or_default();
+    let message = match divisor.rank() {
+        0 => format_args!("integer division by zero"),
+        _ => format_args!("integer division by zero, at {index:?} of the divisor"),
+    };
+    Err(Error::new(operation, ErrorKind::DivisionByZero, message))
+}
+
 #[inline(always)]
-fn no_check<T>(_: &'static str, _: &impl Operand<T>) -> Result<()> {
+fn no_check<T>(_: &'static str, _: &impl Operand<T>, _: &impl Operand<T>) -> Result<()> {
     Ok(())
 }
 
@@ -52,8 +75,8 @@ macro_rules! operator {
             /// Fails when the shapes do not broadcast.
             #[inline]
             pub fn $twin(&self, right: impl Operand<T>) -> Result<Array<T>> {
-                $check(stringify!($op), &right)?;
-                binary(stringify!($op), self, right, T::$f)
+                $check(stringify!($op), &self, &right)?;
+                binary(Op::cheap(stringify!($op)), self, right, T::$f)
             }
 
             #[doc = concat!("Does `self ", $symbol, "= right` without panicking.")]
@@ -63,8 +86,8 @@ macro_rules! operator {
                 stringify!($twin), ") would fail or return a larger shape.")]
             #[inline]
             pub fn $assign_twin(&mut self, right: impl Operand<T>) -> Result<()> {
-                $check(stringify!($assign), &right)?;
-                update(stringify!($assign), self, &right, T::$f)
+                $check(stringify!($assign), &self, &right)?;
+                update(Op::cheap(stringify!($assign)), self, &right, T::$f)
             }
         }
 
@@ -92,8 +115,8 @@ macro_rules! operator {
             #[inline]
             #[track_caller]
             fn $op(self, right: $right) -> Array<$T> {
-                or_panic($check::<$T>(stringify!($op), &right));
-                or_panic(binary(stringify!($op), self, right, <$T>::$f))
+                or_panic($check::<$T>(stringify!($op), &self, &right));
+                or_panic(binary(Op::cheap(stringify!($op)), self, right, <$T>::$f))
             }
         }
     };

@@ -1,6 +1,6 @@
 //! Reshaping, with a copy where the strides demand one.
 
-use nd_shape::internal::resolve_shape;
+use nd_shape::internal::{During, resolve_shape};
 use nd_shape::{Order, Result};
 
 use crate::elementwise::or_panic;
@@ -117,6 +117,14 @@ impl<T> ArrayRef<T> {
     /// Also fails where that would copy, since a write to the copy would be lost.
     pub fn reshape_mut(&mut self, shape: impl AsRef<[usize]>) -> Result<ArrayViewMut<'_, T>> {
         self.reshape_view_mut(shape, Order::C)
+    }
+
+    /// The mutable form of [`ravel`](Self::ravel).
+    ///
+    /// # Errors
+    /// Fails where that would copy.
+    pub fn ravel_mut(&mut self) -> Result<ArrayViewMut<'_, T>> {
+        self.reshape_mut([self.len()]).during("ravel_mut")
     }
 }
 

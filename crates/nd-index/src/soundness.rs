@@ -97,3 +97,17 @@
 //! let mut a = nd_index::array![[1, 2], [3, 4]];
 //! a += a.t();
 //! ```
+//!
+//! # No sealed trait can be a trait object, which could then implement another
+//! ```
+//! trait Mine: nd_index::Sections + nd_index::AsArray {}
+//! fn take(_: &impl Mine) {}
+//! ```
+//! ```compile_fail,E0038
+//! trait Mine: nd_index::Sections {}
+//! fn take(_: &dyn Mine) {}
+//! ```
+//! ```compile_fail,E0038
+//! trait Mine: nd_index::AsArray<Elem = u8> {}
+//! fn take(_: &dyn Mine) {}
+//! ```

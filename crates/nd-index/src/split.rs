@@ -21,7 +21,7 @@ fn sections(
     layout: &Layout,
     sections: impl Sections,
     axis: impl Position,
-) -> Result<impl Iterator<Item = Piece>> {
+) -> Result<impl ExactSizeIterator<Item = Piece>> {
     let (axis, mut start) = (resolve_axis("split", axis, layout.rank())?, 0);
     let ends = sections.ends("split", axis, layout.shape()[axis])?;
     Ok(ends
@@ -180,7 +180,7 @@ impl<T> ArrayView<'_, T> {
     pub fn split(&self, parts: impl Sections, axis: impl Position) -> Result<Vec<Self>> {
         let pieces = sections(self.layout(), parts, axis)?;
         // SAFETY: the pieces are of this view's elements.
-        Ok(pieces.map(|piece| unsafe { Self::from_raw(self.derive(piece)) }).collect())
+        collect("split", Ok(pieces.map(|piece| unsafe { Self::from_raw(self.derive(piece)) })))
     }
 
     /// Like [`ArrayRef::unstack`], but the results may outlive this view.
@@ -206,7 +206,7 @@ impl<T> ArrayViewMut<'_, T> {
     pub fn into_split(self, parts: impl Sections, axis: impl Position) -> Result<Vec<Self>> {
         let pieces = sections(self.layout(), parts, axis)?;
         // SAFETY: the pieces are of this view's elements, share none, and take over its borrow.
-        Ok(pieces.map(|piece| unsafe { Self::from_raw(self.derive(piece)) }).collect())
+        collect("split", Ok(pieces.map(|piece| unsafe { Self::from_raw(self.derive(piece)) })))
     }
 
     /// The consuming form of [`ArrayRef::slices_mut`].

@@ -207,7 +207,7 @@ views! {
     /// # Ok::<(), nd_index::Error>(())
     /// ```
     #[doc(alias("setDiag", "fill_diagonal"))]
-    fn diagonal, diagonal_mut, into_diagonal(k: isize) = diagonal?;
+    fn diagonal, diagonal_mut, into_diagonal(k: impl Position) = diagonal?;
 
     /// Returns a view of every run of `size` positions along `axis`. That axis counts the runs, and
     /// a new last axis goes along each. Call it once for each axis of a larger window.

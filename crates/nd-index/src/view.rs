@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use nd_shape::internal::During;
-use nd_shape::{Layout, Order, Result};
+use nd_shape::{ElementIndex, Layout, Order, Result};
 
 use crate::ArrayRef;
 use crate::array_ref::Raw;
@@ -111,6 +111,13 @@ impl<'a, T> ArrayView<'a, T> {
         (**self).as_slice().map(|s| unsafe { slice::from_raw_parts(s.as_ptr(), s.len()) })
     }
 
+    /// Like [`ArrayRef::get`], but the result may outlive this view.
+    #[inline(always)]
+    pub fn get(&self, index: impl ElementIndex) -> Option<&'a T> {
+        // SAFETY: the elements are borrowed for `'a`.
+        (**self).get(index).map(|element| unsafe { &*core::ptr::from_ref(element) })
+    }
+
     /// Like [`ArrayRef::view`], but the result may outlive this view.
     #[inline]
     pub fn view(&self) -> Self {
@@ -158,6 +165,12 @@ impl<'a, T> ArrayViewMut<'a, T> {
         debug_assert!(!ptr.is_null() && ptr.is_aligned());
         // SAFETY: the caller promises invariants 1 and 3.
         unsafe { Self::from_raw(Raw::new(NonNull::new_unchecked(ptr), layout)) }
+    }
+
+    /// The consuming form of [`ArrayRef::as_slice_mut`].
+    pub fn into_mut_slice(mut self) -> Option<&'a mut [T]> {
+        // SAFETY: the result takes over the borrow of `self`.
+        self.as_slice_mut().map(|s| unsafe { slice::from_raw_parts_mut(s.as_mut_ptr(), s.len()) })
     }
 
     /// Gives up writing, in return for a view that can be cloned.

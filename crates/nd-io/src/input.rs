@@ -60,6 +60,15 @@ impl<'a> Input<'a> {
         self.exact(&mut bytes, what).map(|()| bytes)
     }
 
+    /// Like [`field`](Self::field), where the stream may rightly have ended.
+    pub(crate) fn first_field<const N: usize>(&mut self, what: &str) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        if self.fill(&mut bytes[..1])? == 0 {
+            return Err(Error::new(self.format, ErrorKind::Empty, "the stream has no more arrays"));
+        }
+        self.exact(&mut bytes[1..], what).map(|()| bytes)
+    }
+
     /// Reads a field whose size the caller has limited.
     pub(crate) fn bytes(&mut self, len: usize, what: &str) -> Result<Vec<u8>> {
         let mut bytes = vec![0; len];

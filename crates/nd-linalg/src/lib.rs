@@ -15,32 +15,54 @@
 #![deny(unsafe_code)]
 
 mod backend;
+mod boxes;
 mod close;
 mod compiled;
 #[cfg(feature = "faer")]
 mod decompose;
+mod distance;
 mod elementwise;
+mod encode;
+mod groups;
 pub mod math;
+mod order;
 mod product;
 mod reduce;
+mod scan;
+mod stats;
+mod wide;
 
-pub use close::CloseExt;
+pub use boxes::draw_bounding_boxes;
+pub use close::{CloseExt, Mismatch};
 #[cfg(feature = "faer")]
 pub use decompose::{DecomposeExt, Svd};
+pub use distance::{DistanceExt, Metric};
 pub use elementwise::MathExt;
+pub use encode::EncodeExt;
+pub use order::{Side, SortExt, TopK, Unique};
 pub use product::ProductExt;
-pub use reduce::{Ddof, ReduceExt};
+pub use reduce::{AnyReduceExt, Ddof, Quantile, ReduceExt};
+pub use scan::ScanExt;
+pub use stats::{Bins, Histogram, StatsExt};
 
-/// The extension traits, and the types that their methods take.
+/// The extension traits, and [`Ddof`].
 pub mod prelude {
     #[cfg(feature = "faer")]
     pub use crate::DecomposeExt;
-    pub use crate::{CloseExt, Ddof, MathExt, ProductExt, ReduceExt};
+    pub use crate::{
+        AnyReduceExt, CloseExt, Ddof, DistanceExt, EncodeExt, MathExt, ProductExt, ReduceExt,
+        ScanExt, SortExt, StatsExt,
+    };
 }
 
 mod sealed {
     /// Keeps an extension trait from being implemented elsewhere.
-    pub trait Sealed {}
+    pub trait Sealed {
+        /// Rules out `dyn` subtraits, which would be sealed types of the user's own.
+        #[doc(hidden)]
+        const SEAL: () = ();
+    }
 
     impl<T> Sealed for nd_index::ArrayRef<T> {}
+    impl Sealed for nd_index::AnyArray {}
 }

@@ -5,6 +5,7 @@ use core::ops::Range;
 use crate::error::During;
 use crate::layout::check_shape;
 use crate::position::{resolve_axis, resolve_index};
+use crate::selector::saturate;
 use crate::{Axes, Error, Layout, MAX_RANK, Position, Result, Selector};
 
 impl Layout {
@@ -83,7 +84,8 @@ impl Layout {
     ///
     /// # Errors
     /// Fails when the rank is below 2.
-    pub fn diagonal(&self, k: isize) -> Result<(Self, isize)> {
+    pub fn diagonal(&self, k: impl Position) -> Result<(Self, isize)> {
+        let k = saturate(k.widen());
         let (&[.., rows, cols], &[.., down, across]) = self.parts() else {
             return Err(Error::rank("diagonal", self.shape(), "a matrix or a batch of them"));
         };

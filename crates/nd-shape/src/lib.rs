@@ -58,11 +58,16 @@ pub mod internal {
     pub use crate::parts::Parts;
     pub use crate::position::{resolve_axis, resolve_index};
     pub use crate::reshape::resolve_shape;
+    pub use crate::selector::saturate;
     pub use crate::slice::{Pick, Span, resolve_selectors};
     pub use crate::split::resolve_cut;
 }
 
 mod sealed {
     /// Keeps a public trait from being implemented elsewhere.
-    pub trait Sealed {}
+    pub trait Sealed {
+        /// Rules out `dyn` subtraits, which would be sealed types of the user's own.
+        #[doc(hidden)]
+        const SEAL: () = ();
+    }
 }

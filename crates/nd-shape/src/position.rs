@@ -66,9 +66,10 @@ pub fn resolve_index(op: &'static str, index: i128, axis: usize, len: usize) -> 
 }
 
 /// The index of one element: an array, slice, `Vec` or [`Dims`] with a [`Position`] for each axis.
+/// For a vector, the position alone will do.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the index of an element",
-    note = "write one position for each axis, as in `a[[i, j]]` or `v[[i]]`",
+    note = "write one position for each axis, as in `a[[i, j]]`",
     note = "for ranges, use `a.slice(s![..])`"
 )]
 pub trait ElementIndex: Sealed {
@@ -92,6 +93,23 @@ fn offset(positions: &[impl Position], shape: &[usize], strides: &[isize]) -> Op
     }
     Some(offset)
 }
+
+macro_rules! vector_indices {
+    ($($int:ty)*) => {$(
+        impl ElementIndex for $int {
+            fn positions(&self) -> &[impl Position] {
+                core::slice::from_ref(self)
+            }
+
+            #[inline(always)]
+            fn offset_in(&self, layout: &Layout) -> Option<isize> {
+                [*self].offset_in(layout)
+            }
+        }
+    )*};
+}
+
+vector_indices!(i32 i64 isize usize);
 
 impl<P, const N: usize> Sealed for [P; N] {}
 impl<P> Sealed for [P] {}

@@ -96,8 +96,9 @@ pub struct Bounds {
     pub(crate) step: isize,
 }
 
+/// Returns the nearest `isize`.
 #[inline(always)]
-pub(crate) fn saturate(position: i128) -> isize {
+pub fn saturate(position: i128) -> isize {
     position.clamp(isize::MIN as i128, isize::MAX as i128) as isize
 }
 

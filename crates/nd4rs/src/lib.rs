@@ -16,6 +16,8 @@
 //! | slice, reshape, copy or iterate | [`ArrayRef`], [`s!`] |
 //! | fuse element-wise work | [`Zip`], [`math`] |
 //! | compute | the extension traits in [`linalg`] |
+//! | draw random numbers | [`Rng`] |
+//! | reuse memory in a loop | [`Workspace`] |
 //! | load and save | [`io`], [`AnyArray`] |
 //! | write generic code | [`Float`], [`Element`] |
 
@@ -26,13 +28,17 @@ pub use nd_index::{
     AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, AsArray, Bits, Complex, Complex32,
     Complex64, CowArray, DType, Element, Error, ErrorKind, Float, INFER, IndexArray, IndexInt,
     Indexing, Inexact, Integer, Keep, NewAxis, Number, Operand, Order, Ordered, Pad, Result,
-    Scatter, Zip, ZipOperand, ZipOperands, array, bf16, concat, f16, hstack, iter, match_dtype,
-    meshgrid, s, stack, vstack, where_, with_threads,
+    Scatter, Workspace, WorkspaceStats, Zip, ZipOperand, ZipOperands, array, bf16, concat, f16,
+    hstack, iter, match_dtype, meshgrid, s, stack, vstack, where_, with_threads,
 };
 #[doc(inline)]
 pub use nd_io as io;
 #[doc(inline)]
-pub use nd_linalg::{self as linalg, Ddof, math};
+pub use nd_linalg::{
+    self as linalg, Bins, Ddof, Metric, Quantile, Side, draw_bounding_boxes, math,
+};
+#[doc(inline)]
+pub use nd_random::Rng;
 
 /// Layouts, selectors, and the traits of axis and index arguments.
 pub mod shape {
@@ -59,4 +65,5 @@ pub mod prelude {
 #[cfg(all(doctest, feature = "faer", feature = "io"))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
+#[doc = include_str!("../../../docs/from-nd4j.md")]
 struct Manual;

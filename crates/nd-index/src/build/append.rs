@@ -3,7 +3,7 @@
 use nd_shape::internal::During;
 use nd_shape::{Dims, Error, Layout, Order, Result};
 
-use crate::{Array, AsArray};
+use crate::{Array, AsArray, Operand};
 
 impl<T: Copy + Send + Sync> Array<T> {
     /// Adds `rows` at the end of the first axis, in amortised constant time for each element.
@@ -35,12 +35,12 @@ impl<T: Copy + Send + Sync> Array<T> {
         self.grow("append", Layout::contiguous(longer, Order::C).during("append")?, rows)
     }
 
-    /// Like [`append`](Self::append), for one sub-array that lacks the first axis.
+    /// Like [`append`](Self::append), for one sub-array that lacks the first axis: for a vector, a scalar.
     ///
     /// # Errors
     /// Fails, and changes nothing, unless `row` has this shape without its first axis.
     #[doc(alias = "push_row")]
-    pub fn push(&mut self, row: impl AsArray<Elem = T>) -> Result<()> {
-        row.as_array().expand_dims(0).and_then(|rows| self.append(rows)).during("push")
+    pub fn push(&mut self, row: impl Operand<T>) -> Result<()> {
+        row.with_array(|row| self.append(row.expand_dims(0)?)).during("push")
     }
 }

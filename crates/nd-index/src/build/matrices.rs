@@ -1,8 +1,8 @@
 //! Diagonal and triangular matrices.
 
 use nd_buffer::Element;
-use nd_shape::internal::During;
-use nd_shape::{Error, Order, Result};
+use nd_shape::internal::{During, saturate};
+use nd_shape::{Error, Order, Position, Result};
 
 use crate::elementwise::or_panic;
 use crate::{Array, ArrayRef, Zip};
@@ -39,7 +39,8 @@ impl<T: Element> ArrayRef<T> {
     /// # Ok::<(), nd_index::Error>(())
     /// ```
     #[doc(alias = "diagPart")]
-    pub fn diag(&self, k: isize) -> Result<Array<T>> {
+    pub fn diag(&self, k: impl Position) -> Result<Array<T>> {
+        let k = saturate(k.widen());
         match *self.shape() {
             [len] => {
                 let mut matrix = Array::try_zeros([len + k.unsigned_abs(); 2]).during("diag")?;
@@ -55,16 +56,16 @@ impl<T: Element> ArrayRef<T> {
     ///
     /// # Errors
     /// Fails when the rank is below 2.
-    pub fn triu(&self, k: isize) -> Result<Array<T>> {
-        self.band("triu", k as i64, i64::MAX)
+    pub fn triu(&self, k: impl Position) -> Result<Array<T>> {
+        self.band("triu", saturate(k.widen()) as i64, i64::MAX)
     }
 
     /// Returns a copy with zeros above diagonal `k` of the last two axes.
     ///
     /// # Errors
     /// Fails when the rank is below 2.
-    pub fn tril(&self, k: isize) -> Result<Array<T>> {
-        self.band("tril", i64::MIN, k as i64)
+    pub fn tril(&self, k: impl Position) -> Result<Array<T>> {
+        self.band("tril", i64::MIN, saturate(k.widen()) as i64)
     }
 
     /// Keeps the diagonals from `low` to `high`.

@@ -1,11 +1,12 @@
 //! Adding margins.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use nd_shape::internal::During;
-use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Result, Selector};
+use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Result, Selector, s};
 
-use crate::{Array, ArrayRef};
+use crate::{Array, ArrayRef, ArrayViewMut};
 
 /// What [`pad`](ArrayRef::pad) fills its margins with. The examples add two on each side of `1 2 3`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,18 +25,34 @@ pub enum Pad<T> {
 }
 
 impl<T> Pad<T> {
-    /// Returns the position in `0..len` whose element belongs at `position`, which is outside it.
-    fn source(&self, position: i128, len: i128) -> i128 {
-        let mirror = |period: i128, turn: i128| {
-            let phase = position.checked_rem_euclid(period).unwrap_or(0);
-            phase.min(turn - phase)
+    /// Returns the positions of an axis of `len` that follow its end, before they repeat.
+    fn cycle(&self, len: usize) -> impl Iterator<Item = usize> {
+        let (backwards, forwards) = match self {
+            Self::Reflect if len > 1 => (0..len - 1, 1..len),
+            Self::Symmetric => (0..len, 0..len),
+            Self::Wrap => (0..0, 0..len),
+            Self::Constant(_) | Self::Edge | Self::Reflect => (0..0, len - 1..len),
         };
-        match self {
-            Self::Constant(_) | Self::Edge => position.clamp(0, len - 1),
-            Self::Reflect => mirror(2 * len - 2, 2 * len - 2),
-            Self::Symmetric => mirror(2 * len, 2 * len - 1),
-            Self::Wrap => position.rem_euclid(len),
+        backwards.rev().chain(forwards)
+    }
+
+    /// Fills what follows `inside` on the first axis.
+    fn extend(&self, mut array: ArrayViewMut<'_, T>, inside: Range<usize>) -> Result<()>
+    where
+        T: Copy + Send + Sync,
+    {
+        let (elements, mut margin) =
+            array.slice_mut(s![inside.start..])?.into_split_at(inside.len(), 0)?;
+        let (width, cycle) = (margin.shape()[0], self.cycle(inside.len()));
+        let cycle: Vec<_> = cycle.take(width).collect();
+        margin.put(s![..cycle.len()], elements.take(&cycle, 0)?)?;
+        let mut done = cycle.len();
+        while done < width {
+            let more = done.min(width - done);
+            margin.copy_within(s![..more], s![done..done + more])?;
+            done += more;
         }
+        Ok(())
     }
 }
 
@@ -100,12 +117,8 @@ fn pad<T: Copy + Send + Sync>(
     }
     // Each axis's margins take in those of the axes before it, which fills the corners.
     for (axis, (before, len, after)) in axes().enumerate() {
-        for margin in [0..before, before + len..before + len + after] {
-            let source =
-                |i: usize| before + fill.source(i as i128 - before as i128, len as i128) as usize;
-            let copies = result.take(margin.clone().map(source).collect::<Vec<_>>(), axis)?;
-            result.slice_axis_mut(margin, axis)?.assign(copies)?;
-        }
+        fill.extend(result.move_axis_mut(axis, 0)?, before..before + len)?;
+        fill.extend(result.move_axis_mut(axis, 0)?.into_flip(0)?, after..after + len)?;
     }
     Ok(result)
 }

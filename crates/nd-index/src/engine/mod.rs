@@ -160,7 +160,7 @@ unsafe fn run_blocks(
 ) {
     let joined = plan.style() == Style::ShortRows;
     let strides = (plan.row_strides(), plan.col_strides());
-    let mut arena = Arena::uninit();
+    let mut arena = Arena::UNINIT;
     let mut stage = Stage::new(&mut arena, streams, strides, plan.block_shape(), joined);
     for block in plan.blocks(blocks) {
         // SAFETY: the block is of the plan that the stage was made for.

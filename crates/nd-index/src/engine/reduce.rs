@@ -3,7 +3,6 @@
 //! Values are merged in a tree whose form depends only on shapes and strides. So sums have pairwise
 //! accuracy along every axis, and neither threads nor the instruction set change a bit.
 
-use alloc::vec::Vec;
 use core::ops::Range;
 use core::{ptr, slice};
 
@@ -14,6 +13,7 @@ use super::movers::{Grid, move_block};
 use super::simd::vectorized;
 use super::stage::{self, Arena, Stage};
 use super::{Kernel, Stream, layouts, threads};
+use crate::Array;
 
 /// The room for one block of accumulators.
 const SCRATCH_BYTES: usize = 16 << 10;
@@ -62,7 +62,7 @@ pub(crate) const fn max_run<A>() -> usize {
 
 /// Merges a run of at most [`max_run`] values.
 #[inline]
-pub(crate) fn fold<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
+pub fn fold<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
     if values.len() <= TINY_RUN {
         values.iter().fold(identity, |acc, &x| merge(acc, x))
     } else if const { size_of::<A>() <= 2 } {
@@ -165,8 +165,9 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
     unsafe fn run_whole(&self, work: usize) {
         let all = 0..self.plan.reduced.block_count();
         threads::split(self.plan.kept.block_count(), work, &|blocks| {
-            let (mut arena, mut mapped, mut scratch) =
-                (Arena::uninit(), Arena::uninit(), Arena::uninit());
+            let mut arena = Arena::UNINIT;
+            let mut mapped = Scratch::UNINIT;
+            let mut scratch = Scratch::UNINIT;
             let mut source = self.source(&mut arena, &mut mapped);
             for kept in self.plan.kept.blocks(blocks) {
                 // SAFETY: the block is of this job, and no other thread has it.
@@ -185,11 +186,13 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         let (kept, reduced) = (self.plan.kept.block_count(), self.plan.reduced.block_count());
         let (parts, (rows, cols)) = (reduced.div_ceil(part), self.plan.kept.block_shape());
         let width = rows * cols;
-        let mut partials: Vec<A> = alloc::vec![self.merger.identity; kept * parts * width];
+        let mut partials = Array::full([kept * parts * width], self.merger.identity);
+        let partials = partials.as_slice_mut().expect("a new array is row-major");
         let shared = Stream::new(partials.as_mut_ptr(), self.result.layout, self.result.access);
         threads::split(kept * parts, work, &|tasks| {
-            let (mut arena, mut mapped, mut scratch) =
-                (Arena::uninit(), Arena::uninit(), Arena::uninit());
+            let mut arena = Arena::UNINIT;
+            let mut mapped = Scratch::UNINIT;
+            let mut scratch = Scratch::UNINIT;
             let mut source = self.source(&mut arena, &mut mapped);
             for task in tasks {
                 let (number, first) = (task / parts, task % parts * part);
@@ -301,7 +304,8 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         totals: &mut [A],
     ) {
         // Each step adds as many blocks as there have been, which makes a balanced tree.
-        let (mut scratch, mut done) = (Scratch::uninit(), LEAF);
+        let mut scratch = Scratch::UNINIT;
+        let mut done = LEAF;
         // SAFETY: the caller's promise.
         unsafe { self.accumulate(source, kept, blocks, LEAF, totals) };
         while done < count {

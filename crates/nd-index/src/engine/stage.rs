@@ -19,10 +19,8 @@ const MAX_BLOCK: usize = 1 << 12;
 pub(super) struct Arena<const BYTES: usize = ARENA_BYTES>(MaybeUninit<[u8; BYTES]>);
 
 impl<const BYTES: usize> Arena<BYTES> {
-    #[inline(always)]
-    pub(super) fn uninit() -> Self {
-        Self(MaybeUninit::uninit())
-    }
+    /// A constant, since an unoptimised build would copy a function's result.
+    pub(super) const UNINIT: Self = Self(MaybeUninit::uninit());
 
     #[inline(always)]
     pub(super) fn start(&mut self) -> *mut u8 {

@@ -12,6 +12,8 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, Thread};
 
+use nd_buffer::Workspace;
+
 use super::simd::{Level, with_level};
 use super::threads::{LIMIT, scoped};
 
@@ -39,6 +41,7 @@ struct Job {
     panic: Mutex<Option<Box<dyn Any + Send>>>,
     caller: Thread,
     level: Level,
+    workspace: Option<Workspace>,
 }
 
 // SAFETY: the only field in doubt is `body`, which points to something `Sync`.
@@ -60,6 +63,7 @@ pub(super) fn run(threads: usize, count: usize, grain: usize, body: &Body<'_>) {
         panic: Mutex::new(None),
         caller: thread::current(),
         level: Level::current(),
+        workspace: Workspace::current(),
     });
     {
         let _closing = Closing(&job);
@@ -99,6 +103,7 @@ impl Job {
         }
         // SAFETY: this helper is counted and the job was open, so `Closing` has not returned.
         let work = || with_level(self.level, || self.work(seat, unsafe { &*self.body }));
+        let work = || self.workspace.as_ref().map_or_else(work, |workspace| workspace.scope(work));
         if let Err(payload) = catch_unwind(AssertUnwindSafe(work)) {
             self.cancel();
             self.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(payload);

@@ -73,7 +73,7 @@ pub fn thread_count() -> usize {
     1
 }
 
-/// Calls `body` on ranges that cover `0..count` once. If `work`, the cost of them all, repays it,
+/// Calls `body` on non-empty ranges that cover `0..count` once. If `work`, the cost of them all, repays it,
 /// the calls are shared among threads, and operations inside them use no more.
 #[inline]
 pub fn split(count: usize, work: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
@@ -85,7 +85,9 @@ pub fn split(count: usize, work: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
             return super::team::run(threads, count, count.div_ceil(tasks), body);
         }
     }
-    body(0..count);
+    if count > 0 {
+        body(0..count);
+    }
 }
 
 /// Like [`split`], over the consecutive chunks of `data`, each `unit` long. `body` gets the numbers

@@ -94,3 +94,11 @@ impl<'a, T> ArrayView<'a, T> {
         Chunks::new(self.clone(), size, axis)
     }
 }
+
+impl<'a, T> ArrayViewMut<'a, T> {
+    /// The consuming form of [`ArrayRef::chunks_mut`].
+    #[allow(clippy::missing_errors_doc)]
+    pub fn into_chunks(self, size: usize, axis: impl Position) -> Result<ChunksMut<'a, T>> {
+        ChunksMut::new(self, size, axis)
+    }
+}

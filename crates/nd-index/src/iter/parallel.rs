@@ -1,15 +1,18 @@
 //! rayon's parallel iterators over the parts of an array.
 
-use rayon::iter::plumbing::{Consumer, Producer, ProducerCallback, UnindexedConsumer, bridge};
+use rayon::iter::plumbing::{
+    Consumer, Folder, Producer, ProducerCallback, UnindexedConsumer, bridge,
+};
 use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 
 use super::{Views, ViewsMut};
-use crate::engine::threads::thread_count;
+use crate::engine::threads::{thread_count, with_threads};
 use crate::{ArrayView, ArrayViewMut};
 
 /// The parallel form of [`Views`] or [`ViewsMut`], from rayon's `into_par_iter`.
 ///
-/// Inside [`with_threads`](crate::with_threads) it is cut into at most that many pieces.
+/// Inside [`with_threads`](crate::with_threads) it is cut into at most that many pieces, and
+/// operations on each use one thread.
 ///
 /// ```
 /// use rayon::prelude::*;
@@ -26,7 +29,8 @@ pub struct Parallel<I>(Piece<I>);
 #[derive(Debug)]
 struct Piece<I> {
     views: I,
-    min_len: usize,
+    /// Under a limit of threads, a length that leaves no more pieces than that.
+    min_len: Option<usize>,
 }
 
 macro_rules! parallel {
@@ -37,7 +41,7 @@ macro_rules! parallel {
 
             fn into_par_iter(self) -> Parallel<Self> {
                 let is_limited = thread_count() < rayon::current_num_threads();
-                let min_len = if is_limited { self.len().div_ceil(thread_count()) } else { 1 };
+                let min_len = is_limited.then(|| self.len() / (thread_count() + 1) + 1);
                 Parallel(Piece { views: self, min_len })
             }
         }
@@ -77,7 +81,12 @@ macro_rules! parallel {
             }
 
             fn min_len(&self) -> usize {
-                self.min_len
+                self.min_len.unwrap_or(1)
+            }
+
+            fn fold_with<F: Folder<Self::Item>>(self, folder: F) -> F {
+                let limit = if self.min_len.is_some() { 1 } else { usize::MAX };
+                with_threads(limit, || folder.consume_iter(self.views))
             }
 
             fn split_at(mut self, index: usize) -> (Self, Self) {

@@ -3,17 +3,17 @@
 use nd_shape::{Axes, Position, Result};
 
 use super::{Views, ViewsMut};
-use crate::{ArrayRef, ArrayView};
+use crate::{ArrayRef, ArrayView, ArrayViewMut};
 
-/// Defines a method on `ArrayRef` and `ArrayView` from an expression for the parts of a layout. A
-/// second name adds the mutable form, for parts that do not overlap.
+/// Defines a method on `ArrayRef` and `ArrayView`, and its mutable and consuming forms, from an
+/// expression for the parts of a layout. They must not overlap.
 macro_rules! parts {
     ($(
         $(#[$doc:meta])*
-        fn $name:ident $(, $mutable:ident)? ($($args:tt)*) = |$layout:ident| $parts:expr;
+        fn $name:ident, $mutable:ident, $into:ident ($($args:tt)*) = |$layout:ident| $parts:expr;
     )*) => {$(
         parts!(@shared [$(#[$doc])*] $name ($($args)*) $layout $parts);
-        parts!(@mutable $name [$($mutable)?] ($($args)*) $layout $parts);
+        parts!(@mutable $name [$mutable $into] ($($args)*) $layout $parts);
     )*};
     (@shared [$($doc:tt)*] $name:ident ($($arg:ident: $type:ty),*) $layout:ident $parts:expr) => {
         impl<T> ArrayRef<T> {
@@ -36,18 +36,25 @@ macro_rules! parts {
             }
         }
     };
-    (@mutable $name:ident [] $($unused:tt)*) => {};
-    (@mutable $name:ident [$mutable:ident] ($($arg:ident: $type:ty),*) $layout:ident $parts:expr) => {
+    (@mutable $name:ident [$mutable:ident $into:ident] ($($arg:ident: $type:ty),*) $layout:ident $parts:expr) => {
         impl<T> ArrayRef<T> {
             #[doc = concat!("The mutable form of [`", stringify!($name), "`](Self::", stringify!($name), ").")]
             #[allow(clippy::missing_errors_doc)]
             #[inline]
             pub fn $mutable(&mut self $(, $arg: $type)*) -> Result<ViewsMut<'_, T>> {
+                self.view_mut().$into($($arg),*)
+            }
+        }
+
+        impl<'a, T> ArrayViewMut<'a, T> {
+            #[doc = concat!("The consuming form of [`ArrayRef::", stringify!($mutable), "`].")]
+            #[allow(clippy::missing_errors_doc)]
+            #[inline]
+            pub fn $into(self $(, $arg: $type)*) -> Result<ViewsMut<'a, T>> {
                 let $layout = self.layout();
                 let parts = $parts?;
-                // SAFETY: the parts are of this layout and do not overlap, and `self` is borrowed
-                // mutably.
-                Ok(unsafe { ViewsMut::new(self, parts) })
+                // SAFETY: the parts are of this layout, do not overlap, and take over its borrow.
+                Ok(unsafe { ViewsMut::new(&self, parts) })
             }
         }
     };
@@ -71,26 +78,26 @@ parts! {
     /// # Ok::<(), nd_index::Error>(())
     /// ```
     #[doc(alias("outer_iter", "slices"))]
-    fn axis_iter, axis_iter_mut(axis: impl Position) = |layout| layout.parts_across("axis_iter", axis);
+    fn axis_iter, axis_iter_mut, into_axis_iter(axis: impl Position) = |layout| layout.parts_across("axis_iter", axis);
 
     /// Iterates over the vectors that run along `axis`, with the other axes in row-major order.
     ///
     /// # Errors
     /// Fails when the axis does not exist.
     #[doc(alias("vectorAlongDimension", "apply_along_axis"))]
-    fn lanes, lanes_mut(axis: impl Position) = |layout| layout.parts_along("lanes", [axis]);
+    fn lanes, lanes_mut, into_lanes(axis: impl Position) = |layout| layout.parts_along("lanes", [axis]);
 
     /// Iterates over the rows of a matrix.
     ///
     /// # Errors
     /// Fails unless the rank is 2.
-    fn rows, rows_mut() = |layout| layout.matrix_parts("rows", 1);
+    fn rows, rows_mut, into_rows() = |layout| layout.matrix_parts("rows", 1);
 
     /// Iterates over the columns of a matrix.
     ///
     /// # Errors
     /// Fails unless the rank is 2.
-    fn columns, columns_mut() = |layout| layout.matrix_parts("columns", 0);
+    fn columns, columns_mut, into_columns() = |layout| layout.matrix_parts("columns", 0);
 
     /// Iterates over the sub-arrays that span `axes`, with the other axes in row-major order.
     ///
@@ -109,5 +116,5 @@ parts! {
     /// # Ok::<(), nd_index::Error>(())
     /// ```
     #[doc(alias("tensorsAlongDimension", "TAD"))]
-    fn tensors_along, tensors_along_mut(axes: impl Axes) = |layout| layout.parts_along("tensors_along", axes);
+    fn tensors_along, tensors_along_mut, into_tensors_along(axes: impl Axes) = |layout| layout.parts_along("tensors_along", axes);
 }

@@ -7,7 +7,7 @@ use super::IndexArray;
 use super::selection::Selection;
 use super::take::{at_points, on_axis};
 use crate::compare::{greater, lesser};
-use crate::operators::check_divisor;
+use crate::operators::scan_divisor;
 use crate::{ArrayRef, Operand};
 
 /// How [`scatter`](ArrayRef::scatter) combines an element with a value.
@@ -65,7 +65,9 @@ unsafe fn apply<T: Element>(
             Scatter::Sub => selection.scatter(array, values, through(T::Sum::minus)),
             Scatter::Mul => selection.scatter(array, values, through(T::Sum::times)),
             Scatter::Div => {
-                check_divisor(operation, &values)?;
+                if dtype.is_integer() {
+                    scan_divisor(operation, selection.shape(), values)?;
+                }
                 selection.scatter(array, values, through(T::Sum::divided_by))
             }
             Scatter::Min => selection.scatter(array, values, through(lesser::<T::Real>)),

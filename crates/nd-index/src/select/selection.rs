@@ -54,6 +54,10 @@ impl Selection {
         )
     }
 
+    pub(super) fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
     /// Returns the shape of what is selected, with the table as one axis.
     fn listed_shape(&self) -> Dims {
         let mut shape = Dims::from(self.around.shape());
@@ -111,7 +115,10 @@ impl Selection {
         values: &ArrayRef<T>,
         f: impl Fn(T, T) -> T + Sync,
     ) -> Result<()> {
-        let values = values.broadcast_to(&self.shape).and_then(|v| v.reshape(self.listed_shape()));
+        let values = values
+            .without_extra_axes(self.shape.len())
+            .broadcast_to(&self.shape)
+            .and_then(|v| v.reshape(self.listed_shape()));
         let values = values.during(self.operation)?;
         // SAFETY: the caller's promise, and the mutable borrow keeps `array` apart from `values`.
         unsafe {

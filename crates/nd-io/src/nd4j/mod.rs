@@ -49,22 +49,24 @@ fn recognises(start: &[u8]) -> bool {
 ///
 /// # Errors
 /// Fails when reading does, or the data is damaged, compressed or made of strings.
+/// A stream that has already ended gives [`ErrorKind::Empty`].
 #[doc(alias = "fromByteArray")]
 pub fn read(mut reader: impl Read) -> Result<AnyArray> {
     read_input(&mut Input::new(NAME, &mut reader, None))
 }
 
-/// Writes one array.
+/// Writes one array, and flushes.
 ///
 /// # Errors
 /// Fails when writing does, the elements are complex, or the rank is over ND4J's limit of 32.
 #[doc(alias = "toByteArray")]
 pub fn write(mut writer: impl Write, array: impl Savable) -> Result<()> {
-    write_stored(&mut writer, &array)
+    write_stored(&mut writer, &array)?;
+    writer.flush().map_err(|cause| io_error(NAME, cause))
 }
 
 fn read_input(input: &mut Input<'_>) -> Result<AnyArray> {
-    let info = match input.field("the shape's header")? {
+    let info = match input.first_field("the shape's header")? {
         [0, 0] => read_oldest_shape(input)?,
         mode_len => {
             let header = BufferHeader::read(input, mode_len)?;

@@ -46,20 +46,22 @@ pub(crate) const FORMAT: Format = Format {
 ///
 /// # Errors
 /// Fails when reading does, or the data is damaged or not a numeric array.
+/// A stream that has already ended gives [`ErrorKind::Empty`].
 pub fn read(mut reader: impl Read) -> Result<AnyArray> {
     read_input(&mut Input::new(NAME, &mut reader, None))
 }
 
-/// Writes one array.
+/// Writes one array, and flushes.
 ///
 /// # Errors
 /// Fails when writing does, or the elements are `bf16`, which NumPy lacks.
 pub fn write(mut writer: impl Write, array: impl Savable) -> Result<()> {
-    write_stored(&mut writer, &array)
+    write_stored(&mut writer, &array)?;
+    writer.flush().map_err(|cause| io_error(NAME, cause))
 }
 
 fn read_input(input: &mut Input<'_>) -> Result<AnyArray> {
-    if input.field("the signature")? != *MAGIC {
+    if input.first_field("the signature")? != *MAGIC {
         return Err(input.refuse("the data does not start with NumPy's signature"));
     }
     let len = match input.field("the version")? {

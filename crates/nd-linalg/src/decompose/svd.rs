@@ -6,6 +6,7 @@ use nd_index::{
 };
 
 use crate::backend;
+use crate::reduce::norms::scale_for;
 
 /// A singular value decomposition of m by n matrices. With k = min(m, n), and any batch axes first:
 #[derive(Clone, Debug)]
@@ -71,7 +72,7 @@ fn well_scaled<'a, T: Inexact>(
     if largest == T::Norm::ZERO || (limit.recip()..limit).contains(&largest) {
         return Ok((matrix.view().into(), T::Norm::ONE));
     }
-    let scale = (largest.log2().floor() - T::Norm::ONE).exp2().max(T::Norm::MIN_POSITIVE);
+    let scale = scale_for(largest).recip();
     let scaled = matrix.map(|z| T::from_parts(z.to_parts().0 / scale, z.to_parts().1 / scale));
     Ok((scaled.into(), scale))
 }

@@ -1,4 +1,4 @@
-//! The exponential function.
+//! The exponential function, and those that follow from it.
 
 use nd_index::{Integer, Number};
 
@@ -37,12 +37,39 @@ pub(super) fn reduce<T: Real>(x: T) -> (T, T::Int) {
 
 #[inline(always)]
 pub(super) fn exp<T: Real>(x: T) -> T {
-    // Beyond these the result is 0 or infinite anyway. NaN fails both tests, and so is kept.
-    let (lowest, highest) = (T::of(-104.0, -746.0), T::of(89.0, 710.0));
-    let x = if lowest > x { lowest } else { x };
-    let x = if highest < x { highest } else { x };
-    let (m, n) = reduce(x);
+    // Beyond these bounds the result is 0 or infinite anyway.
+    let (m, n) = reduce(clamp(x, T::of(-104.0, -746.0), T::of(89.0, 710.0)));
     // Scaling in two steps reaches the subnormals and infinity with one rounding.
     let half = n.shifted_right(1.into());
     (T::ONE + m) * T::power_of_two(half) * T::power_of_two(n.minus(half))
+}
+
+#[inline(always)]
+pub(super) fn exp_m1<T: Real>(x: T) -> T {
+    let (m, n) = reduce(clamp(x, T::from_f64(-40.0), T::of(89.0, 710.0)));
+    // Half of the result stays finite for as long as the result does.
+    let (scale, half) = (T::power_of_two(n.minus(1.into())), T::from_f64(0.5));
+    let halved = scale * m + (scale - half);
+    if scale == half { m } else { halved + halved }.copysign(x)
+}
+
+#[inline(always)]
+pub(super) fn tanh<T: Real>(x: T) -> T {
+    let (m, n) = reduce(clamp(x.abs() + x.abs(), T::ZERO, T::from_f64(40.0)));
+    // This is (e - 1) / (e + 1) for e = exp(2|x|), with no rounding of `e` itself.
+    let scale = T::power_of_two(n);
+    ((scale * m + (scale - T::ONE)) / (scale * m + (scale + T::ONE))).copysign(x)
+}
+
+#[inline(always)]
+pub(super) fn sigmoid<T: Real>(x: T) -> T {
+    let small = exp(-x.abs());
+    (if x < T::ZERO { small } else { T::ONE }) / (T::ONE + small)
+}
+
+/// Keeps `x` within bounds. NaN fails both tests, and so stays.
+#[inline(always)]
+pub(super) fn clamp<T: Real>(x: T, lowest: T, highest: T) -> T {
+    let x = if lowest > x { lowest } else { x };
+    if highest < x { highest } else { x }
 }

@@ -38,11 +38,21 @@ pub(super) trait Real: Float {
     /// Rounds to the nearest integer, given as both types. `self` must be far below 2^FRACTION_BITS.
     #[inline(always)]
     fn round_both(self) -> (Self, Self::Int) {
-        // Beside this number floats are one apart, so adding it rounds, and leaves the integer in
-        // the low bits.
-        let shift = Self::from_f64((3_u64 << (Self::FRACTION_BITS - 1)) as f64);
+        let shift = Self::integer_shift();
         let sum = self + shift;
         (sum - shift, sum.to_int_bits().minus(shift.to_int_bits()))
+    }
+
+    /// Converts an integer that is far below 2^FRACTION_BITS, as AVX2 cannot do for 64 bits.
+    #[inline(always)]
+    fn from_small_int(n: Self::Int) -> Self {
+        Self::from_int_bits(Self::integer_shift().to_int_bits().plus(n)) - Self::integer_shift()
+    }
+
+    /// Returns a number beside which floats are one apart, so that their low bits are an integer.
+    #[inline(always)]
+    fn integer_shift() -> Self {
+        Self::from_f64((3_u64 << (Self::FRACTION_BITS - 1)) as f64)
     }
 
     /// Returns 2^n, which must be a normal number.

@@ -1,16 +1,20 @@
 //! Reductions, over a whole array or some of its axes.
 
+mod any;
 mod extremes;
 mod moments;
+pub(crate) mod norms;
+mod quantiles;
 mod sums;
 
-use nd_index::internal::During;
-use nd_index::{Array, ArrayRef, Element, Ordered, ReduceAxes, Result};
+use nd_index::internal::{AxisSet, During, or_panic};
+use nd_index::{Array, ArrayRef, Element, Float, Ordered, ReduceAxes, Result};
 
-use self::extremes::{max, max_axis, min, min_axis};
-use self::moments::{mean, mean_axis, spread, spread_axis};
-use self::sums::{sum, sum_axis};
+pub use self::any::AnyReduceExt;
+
+pub use self::quantiles::Quantile;
 use crate::compiled::compiled_once;
+use crate::groups::Groups;
 use crate::sealed::Sealed;
 
 /// The "delta degrees of freedom" of a variance: the sum of squares is divided by `n - ddof`.
@@ -20,151 +24,224 @@ use crate::sealed::Sealed;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ddof(pub usize);
 
-/// Reductions. `f()` covers the whole array, and `f_axis(axes)` one axis or several.
+/// Declares and implements each reduction in its two forms.
 ///
-/// Sums have pairwise accuracy along every axis, and the number of threads never changes a bit.
-///
-/// ```
-/// use nd_index::{Keep, array};
-/// use nd_linalg::prelude::*;
-///
-/// let a = array![[1_u8, 2, 3], [200, 200, 200]];
-/// assert_eq!((a.sum(), a.mean(), a.max()?), (606_u64, 101.0, 200));
-/// assert_eq!(a.sum_axis(0)?, array![201, 202, 203]);
-/// assert_eq!(a.min_axis(Keep(-1))?, array![[1], [200]]);
-/// assert_eq!(a.var_axis(Ddof(1), 1)?, array![1.0, 0.0]);
-/// # Ok::<(), nd_index::Error>(())
-/// ```
-///
-/// # Errors
-/// Each `_axis` method fails when an axis does not exist or is named twice.
-#[allow(clippy::missing_errors_doc)]
-pub trait ReduceExt<T: Element>: Sealed {
+/// After the `=` is the function for some axes, which takes an `AxisSet` last. `whole` names a
+/// faster one for all axes. `once` compiles both for `f32` and `f64` in the library.
+macro_rules! reductions {
+    ($(#[$trait_doc:meta])* pub trait ReduceExt; $(
+        $(#[$doc:meta])*
+        fn $name:ident, $axis_name:ident($($arg:ident: $type:ty),*) -> $kind:ident<$out:ty>
+            $(where $Bound:ident)? = $how:ident $f:path $(, whole $whole:path)?;
+    )*) => {
+        $(#[$trait_doc])*
+        #[allow(clippy::missing_errors_doc)]
+        pub trait ReduceExt<T: Element>: Sealed {
+            $(
+                $(#[$doc])*
+                fn $name(&self $(, $arg: $type)*) -> reductions!(@type $kind $out) $(where T: $Bound)?;
+
+                #[doc = concat!("Like [`", stringify!($name), "`](Self::", stringify!($name), "), over `axes` only.")]
+                fn $axis_name(&self $(, $arg: $type)*, axes: impl ReduceAxes) -> Result<Array<$out>> $(where T: $Bound)?;
+            )*
+
+            /// Folds the elements over `axes`, each result from `initial` and in row-major order.
+            /// If the order does not matter, [`reduce_axis`](ArrayRef::reduce_axis) is faster.
+            fn fold_axis<B: Copy + Send + Sync>(
+                &self,
+                initial: B,
+                f: impl Fn(B, T) -> B + Sync,
+                axes: impl ReduceAxes,
+            ) -> Result<Array<B>>;
+        }
+
+        impl<T: Element> ReduceExt<T> for ArrayRef<T> {
+            $(
+                #[inline]
+                fn $name(&self $(, $arg: $type)*) -> reductions!(@type $kind $out) $(where T: $Bound)? {
+                    reductions!(@whole $name $kind $how self [$($arg: $type),*] $f $(, $whole)?)
+                }
+
+                fn $axis_name(&self $(, $arg: $type)*, axes: impl ReduceAxes) -> Result<Array<$out>> $(where T: $Bound)? {
+                    let axes = axes.to_set(stringify!($axis_name), self.rank())?;
+                    let result: Result<_> = reductions!(@$how $f, self $(, $arg: $type)*, axes: AxisSet);
+                    result.during(stringify!($axis_name))
+                }
+            )*
+
+            fn fold_axis<B: Copy + Send + Sync>(
+                &self,
+                initial: B,
+                f: impl Fn(B, T) -> B + Sync,
+                axes: impl ReduceAxes,
+            ) -> Result<Array<B>> {
+                fold_axis(self, initial, f, axes.to_set("fold_axis", self.rank())?)
+            }
+        }
+    };
+    (@type Plain $out:ty) => { $out };
+    (@type Result $out:ty) => { Result<$out> };
+    (@once $f:path, $array:ident $(, $arg:ident: $type:ty)*) => {{
+        use $f as function;
+        compiled_once!(function(&$array $(, $arg: $type)*))
+    }};
+    (@generic $f:path, $array:ident $(, $arg:ident: $type:ty)*) => { $f($array $(, $arg)*) };
+    (@whole $name:ident $kind:ident $how:ident $array:ident [$($args:tt)*] $f:path, $whole:path) => {
+        reductions!(@call $how $whole, $array [$($args)*])
+    };
+    (@whole $name:ident $kind:ident $how:ident $array:ident [$($arg:ident: $type:ty),*] $f:path) => {{
+        let axes = AxisSet::ALL;
+        let result: Result<Array<_>> = reductions!(@$how $f, $array $(, $arg: $type)*, axes: AxisSet);
+        reductions!(@finish $kind result.and_then(|only| only.item()).during(stringify!($name)))
+    }};
+    (@call $how:ident $f:path, $array:ident [$($arg:ident: $type:ty),*]) => {
+        reductions!(@$how $f, $array $(, $arg: $type)*)
+    };
+    (@finish Plain $result:expr) => { or_panic($result) };
+    (@finish Result $result:expr) => { $result };
+}
+
+fn fold_axis<T: Element, B: Copy + Send + Sync>(
+    array: &ArrayRef<T>,
+    initial: B,
+    f: impl Fn(B, T) -> B + Sync,
+    axes: AxisSet,
+) -> Result<Array<B>> {
+    let mut results = Array::try_full(axes.reduce(array.shape()), initial).during("fold_axis")?;
+    let out = results.as_slice_mut().expect("a new array is row-major");
+    Groups::new(array, axes).fill(out, 1, 4, |(), group, out| out[0] = group.fold(initial, &f));
+    Ok(results)
+}
+
+reductions! {
+    /// Reductions. `f()` covers the whole array, and `f_axis(axes)` one axis or several.
+    ///
+    /// Sums have pairwise accuracy along every axis, and the number of threads never changes a bit.
+    /// NaN spreads to the result, except in the `nan*` forms, which pass over it.
+    ///
+    /// ```
+    /// use nd_index::{Keep, array};
+    /// use nd_linalg::prelude::*;
+    ///
+    /// let a = array![[1_u8, 2, 3], [200, 200, 200]];
+    /// assert_eq!((a.sum(), a.mean(), a.max()?, a.argmax()?), (606_u64, 101.0, 200, 3));
+    /// assert_eq!(a.min_axis(Keep(-1))?, array![[1], [200]]);
+    /// assert_eq!(a.var_axis(Ddof(1), 1)?, array![1.0, 0.0]);
+    /// assert_eq!(a.quantile_axis(0.25, 1)?, array![1.5, 200.0]);
+    /// assert_eq!(array![3e200, f64::NAN, -4e200].nanmax()?, 3e200);
+    /// assert_eq!(a.fold_axis(0, |n, x| 10 * n + u32::from(x), 1)?, array![123, 22200]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Each `_axis` method fails when an axis does not exist or is named twice. The extremes, their
+    /// positions and the quantiles fail when a result has no element to come from.
+    pub trait ReduceExt;
+
     /// Returns the sum, which is 0 for no elements. Integers and `bool` are widened to 64 bits, and
     /// wrap beyond that. Halves are added as `f32`.
     #[doc(alias = "sumNumber")]
-    fn sum(&self) -> T::Sum;
-    /// Returns the [`sum`](Self::sum) over `axes`.
-    fn sum_axis(&self, axes: impl ReduceAxes) -> Result<Array<T::Sum>>;
+    fn sum, sum_axis() -> Plain<T::Sum> = once sums::sum_axis, whole sums::sum;
+
+    /// Returns the product, which is 1 for no elements. Types widen as for [`sum`](Self::sum).
+    #[doc(alias("product", "prodNumber"))]
+    fn prod, prod_axis() -> Plain<T::Sum> = generic sums::prod;
 
     /// Returns the mean, which is NaN for no elements.
     #[doc(alias("meanNumber", "average"))]
-    fn mean(&self) -> T::Mean;
-    /// Returns the [`mean`](Self::mean) over `axes`.
-    fn mean_axis(&self, axes: impl ReduceAxes) -> Result<Array<T::Mean>>;
+    fn mean, mean_axis() -> Plain<T::Mean> = once moments::mean_axis, whole moments::mean;
 
     /// Returns the variance, from two passes. It is NaN or infinite unless there are more than
     /// `ddof` elements.
     #[doc(alias = "varNumber")]
-    fn var(&self, ddof: Ddof) -> T::Norm;
-    /// Returns the [`var`](Self::var) over `axes`.
-    fn var_axis(&self, ddof: Ddof, axes: impl ReduceAxes) -> Result<Array<T::Norm>>;
+    fn var, var_axis(ddof: Ddof) -> Plain<T::Norm> = once moments::var_axis, whole moments::var;
 
     /// Returns the standard deviation: the square root of [`var`](Self::var).
     #[doc(alias = "stdNumber")]
-    fn std(&self, ddof: Ddof) -> T::Norm;
-    /// Returns the [`std`](Self::std) over `axes`.
-    fn std_axis(&self, ddof: Ddof, axes: impl ReduceAxes) -> Result<Array<T::Norm>>;
+    fn std, std_axis(ddof: Ddof) -> Plain<T::Norm> = once moments::std_axis, whole moments::std;
 
-    /// Returns the least element, or NaN if there is one.
-    ///
-    /// # Errors
-    /// Fails when there are no elements.
+    /// Returns the least element.
     #[doc(alias = "minNumber")]
-    fn min(&self) -> Result<T>
-    where
-        T: Ordered;
-    /// Returns the [`min`](Self::min) over `axes`, which must have elements.
-    fn min_axis(&self, axes: impl ReduceAxes) -> Result<Array<T>>
-    where
-        T: Ordered;
+    fn min, min_axis() -> Result<T> where Ordered = once extremes::min_axis, whole extremes::min;
 
-    /// Returns the greatest element, or NaN if there is one.
-    ///
-    /// # Errors
-    /// Fails when there are no elements.
+    /// Returns the greatest element.
     #[doc(alias = "maxNumber")]
-    fn max(&self) -> Result<T>
-    where
-        T: Ordered;
-    /// Returns the [`max`](Self::max) over `axes`, which must have elements.
-    fn max_axis(&self, axes: impl ReduceAxes) -> Result<Array<T>>
-    where
-        T: Ordered;
-}
+    fn max, max_axis() -> Result<T> where Ordered = once extremes::max_axis, whole extremes::max;
 
-/// Checks `axes`, and calls a reduction with the set of them as its last argument.
-macro_rules! over {
-    ($name:literal, $axes:ident, $f:ident(&$array:ident $(, $arg:ident: $type:ty)*)) => {{
-        let axes = $axes.to_set($name, $array.rank())?;
-        let result: Result<_> = compiled_once!($f(&$array $(, $arg: $type)*, axes: nd_index::internal::AxisSet));
-        result.during($name)
-    }};
-}
+    /// Returns the row-major position of the first least element, or of the first NaN.
+    #[doc(alias = "argMin")]
+    fn argmin, argmin_axis() -> Result<i64> where Ordered = once extremes::argmin;
 
-impl<T: Element> ReduceExt<T> for ArrayRef<T> {
-    #[inline]
-    fn sum(&self) -> T::Sum {
-        compiled_once!(sum(&self))
-    }
+    /// Returns the row-major position of the first greatest element, or of the first NaN.
+    #[doc(alias = "argMax")]
+    fn argmax, argmax_axis() -> Result<i64> where Ordered = once extremes::argmax;
 
-    fn sum_axis(&self, axes: impl ReduceAxes) -> Result<Array<T::Sum>> {
-        over!("sum_axis", axes, sum_axis(&self))
-    }
+    /// Tells whether some element is not zero.
+    fn any, any_axis() -> Plain<bool> = generic sums::any;
 
-    fn mean(&self) -> T::Mean {
-        compiled_once!(mean(&self))
-    }
+    /// Tells whether no element is zero.
+    fn all, all_axis() -> Plain<bool> = generic sums::all;
 
-    fn mean_axis(&self, axes: impl ReduceAxes) -> Result<Array<T::Mean>> {
-        over!("mean_axis", axes, mean_axis(&self))
-    }
+    /// Returns how many elements are not zero.
+    #[doc(alias("countNonZero", "matchConditionCount"))]
+    fn count_nonzero, count_nonzero_axis() -> Plain<i64> = generic sums::count_nonzero;
 
-    fn var(&self, ddof: Ddof) -> T::Norm {
-        let root = false;
-        compiled_once!(spread(&self, ddof: Ddof, root: bool))
-    }
+    /// Returns the sum of the magnitudes.
+    #[doc(alias("norm1", "asum"))]
+    fn norm_l1, norm_l1_axis() -> Plain<T::Norm> = generic norms::l1;
 
-    fn var_axis(&self, ddof: Ddof, axes: impl ReduceAxes) -> Result<Array<T::Norm>> {
-        let root = false;
-        over!("var_axis", axes, spread_axis(&self, ddof: Ddof, root: bool))
-    }
+    /// Returns the Euclidean norm: for a matrix, the Frobenius norm. Squares that would overflow or
+    /// underflow are scaled first.
+    #[doc(alias("norm", "norm2", "nrm2"))]
+    fn norm_l2, norm_l2_axis() -> Plain<T::Norm> = once norms::l2_axis, whole norms::l2;
 
-    fn std(&self, ddof: Ddof) -> T::Norm {
-        let root = true;
-        compiled_once!(spread(&self, ddof: Ddof, root: bool))
-    }
+    /// Returns the greatest magnitude, which is 0 for no elements.
+    #[doc(alias("normmax", "amax"))]
+    fn norm_max, norm_max_axis() -> Plain<T::Norm> = generic norms::max;
 
-    fn std_axis(&self, ddof: Ddof, axes: impl ReduceAxes) -> Result<Array<T::Norm>> {
-        let root = true;
-        over!("std_axis", axes, spread_axis(&self, ddof: Ddof, root: bool))
-    }
+    /// Returns `ln(sum(exp(x)))` without overflow. It is negative infinity for no elements.
+    #[doc(alias = "logSumExp")]
+    fn logsumexp, logsumexp_axis() -> Plain<T> where Float = once norms::logsumexp;
 
-    fn min(&self) -> Result<T>
-    where
-        T: Ordered,
-    {
-        compiled_once!(min(&self))
-    }
+    /// Returns the middle element, or the mean of the middle two.
+    fn median, median_axis() -> Result<T::Norm> where Ordered = generic quantiles::median;
 
-    fn min_axis(&self, axes: impl ReduceAxes) -> Result<Array<T>>
-    where
-        T: Ordered,
-    {
-        over!("min_axis", axes, min_axis(&self))
-    }
+    /// Returns the value that a share `q` of the elements lie below. A plain number, from 0 to 1,
+    /// interpolates linearly; [`Quantile`] has ND4J's rule too.
+    #[doc(alias = "percentile")]
+    fn quantile, quantile_axis(q: impl Into<Quantile>) -> Result<T::Norm> where Ordered = generic quantiles::quantile;
 
-    fn max(&self) -> Result<T>
-    where
-        T: Ordered,
-    {
-        compiled_once!(max(&self))
-    }
+    /// Returns the [`sum`](Self::sum) of the elements that are not NaN.
+    fn nansum, nansum_axis() -> Plain<T> where Float = generic sums::nansum;
 
-    fn max_axis(&self, axes: impl ReduceAxes) -> Result<Array<T>>
-    where
-        T: Ordered,
-    {
-        over!("max_axis", axes, max_axis(&self))
-    }
+    /// Returns the [`prod`](Self::prod) of the elements that are not NaN.
+    fn nanprod, nanprod_axis() -> Plain<T> where Float = generic sums::nanprod;
+
+    /// Returns the [`mean`](Self::mean) of the elements that are not NaN.
+    fn nanmean, nanmean_axis() -> Plain<T> where Float = generic moments::nanmean;
+
+    /// Returns the [`var`](Self::var) of the elements that are not NaN, or NaN unless there are
+    /// more than `ddof` of them.
+    fn nanvar, nanvar_axis(ddof: Ddof) -> Plain<T> where Float = generic moments::nanvar;
+
+    /// Returns the square root of [`nanvar`](Self::nanvar).
+    fn nanstd, nanstd_axis(ddof: Ddof) -> Plain<T> where Float = generic moments::nanstd;
+
+    /// Returns the least element that is not NaN, or NaN if all are.
+    fn nanmin, nanmin_axis() -> Result<T> where Float = generic extremes::nanmin;
+
+    /// Returns the greatest element that is not NaN, or NaN if all are.
+    fn nanmax, nanmax_axis() -> Result<T> where Float = generic extremes::nanmax;
+
+    /// Returns the [`argmin`](Self::argmin) of the elements that are not NaN. It fails if all are.
+    fn nanargmin, nanargmin_axis() -> Result<i64> where Float = generic extremes::nanargmin;
+
+    /// Returns the [`argmax`](Self::argmax) of the elements that are not NaN. It fails if all are.
+    fn nanargmax, nanargmax_axis() -> Result<i64> where Float = generic extremes::nanargmax;
+
+    /// Returns the [`median`](Self::median) of the elements that are not NaN, or NaN if all are.
+    fn nanmedian, nanmedian_axis() -> Result<T> where Float = generic quantiles::nanmedian;
+
+    /// Returns the [`quantile`](Self::quantile) of the elements that are not NaN, or NaN if all are.
+    fn nanquantile, nanquantile_axis(q: impl Into<Quantile>) -> Result<T> where Float = generic quantiles::nanquantile;
 }

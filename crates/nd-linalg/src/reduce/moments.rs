@@ -1,33 +1,11 @@
 //! Means, variances and standard deviations.
 
 use nd_index::internal::AxisSet;
-use nd_index::{Array, ArrayRef, Complex64, Element, Float, Number, Result, Zip};
+use nd_index::{Array, ArrayRef, Element, Float, Number, Result, Zip};
 
 use super::Ddof;
 use super::sums::{total, total_axis};
-
-/// The type that a mean of `T` builds up in.
-pub(super) type Wide<T> = <<T as Element>::Mean as Element>::Accumulator;
-/// The type that a norm or a variance of `T` builds up in.
-pub(super) type WideNorm<T> = <<T as Element>::Norm as Float>::Wide;
-
-/// Divides by a count, which as an `f32` might be rounded.
-#[inline(always)]
-pub(super) fn share<A: Number>(total: A, count: f64) -> A {
-    (total.cast::<Complex64>() / count).cast()
-}
-
-/// Returns `|x|^2`.
-#[inline(always)]
-pub(super) fn square<A: Number, W: Float>(x: A) -> W {
-    let re = x.cast::<W>();
-    if const { A::DTYPE.is_complex() } {
-        let im = x.cast::<Complex64>().im.cast::<W>();
-        re * re + im * im
-    } else {
-        re * re
-    }
-}
+use crate::wide::{Wide, WideNorm, share, square};
 
 fn wide_mean<T: Element>(array: &ArrayRef<T>) -> Wide<T> {
     share(total(array), array.len() as f64)
@@ -47,29 +25,102 @@ pub(super) fn mean_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Resul
     Ok(wide_means(array, axes)?.into_cast())
 }
 
-/// Turns a sum of `count` squared deviations into a variance, or its `root`.
 #[inline(always)]
-pub(super) fn finish<W: Float>(squares: W, count: usize, ddof: Ddof, root: bool) -> W {
-    let variance = squares.to_f64() / count.saturating_sub(ddof.0) as f64;
-    W::from_f64(if root { variance.sqrt() } else { variance })
+fn squared_deviation<T: Element>(x: T, mean: Wide<T>) -> WideNorm<T> {
+    square(x.cast::<Wide<T>>().minus(mean))
 }
 
-pub(super) fn spread<T: Element>(array: &ArrayRef<T>, ddof: Ddof, root: bool) -> T::Norm {
+fn wide_var<T: Element>(array: &ArrayRef<T>, ddof: Ddof) -> WideNorm<T> {
     let mean = wide_mean(array);
-    let deviation = move |x: T| square::<_, WideNorm<T>>(x.cast::<Wide<T>>().minus(mean));
-    finish(Zip::of("var", array).sum(deviation), array.len(), ddof, root).cast()
+    let squares = Zip::of("var", array).sum(move |x| squared_deviation(x, mean));
+    share(squares, array.len().saturating_sub(ddof.0) as f64)
 }
 
-pub(super) fn spread_axis<T: Element>(
+fn wide_vars<T: Element>(
     array: &ArrayRef<T>,
     ddof: Ddof,
-    root: bool,
+    axes: AxisSet,
+) -> Result<Array<WideNorm<T>>> {
+    let (means, count) =
+        (wide_means(array, axes.kept())?, axes.count(array.shape()).saturating_sub(ddof.0));
+    let mut squares =
+        Zip::new((array, &*means))?.sum_axis(|(x, mean)| squared_deviation(x, mean), axes)?;
+    squares.map_inplace(move |squares| share(squares, count as f64));
+    Ok(squares)
+}
+
+fn roots<W: Float, R: Element>(mut variances: Array<W>) -> Array<R> {
+    variances.map_inplace(W::sqrt);
+    variances.into_cast()
+}
+
+pub(super) fn var<T: Element>(array: &ArrayRef<T>, ddof: Ddof) -> T::Norm {
+    wide_var(array, ddof).cast()
+}
+
+pub(super) fn std<T: Element>(array: &ArrayRef<T>, ddof: Ddof) -> T::Norm {
+    wide_var(array, ddof).sqrt().cast()
+}
+
+pub(super) fn var_axis<T: Element>(
+    array: &ArrayRef<T>,
+    ddof: Ddof,
     axes: AxisSet,
 ) -> Result<Array<T::Norm>> {
-    let (means, count) = (wide_means(array, axes.kept())?, axes.count(array.shape()));
-    let deviation =
-        |(x, mean): (T, Wide<T>)| square::<_, WideNorm<T>>(x.cast::<Wide<T>>().minus(mean));
-    let mut squares = Zip::new((array, &*means))?.sum_axis(deviation, axes)?;
-    squares.map_inplace(move |squares| finish(squares, count, ddof, root));
-    Ok(squares.into_cast())
+    wide_vars(array, ddof, axes).map(Array::into_cast)
+}
+
+pub(super) fn std_axis<T: Element>(
+    array: &ArrayRef<T>,
+    ddof: Ddof,
+    axes: AxisSet,
+) -> Result<Array<T::Norm>> {
+    wide_vars(array, ddof, axes).map(roots)
+}
+
+/// Divides each of `totals` by how many numbers went into it, less `ddof`.
+fn share_among_numbers<T: Float>(
+    mut totals: Array<T::Wide>,
+    array: &ArrayRef<T>,
+    ddof: Ddof,
+    axes: AxisSet,
+) -> Result<Array<T::Wide>> {
+    let counts = Zip::of("nanmean", array).sum_axis(|x| !x.is_nan(), axes)?;
+    Zip::new((&mut totals, &counts))?.for_each(|(total, count)| {
+        *total = match (count as usize).saturating_sub(ddof.0) {
+            0 => Float::NAN,
+            count => share(*total, count as f64),
+        }
+    });
+    Ok(totals)
+}
+
+fn wide_nanmeans<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Wide>> {
+    let number = |x: T| if x.is_nan() { T::Wide::ZERO } else { x.cast() };
+    share_among_numbers(Zip::of("nanmean", array).sum_axis(number, axes)?, array, Ddof(0), axes)
+}
+
+fn wide_nanvars<T: Float>(
+    array: &ArrayRef<T>,
+    ddof: Ddof,
+    axes: AxisSet,
+) -> Result<Array<T::Wide>> {
+    let deviation = |(x, mean): (T, T::Wide)| {
+        if x.is_nan() { T::Wide::ZERO } else { square(x.cast::<T::Wide>() - mean) }
+    };
+    let squares =
+        Zip::new((array, wide_nanmeans(array, axes.kept())?))?.sum_axis(deviation, axes)?;
+    share_among_numbers(squares, array, ddof, axes)
+}
+
+pub(super) fn nanmean<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
+    wide_nanmeans(array, axes).map(Array::into_cast)
+}
+
+pub(super) fn nanvar<T: Float>(array: &ArrayRef<T>, ddof: Ddof, axes: AxisSet) -> Result<Array<T>> {
+    wide_nanvars(array, ddof, axes).map(Array::into_cast)
+}
+
+pub(super) fn nanstd<T: Float>(array: &ArrayRef<T>, ddof: Ddof, axes: AxisSet) -> Result<Array<T>> {
+    wide_nanvars(array, ddof, axes).map(roots)
 }

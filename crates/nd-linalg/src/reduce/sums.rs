@@ -1,7 +1,9 @@
-//! Sums.
+//! Sums, products and counts.
+
+use std::ops::{BitAnd, BitOr};
 
 use nd_index::internal::AxisSet;
-use nd_index::{Array, ArrayRef, Element, Number, Result, Zip};
+use nd_index::{Array, ArrayRef, Element, Float, Number, Result, Zip};
 
 /// Adds up the elements as `A`s.
 #[inline]
@@ -32,4 +34,37 @@ pub(super) fn sum<T: Element>(array: &ArrayRef<T>) -> T::Sum {
 
 pub(super) fn sum_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Sum>> {
     Ok(total_axis::<T, T::Accumulator>(array, axes)?.into_cast())
+}
+
+fn product<T: Element>(
+    array: &ArrayRef<T>,
+    factor: impl Fn(T) -> T + Sync,
+    axes: AxisSet,
+) -> Result<Array<T::Sum>> {
+    let widened = |x| factor(x).cast::<T::Accumulator>();
+    Ok(Zip::of("prod", array).reduce_axis(Element::ONE, widened, Number::times, axes)?.into_cast())
+}
+
+pub(super) fn prod<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Sum>> {
+    product(array, |x| x, axes)
+}
+
+pub(super) fn nanprod<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
+    product(array, |x| if x.is_nan() { T::ONE } else { x }, axes)
+}
+
+pub(super) fn nansum<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
+    Zip::of("nansum", array).sum_axis(|x| if x.is_nan() { T::ZERO } else { x }, axes)
+}
+
+pub(super) fn any<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<bool>> {
+    Zip::of("any", array).reduce_axis(false, T::cast, bool::bitor, axes)
+}
+
+pub(super) fn all<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<bool>> {
+    Zip::of("all", array).reduce_axis(true, T::cast, bool::bitand, axes)
+}
+
+pub(super) fn count_nonzero<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<i64>> {
+    Zip::of("count_nonzero", array).sum_axis(T::cast::<bool>, axes)
 }

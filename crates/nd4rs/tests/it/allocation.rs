@@ -80,7 +80,18 @@ fn reducing_a_strided_view_does_not_copy_it() -> Result<()> {
     let a = Array::<f64>::ones([2000, 1000]);
     let view = a.slice(s![..;-1, ..;2])?;
     let all = taken(|| {
-        (view.sum(), view.max(), view.sum_axis(0), view.var_axis(Ddof(0), 1), view.t().mean_axis(1))
+        (
+            view.sum(),
+            view.max(),
+            view.sum_axis(0),
+            view.var_axis(Ddof(0), 1),
+            view.t().mean_axis(1),
+            view.norm_l2(),
+            view.logsumexp(),
+            view.argmax(),
+            view.median_axis(0),
+            view.nanmean(),
+        )
     });
     assert!(all.bytes < view.len() * size_of::<f64>() / 20, "{all:?}");
     Ok(())

@@ -68,11 +68,16 @@ fn arange_counts_exactly() -> Result<()> {
     assert_eq!(Array::arange(3, 3, 1)?.shape(), [0]);
     assert_eq!(Array::arange(0.0, 1.0, 0.3)?, array![0.0, 0.3, 0.6, 0.8999999999999999]);
     assert_eq!(Array::arange(-1e308, 1.5e308, 1e308)?, array![-1e308, 0.0, 1e308]);
+    for tenths in 1..=100_u8 {
+        assert_eq!(Array::arange(0.0, f32::from(tenths) / 10.0, 0.1)?.len(), tenths.into());
+    }
     assert!(Array::arange(0, 300_000, 1)?.iter().copied().eq(0..300_000));
     // Adding the step again and again would never get past 4096.
     let [start, stop, step] = [4096.0, 4104.0, 1.0].map(f16::from_f32);
     let rounded = array![4096, 4096, 4096, 4100, 4100, 4100, 4104, 4104];
     assert_eq!(Array::arange(start, stop, step)?.cast::<i32>(), rounded);
+    let from_wider = Array::arange(4097, 4105, 1)?.cast::<f16>();
+    assert_eq!(from_wider.cast::<i32>(), array![4096, 4096, 4100, 4100, 4100, 4104, 4104, 4104]);
 
     assert_eq!(message(Array::arange(0, 5, 0)), "arange: cannot count from 0 to 5 in steps of 0");
     assert!(Array::arange(0.0, f64::NAN, 1.0).is_err());

@@ -112,10 +112,10 @@ fn results_keep_a_common_order() -> Result<()> {
 fn refused_operations_change_nothing() {
     let mut a = array![[6, 8], [10, 12]];
     let divided = a.try_div_assign(array![2, 0]);
-    assert_eq!(
-        message(divided),
-        "div_assign: integer division by zero, at element 1 of the divisor"
-    );
+    assert_eq!(message(divided), "div_assign: integer division by zero, at [1] of the divisor");
+    let endless = Array::scalar(1).broadcast_to([1 << 50]).map(|ones| a.try_div(ones));
+    assert!(matches!(failure(endless.unwrap()).kind(), ErrorKind::Shape { .. }));
+    assert!((Array::<i32>::zeros([0]) / 0).is_empty());
     assert_eq!(failure(a.try_rem(0)).kind(), &ErrorKind::DivisionByZero);
     assert_eq!(
         message(a.try_add_assign(Array::ones([3, 2, 2]))),
@@ -131,7 +131,7 @@ fn refused_operations_change_nothing() {
     );
     assert_eq!(
         panic_message(|| 1 / array![0]),
-        "div: integer division by zero, at element 0 of the divisor"
+        "div: integer division by zero, at [0] of the divisor"
     );
 }
 
@@ -156,6 +156,16 @@ fn casts_match_as_on_every_layout() {
             1 => laid.model().map(|x| x as i64).check(&laid.view().cast()),
             2 => laid.model().map(f16::from_f32).check(&laid.view().cast()),
             _ => laid.model().map(|x| x != 0.0).check(&laid.view().cast()),
+        }
+    });
+}
+
+#[test]
+fn floats_saturate_into_integers_at_any_length() {
+    at_each_level(|| {
+        for count in [1, 100] {
+            let floats = array![f32::NAN, -3.7, 300.5, f32::INFINITY, 254.9].tile([count]).unwrap();
+            assert_eq!(floats.cast::<u8>().into_vec(), [0, 0, 255, 255, 254].repeat(count));
         }
     });
 }

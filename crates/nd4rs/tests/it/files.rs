@@ -196,6 +196,8 @@ fn nd4j_streams_of_every_era_load() -> Result<()> {
         (nd4j::read(&mut two)?, nd4j::read(&mut two)?),
         (array![1].into(), array![true].into())
     );
+    assert_eq!(failure(nd4j::read(&mut two)).kind(), &ErrorKind::Empty);
+    assert_eq!(failure(nd4j::read(&[0][..])).kind(), &ErrorKind::Format);
 
     for (file, wanted) in [
         (nd4j_file(&[1, 3, 2, 0, 1, 99], &[1, 2, 3]), "does not fit in 3 elements"),
@@ -266,11 +268,34 @@ fn saving_keeps_links_and_permissions() -> Result<()> {
 
     let folder = tempfile::tempdir().unwrap();
     let (target, link) = (folder.path().join("target.npy"), folder.path().join("link.npy"));
-    io::save(&target, array![1])?;
+    symlink("target.npy", &link).unwrap();
+    io::save(&link, array![1])?;
     fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
-    symlink(&target, &link).unwrap();
     io::save(&link, array![2])?;
     assert_eq!(io::load(&target)?, array![2].into());
     assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
+    Ok(())
+}
+
+#[test]
+fn a_buffered_writer_s_failure_is_reported() {
+    let full = || std::io::BufWriter::new(std::io::Cursor::new([0; 8]));
+    assert_eq!(failure(npy::write(full(), array![1])).kind(), &ErrorKind::Io);
+    assert_eq!(failure(nd4j::write(full(), array![1])).kind(), &ErrorKind::Io);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_written_to_and_not_replaced() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let pipe = folder.path().join("pipe.npy");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let reader = std::thread::spawn({
+        let pipe = pipe.clone();
+        move || io::load(pipe)
+    });
+    io::save(&pipe, array![1, 2])?;
+    assert!(!pipe.is_file());
+    assert_eq!(reader.join().unwrap()?, array![1, 2].into());
     Ok(())
 }

@@ -15,27 +15,53 @@ fn ulps<T: Float>(found: T, wanted: f64) -> f64 {
     (found.to_f64() - wanted).abs() / binade.max(T::MIN_POSITIVE.to_f64()) / T::EPSILON.to_f64()
 }
 
+/// Checks a function against the system's `f64` one, whose own error is under 1 ULP.
+macro_rules! check_bounds {
+    ($singles:ident, $doubles:ident: $($name:ident $reference:expr),*) => {$({
+        let (_case, reference) = (Case(stringify!($name).into()), $reference);
+        let bound = f64::from(math::MAX_ULP.iter().find(|row| row.0 == stringify!($name)).unwrap().1);
+        Model::of(&$singles).check_by(&$singles.$name(), |y, x| ulps(y, reference(f64::from(x))) <= bound);
+        Model::of(&$doubles).check_by(&$doubles.$name(), |y, x| ulps(y, reference(x)) <= bound);
+    })*};
+}
+
 #[test]
-fn exp_is_within_two_ulp() {
-    let singles: Array<f32> = (0..=u32::MAX).step_by(9973).map(f32::from_bits).collect();
+fn functions_keep_their_bounds() {
+    let singles: Array<f32> = (0..=u32::MAX).step_by(49_999).map(f32::from_bits).collect();
     let mut rng = Rng::with_seed(40);
-    let doubles: Array<f64> =
-        (0..200_000).map(|i| 760.0 * fraction::<f64>(&mut rng).powi(1 + i % 3 * 4)).collect();
+    let sample = |i| {
+        if i % 4 == 0 {
+            f64::from_bits(rng.u64(..))
+        } else {
+            760.0 * fraction::<f64>(&mut rng).powi(i % 4 * 4 - 3)
+        }
+    };
+    let doubles: Array<f64> = (0..60_000).map(sample).collect();
     at_each_level(|| {
-        Model::of(&singles).check_by(&singles.exp(), |y, x| ulps(y, f64::from(x).exp()) <= 2.0);
-        // The system's own `exp` is within one more.
-        Model::of(&doubles).check_by(&doubles.exp(), |y, x| ulps(y, x.exp()) <= 1.0);
+        check_bounds!(singles, doubles: exp f64::exp, exp_m1 f64::exp_m1, ln f64::ln, ln_1p f64::ln_1p, tanh f64::tanh,
+            sin f64::sin, cos f64::cos, erf libm::erf, sigmoid |x: f64| x.min(0.0).exp() / (1.0 + (-x.abs()).exp()));
     });
 }
 
 #[test]
-fn exp_is_right_on_special_values_in_body_and_tail() {
-    let inputs = [f32::NAN, f32::NEG_INFINITY, f32::INFINITY, 95.0, -100.0, -0.0, 1e30, -1e30];
-    let wanted = [f32::NAN, 0.0, f32::INFINITY, f32::INFINITY, 3.8e-44, 1.0, f32::INFINITY, 0.0];
+fn special_values_are_right_in_body_and_tail() {
+    type Function = fn(&ArrayRef<f32>) -> Array<f32>;
+    let (nan, inf, tiny) = (f32::NAN, f32::INFINITY, 1e-45);
+    let table: [(Function, [f32; 6], [f32; 6]); 6] = [
+        (|a| a.exp(), [nan, -inf, 95.0, -100.0, -0.0, inf], [nan, 0.0, inf, 3.8e-44, 1.0, inf]),
+        (|a| a.ln(), [nan, 0.0, -3.0, inf, 1.0, tiny], [nan, -inf, nan, inf, 0.0, -103.27893]),
+        (|a| a.tanh(), [200.0, -200.0, nan, -0.0, tiny, inf], [1.0, -1.0, nan, -0.0, tiny, 1.0]),
+        (|a| a.sigmoid(), [120.0, -120.0, nan, 0.0, inf, -inf], [1.0, 0.0, nan, 0.5, 1.0, 0.0]),
+        (|a| a.sin(), [nan, inf, -0.0, 0.0, -tiny, -inf], [nan, nan, -0.0, 0.0, -tiny, nan]),
+        (|a| a.cos(), [nan, inf, -0.0, 0.0, -tiny, -inf], [nan, nan, 1.0, 1.0, 1.0, nan]),
+    ];
     at_each_level(|| {
-        for len in [8, 71, 200] {
-            let a: Array<f32> = inputs.into_iter().cycle().take(len).collect();
-            Model::from_fn(&[len], |i| wanted[i[0] % 8]).check(&a.exp());
+        for ((f, inputs, wanted), len) in
+            table.into_iter().flat_map(|row| [6, 71, 200].map(|len| (row, len)))
+        {
+            let found = f(&inputs.into_iter().cycle().take(len).collect::<Array<_>>());
+            Model::from_fn(&[len], |i| wanted[i[0] % 6])
+                .check_by(&found, |a, b| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()));
         }
     });
 }

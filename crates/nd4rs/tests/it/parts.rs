@@ -165,7 +165,7 @@ fn parts_iterate_in_parallel() {
                 parts.enumerate().for_each(|(i, mut part)| part.fill(i as i32));
             });
         });
-        let rows = Array::<u8>::zeros([1000, 2]);
+        let rows = Array::<u8>::zeros([1001, 2]);
         let pieces = || rows.rows().unwrap().into_par_iter().fold(|| (), |(), _| ()).count();
         assert_eq!((nd4rs::with_threads(1, pieces), nd4rs::with_threads(2, pieces)), (1, 2));
     });

@@ -5,17 +5,17 @@ use nd4rs::{ErrorKind, Ordered, Result, match_dtype};
 
 use crate::support::*;
 
-fn close(found: f64, wanted: f64, tolerance: f64) -> bool {
+pub(crate) fn close(found: f64, wanted: f64, tolerance: f64) -> bool {
     (found - wanted).abs() <= tolerance * (1.0 + wanted.abs())
         || found == wanted
         || (found.is_nan() && wanted.is_nan())
 }
 
-fn mean(values: &[f64]) -> f64 {
+pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-fn variance(values: &[f64], ddof: usize) -> f64 {
+pub(crate) fn variance(values: &[f64], ddof: usize) -> f64 {
     let mean = mean(values);
     values.iter().map(|x| (x - mean).powi(2)).sum::<f64>()
         / values.len().saturating_sub(ddof) as f64
@@ -102,7 +102,11 @@ fn neither_threads_nor_instructions_change_a_bit() {
                 a.var(Ddof(0)),
                 a.sum_axis(0).unwrap(),
                 a.var_axis(Ddof(0), 1).unwrap(),
-                a.exp(),
+                a.softmax(0).unwrap(),
+                a.norm_l2(),
+                a.logsumexp(),
+                a.nanmean(),
+                a.argmax_axis(1).unwrap(),
             )
         };
         let serial = in_pool(1, results);

@@ -264,7 +264,7 @@ fn refused_selections_name_the_value_and_change_nothing() {
         ),
         (
             message(a.scatter(Scatter::Div, [0, 1], array![2, 0], 1)),
-            "scatter: integer division by zero, at element 1 of the divisor",
+            "scatter: integer division by zero, at [1] of the divisor",
         ),
         (
             message(a.scatter_nd(Scatter::Assign, array![[0, 0], [1, 3]], 0)),
@@ -305,4 +305,15 @@ fn refused_selections_name_the_value_and_change_nothing() {
         assert_eq!(found, wanted);
     }
     assert_eq!(a, array![[1, 2, 3], [4, 5, 6]]);
+}
+
+#[test]
+fn assigned_values_may_have_extra_leading_axes() -> Result<()> {
+    let mut a = array![0, 0, 0];
+    a.assign(array![[[4, 5, 6]]])?;
+    a.put(s![[2, 0]], array![[7, 8]])?;
+    assert_eq!((a[0], a[1], a[-1]), (8, 5, 7));
+    a.push(9)?;
+    assert_eq!(a, array![8, 5, 7, 9]);
+    Ok(())
 }

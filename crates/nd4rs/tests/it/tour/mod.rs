@@ -3,3 +3,4 @@
 mod core;
 #[allow(clippy::needless_borrows_for_generic_args)]
 mod indexing;
+mod kernels;

@@ -3,6 +3,9 @@
 //! Methods that need a kernel for every dtype are `#[inline]`, so that only the programs that call
 //! them compile them.
 
+mod mixed;
+mod views;
+
 use alloc::boxed::Box;
 use core::any::Any;
 use core::fmt;

@@ -1,0 +1,254 @@
+//! Distances between arrays, and between all pairs of rows.
+
+use nd_index::internal::{AxisSet, During, broadcast_shapes, greater, split_mut, vectorized};
+use nd_index::{
+    Array, ArrayRef, Element, Error, Float, Operand, Order, Ordered, ReduceAxes, Result, Zip,
+};
+
+use crate::ProductExt;
+use crate::reduce::norms::{euclidean, is_sound};
+use crate::sealed::Sealed;
+use crate::wide::{WideNorm, share};
+
+/// A way to measure how far apart two arrays are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Metric {
+    /// `sqrt(sum((a - b)^2))`, with no overflow or underflow in between.
+    #[doc(alias("distance2", "euclideanDistance"))]
+    Euclidean,
+    /// `sum((a - b)^2)`.
+    #[doc(alias = "squaredDistance")]
+    SquaredEuclidean,
+    /// `sum(|a - b|)`.
+    #[doc(alias("distance1", "cityblock"))]
+    Manhattan,
+    /// 1 less the cosine of the angle between them. It is NaN if either is all zeros.
+    #[doc(alias("cosineDistance", "cosineSim"))]
+    Cosine,
+    /// The share of the elements that differ.
+    Hamming,
+    /// `1 - sum(min(a, b)) / sum(max(a, b))`, or 0 if the two are equal.
+    Jaccard,
+}
+
+/// Distances by any [`Metric`].
+///
+/// ```
+/// use nd_index::array;
+/// use nd_linalg::{Metric, prelude::*};
+///
+/// let (points, centre) = (array![[0.0_f64, 0.0], [3.0, 4.0]], array![3.0, 0.0]);
+/// assert_eq!(points.row(1)?.distance(&centre, Metric::Euclidean)?, 4.0);
+/// assert_eq!(points.distance_axis(&centre, Metric::Manhattan, -1)?, array![3.0, 4.0]);
+/// assert_eq!(points.cdist(&points, Metric::Euclidean)?, array![[0.0, 5.0], [5.0, 0.0]]);
+/// # Ok::<(), nd_index::Error>(())
+/// ```
+pub trait DistanceExt<T: Ordered>: Sealed {
+    /// Returns the distance to `other`, with all elements as one vector.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast.
+    fn distance(&self, other: impl Operand<T>, metric: Metric) -> Result<T::Norm> {
+        self.distance_axis(other, metric, AxisSet::ALL).during("distance")?.item()
+    }
+
+    /// Like [`distance`](Self::distance), over `axes` of the broadcast shape only.
+    ///
+    /// # Errors
+    /// Also fails when an axis does not exist or is named twice.
+    fn distance_axis(
+        &self,
+        other: impl Operand<T>,
+        metric: Metric,
+        axes: impl ReduceAxes,
+    ) -> Result<Array<T::Norm>>;
+
+    /// Returns the distance from each row of this matrix to each row of `other`.
+    ///
+    /// # Errors
+    /// Fails unless both are matrices with the same number of columns.
+    #[doc(alias(
+        "allEuclideanDistances",
+        "allManhattanDistances",
+        "allCosineDistances",
+        "pairwise_distances"
+    ))]
+    fn cdist(&self, other: &ArrayRef<T>, metric: Metric) -> Result<Array<T::Norm>>;
+}
+
+impl<T: Ordered> DistanceExt<T> for ArrayRef<T> {
+    fn distance_axis(
+        &self,
+        other: impl Operand<T>,
+        metric: Metric,
+        axes: impl ReduceAxes,
+    ) -> Result<Array<T::Norm>> {
+        let measured = other.with_array(|other| {
+            let shape = broadcast_shapes(self.shape(), other.shape())?;
+            let axes = axes.to_set("distance_axis", shape.len())?;
+            distances(&self.broadcast_to(&shape)?, &other.broadcast_to(&shape)?, metric, axes)
+        });
+        measured.map(Array::into_cast).during("distance_axis")
+    }
+
+    fn cdist(&self, other: &Self, metric: Metric) -> Result<Array<T::Norm>> {
+        match (self.shape(), other.shape()) {
+            ([_, a], [_, b]) if a == b => {
+                all_pairs(self, other, metric).map(Array::into_cast).during("cdist")
+            }
+            (a, b) => {
+                let message =
+                    format_args!("{a:?} and {b:?} are not matrices with rows of one length");
+                Err(Error::shapes("cdist", a, b, message))
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn gap<T: Ordered>(a: T, b: T) -> WideNorm<T> {
+    (a.cast::<WideNorm<T>>() - b.cast()).abs()
+}
+
+#[inline(always)]
+fn squared_gap<T: Ordered>(a: T, b: T) -> WideNorm<T> {
+    gap(a, b) * gap(a, b)
+}
+
+#[inline(always)]
+fn differs<T: Ordered>(a: T, b: T) -> WideNorm<T> {
+    (a != b).cast()
+}
+
+#[inline(always)]
+fn union<T: Ordered>(a: T, b: T) -> WideNorm<T> {
+    greater(a, b).cast()
+}
+
+/// Finishes the distances that are one sum of terms, or two. `$sum` adds up a function of pairs.
+macro_rules! by_sums {
+    ($metric:ident, $len:expr, $sum:ident($($args:expr),*), cosine: $cosine:expr, euclidean: $euclidean:expr) => {
+        match $metric {
+            Metric::Euclidean => $euclidean,
+            Metric::Cosine => $cosine.map(|cosines| cosines.map(from_cosine)),
+            Metric::SquaredEuclidean => $sum($($args,)* squared_gap),
+            Metric::Manhattan => $sum($($args,)* gap),
+            Metric::Hamming => $sum($($args,)* differs).map(|counts| counts.map(|n| share(n, $len as f64))),
+            Metric::Jaccard => Zip::new(($sum($($args,)* gap)?, $sum($($args,)* union)?))?.checked_map(jaccard),
+        }
+    };
+}
+
+#[inline(always)]
+fn from_cosine<W: Float>(cosine: W) -> W {
+    // Rounding may take a cosine just past 1.
+    if cosine.abs() > W::ONE { W::ONE - cosine.signum() } else { W::ONE - cosine }
+}
+
+#[inline(always)]
+fn jaccard<W: Float>((gaps, union): (W, W)) -> W {
+    if gaps == W::ZERO { gaps } else { gaps / union }
+}
+
+fn norms<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<WideNorm<T>>> {
+    euclidean(array, &Array::scalar(T::ZERO), axes.kept())
+}
+
+/// The arrays have one shape.
+fn distances<T: Ordered>(
+    a: &ArrayRef<T>,
+    b: &ArrayRef<T>,
+    metric: Metric,
+    axes: AxisSet,
+) -> Result<Array<WideNorm<T>>> {
+    fn sum<T: Ordered, W: Float>(
+        a: &ArrayRef<T>,
+        b: &ArrayRef<T>,
+        axes: AxisSet,
+        term: impl Fn(T, T) -> W + Sync,
+    ) -> Result<Array<W>> {
+        Zip::new((a, b))?.sum_axis(|(x, y)| term(x, y), axes)
+    }
+    let cosines = || {
+        let term = |(x, y, p, q): (T, T, WideNorm<T>, WideNorm<T>)| {
+            x.cast::<WideNorm<T>>() / p * (y.cast::<WideNorm<T>>() / q)
+        };
+        Zip::new((a, b, norms(a, axes)?, norms(b, axes)?))?.sum_axis(term, axes)
+    };
+    by_sums!(metric, axes.count(a.shape()), sum(a, b, axes), cosine: cosines(), euclidean: euclidean(a, b, axes))
+}
+
+fn all_pairs<T: Ordered>(
+    a: &ArrayRef<T>,
+    b: &ArrayRef<T>,
+    metric: Metric,
+) -> Result<Array<WideNorm<T>>> {
+    let unit_rows = |rows: &ArrayRef<T>| {
+        Zip::new((rows, norms(rows, AxisSet::of(&[1]))?))?
+            .checked_map(|(x, norm)| x.cast::<WideNorm<T>>() / norm)
+    };
+    by_sums!(metric, a.shape()[1], pair_sums(a, b), cosine: unit_rows(a)?.matmul(&unit_rows(b)?.t()), euclidean: euclidean_pairs(a, b))
+}
+
+/// Adds up `term` over the columns, for each pair of rows. Expanding a squared difference into a
+/// matrix product would be faster still, but would cancel for points that are close.
+fn pair_sums<T: Ordered, W: Float>(
+    a: &ArrayRef<T>,
+    b: &ArrayRef<T>,
+    term: impl Fn(T, T) -> W + Sync,
+) -> Result<Array<W>> {
+    /// How many results are built up in registers at a time.
+    const STRIP: usize = 32;
+    let ((rows, depth), others) = ((a.shape()[0], a.shape()[1]), b.shape()[0]);
+    let mut sums = Array::try_zeros([rows, others])?;
+    if sums.is_empty() || depth == 0 {
+        return Ok(sums);
+    }
+    // Each strip of `b` is transposed, so that one column's values lie side by side.
+    let padded =
+        b.pad([(0, others.next_multiple_of(STRIP) - others), (0, 0)], nd_index::Pad::Edge)?;
+    let strips = padded
+        .into_reshape([nd_index::INFER, STRIP, depth])?
+        .swap_axes(1, 2)?
+        .copy_in("cdist", Order::C)?
+        .into_vec();
+    let (a, work) = (a.to_contiguous(Order::C), sums.len().saturating_mul(depth) / 4);
+    let a = a.as_slice().expect("it is contiguous");
+    split_mut(
+        sums.as_slice_mut().expect("a new array is row-major"),
+        others,
+        work,
+        |numbers, out| {
+            vectorized(|| {
+                for (out, row) in
+                    out.chunks_exact_mut(others).zip(a[numbers.start * depth..].chunks_exact(depth))
+                {
+                    for (out, strip) in
+                        out.chunks_mut(STRIP).zip(strips.chunks_exact(STRIP * depth))
+                    {
+                        let mut totals = [W::ZERO; STRIP];
+                        for (&x, column) in row.iter().zip(strip.as_chunks::<STRIP>().0) {
+                            (0..STRIP).for_each(|i| totals[i] += term(x, column[i]));
+                        }
+                        out.copy_from_slice(&totals[..out.len()]);
+                    }
+                }
+            });
+        },
+    );
+    Ok(sums)
+}
+
+fn euclidean_pairs<T: Ordered>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Result<Array<WideNorm<T>>> {
+    let mut distances = pair_sums(a, b, squared_gap)?;
+    let doubtful = distances.map(|squares| !is_sound(squares)).argwhere();
+    distances.map_inplace(Float::sqrt);
+    for pair in doubtful.rows()? {
+        let (a, b) = (a.row(pair[[0]])?, b.row(pair[[1]])?);
+        if a != b {
+            distances[[pair[[0]], pair[[1]]]] = euclidean(&a, &b, AxisSet::ALL)?.item()?;
+        }
+    }
+    Ok(distances)
+}

@@ -1,0 +1,7 @@
+//! Element-wise maths: generated methods, and the scalar functions behind them.
+
+mod generated;
+mod scalar;
+
+pub use generated::MathExt;
+pub(crate) use scalar::magnitude;

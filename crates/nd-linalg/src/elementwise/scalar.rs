@@ -1,0 +1,171 @@
+//! What the element-wise methods do to one element, where that takes more than a line.
+
+use nd_index::internal::greater;
+use nd_index::{ArrayRef, Complex64, Element, Float, Inexact, Integer, Number, Ordered, Zip};
+
+use crate::math;
+use crate::wide::WideNorm;
+
+/// Applies whichever function suits the type.
+#[inline(always)]
+pub(super) fn real_or_complex<T: Inexact>(
+    x: T,
+    real: impl Fn(WideNorm<T>) -> WideNorm<T>,
+    complex: impl Fn(Complex64) -> Complex64,
+) -> T {
+    if const { T::DTYPE.is_complex() } { complex(x.cast()).cast() } else { real(x.cast()).cast() }
+}
+
+#[inline(always)]
+pub(super) fn in_f64<T: Float>(x: T, f: impl Fn(f64) -> f64) -> T {
+    T::from_f64(f(x.to_f64()))
+}
+
+/// Tells whether every element is an angle that needs no long reduction.
+pub(super) fn has_small_angles<T: Inexact>(array: &ArrayRef<T>) -> bool {
+    let is_small = |x: T| math::is_small_angle(x.cast::<WideNorm<T>>());
+    Zip::of("sin", array).reduce(true, is_small, |a, b| a & b)
+}
+
+/// Returns `|x|` as a float.
+#[inline(always)]
+pub(crate) fn magnitude<T: Element, W: Float>(x: T) -> W {
+    if const { T::DTYPE.is_complex() } {
+        W::from_f64(x.cast::<Complex64>().norm())
+    } else {
+        x.cast::<W>().abs()
+    }
+}
+
+#[inline(always)]
+pub(super) fn abs<T: Element>(x: T) -> T::Real {
+    if const { T::DTYPE.is_signed_integer() } {
+        x.cast::<i64>().wrapping_abs().cast()
+    } else if const { T::DTYPE.is_float() || T::DTYPE.is_complex() } {
+        magnitude::<T, WideNorm<T>>(x).cast()
+    } else {
+        x.cast()
+    }
+}
+
+#[inline(always)]
+pub(super) fn sign<T: Number>(x: T) -> T {
+    let real = x.cast::<T::Real>();
+    match x {
+        _ if x == T::ZERO => T::ZERO,
+        _ if T::DTYPE.is_complex() => x.cast::<Complex64>().unscale(magnitude(x)).cast(),
+        _ if real > T::Real::ZERO => T::ONE,
+        _ if real < T::Real::ZERO => T::ONE.negated(),
+        nan => nan,
+    }
+}
+
+#[inline(always)]
+pub(super) fn pow<T: Number>(x: T, mut n: u32) -> T {
+    let (mut base, mut power) = (x.cast::<T::Accumulator>(), None::<T::Accumulator>);
+    while n > 0 {
+        if n & 1 == 1 {
+            power = Some(power.map_or(base, |power| power.times(base)));
+        }
+        (base, n) = (base.times(base), n >> 1);
+    }
+    power.map_or(T::ONE, Element::cast)
+}
+
+#[inline(always)]
+pub(super) fn powf<T: Inexact>(x: T, y: T) -> T {
+    let complex = |z: Complex64| match y.cast::<Complex64>() {
+        power if z == Complex64::ZERO && power.re > 0.0 => z,
+        power => z.powc(power),
+    };
+    real_or_complex(x, |x| x.powf(y.cast()), complex)
+}
+
+#[inline(always)]
+pub(super) fn logaddexp<T: Float>(x: T, y: T) -> T {
+    // Equal infinities have no difference to take.
+    let gap = if x == y { T::ZERO } else { (x - y).abs() };
+    greater(x, y) + math::ln_1p(math::exp(-gap))
+}
+
+/// Kahan's formula, which unlike `sinh / cosh` neither overflows nor cancels.
+pub(super) fn complex_tanh(z: Complex64) -> Complex64 {
+    if z.re.abs() > 22.0 {
+        let im = 2.0 * (2.0 * z.im).sin() * (-2.0 * z.re.abs()).exp();
+        return Complex64::new(z.re.signum(), im);
+    }
+    let (tan, sinh) = (z.im.tan(), z.re.sinh());
+    let secant_squared = 1.0 + tan * tan;
+    Complex64::new(secant_squared * z.re.cosh() * sinh, tan) / (1.0 + secant_squared * sinh * sinh)
+}
+
+pub(super) fn complex_tan(z: Complex64) -> Complex64 {
+    let turned = complex_tanh(Complex64::new(-z.im, z.re));
+    Complex64::new(turned.im, -turned.re)
+}
+
+/// Returns the quotient rounded down, and the remainder that goes with it.
+#[inline(always)]
+pub(super) fn floor_div_mod<T: Number + Ordered>(x: T, y: T) -> (T, T) {
+    let remainder = x.remainder(y);
+    let overshot = remainder != T::ZERO && (remainder < T::ZERO) != (y < T::ZERO);
+    let floored = if overshot { remainder.plus(y) } else { remainder };
+    if const { T::DTYPE.is_integer() } {
+        return (x.divided_by(y).minus(overshot.cast()), floored);
+    }
+    // Without its remainder, `x` is a whole multiple of `y` up to rounding. Zeros keep their signs.
+    let [x, y, remainder, floored] = [x, y, remainder, floored].map(T::cast::<WideNorm<T>>);
+    let quotient = ((x - remainder) / y - overshot.cast()).round().copysign(x / y);
+    (if y == Element::ZERO { x / y } else { quotient }.cast(), floored.copysign(y).cast())
+}
+
+/// Returns `x`, or `below` if it is negative.
+#[inline(always)]
+pub(super) fn rectify<T: Float>(x: T, below: T) -> T {
+    if x < T::ZERO { below } else { x }
+}
+
+/// Returns `x * share`, which tends to 0 as `x` tends to negative infinity.
+#[inline(always)]
+pub(super) fn gate<T: Float>(x: T, share: T) -> T {
+    greater(x, T::MIN) * share
+}
+
+#[inline(always)]
+pub(super) fn gelu<T: Float>(x: T) -> T {
+    let half = T::from_f64(0.5);
+    gate(x, half + half * math::erf(x * T::from_f64(std::f64::consts::FRAC_1_SQRT_2)))
+}
+
+#[inline(always)]
+pub(super) fn gelu_tanh<T: Float>(x: T) -> T {
+    // (1 + tanh(u)) / 2 is sigmoid(2u), and the factor is 2 sqrt(2 / pi).
+    let factor = T::from_f64(std::f64::consts::FRAC_2_SQRT_PI * std::f64::consts::SQRT_2);
+    gate(x, math::sigmoid(factor * (x + T::from_f64(0.044715) * x * x * x)))
+}
+
+#[inline(always)]
+pub(super) fn softplus<T: Float>(x: T) -> T {
+    greater(x, T::ZERO) + math::ln_1p(math::exp(-x.abs()))
+}
+
+#[inline(always)]
+pub(super) fn softsign<T: Float>(x: T) -> T {
+    if x.is_infinite() { x.signum() } else { x / (T::ONE + x.abs()) }
+}
+
+const fn width<T>() -> u32 {
+    8 * size_of::<T>() as u32
+}
+
+/// Returns the bits of `x`, without its sign extended.
+#[inline(always)]
+pub(super) fn bits_of<T: Integer>(x: T) -> u64 {
+    x.cast::<u64>() & u64::MAX >> (64 - width::<T>())
+}
+
+#[inline(always)]
+pub(super) fn rotate_left<T: Integer>(x: T, n: u32) -> T {
+    let (bits, n) = (bits_of(x), n % width::<T>());
+    (bits << n | bits.unbounded_shr(width::<T>() - n)).cast()
+}

@@ -1,0 +1,51 @@
+//! The natural logarithm.
+
+use nd_index::{Integer, Number};
+
+use super::exp::ln_2;
+use super::real::Real;
+
+#[inline(always)]
+pub(super) fn ln<T: Real>(x: T) -> T {
+    const BOOST: i32 = 54;
+    let is_subnormal = x < T::MIN_POSITIVE;
+    let bits = if is_subnormal { x * T::power_of_two(BOOST.into()) } else { x }.to_int_bits();
+
+    // x is (1 + f) 2^k, with 1 + f between sqrt(1/2) and sqrt(2).
+    let lowest = T::from_f64(std::f64::consts::FRAC_1_SQRT_2).to_int_bits();
+    let k = bits.minus(lowest).shifted_right(T::FRACTION_BITS.into());
+    let f = T::from_int_bits(bits.minus(k.shifted_left(T::FRACTION_BITS.into()))) - T::ONE;
+    let k = T::from_small_int(k.minus(if is_subnormal { BOOST } else { 0 }.into()));
+
+    // ln(1 + f) is 2 atanh(s), which is 2s + s^3 P(s^2). The fits are good to 2^-30 and 2^-59.
+    let s = f / (T::from_f64(2.0) + f);
+    let z = s * s;
+    let series = z * z.polynomial(
+        [6.6666776e-1, 3.9977527e-1, 2.9872152e-1],
+        [
+            6.666666666666734e-1,
+            3.9999999999413544e-1,
+            2.857142874266417e-1,
+            2.2222198542467594e-1,
+            1.8183566037031582e-1,
+            1.5314003993699327e-1,
+            1.4796442214516087e-1,
+        ],
+    );
+    // Since 2s is f - sf, the exact `f` can lead, and rounding touches only the small terms.
+    let (high, low) = ln_2::<T>();
+    let result = k * high + (f - (s * (f - series) - k * low));
+
+    let outside = if x == T::ZERO { T::NEG_INFINITY } else { T::NAN };
+    let positive = if x == T::INFINITY { x } else { result };
+    if x > T::ZERO { positive } else { outside }
+}
+
+#[inline(always)]
+pub(super) fn ln_1p<T: Real>(x: T) -> T {
+    let sum = T::ONE + x;
+    // What rounding took from the sum is put back, to first order.
+    let lost = (x - (sum - T::ONE)) / sum;
+    let result = ln(sum) + if lost.is_finite() { lost } else { T::ZERO };
+    if sum == T::ONE { x } else { result }
+}

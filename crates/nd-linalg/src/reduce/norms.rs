@@ -1,0 +1,93 @@
+//! Norms, and other sums that must be scaled to stay in range.
+
+use nd_index::internal::{AxisSet, greater, or_panic};
+use nd_index::{Array, ArrayRef, Element, Float, Number, Result, Zip};
+
+use crate::elementwise::magnitude;
+use crate::math;
+use crate::wide::{Wide, WideNorm, scaled_square, square};
+
+pub(super) fn l1<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
+    Ok(Zip::of("norm_l1", array).sum_axis(magnitude::<T, WideNorm<T>>, axes)?.into_cast())
+}
+
+pub(super) fn max<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
+    Ok(Zip::of("norm_max", array)
+        .reduce_axis(WideNorm::<T>::ZERO, magnitude, greater, axes)?
+        .into_cast())
+}
+
+/// Tells whether a plain sum of squares is right: finite, and far above any term that underflowed.
+#[inline(always)]
+pub(crate) fn is_sound<W: Float>(squares: W) -> bool {
+    (squares >= W::MIN_POSITIVE / (W::EPSILON * W::EPSILON)) & (squares <= W::MAX)
+}
+
+/// Returns a power of two that brings `largest` near to 1, or 1 if there is none.
+#[inline]
+pub(crate) fn scale_for<W: Float>(largest: W) -> W {
+    if largest == W::ZERO || !largest.is_finite() {
+        return W::ONE;
+    }
+    let limit = -W::MIN_POSITIVE.to_f64().log2() as i32;
+    W::from_f64(libm::scalbn(1.0, -libm::ilogb(largest.to_f64()).clamp(-limit, limit)))
+}
+
+/// Returns the Euclidean norms of `a - b` over `axes`.
+pub(crate) fn euclidean<T: Element>(
+    a: &ArrayRef<T>,
+    b: &ArrayRef<T>,
+    axes: AxisSet,
+) -> Result<Array<WideNorm<T>>> {
+    let difference = |x: T, y: T| x.cast::<Wide<T>>().minus(y.cast());
+    let mut squares =
+        Zip::new((a, b))?.sum_axis(|(x, y)| square::<_, WideNorm<T>>(difference(x, y)), axes)?;
+    if squares.iter().all(|&squares| is_sound(squares)) {
+        squares.map_inplace(Float::sqrt);
+        return Ok(squares);
+    }
+    let size = |(x, y)| magnitude::<_, WideNorm<T>>(difference(x, y));
+    let scales =
+        Zip::new((a, b))?.reduce_axis(Element::ZERO, size, greater, axes.kept())?.map(scale_for);
+    let mut squares = Zip::new((a, b, &*scales))?
+        .sum_axis(|(x, y, scale)| scaled_square(difference(x, y), scale), axes)?;
+    let scales = scales.into_reshape(squares.shape())?;
+    Zip::new((&mut squares, &scales))?
+        .for_each(|(squares, scale)| *squares = squares.sqrt() / scale);
+    Ok(squares)
+}
+
+pub(super) fn l2_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
+    euclidean(array, &Array::scalar(T::ZERO), axes).map(Array::into_cast)
+}
+
+pub(super) fn l2<T: Element>(array: &ArrayRef<T>) -> T::Norm {
+    match Zip::of("norm_l2", array).sum(square::<T, WideNorm<T>>) {
+        squares if is_sound(squares) => squares.sqrt().cast(),
+        _ => or_panic(l2_axis(array, AxisSet::ALL).and_then(|only| only.item())),
+    }
+}
+
+/// Returns what to subtract from each element so that its exponential cannot overflow.
+pub(crate) fn peaks<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Wide>> {
+    Ok(array.reduce_axis(T::NEG_INFINITY, greater, axes.kept())?.into_cast())
+}
+
+/// Returns `ln(sum(exp(x - peak)))` over `axes`.
+pub(crate) fn ln_sums<T: Float>(
+    array: &ArrayRef<T>,
+    peaks: &ArrayRef<T::Wide>,
+    axes: AxisSet,
+) -> Result<Array<T::Wide>> {
+    let term = |(x, peak): (T, T::Wide)| math::exp(x.cast::<T::Wide>() - peak);
+    let mut sums = Zip::new((array, peaks))?.with_cost(4).sum_axis(term, axes)?;
+    sums.map_inplace(math::ln);
+    Ok(sums)
+}
+
+pub(super) fn logsumexp<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
+    let mut peaks = peaks(array, axes)?;
+    peaks.map_inplace(|peak| if peak.is_finite() { peak } else { Element::ZERO });
+    let logs = ln_sums(array, &peaks, axes)?;
+    Ok((peaks.into_reshape(logs.shape())? + logs).into_cast())
+}

@@ -1,0 +1,186 @@
+//! The generator, and how its blocks are dealt to the elements of an array.
+
+use std::convert::Infallible;
+
+use nd_index::internal::{During, split_mut, vectorized};
+use nd_index::{Array, Element, Result};
+
+use crate::philox::philox;
+
+/// A source of random arrays, on the counter-based generator Philox4x32-10.
+///
+/// Each element is a function of the seed, the draws before it and its row-major position. It is not
+/// for cryptography.
+///
+/// # What stays the same
+/// For one seed and one sequence of calls, these give the same values on every machine and in every
+/// later release: [`uniform`](Self::uniform), [`integers`](Self::integers),
+/// [`bernoulli`](Self::bernoulli), [`permutation`](Self::permutation), [`shuffle`](Self::shuffle),
+/// [`choice`](Self::choice) and [`stream`](Self::stream). So do [`normal`](Self::normal),
+/// [`log_normal`](Self::log_normal) and [`exponential`](Self::exponential), but for rounding if a
+/// later release improves `math`. The other distributions may change in a later release, though
+/// never what is drawn after them. None matches NumPy's or ND4J's values.
+///
+/// # Errors
+/// Each method fails on parameters outside their range or a shape too large for memory. A call that
+/// fails on its parameters draws nothing.
+#[doc(alias("Random", "default_rng", "Generator"))]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rng {
+    key: [u32; 2],
+    /// The third word of every counter. With the key it names the stream.
+    lane: u32,
+    /// The number of the next block: the first two words of its counter.
+    next: u64,
+}
+
+/// The fourth word of a counter is 0 for a block, counts up for more bits, and is this for a stream.
+const STREAM: u32 = u32::MAX;
+
+impl Rng {
+    /// Returns the generator for `seed`.
+    #[doc(alias("setSeed", "seed"))]
+    pub fn new(seed: u64) -> Self {
+        Self { key: [seed as u32, (seed >> 32) as u32], lane: 0, next: 0 }
+    }
+
+    /// Returns generator number `id` of those that branch from this one, such as one for each worker.
+    /// They are independent of each other and of this one, and of what it has drawn.
+    ///
+    /// ```
+    /// use nd_random::Rng;
+    ///
+    /// let rng = Rng::new(1);
+    /// let [a, b] = [0, 1].map(|id| rng.stream(id).uniform([4], 0.0, 1.0).unwrap());
+    /// assert_ne!(a, b);
+    /// ```
+    #[doc(alias("spawn", "split"))]
+    #[must_use]
+    pub fn stream(&self, id: u64) -> Self {
+        let [a, b, lane, _] = self.bits(id, STREAM);
+        Self { key: [a, b], lane, next: 0 }
+    }
+
+    #[inline(always)]
+    fn bits(&self, block: u64, extra: u32) -> [u32; 4] {
+        philox([block as u32, (block >> 32) as u32, self.lane, extra], self.key)
+    }
+
+    /// Returns a generator at the next block, and moves this one past `count` of them.
+    fn reserve(&mut self, count: usize) -> Self {
+        let start = self.clone();
+        self.next = self.next.wrapping_add(count as u64);
+        start
+    }
+
+    /// Returns an array in which `f` makes each `N` elements from one block, with vector instructions.
+    pub(crate) fn by_blocks<T: Element, const N: usize>(
+        &mut self,
+        operation: &'static str,
+        shape: &[usize],
+        f: impl Fn([u32; 4]) -> [T; N] + Sync,
+    ) -> Result<Array<T>> {
+        let mut array = Array::try_zeros(shape).during(operation)?;
+        let elements = array.as_slice_mut().expect("a new array is row-major");
+        let (start, work) =
+            (self.reserve(elements.len().div_ceil(N)), elements.len().saturating_mul(8));
+        let fill = |first: usize, groups: &mut [[T; N]]| {
+            let start = start.clone();
+            vectorized(|| {
+                for (i, group) in groups.iter_mut().enumerate() {
+                    *group = f(start.bits(start.next.wrapping_add((first + i) as u64), 0));
+                }
+            });
+        };
+        let (groups, tail) = elements.as_chunks_mut();
+        split_mut(groups, 1, work, |numbers, groups| fill(numbers.start, groups));
+        let mut last = [[T::ZERO; N]];
+        fill(groups.len(), &mut last[..usize::from(!tail.is_empty())]);
+        tail.copy_from_slice(&last[0][..tail.len()]);
+        Ok(array)
+    }
+
+    /// Returns an array in which `f` makes each element from as many bits as it needs.
+    pub(crate) fn by_elements<T: Element>(
+        &mut self,
+        operation: &'static str,
+        shape: &[usize],
+        f: impl Fn(&mut Draws) -> T + Sync,
+    ) -> Result<Array<T>> {
+        let mut array = Array::try_zeros(shape).during(operation)?;
+        let elements = array.as_slice_mut().expect("a new array is row-major");
+        let (start, work) = (self.reserve(elements.len()), elements.len().saturating_mul(100));
+        split_mut(elements, 1, work, |positions, elements| {
+            let mut rng = start.clone();
+            rng.reserve(positions.start);
+            elements.iter_mut().for_each(|element| *element = f(&mut rng.draws()));
+        });
+        Ok(array)
+    }
+
+    /// Returns the bits for one more element.
+    #[inline]
+    pub(crate) fn draws(&mut self) -> Draws {
+        Draws { rng: self.reserve(1), extra: 0, spare: None }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn join(low: u32, high: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}
+
+/// Returns the multiple of 2^-53 in `0.0..1.0` that the top bits name.
+#[inline(always)]
+pub(crate) fn unit(bits: u64) -> f64 {
+    (bits >> 11) as i64 as f64 / (1_u64 << 53) as f64
+}
+
+/// The bits that belong to one element.
+pub(crate) struct Draws {
+    rng: Rng,
+    extra: u32,
+    spare: Option<u64>,
+}
+
+impl Draws {
+    #[inline]
+    pub(crate) fn next(&mut self) -> u64 {
+        self.spare.take().unwrap_or_else(|| {
+            let [a, b, c, d] = self.rng.bits(self.rng.next, self.extra);
+            (self.extra, self.spare) = (self.extra.wrapping_add(1), Some(join(c, d)));
+            join(a, b)
+        })
+    }
+
+    /// Returns one of `0..bound`, each exactly as likely, by Lemire's method. A bound of 0 is 2^64.
+    #[inline]
+    pub(crate) fn below(&mut self, bound: u64) -> u64 {
+        loop {
+            let bits = self.next();
+            let product = u128::from(bits) * u128::from(bound);
+            if bound == 0 {
+                return bits;
+            } else if product as u64 >= bound || product as u64 >= bound.wrapping_neg() % bound {
+                return (product >> 64) as u64;
+            }
+        }
+    }
+}
+
+impl rand_core::TryRng for Draws {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        Ok(self.next() as u32)
+    }
+
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        Ok(self.next())
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        bytes.fill_with(|| self.next() as u8);
+        Ok(())
+    }
+}

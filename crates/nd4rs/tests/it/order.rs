@@ -1,0 +1,107 @@
+//! Sorting and searching against the standard library's stable sort.
+
+use std::cmp::Ordering;
+
+use nd4rs::prelude::*;
+use nd4rs::{Result, Side};
+
+use crate::chains::replaced;
+use crate::support::*;
+
+/// Returns one of a few values, so that there are many ties.
+pub(crate) fn tied(rng: &mut Rng) -> f32 {
+    match rng.u32(0..200) {
+        0 => [f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -0.0][rng.usize(..5)],
+        _ => whole(rng),
+    }
+}
+
+fn ascending(a: f32, b: f32) -> Ordering {
+    a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
+}
+
+/// Returns the model whose lanes along `axis`, each of `len`, are `f` of those of `model`.
+pub(crate) fn by_lanes<T: Clone, U: Clone>(
+    model: &Model<T>,
+    axis: usize,
+    len: usize,
+    f: impl Fn(Vec<T>) -> Vec<U>,
+) -> Model<U> {
+    let lanes = model.groups(&[axis]).map(f);
+    Model::from_fn(&replaced(&model.shape, axis, &[len]), |i| {
+        lanes.data[lanes.position(&replaced(i, axis, &[]))][i[axis]].clone()
+    })
+}
+
+#[test]
+fn lanes_sort_stably_with_nan_last() {
+    cases(210, |rng, shape, family| {
+        let Some(axis) = rng.choice(0..shape.len()) else { return };
+        let (laid, len) = (Laid::new(rng, shape, family.writable(), tied), shape[axis]);
+        let ranked = |k: usize, order: fn(f32, f32) -> Ordering| {
+            by_lanes(&laid.model(), axis, k, |lane| {
+                let mut pairs: Vec<_> = lane.into_iter().zip(0_i64..).collect();
+                pairs.sort_by(|a, b| order(a.0, b.0));
+                pairs
+            })
+        };
+        let sorted = ranked(len, ascending);
+        sorted.map(|pair| pair.1).check(&laid.view().argsort(axis).unwrap());
+        sorted.map(|pair| pair.0).check(&laid.view().sorted(axis).unwrap());
+        laid.check_write(&sorted.map(|pair| pair.0), |mut view| view.sort(axis).unwrap());
+
+        let k = rng.usize(0..=len).min(rng.usize(0..40));
+        let (top, best) = (laid.view().top_k(k, axis).unwrap(), ranked(k, |a, b| ascending(b, a)));
+        best.map(|pair| pair.0).check(&top.values);
+        best.map(|pair| pair.1).check(&top.indices);
+        assert!(top.indices.is_contiguous(Order::C));
+    });
+}
+
+#[test]
+fn unique_and_searchsorted() {
+    small_cases(211, |rng, shape, family| {
+        let laid = Laid::new(rng, shape, family, tied);
+        let (model, all) = (laid.model(), laid.view().unique_all());
+        let mut distinct = model.data.clone();
+        distinct.sort_by(|a, b| ascending(*a, *b));
+        distinct.dedup_by(|a, b| ascending(*a, *b).is_eq());
+        let distinct = Model { shape: vec![distinct.len()], data: distinct };
+        let count = |values: &[f32], x, test: fn(Ordering) -> bool| {
+            values.iter().filter(|&&v| test(ascending(v, x))).count() as i64
+        };
+
+        distinct.check(&laid.view().unique());
+        distinct.check(&all.values);
+        distinct.map(|x| count(&model.data, x, Ordering::is_eq)).check(&all.counts);
+        distinct
+            .map(|x| model.data.iter().position(|&v| ascending(v, x).is_eq()).unwrap() as i64)
+            .check(&all.indices);
+        model.map(|x| count(&distinct.data, x, Ordering::is_lt)).check(&all.inverse);
+        model
+            .map(|x| count(&distinct.data, x, Ordering::is_lt))
+            .check(&all.values.searchsorted(laid.view(), Side::Left).unwrap());
+        model
+            .map(|x| count(&distinct.data, x, Ordering::is_le))
+            .check(&all.values.searchsorted(laid.view(), Side::Right).unwrap());
+    });
+}
+
+#[test]
+fn offsets_and_signed_nans_do_not_disturb_a_sort() -> Result<()> {
+    let a = array![[5, 6, 7, 8], [40, 10, 30, 20]];
+    assert_eq!(a.slice(s![1..])?.argsort(-1)?, array![[1, 3, 2, 0]]);
+    assert_eq!(a.slice(s![1..])?.sorted(-1)?, array![[10, 20, 30, 40]]);
+
+    let (nan, inf) = (f64::NAN, f64::INFINITY);
+    let s = array![4.0, nan, -1.0, -nan, inf, 2.0];
+    Model::of(&array![-1.0, 2.0, 4.0, inf, nan, nan]).check(&s.sorted(0)?);
+    assert_eq!(s.argsort(0)?, array![2, 5, 0, 4, 1, 3]);
+
+    assert_eq!(message(a.top_k(3, 0)), "top_k: cannot take 3 from axis 0 of length 2");
+    assert_eq!(
+        message(a.searchsorted(1, Side::Left)),
+        "searchsorted: needs a vector, but the shape is [2, 4]"
+    );
+    Ok(())
+}

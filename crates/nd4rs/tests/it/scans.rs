@@ -1,0 +1,68 @@
+//! Running totals, differences and softmax against the naive model.
+
+use nd4rs::Result;
+use nd4rs::prelude::*;
+
+use crate::order::by_lanes;
+use crate::support::*;
+
+#[test]
+fn running_totals_and_differences() {
+    cases(220, |rng, shape, family| {
+        let Some(axis) = rng.choice(0..shape.len()) else { return };
+        let (laid, len, n) =
+            (Laid::new(rng, shape, family, |rng| rng.i16(..) | 1), shape[axis], rng.usize(0..4));
+        let running = |start, f: fn(i64, i64) -> i64| {
+            let step = |total: &mut i64, x: i16| {
+                Some(*{
+                    *total = f(*total, x.into());
+                    total
+                })
+            };
+            by_lanes(&laid.model(), axis, len, |lane| lane.into_iter().scan(start, step).collect())
+        };
+        let sums = laid.view().cumsum(axis).unwrap();
+        running(0, i64::wrapping_add).check(&sums);
+        running(1, i64::wrapping_mul).check(&laid.view().cumprod(axis).unwrap());
+        assert!(sums.is_contiguous(Order::C));
+        let once =
+            |lane: Vec<i16>, _| lane.windows(2).map(|pair| pair[1].wrapping_sub(pair[0])).collect();
+        by_lanes(&laid.model(), axis, len.saturating_sub(n), |lane| (0..n).fold(lane, once))
+            .check(&laid.view().diff(n, axis).unwrap());
+    });
+    assert_eq!(Array::<f16>::ones([3000, 2]).cumsum(0).unwrap()[[-1, 0]].to_f32(), 3000.0);
+}
+
+#[test]
+fn softmax_on_any_axis() {
+    cases(221, |rng, shape, family| {
+        let Some(axis) = rng.choice(0..shape.len()) else { return };
+        let laid = Laid::new(rng, shape, family.writable(), |rng| 500.0 + 20.0 * rng.f32());
+        let logs = by_lanes(&laid.model(), axis, shape[axis], |lane| {
+            let total: f64 = lane.iter().map(|&x| f64::from(x).exp()).sum();
+            lane.into_iter().map(|x| f64::from(x) - total.ln()).collect()
+        });
+        let (mut shares, mut log_shares) = (laid.owned(), laid.owned());
+        shares.softmax_inplace(axis).and(log_shares.log_softmax_inplace(axis)).unwrap();
+        for shares in [shares, laid.view().softmax(axis).unwrap()] {
+            logs.check_by(&shares, |share, log| (f64::from(share) / log.exp() - 1.0).abs() < 1e-6);
+        }
+        for log_shares in [log_shares, laid.view().log_softmax(axis).unwrap()] {
+            logs.check_by(&log_shares, |found, log| (f64::from(found) - log).abs() < 4e-6);
+        }
+    });
+}
+
+#[test]
+fn softmax_handles_masked_and_narrow_inputs() -> Result<()> {
+    let masked = array![0.0, f64::NEG_INFINITY, -2000.0];
+    assert_eq!(
+        (masked.softmax(0)?, masked.log_softmax(0)?),
+        (array![1.0, 0.0, 0.0], masked.clone())
+    );
+    let mut halves = Array::<bf16>::ones([1024]);
+    halves.softmax_inplace(0)?;
+    assert_eq!(halves.cast::<f32>(), Array::full([1024], 1.0 / 1024.0));
+    assert_eq!(message(masked.softmax(1)), "softmax: axis 1 is out of range for rank 1");
+    Ok(())
+}
