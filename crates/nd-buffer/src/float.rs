@@ -28,6 +28,12 @@ pub trait Inexact:
     + Sum
     + Product
 {
+    /// The complex type that holds this one: `Complex32` for the halves.
+    type Complex: Inexact;
+    /// The type that this one is decomposed in: `f32` for the halves.
+    #[doc(hidden)]
+    type Work: Inexact;
+
     /// Returns the real and imaginary parts. The second is 0 for a real type.
     fn to_parts(self) -> (Self::Norm, Self::Norm);
 
@@ -38,6 +44,9 @@ pub trait Inexact:
 macro_rules! complex {
     ($($real:ty)*) => {$(
         impl Inexact for Complex<$real> {
+            type Complex = Self;
+            type Work = Self;
+
             #[inline(always)]
             fn to_parts(self) -> ($real, $real) {
                 (self.re, self.im)
@@ -122,6 +131,9 @@ macro_rules! float {
         [$($constant:ident)*] [$($name:ident($($arg:ident),*) -> $result:ty;)*]
     ) => {
         impl Inexact for $type {
+            type Complex = Complex<$wide>;
+            type Work = $wide;
+
             #[inline(always)]
             fn to_parts(self) -> (Self, Self) {
                 (self, Self::ZERO)

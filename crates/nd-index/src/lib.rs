@@ -75,6 +75,8 @@ pub mod internal {
     pub use crate::elementwise::{Op, binary, or_panic, update, zip_with};
     pub use crate::engine::reduce::fold as merge_run;
     pub use crate::engine::simd::{Level, vectorized, with_level};
+    #[cfg(feature = "std")]
+    pub use crate::engine::threads::scoped;
     pub use crate::engine::threads::{split, split_mut, thread_count};
     pub use crate::literal::{flatten, from_flat};
     pub use crate::operators::check_divisor;

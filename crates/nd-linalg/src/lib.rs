@@ -14,11 +14,12 @@
 
 #![deny(unsafe_code)]
 
+#[cfg(backend)]
 mod backend;
 mod boxes;
 mod close;
 mod compiled;
-#[cfg(feature = "faer")]
+#[cfg(backend)]
 mod decompose;
 mod distance;
 mod elementwise;
@@ -32,22 +33,26 @@ mod scan;
 mod stats;
 mod wide;
 
+#[cfg(backend)]
+pub use backend::Backend;
 pub use boxes::draw_bounding_boxes;
 pub use close::{CloseExt, Mismatch};
-#[cfg(feature = "faer")]
-pub use decompose::{DecomposeExt, Svd};
+#[cfg(backend)]
+pub use decompose::{
+    Cholesky, DecomposeExt, Eig, Eigh, Lstsq, Lu, MatrixNorm, Qr, SlogDet, Svd, Triangle, lapack,
+};
 pub use distance::{DistanceExt, Metric};
 pub use elementwise::MathExt;
 pub use encode::EncodeExt;
 pub use order::{Side, SortExt, TopK, Unique};
-pub use product::ProductExt;
+pub use product::{ProductExt, einsum};
 pub use reduce::{AnyReduceExt, Ddof, Quantile, ReduceExt};
 pub use scan::ScanExt;
 pub use stats::{Bins, Histogram, StatsExt};
 
 /// The extension traits, and [`Ddof`].
 pub mod prelude {
-    #[cfg(feature = "faer")]
+    #[cfg(backend)]
     pub use crate::DecomposeExt;
     pub use crate::{
         AnyReduceExt, CloseExt, Ddof, DistanceExt, EncodeExt, MathExt, ProductExt, ReduceExt,

@@ -92,6 +92,20 @@ pub enum ErrorKind {
         /// Its row-major position in the batch.
         matrix: usize,
     },
+    /// A matrix has no inverse.
+    Singular {
+        /// Its row-major position in the batch.
+        matrix: usize,
+        /// The first pivot that is zero, counted from 0.
+        pivot: usize,
+    },
+    /// A matrix is not positive definite.
+    NotPositiveDefinite {
+        /// Its row-major position in the batch.
+        matrix: usize,
+        /// The order of the first leading minor that is not.
+        minor: usize,
+    },
     /// An iterative decomposition gave up.
     NotConverged {
         /// The matrix's row-major position in the batch.

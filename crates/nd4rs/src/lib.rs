@@ -35,7 +35,7 @@ pub use nd_index::{
 pub use nd_io as io;
 #[doc(inline)]
 pub use nd_linalg::{
-    self as linalg, Bins, Ddof, Metric, Quantile, Side, draw_bounding_boxes, math,
+    self as linalg, Bins, Ddof, Metric, Quantile, Side, draw_bounding_boxes, einsum, math,
 };
 #[doc(inline)]
 pub use nd_random::Rng;

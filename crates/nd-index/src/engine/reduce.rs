@@ -60,7 +60,7 @@ pub(crate) const fn max_run<A>() -> usize {
     1 << (SCRATCH_BYTES / if size_of::<A>() < 4 { 4 } else { size_of::<A>() }).ilog2()
 }
 
-/// Merges a run of at most [`max_run`] values.
+/// Merges a run. For pairwise accuracy it should be no longer than a block.
 #[inline]
 pub fn fold<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
     if values.len() <= TINY_RUN {

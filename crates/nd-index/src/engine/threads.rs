@@ -22,8 +22,7 @@ thread_local! {
 
 /// Calls `f` with `key` set to `value`, and restores it even if `f` panics.
 #[cfg(feature = "std")]
-#[allow(dead_code, reason = "unused on targets with one instruction set and no threads")]
-pub(crate) fn scoped<T: Copy, R>(
+pub fn scoped<T: Copy, R>(
     key: &'static std::thread::LocalKey<core::cell::Cell<T>>,
     value: T,
     f: impl FnOnce() -> R,

@@ -1,18 +1,213 @@
-//! The code that does the arithmetic of products and decompositions, on checked arguments.
+//! The libraries that do the arithmetic of products and decompositions, and the choice between them.
 
 #[cfg(feature = "faer")]
+mod faer;
+#[cfg(feature = "openblas")]
 #[allow(unsafe_code)]
-pub(crate) mod faer;
-mod loops;
+mod openblas;
 
-use nd_index::{ArrayRef, Number};
+use std::any::Any;
+use std::cell::Cell;
 
-/// Adds the product of two matrices to `out`, which is row-major. No length is 0.
-pub(crate) fn add_product<T: Number>(out: &mut [T], left: &ArrayRef<T>, right: &ArrayRef<T>) {
+use nd_index::internal::scoped;
+use nd_index::{ArrayRef, Complex32, Complex64, DType, Element, Result};
+
+use crate::Triangle;
+
+/// A library that computes products and decompositions. Each is there if its feature is on.
+///
+/// They have the same API, conventions and errors. Results differ by rounding, and where the
+/// mathematics leaves a choice, such as the sign of an eigenvector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The system's OpenBLAS and LAPACK. Its threads obey `OPENBLAS_NUM_THREADS`, not `with_threads`.
+    #[cfg(feature = "openblas")]
+    OpenBlas,
+    /// faer, in pure Rust.
     #[cfg(feature = "faer")]
-    if const { !T::DTYPE.is_integer() && T::DTYPE.size() >= 4 } {
-        let out = nd_index::ArrayViewMut::from_slice([left.shape()[0], right.shape()[1]], out);
-        return faer::add_product(&mut out.expect("the shapes were checked"), left, right);
+    Faer,
+}
+
+thread_local! {
+    static CURRENT: Cell<Backend> = const { Cell::new(Backend::ALL[0]) };
+}
+
+impl Backend {
+    /// The back ends in this build. The first is the default: OpenBLAS if it is there.
+    pub const ALL: &[Self] = &[
+        #[cfg(feature = "openblas")]
+        Self::OpenBlas,
+        #[cfg(feature = "faer")]
+        Self::Faer,
+    ];
+
+    /// Returns the back end that calls from this thread use.
+    pub fn current() -> Self {
+        CURRENT.get()
     }
-    loops::add_product(out, left, right);
+
+    /// Calls `f` with this as the back end of the calling thread, and of the threads that help it.
+    ///
+    /// ```
+    /// use nd_index::array;
+    /// use nd_linalg::{Backend, prelude::*};
+    ///
+    /// for backend in Backend::ALL {
+    ///     let s = backend.scope(|| array![[3.0_f64, 0.0], [0.0, -4.0]].svdvals())?;
+    ///     assert!(s.allclose(array![4.0, 3.0], 1e-15, 0.0));
+    /// }
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn scope<R>(self, f: impl FnOnce() -> R) -> R {
+        scoped(&CURRENT, self, f)
+    }
+}
+
+/// Which of LAPACK's two algorithms to use, where a back end has both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Driver {
+    /// `gesdd` or `syevd`.
+    DivideAndConquer,
+    /// `gesvd` or `syev`.
+    Qr,
+}
+
+/// An iteration gave up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NotConverged;
+
+/// What a back end does, for `f32`, `f64` and their complex types.
+///
+/// Arguments are matrices whose shapes have been checked. No input is empty, and those to be
+/// decomposed are finite. Except in `gemm`, they are column-major with no gaps. An output with no
+/// elements is not wanted.
+pub(crate) trait Kernels<T: Element>: Sync {
+    /// Refuses to decompose a matrix that, with its workspace, is beyond this back end's integers.
+    fn check_size(&self, _operation: &'static str, _rows: usize, _cols: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// Tells whether work of this many multiplications would start threads that we cannot limit.
+    fn has_own_threads(&self, _work: usize) -> bool {
+        false
+    }
+
+    /// Sets `c` to `alpha * a * b`, or adds that to it.
+    fn gemm(
+        &self,
+        alpha: T,
+        a: &ArrayRef<T>,
+        b: &ArrayRef<T>,
+        accumulates: bool,
+        c: &mut ArrayRef<T>,
+    );
+
+    /// Overwrites `b` with the solution for one triangle of `a`, taking the diagonal as ones if `unit`.
+    fn trsm(&self, a: &ArrayRef<T>, triangle: Triangle, unit: bool, b: &mut ArrayRef<T>);
+
+    /// Overwrites `a` with L and U, going on past zero pivots. Step `i` swapped rows `i` and `swaps[i]`.
+    fn getrf(&self, a: &mut ArrayRef<T>, swaps: &mut [usize]);
+
+    /// Overwrites the lower triangle with its Cholesky factor, or gives the order of the first minor
+    /// that is not positive definite.
+    fn potrf(&self, a: &mut ArrayRef<T>) -> Result<(), usize>;
+
+    /// Overwrites the upper triangle of `a` with R, and `q`, which is zeros, with the first columns of Q.
+    fn qr(&self, a: &mut ArrayRef<T>, q: &mut ArrayRef<T>);
+
+    /// Destroys `a` and writes its SVD, thin or full as the shapes of `u` and `vt` say. They are zeros.
+    fn svd(
+        &self,
+        a: &mut ArrayRef<T>,
+        s: &mut [T::Norm],
+        factors: [&mut ArrayRef<T>; 2],
+        driver: Driver,
+    ) -> Result<(), NotConverged>;
+
+    /// Writes the ascending eigenvalues of the lower triangle, and overwrites it with any `vectors`.
+    fn eigh(
+        &self,
+        a: &mut ArrayRef<T>,
+        values: &mut [T::Norm],
+        vectors: bool,
+        driver: Driver,
+    ) -> Result<(), NotConverged>;
+
+    /// Destroys `a` and returns its eigenvalues. For a real type, the two vectors of a conjugate
+    /// pair are written as the real and imaginary parts of the first.
+    fn eig(
+        &self,
+        a: &mut ArrayRef<T>,
+        vectors: &mut ArrayRef<T>,
+    ) -> Result<Vec<Complex64>, NotConverged>;
+}
+
+pub(crate) type Engine<T> = &'static dyn Kernels<T>;
+
+/// A back end's kernels for each type. Being in a `static`, they are compiled here, once.
+struct Engines(Engine<f32>, Engine<f64>, Engine<Complex32>, Engine<Complex64>);
+
+/// Returns the current back end's kernels. An operation calls this once, and passes them on.
+pub(crate) fn engine<T: Element>() -> Engine<T> {
+    let engines = match Backend::current() {
+        #[cfg(feature = "openblas")]
+        Backend::OpenBlas => &openblas::ENGINES,
+        #[cfg(feature = "faer")]
+        Backend::Faer => &faer::ENGINES,
+    };
+    let engine: &dyn Any = match T::DTYPE {
+        DType::F32 => &engines.0,
+        DType::F64 => &engines.1,
+        DType::Complex32 => &engines.2,
+        _ => &engines.3,
+    };
+    *engine.downcast_ref().expect("other element types are converted first")
+}
+
+/// Returns the rows and columns of a matrix.
+pub(crate) fn size<T>(matrix: &ArrayRef<T>) -> (usize, usize) {
+    (matrix.shape()[0], matrix.shape()[1])
+}
+
+/// Returns the elements of a column-major matrix.
+pub(crate) fn elements<T>(matrix: &mut ArrayRef<T>) -> &mut [T] {
+    matrix.t_mut().into_mut_slice().expect("the matrix is column-major")
+}
+
+#[cfg(all(test, feature = "faer", feature = "openblas"))]
+#[test]
+fn the_chosen_back_end_runs_in_batches_and_under_a_thread_limit() {
+    use nd_index::{Array, Order, with_threads};
+
+    use crate::prelude::*;
+
+    let a = Array::from_fn([30, 30], |i| {
+        f64::sin((i[0] * i[0] + 7 * i[1] * i[1] + i[0] * i[1]) as f64 + 1.0)
+    });
+    let direct = [&openblas::ENGINES, &faer::ENGINES].map(|engines| {
+        let (mut s, none) = (vec![0.0; 30], &mut Array::zeros([0, 0]));
+        engines
+            .1
+            .svd(
+                &mut a.to_order(Order::F),
+                &mut s,
+                [&mut none.clone(), none],
+                Driver::DivideAndConquer,
+            )
+            .unwrap();
+        Array::from(s)
+    });
+    assert_ne!(direct[0], direct[1], "their rounding must tell them apart");
+    let batch = a.broadcast_to([64, 30, 30]).unwrap();
+    for (backend, expected) in [Backend::OpenBlas, Backend::Faer].into_iter().zip(&direct) {
+        for threads in [1, 2] {
+            let inside = backend.scope(|| with_threads(threads, || batch.svdvals())).unwrap();
+            let outside = with_threads(threads, || backend.scope(|| batch.svdvals())).unwrap();
+            assert!(
+                inside.rows().unwrap().chain(outside.rows().unwrap()).all(|row| row == *expected)
+            );
+        }
+    }
+    assert_eq!(a.svdvals().unwrap(), direct[0]);
 }

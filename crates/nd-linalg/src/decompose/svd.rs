@@ -1,78 +1,178 @@
-//! The singular value decomposition.
+//! The singular value decomposition, and what follows from it.
 
-use nd_index::internal::{During, greater};
-use nd_index::{
-    Array, ArrayRef, CowArray, Element, Error, ErrorKind, Float, Inexact, Result, Zip, s,
-};
+use nd_index::{Array, ArrayRef, Element, Error, Float, Inexact, Result, Zip};
 
-use crate::backend;
-use crate::reduce::norms::scale_for;
+use super::batch::{Batch, conj, rescale, scaled, zeros};
+use crate::ReduceExt;
+use crate::backend::Driver;
 
 /// A singular value decomposition of m by n matrices. With k = min(m, n), and any batch axes first:
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Svd<T: Inexact> {
-    /// The left singular vectors, as the columns of an m by k matrix.
+    /// The left singular vectors, as the columns of an m by k matrix, or m by m if it is full.
     pub u: Array<T>,
     /// The k singular values, largest first.
     pub s: Array<T::Norm>,
-    /// The right singular vectors, conjugated, as the rows of a k by n matrix.
+    /// The right singular vectors, conjugated, as the rows of a k by n matrix, or n by n if it is full.
     pub vt: Array<T>,
 }
 
-pub(super) fn thin<T: Inexact>(array: &ArrayRef<T>) -> Result<Svd<T>> {
-    let Some((batch, &[m, n])) = array.shape().split_last_chunk() else {
-        return Err(Error::rank("svd", array.shape(), "a matrix or a batch of them"));
-    };
-    let k = m.min(n);
-    let zeros = |lengths: &[usize]| Array::<T>::try_zeros([batch, lengths].concat()).during("svd");
-    let (mut u, mut vt) = (zeros(&[m, k])?, zeros(&[k, n])?);
-    let mut s = Array::try_zeros([batch, &[k]].concat()).during("svd")?;
-    if array.is_empty() {
-        return Ok(Svd { u, s, vt });
-    }
-
-    // The back end wants columns to be contiguous.
-    let mut left = Array::try_zeros([k, m]).during("svd")?.into_t();
-    let mut values = Array::try_zeros([k, 1]).during("svd")?;
-    let results = u.tensors_along_mut([-2, -1])?.zip(s.tensors_along_mut(-1)?);
-    let results = results.zip(vt.tensors_along_mut([-2, -1])?);
-    for (number, (matrix, ((mut u, mut s), mut vt))) in
-        array.tensors_along([-2, -1])?.zip(results).enumerate()
-    {
-        let (matrix, scale) = well_scaled("svd", &matrix, number)?;
-        if !backend::faer::svd(&matrix, [&mut left, &mut values, &mut vt.t_mut()]) {
-            let message = format_args!("matrix {number} did not converge");
-            return Err(Error::new("svd", ErrorKind::NotConverged { matrix: number }, message));
-        }
-        u.assign(&left)?;
-        Zip::new((&mut s, values.slice(s![.., 0])?))?
-            .for_each(|(s, x): (_, T)| *s = x.to_parts().0 * scale);
-    }
-    if const { T::DTYPE.is_complex() } {
-        vt.map_inplace(|z| T::from_parts(z.to_parts().0, -z.to_parts().1));
-    }
-    Ok(Svd { u, s, vt })
+/// Which singular vectors are wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    Values,
+    Thin,
+    Full,
 }
 
-/// Refuses a matrix that is not finite. Otherwise returns it divided by a power of two, and that
-/// power, such that squares of its larger elements neither overflow nor underflow.
-fn well_scaled<'a, T: Inexact>(
+/// A norm of a matrix, for [`matrix_norm`](super::DecomposeExt::matrix_norm).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MatrixNorm {
+    /// The Euclidean norm of all elements.
+    Frobenius,
+    /// The largest sum of magnitudes down a column.
+    One,
+    /// The largest sum of magnitudes along a row.
+    Infinity,
+    /// The largest singular value: NumPy's `ord=2`.
+    Spectral,
+    /// The sum of the singular values.
+    Nuclear,
+}
+
+impl<W: Inexact> Batch<W> {
+    /// Returns the shapes of `u` and `vt`.
+    fn factor_shapes(&self, extent: Extent) -> [[usize; 2]; 2] {
+        let (m, n, k) = (self.rows, self.cols, self.side());
+        match extent {
+            Extent::Values => [[0, 0], [0, 0]],
+            Extent::Thin => [[m, k], [k, n]],
+            Extent::Full => [[m, m], [n, n]],
+        }
+    }
+
+    /// Decomposes one matrix. The factors are column-major.
+    pub(super) fn svd_of(
+        &self,
+        mut matrix: Array<W>,
+        number: usize,
+        extent: Extent,
+        driver: Driver,
+    ) -> Result<Svd<W>> {
+        let [u, vt] = self.factor_shapes(extent).map(|[rows, cols]| {
+            self.engine.check_size(self.operation, rows, cols).and_then(|()| zeros(rows, cols))
+        });
+        let (mut u, mut vt, mut s) = (u?, vt?, vec![W::Norm::ZERO; self.side()]);
+        if matrix.is_empty() {
+            u.diagonal_mut(0)?.fill(W::ONE);
+            vt.diagonal_mut(0)?.fill(W::ONE);
+        } else {
+            let scale = rescale(&mut matrix);
+            self.engine
+                .svd(&mut matrix, &mut s, [&mut u, &mut vt], driver)
+                .map_err(self.not_converged(number))?;
+            s.iter_mut().for_each(|value| *value /= scale);
+        }
+        Ok(Svd { u, s: s.into(), vt })
+    }
+
+    /// Returns how many of the singular values `s` are above `rtol` times the largest.
+    pub(super) fn rank_of(&self, s: &ArrayRef<W::Norm>, rtol: f64) -> usize {
+        s.iter().take_while(|value| value.to_f64() > rtol * s[0].to_f64()).count()
+    }
+
+    /// Checks a tolerance, or gives the size of the rounding errors in a matrix of `T`.
+    pub(super) fn tolerance<T: Inexact>(&self, rtol: Option<f64>) -> Result<f64> {
+        match rtol {
+            None => Ok((self.rows.max(self.cols) as f64 * W::Norm::EPSILON.to_f64())
+                .max(T::Norm::EPSILON.to_f64())),
+            Some(rtol) if rtol >= 0.0 => Ok(rtol),
+            Some(rtol) => Err(Error::invalid(
+                self.operation,
+                format_args!("the tolerance {rtol} is not 0 or more"),
+            )),
+        }
+    }
+}
+
+pub(super) fn svd<T: Inexact>(
     operation: &'static str,
-    matrix: &'a ArrayRef<T>,
-    number: usize,
-) -> Result<(CowArray<'a, T>, T::Norm)> {
-    let size = |z: T| greater(z.to_parts().0.abs(), z.to_parts().1.abs());
-    let largest = Zip::of(operation, matrix).reduce(T::Norm::ZERO, size, greater);
-    if !largest.is_finite() {
-        let message = format_args!("matrix {number} holds NaN or an infinity");
-        return Err(Error::new(operation, ErrorKind::NotFinite { matrix: number }, message));
+    array: &ArrayRef<T>,
+    extent: Extent,
+    driver: Driver,
+) -> Result<Svd<T>> {
+    let batch = Batch::<T::Work>::new(operation, array.shape())?;
+    let each = batch.map(array, |matrix, number| batch.svd_of(matrix, number, extent, driver))?;
+    let (u, (s, vt)): (Vec<_>, (Vec<_>, Vec<_>)) =
+        each.into_iter().map(|svd| (svd.u, (svd.s, svd.vt))).unzip();
+    let [u_shape, vt_shape] = batch.factor_shapes(extent);
+    Ok(Svd {
+        u: batch.stack(&u_shape, u)?,
+        s: batch.stack(&[batch.side()], s)?,
+        vt: batch.stack(&vt_shape, vt)?,
+    })
+}
+
+/// Returns `f` of the singular values of each matrix.
+fn of_values<T: Inexact, R: Element>(
+    batch: &Batch<T::Work>,
+    array: &ArrayRef<T>,
+    f: impl Fn(Array<<T::Work as Element>::Norm>) -> R + Sync,
+) -> Result<Array<R>> {
+    batch.values(batch.map(array, |matrix, number| {
+        Ok(f(batch.svd_of(matrix, number, Extent::Values, Driver::DivideAndConquer)?.s))
+    })?)
+}
+
+pub(super) fn matrix_rank<T: Inexact>(
+    array: &ArrayRef<T>,
+    rtol: Option<f64>,
+) -> Result<Array<i64>> {
+    let batch = Batch::new("matrix_rank", array.shape())?;
+    let rtol = batch.tolerance::<T>(rtol)?;
+    of_values(&batch, array, |s| batch.rank_of(&s, rtol) as i64)
+}
+
+pub(super) fn cond<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T::Norm>> {
+    of_values(&Batch::new("cond", array.shape())?, array, |s| match s.get(0).zip(s.get(-1)) {
+        None => T::Norm::ONE,
+        Some((_, least)) if least.to_f64() == 0.0 => T::Norm::INFINITY,
+        Some((&largest, &least)) => (largest / least).cast(),
+    })
+}
+
+pub(super) fn matrix_norm<T: Inexact>(
+    array: &ArrayRef<T>,
+    norm: MatrixNorm,
+) -> Result<Array<T::Norm>> {
+    if array.rank() < 2 {
+        return Err(Error::rank("matrix_norm", array.shape(), "a matrix or a batch of them"));
     }
-    let limit = T::Norm::EPSILON.recip().sqrt();
-    if largest == T::Norm::ZERO || (limit.recip()..limit).contains(&largest) {
-        return Ok((matrix.view().into(), T::Norm::ONE));
+    let batch = || Batch::new("matrix_norm", array.shape());
+    match norm {
+        MatrixNorm::Frobenius => array.norm_l2_axis([-2, -1]),
+        MatrixNorm::One => array.norm_l1_axis(-2)?.norm_max_axis(-1),
+        MatrixNorm::Infinity => array.norm_l1_axis(-1)?.norm_max_axis(-1),
+        MatrixNorm::Spectral => of_values(&batch()?, array, |s| s.norm_max().cast()),
+        MatrixNorm::Nuclear => of_values(&batch()?, array, |s| s.sum().cast()),
     }
-    let scale = scale_for(largest).recip();
-    let scaled = matrix.map(|z| T::from_parts(z.to_parts().0 / scale, z.to_parts().1 / scale));
-    Ok((scaled.into(), scale))
+}
+
+pub(super) fn pinv<T: Inexact>(array: &ArrayRef<T>, rtol: Option<f64>) -> Result<Array<T>> {
+    let batch = Batch::<T::Work>::new("pinv", array.shape())?;
+    let rtol = batch.tolerance::<T>(rtol)?;
+    let inverses = batch.map(array, |matrix, number| {
+        let Svd { u, s, vt } =
+            batch.svd_of(matrix, number, Extent::Thin, Driver::DivideAndConquer)?;
+        let rank = batch.rank_of(&s, rtol);
+        let u = Zip::new((u.slice_axis(..rank, 1)?, s.slice_axis(..rank, 0)?))?
+            .map(|(u, s)| scaled(u, s.recip()));
+        // This is the conjugate of the transpose of the inverse.
+        let mut inverse = batch.product(&u, &vt.slice_axis(..rank, 0)?)?.into_t();
+        inverse.map_inplace(conj);
+        Ok(inverse)
+    })?;
+    batch.stack(&[batch.cols, batch.rows], inverses)
 }

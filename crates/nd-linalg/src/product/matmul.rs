@@ -1,48 +1,170 @@
 //! NumPy's rules for `@`: vectors and broadcast batches.
 
 use nd_index::internal::{During, broadcast_shapes, split_mut, thread_count};
-use nd_index::{Array, ArrayRef, Dims, Error, NewAxis, Number, Result, s};
+use nd_index::{Array, ArrayRef, ArrayView, Dims, Error, NewAxis, Number, Result, Zip, s};
 
-use crate::backend;
+use super::loops;
 
-pub(super) fn matmul<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Result<Array<T>> {
-    let refuse = |reason: std::fmt::Arguments<'_>| {
-        let (left, right) = (left.shape(), right.shape());
-        let message = format_args!("cannot multiply {left:?} by {right:?}: {reason}");
-        Error::shapes("matmul", left, right, message)
-    };
-    let a = if left.rank() == 1 { left.slice(s![NewAxis])? } else { left.view() };
-    let b = if right.rank() == 1 { right.slice(s![.., NewAxis])? } else { right.view() };
-    let (Some((a_batch, &[m, k])), Some((b_batch, &[depth, n]))) =
-        (a.shape().split_last_chunk(), b.shape().split_last_chunk())
-    else {
-        return Err(refuse(format_args!("a scalar has no matrix product; use `*`")));
-    };
-    if k != depth {
-        return Err(refuse(format_args!("inner lengths {k} and {depth} differ")));
-    }
-    let batch = broadcast_shapes(a_batch, b_batch).map_err(|_| {
-        refuse(format_args!("batches {a_batch:?} and {b_batch:?} do not broadcast"))
-    })?;
-    let batch_of = |lengths: &[usize]| batch.iter().chain(lengths).copied().collect::<Dims>();
+/// A checked product. `left` and `right` are the operands as batches of matrices, with one batch shape.
+pub(super) struct Product<'a, T> {
+    operation: &'static str,
+    given: [&'a ArrayRef<T>; 2],
+    left: ArrayView<'a, T>,
+    right: ArrayView<'a, T>,
+    /// The rows, the inner length and the columns.
+    lengths: [usize; 3],
+    /// The result's shape, without the axes that vectors lack.
+    shape: Dims,
+}
 
-    let mut shape = batch.clone();
-    shape.extend((left.rank() > 1).then_some(m).into_iter().chain((right.rank() > 1).then_some(n)));
-    let mut product = Array::try_zeros(shape).during("matmul")?;
-    if product.is_empty() || k == 0 {
-        return Ok(product);
-    }
-    let lefts = a.broadcast_to(batch_of(&[m, k])).during("matmul")?.tensors_along([-2, -1])?;
-    let rights = b.broadcast_to(batch_of(&[k, n])).during("matmul")?.tensors_along([-2, -1])?;
-    // A short batch leaves the threads to each product.
-    let work =
-        if lefts.len() >= 2 * thread_count() { product.len().saturating_mul(k) / 8 } else { 0 };
-    let out = product.as_slice_mut().expect("a new array is row-major");
-    split_mut(out, m * n, work, |numbers, out| {
-        let pairs = lefts.clone().skip(numbers.start).zip(rights.clone().skip(numbers.start));
-        for (out, (a, b)) in out.chunks_exact_mut(m * n).zip(pairs) {
-            backend::add_product(out, &a, &b);
+impl<'a, T: Number> Product<'a, T> {
+    pub(super) fn new(
+        operation: &'static str,
+        left: &'a ArrayRef<T>,
+        right: &'a ArrayRef<T>,
+    ) -> Result<Self> {
+        let refuse = |reason: std::fmt::Arguments<'_>| {
+            let (left, right) = (left.shape(), right.shape());
+            Error::shapes(
+                operation,
+                left,
+                right,
+                format_args!("cannot multiply {left:?} by {right:?}: {reason}"),
+            )
+        };
+        let a = if left.rank() == 1 { left.slice(s![NewAxis])? } else { left.view() };
+        let b = if right.rank() == 1 { right.slice(s![.., NewAxis])? } else { right.view() };
+        let (Some((a_batch, &[m, k])), Some((b_batch, &[depth, n]))) =
+            (a.shape().split_last_chunk(), b.shape().split_last_chunk())
+        else {
+            return Err(refuse(format_args!("a scalar has no matrix product; use `*`")));
+        };
+        if k != depth {
+            return Err(refuse(format_args!("inner lengths {k} and {depth} differ")));
         }
-    });
-    Ok(product)
+        let mut shape = broadcast_shapes(a_batch, b_batch).map_err(|_| {
+            refuse(format_args!("batches {a_batch:?} and {b_batch:?} do not broadcast"))
+        })?;
+        let batch_of = |lengths: [usize; 2]| shape.iter().copied().chain(lengths).collect::<Dims>();
+        let (a, b) = (
+            a.broadcast_to(batch_of([m, k])).during(operation)?,
+            b.broadcast_to(batch_of([k, n])).during(operation)?,
+        );
+        shape.extend(
+            (left.rank() > 1).then_some(m).into_iter().chain((right.rank() > 1).then_some(n)),
+        );
+        Ok(Self { operation, given: [left, right], left: a, right: b, lengths: [m, k, n], shape })
+    }
+
+    /// Returns the product as a new array.
+    pub(super) fn evaluate(&self) -> Result<Array<T>> {
+        if const { T::DTYPE.is_float() && T::DTYPE.size() < 4 } {
+            let [left, right] = self
+                .given
+                .map(|halves| Zip::of(self.operation, halves).checked_map(T::cast::<f32>));
+            return Ok(Product::new(self.operation, &*left?, &*right?)?.evaluate()?.cast());
+        }
+        let mut product = Array::try_zeros(&self.shape).during(self.operation)?;
+        if !product.is_empty()
+            && self.lengths[1] > 0
+            && !self.by_back_end(T::ONE, false, &mut product)?
+        {
+            self.for_each_pair(
+                product.as_slice_mut().expect("a new array is row-major"),
+                true,
+                loops::add_product,
+            )?;
+        }
+        Ok(product)
+    }
+
+    /// Sets `out` to `alpha` times the product plus `beta` times itself. If `beta` is 0, it is not read.
+    pub(super) fn write(&self, alpha: T, beta: T, out: &mut ArrayRef<T>) -> Result<()> {
+        if out.shape() != &*self.shape {
+            let (wanted, found) = (&self.shape, out.shape());
+            let message =
+                format_args!("the product has shape {wanted:?}, but the output has {found:?}");
+            return Err(Error::shapes(self.operation, wanted, found, message));
+        }
+        if self.suits_back_end() {
+            if beta != T::ZERO && beta != T::ONE {
+                *out *= beta;
+            }
+            return self.by_back_end(alpha, beta != T::ZERO, out).map(drop);
+        }
+        Zip::new((out, self.evaluate()?))?.for_each(move |(out, product)| {
+            let scaled = if alpha == T::ONE { product } else { alpha.times(product) };
+            *out = if beta == T::ZERO { scaled } else { scaled.plus(beta.times(*out)) };
+        });
+        Ok(())
+    }
+
+    /// The number of multiplications for each matrix.
+    fn work(&self) -> usize {
+        self.lengths.into_iter().fold(1, usize::saturating_mul)
+    }
+
+    fn suits_back_end(&self) -> bool {
+        /// Up to this many multiplications, calling a library costs more than they do.
+        const TINY: usize = 64;
+        cfg!(backend)
+            && !T::DTYPE.is_integer()
+            && T::DTYPE.size() >= 4
+            && self.work() > TINY
+            && !self.left.is_empty()
+    }
+
+    /// Has the back end write or add to `out`, and tells whether it could.
+    #[cfg(backend)]
+    fn by_back_end(&self, alpha: T, accumulates: bool, out: &mut ArrayRef<T>) -> Result<bool> {
+        if !self.suits_back_end() {
+            return Ok(false);
+        }
+        let (engine, [m, _, n]) = (crate::backend::engine(), self.lengths);
+        if let Some(out) = out.as_slice_mut() {
+            self.for_each_pair(out, !engine.has_own_threads(self.work()), |out, a, b| {
+                let mut out = nd_index::ArrayViewMut::from_slice([m, n], out)
+                    .expect("the shapes were checked");
+                engine.gemm(alpha, a, b, accumulates, &mut out);
+            })?;
+        } else {
+            let shape: Dims =
+                self.left.shape()[..self.left.rank() - 1].iter().copied().chain([n]).collect();
+            let pairs = self.left.tensors_along([-2, -1])?.zip(self.right.tensors_along([-2, -1])?);
+            for (mut out, (a, b)) in
+                out.reshape_mut(shape)?.into_tensors_along([-2, -1])?.zip(pairs)
+            {
+                engine.gemm(alpha, &a, &b, accumulates, &mut out);
+            }
+        }
+        Ok(true)
+    }
+
+    #[cfg(not(backend))]
+    fn by_back_end(&self, _: T, _: bool, _: &mut ArrayRef<T>) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Calls `f` with each matrix of the row-major `out`, and its two factors.
+    fn for_each_pair(
+        &self,
+        out: &mut [T],
+        may_share: bool,
+        f: impl Fn(&mut [T], &ArrayRef<T>, &ArrayRef<T>) + Sync,
+    ) -> Result<()> {
+        if self.left.rank() == 2 {
+            f(out, &self.left, &self.right);
+            return Ok(());
+        }
+        let (lefts, rights, [m, _, n]) =
+            (self.left.tensors_along([-2, -1])?, self.right.tensors_along([-2, -1])?, self.lengths);
+        // A short batch leaves the threads to each product.
+        let shares = may_share && lefts.len() >= 2 * thread_count();
+        let work = if shares { lefts.len().saturating_mul(self.work() / 8 + 500) } else { 0 };
+        split_mut(out, m * n, work, |numbers, out| {
+            let pairs = lefts.clone().skip(numbers.start).zip(rights.clone().skip(numbers.start));
+            out.chunks_exact_mut(m * n).zip(pairs).for_each(|(out, (a, b))| f(out, &a, &b));
+        });
+        Ok(())
+    }
 }

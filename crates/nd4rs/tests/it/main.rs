@@ -1,4 +1,4 @@
-//! Tests of the public API, in one binary so that it links once.
+//! Tests of the public API, apart from linear algebra, in one binary so that it links once.
 
 mod allocation;
 mod any;
@@ -17,15 +17,15 @@ mod math;
 mod nd4j_indexing;
 mod order;
 mod parts;
-mod products;
+
 mod random;
 mod reductions;
 mod scans;
 mod selecting;
 mod statistics;
+#[path = "../support/mod.rs"]
 mod support;
-#[cfg(feature = "faer")]
-mod svd;
+
 mod threads;
 #[cfg(all(feature = "faer", feature = "io"))]
 mod tour;

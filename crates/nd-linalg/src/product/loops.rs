@@ -1,4 +1,4 @@
-//! Products by our own loops: for integers, and for everything when there is no back end.
+//! Products by our own loops: for integers, for tiny matrices, and for everything when there is no back end.
 
 use nd_index::internal::{split_mut, vectorized};
 use nd_index::{ArrayRef, Number, Order, Zip};

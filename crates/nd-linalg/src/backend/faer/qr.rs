@@ -1,0 +1,137 @@
+//! Blocked Householder QR on faer's products, with LAPACK's signs.
+//!
+//! faer's own takes a column as dependent once what is left of it is under `16 * rows * epsilon` of
+//! its norm. For 200,000 rows of `f32` that is over a third, which ruins a tall SVD too.
+
+use faer::linalg::matmul::matmul;
+use faer::traits::Conjugate;
+use faer::{Accum, ColMut, Mat, MatMut, MatRef};
+use nd_index::{Element, Float};
+
+use super::{Field, PARALLEL_PRODUCT, parallelism};
+
+/// How many columns are factored, and later applied, together.
+const PANEL: usize = 48;
+
+/// Q, as the product of one block reflector `I - V T V^H` for each panel.
+pub(super) struct Reflectors<'a, T> {
+    /// Every V, with ones on the diagonal and zeros above.
+    v: MatRef<'a, T>,
+    /// Every T, side by side.
+    t: Mat<T>,
+}
+
+fn multiply<T: Field>(
+    out: MatMut<'_, T>,
+    mode: Accum,
+    a: MatRef<'_, impl Conjugate<Canonical = T>>,
+    b: MatRef<'_, T>,
+    alpha: T,
+) {
+    matmul(
+        out,
+        mode,
+        a,
+        b,
+        alpha,
+        parallelism([a.nrows(), a.ncols(), b.ncols()], PARALLEL_PRODUCT),
+    );
+}
+
+fn product<T: Field>(a: MatRef<'_, impl Conjugate<Canonical = T>>, b: MatRef<'_, T>) -> Mat<T> {
+    let mut out = Mat::zeros(a.nrows(), b.ncols());
+    multiply(out.as_mut(), Accum::Replace, a, b, T::ONE);
+    out
+}
+
+/// Multiplies `target` from the left by `I - V T V^H`.
+fn reflect<T: Field>(
+    v: MatRef<'_, T>,
+    t: MatRef<'_, impl Conjugate<Canonical = T>>,
+    target: MatMut<'_, T>,
+) {
+    let weights = product(t, product(v.adjoint(), target.as_ref()).as_ref());
+    multiply(target, Accum::Add, v, weights.as_ref(), -T::ONE);
+}
+
+/// Turns `column` into the vector that reflects it onto its first axis. Returns where it lands on
+/// that axis, and the reflector's T.
+fn householder<T: Field>(column: ColMut<'_, T>) -> (T, T) {
+    let (mut head, tail) = column.split_at_row_mut(1);
+    let alpha = std::mem::replace(&mut head[0], T::ONE);
+    let ((re, im), rest) =
+        (alpha.to_parts(), faer::traits::math_utils::from_real::<T>(&tail.norm_l2()).to_parts().0);
+    // The matrix is scaled to near 1, so a column too small to divide by is as good as zero.
+    if im.hypot(rest) < T::Norm::MIN_POSITIVE / T::Norm::EPSILON {
+        return (alpha, T::ZERO);
+    }
+    let beta = (-re.hypot(im).hypot(rest).copysign(re)).cast::<T>();
+    let scale = T::ONE.divided_by(alpha - beta);
+    tail.iter_mut().for_each(|x| *x *= scale);
+    (beta, (beta - alpha).divided_by(beta))
+}
+
+/// Applies a factored panel to the columns on its right, and moves their finished rows to `r`.
+fn advance<T: Field>(
+    v: MatRef<'_, T>,
+    t: MatRef<'_, T>,
+    mut right: MatMut<'_, T>,
+    mut r: MatMut<'_, T>,
+) {
+    reflect(v, t.adjoint(), right.as_mut());
+    r.copy_from(right.as_ref().subrows(0, v.ncols()));
+    right.subrows_mut(0, v.ncols()).fill(T::ZERO);
+}
+
+/// Factors a panel by halves, as Elmroth and Gustavson do, so that nearly all work is products.
+fn factor_panel<T: Field>(a: MatMut<'_, T>, mut t: MatMut<'_, T>, mut r: MatMut<'_, T>) {
+    let half = a.ncols() / 2;
+    if half == 0 {
+        (r[(0, 0)], t[(0, 0)]) = householder(a.col_mut(0));
+        return;
+    }
+    let (mut left, mut right) = a.split_at_col_mut(half);
+    let ((mut t11, t12, _, mut t22), (r11, r12, _, r22)) =
+        (t.split_at_mut(half, half), r.split_at_mut(half, half));
+    factor_panel(left.as_mut(), t11.as_mut(), r11);
+    advance(left.as_ref(), t11.as_ref(), right.as_mut(), r12);
+    factor_panel(right.as_mut().get_mut(half.., ..), t22.as_mut(), r22);
+    let overlap = product(left.as_ref().adjoint(), right.as_ref());
+    multiply(
+        t12,
+        Accum::Replace,
+        t11.as_ref(),
+        product(overlap.as_ref(), t22.as_ref()).as_ref(),
+        -T::ONE,
+    );
+}
+
+/// Overwrites `a` with Q's reflectors, and returns them and R.
+pub(super) fn factor<T: Field>(mut a: MatMut<'_, T>) -> (Reflectors<'_, T>, Mat<T>) {
+    let k = a.nrows().min(a.ncols());
+    let (mut t, mut r) = (Mat::zeros(PANEL.min(k), k), Mat::zeros(k, a.ncols()));
+    for first in (0..k).step_by(PANEL) {
+        let width = PANEL.min(k - first);
+        let (mut panel, right) = a.as_mut().get_mut(first.., first..).split_at_col_mut(width);
+        let (r11, r12) = r.get_mut(first..first + width, first..).split_at_col_mut(width);
+        let mut t = t.submatrix_mut(0, first, width, width);
+        factor_panel(panel.as_mut(), t.as_mut(), r11);
+        advance(panel.as_ref(), t.as_ref(), right, r12);
+    }
+    (Reflectors { v: faer::reborrow::IntoConst::into_const(a).subcols(0, k), t }, r)
+}
+
+impl<T: Field> Reflectors<'_, T> {
+    /// Multiplies `target` from the left by Q. If it `is_identity`, its zeros are passed over.
+    pub(super) fn apply(&self, mut target: MatMut<'_, T>, is_identity: bool) {
+        for first in (0..self.v.ncols()).step_by(PANEL).rev() {
+            let width = PANEL.min(self.v.ncols() - first);
+            let part = target.as_mut().get_mut(first.., if is_identity { first } else { 0 }..);
+            reflect(
+                self.v.get(first.., first..first + width),
+                self.t.submatrix(0, first, width, width),
+                part,
+            );
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Eigenvalues and eigenvectors.
+
+use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact, Keep, Result};
+
+use super::Triangle;
+use super::batch::{Batch, rescale, zeros};
+use crate::ReduceExt;
+use crate::backend::Driver;
+
+/// The eigendecomposition of symmetric or Hermitian matrices. Any batch axes come first.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Eigh<T: Inexact> {
+    /// The eigenvalues, ascending.
+    pub values: Array<T::Norm>,
+    /// Orthonormal eigenvectors, as the columns.
+    pub vectors: Array<T>,
+}
+
+/// The eigendecomposition of square matrices. Any batch axes come first.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Eig<T: Inexact> {
+    /// The eigenvalues, in no set order. A real matrix's are exactly real, or in conjugate pairs.
+    pub values: Array<T::Complex>,
+    /// The right eigenvectors, as the columns, each of length 1.
+    pub vectors: Array<T::Complex>,
+}
+
+/// Without `vectors`, that field has no elements.
+pub(super) fn eigh<T: Inexact>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    triangle: Triangle,
+    vectors: bool,
+    driver: Driver,
+) -> Result<Eigh<T>> {
+    let batch = Batch::<T::Work>::square(operation, array.shape())?;
+    let (n, side) = (batch.rows, if vectors { batch.rows } else { 0 });
+    let each = batch.map_hermitian(array, triangle, |mut matrix, number| {
+        let (mut values, scale) = (vec![Element::ZERO; n], rescale(&mut matrix));
+        if n > 0 {
+            batch
+                .engine
+                .eigh(&mut matrix, &mut values, vectors, driver)
+                .map_err(batch.not_converged(number))?;
+        }
+        Ok((Array::from(values) / scale, if vectors { matrix } else { zeros(0, 0)? }))
+    })?;
+    let (values, vectors): (Vec<_>, Vec<_>) = each.into_iter().unzip();
+    Ok(Eigh { values: batch.stack(&[n], values)?, vectors: batch.stack(&[side, side], vectors)? })
+}
+
+/// Without `vectors`, that field has no elements.
+pub(super) fn eig<T: Inexact>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    vectors: bool,
+) -> Result<Eig<T>> {
+    let batch = Batch::<T::Work>::square(operation, array.shape())?;
+    let (n, side) = (batch.rows, if vectors { batch.rows } else { 0 });
+    let each = batch.map(array, |mut matrix, number| {
+        let (mut packed, scale) = (zeros(side, side)?, rescale(&mut matrix).to_f64());
+        let values = if n == 0 {
+            Vec::new()
+        } else {
+            batch.engine.eig(&mut matrix, &mut packed).map_err(batch.not_converged(number))?
+        };
+        let mut vectors = packed.cast::<Complex64>();
+        if side > 0 && !T::DTYPE.is_complex() {
+            unpack_pairs(&values, &mut vectors);
+        }
+        vectors /= vectors.norm_l2_axis(Keep(0))?.cast();
+        Ok((values.into_iter().map(|value| value / scale).collect(), vectors))
+    })?;
+    let (values, vectors): (Vec<Array<_>>, Vec<_>) = each.into_iter().unzip();
+    Ok(Eig { values: batch.stack(&[n], values)?, vectors: batch.stack(&[side, side], vectors)? })
+}
+
+/// Turns the two real columns of each conjugate pair into its two vectors.
+fn unpack_pairs(values: &[Complex64], vectors: &mut ArrayRef<Complex64>) {
+    let mut columns = 0..values.len();
+    while let Some(j) = columns.next() {
+        let Some(next) = (values[j].im != 0.0).then(|| columns.next()).flatten() else { continue };
+        for i in 0..values.len() {
+            let z = Complex64::new(vectors[[i, j]].re, vectors[[i, next]].re);
+            (vectors[[i, j]], vectors[[i, next]]) = (z, z.conj());
+        }
+    }
+}

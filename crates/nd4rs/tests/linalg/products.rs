@@ -1,0 +1,189 @@
+//! Products against the naive model.
+
+use nd4rs::prelude::*;
+use nd4rs::{Number, Result, match_dtype};
+
+use crate::support::*;
+use crate::{on_each_back_end, suite};
+
+/// Multiplies batches of matrices in exact arithmetic. The left batch has the result's shape.
+pub(crate) fn naive_matmul(a: &Model<Complex64>, b: &Model<Complex64>) -> Model<Complex64> {
+    let (rank, k) = (a.shape.len(), b.shape[b.shape.len() - 2]);
+    let shape = [&a.shape[..rank - 1], &b.shape[b.shape.len() - 1..]].concat();
+    Model::from_fn(&shape, |index| {
+        let (mut left, mut right) = (index.to_vec(), index.to_vec());
+        let term = |l| {
+            (left[rank - 1], right[rank - 2]) = (l, l);
+            a.at(&left) * b.at(&right)
+        };
+        (0..k).map(term).sum()
+    })
+}
+
+fn check<T: Number>(rng: &mut Rng, batch: &[usize], [m, k, n]: [usize; 3], family: Family) {
+    let _case = Case(format!("{} {batch:?} of {m} x {k} x {n}, {family:?}", T::DTYPE));
+    let a = Laid::new(rng, &[batch, &[m, k]].concat(), family, whole::<T>);
+    let right_shape = [&broadcastable(rng, batch)[..], &[k, n]].concat();
+    let b = Laid::any(rng, &right_shape, whole::<T>);
+    let exact = naive_matmul(&a.model().map(T::cast), &b.model().map(T::cast));
+    let wrapped =
+        |z: Complex64| if T::DTYPE.is_integer() { (z.re as i64).cast::<T>() } else { z.cast() };
+    let product = a.view().matmul(&b.view()).unwrap();
+    exact.map(wrapped).check(&product);
+    assert!(product.is_contiguous(Order::C));
+
+    let out_family = Family::any(rng).writable();
+    let (out, stale) = (
+        Laid::new(rng, &exact.shape, out_family, whole::<T>),
+        Laid::new(rng, &exact.shape, out_family, |_| f64::NAN.cast::<T>()),
+    );
+    stale.check_write(&exact.map(wrapped), |mut out| {
+        a.view().matmul_into(&b.view(), &mut out).unwrap()
+    });
+    let combined = exact.zip(&out.model(), |product, old| {
+        wrapped(product).times(2.cast()).plus(old.times(4.cast()))
+    });
+    out.check_write(&combined, |mut out| {
+        out.gemm(2.cast(), &a.view(), &b.view(), 4.cast()).unwrap()
+    });
+}
+
+#[test]
+fn matmul_matches_the_naive_loop() {
+    let mut rng = Rng::with_seed(50);
+    on_each_back_end(|| {
+        at_each_level(|| {
+            for (&dtype, family) in
+                DType::ALL.iter().flat_map(|dtype| FAMILIES.map(|family| (dtype, family)))
+            {
+                let batch: Vec<_> = (0..rng.usize(0..3)).map(|_| rng.usize(1..4)).collect();
+                let lengths = [(); 3].map(|()| [0, 1, 1, 2, 3, 4, 9, 17, 35][rng.usize(..9)]);
+                match_dtype!(dtype, T: Number => check::<T>(&mut rng, &batch, lengths, family), _ => ());
+            }
+        })
+    });
+}
+
+#[test]
+fn large_products_use_threads_and_panels() {
+    let mut rng = Rng::with_seed(51);
+    let sizes = [
+        (&[][..], [23, 140, 530]),
+        (&[], [300, 900, 1]),
+        (&[], [2, 3000, 3]),
+        (&[500], [16, 9, 16]),
+    ];
+    for (i, family) in FAMILIES.into_iter().enumerate() {
+        let (batch, lengths) = sizes[i % sizes.len()];
+        on_each_back_end(|| check::<f32>(&mut rng, batch, lengths, family));
+        check::<i32>(&mut rng, batch, lengths, family);
+    }
+}
+
+fn seq(order: Order, shape: &[usize]) -> Array<f64> {
+    Array::from_vec_with(shape, (0..).map(f64::from).take(shape.iter().product()).collect(), order)
+        .unwrap()
+}
+
+suite! {
+    fn vectors_and_odd_strides() {
+        let (m, v) = (seq(Order::C, &[3, 4]), array![1.0, 10.0, 100.0, 1000.0]);
+        assert_eq!(m.matmul(&v.flip(0)?)?, array![123.0, 4567.0, 9011.0]);
+        assert_eq!(m.flip([0, 1])?.matmul(&v)?, array![9011.0, 4567.0, 123.0]);
+        assert_eq!(m.matmul(&Array::scalar(2.0).broadcast_to([4])?)?, array![12.0, 44.0, 76.0]);
+        assert_eq!(v.matmul(&m.t().broadcast_to([1, 4, 3])?)?, array![[3210.0, 7654.0, 12098.0]]);
+        assert_eq!(v.matmul(&v)?, Array::scalar(1_010_101.0));
+        let (square, mut out) = (seq(Order::C, &[64, 64]), Array::zeros([64, 2]));
+        square.matmul_into(&seq(Order::C, &[64]).flip(0)?, &mut out.column_mut(1)?)?;
+        assert_eq!((out[[0, 1]], out[[-1, 1]], out.column(0)?.any()), (41664.0, 8170176.0, false));
+
+        let c = array![[2.0], [5.0], [7.0]];
+        assert_eq!(c.t().matmul(&array![1.0, 2.0, 3.0])?, array![33.0]);
+        assert_eq!(c.matmul(&c.t())?, array![[4.0, 10.0, 14.0], [10.0, 25.0, 35.0], [14.0, 35.0, 49.0]]);
+        assert_eq!(m.slice(s![.., 1..2])?.t().matmul(&m)?, array![[92.0, 107.0, 122.0, 137.0]]);
+    }
+
+    fn strides_beyond_32_bits() {
+        let mut sparse = Array::<f32>::try_zeros([(1 << 31) + 64])?;
+        sparse.put(s![..;1_usize << 31], array![2.0, 3.0])?;
+        let x = sparse.slice(s![..;1_usize << 31])?;
+        assert_eq!((x.dot(&x)?, x.matmul(&x)?.item()?), (13.0, 13.0));
+        let rows = sparse.windows(64, 0)?.slice(s![..;1_usize << 31])?;
+        assert_eq!(rows.matmul(&rows.t())?, array![[4.0, 6.0], [6.0, 9.0]]);
+    }
+
+    fn an_empty_inner_axis_gives_zeros_and_never_stale_memory() {
+        fn check<T: Number>() -> Result<()> {
+            drop(Array::<T>::ones([2, 3]));
+            assert_eq!(Array::<T>::zeros([2, 0]).matmul(&Array::zeros([0, 3]))?, Array::full([2, 3], T::ZERO));
+            assert_eq!(Array::<T>::zeros([0, 4]).matmul(&Array::ones([4, 2]))?.shape(), [0, 2]);
+            Ok(())
+        }
+        check::<f64>().and(check::<i64>())?;
+    }
+
+    fn tensordot_gives_nd4j_s_values() {
+        let product = |order| seq(order, &[3, 4, 5]).tensordot(&seq(order, &[4, 3, 2]), [1, 0], [0, 1]).map(|c| c.cast::<i32>());
+        assert_eq!(product(Order::F)?, array![[440, 1232], [1232, 3752], [2024, 6272], [2816, 8792], [3608, 11312]]);
+        assert_eq!(product(Order::C)?, array![[4400, 4730], [4532, 4874], [4664, 5018], [4796, 5162], [4928, 5306]]);
+    }
+
+    fn many_callers_at_once() {
+        let q = Array::<f64>::ones([8, 128, 128]);
+        #[cfg(any(feature = "faer", feature = "openblas"))]
+        let backend = nd4rs::linalg::Backend::current();
+        let check = || assert_eq!(q.matmul(&q).unwrap(), Array::full([8, 128, 128], 128.0));
+        check();
+        #[cfg(any(feature = "faer", feature = "openblas"))]
+        let check = || backend.scope(check);
+        std::thread::scope(|scope| (0..64).for_each(|_| _ = scope.spawn(check)));
+    }
+}
+
+#[test]
+fn the_other_products_match_numpy() -> Result<()> {
+    let (a, v) = (array![[1_i32, 2], [3, 4]], array![1, 10]);
+    assert_eq!(v.outer(&a.t())?, array![[[1, 3], [2, 4]], [[10, 30], [20, 40]]]);
+    assert_eq!(
+        (a.kron(&v)?, v.kron(&a)?),
+        (array![[1, 10, 2, 20], [3, 30, 4, 40]], array![[1, 2, 10, 20], [3, 4, 30, 40]])
+    );
+    assert_eq!(
+        array![[1, 2, 3], [0, 0, 1]].cross(&array![4, 5, 6])?,
+        array![[-3, 6, -3], [-5, 4, 0]]
+    );
+    assert_eq!(a.broadcast_to([2, 2, 2])?.trace()?, array![5, 5]);
+    assert_eq!(
+        (a.matrix_power(0)?, a.matrix_power(1)?, a.matrix_power(5)?),
+        (Array::eye(2), a.clone(), array![[1069, 1558], [2337, 3406]])
+    );
+    assert_eq!(array![200_u8, 1].dot(&array![2, 3])?, 147);
+    assert_eq!(Array::<f16>::ones([3000]).dot(&Array::ones([3000]))?.to_f32(), 3000.0);
+
+    assert_eq!(
+        message(a.dot(&v)),
+        "dot: [2, 2] and [2] are not vectors of one length; for matrices, use `matmul`"
+    );
+    assert_eq!(
+        message(a.tensordot(&v, [0, 1], 0)),
+        "tensordot: axes [0, 1] of [2, 2] do not match axes [0] of [2]"
+    );
+    assert_eq!(
+        message(a.matmul_into(&v, &mut a.clone())),
+        "matmul_into: the product has shape [2], but the output has [2, 2]"
+    );
+    assert!(a.matrix_power(-1).is_err() && a.cross(&a).is_err() && v.trace().is_err());
+    Ok(())
+}
+
+#[test]
+fn bad_shapes_name_the_rule() {
+    let product =
+        |a: &[usize], b: &[usize]| message(Array::<f32>::zeros(a).matmul(&Array::zeros(b)));
+    assert_eq!(
+        product(&[2, 3], &[4, 5]),
+        "matmul: cannot multiply [2, 3] by [4, 5]: inner lengths 3 and 4 differ"
+    );
+    assert!(product(&[2, 1, 1], &[3, 1, 1]).ends_with("batches [2] and [3] do not broadcast"));
+    assert!(product(&[], &[1]).ends_with("a scalar has no matrix product; use `*`"));
+}
