@@ -179,6 +179,22 @@ suite! {
     fn eigh() { each_type!(check_eigh); }
     fn eig() { each_type!(check_eig); }
 
+    fn eigenvectors_of_defective_and_graded_matrices() {
+        let jordan = Array::<f32>::ones([29]).diag(1)?;
+        let mut graded = Array::<f32>::ones([5, 5]).triu(0)?;
+        graded.put(s![1..3, 1..3], array![[0.0, 1e-4], [-1e-4, 0.0]])?;
+        graded.put(s![3.., 3..], array![[0.0, 2e-4], [-2e-4, 0.0]])?;
+        let rotations = Array::eye(3).kron(&array![[0.0_f32, 1.0], [-1.0, 0.0]])?;
+        for a in [&jordan + Array::eye(30), jordan, graded, Array::zeros([3, 3]), rotations.clone()] {
+            let complex = a.cast::<Complex32>();
+            for (values, vectors) in [a.eig().map(|e| (e.values, e.vectors))?, complex.eig().map(|e| (e.values, e.vectors))?] {
+                assert!(complex.matmul(&vectors)?.allclose(&vectors * values, 0.0, 2e-5), "{a}");
+                assert!(vectors.norm_l2_axis(0)?.allclose(1.0, 1e-6, 0.0));
+            }
+        }
+        assert_eq!(rotations.eig()?.vectors.matrix_rank()?.item()?, 6);
+    }
+
     fn large_matrices_take_the_threaded_paths() {
         let a = nd4rs::Rng::new(1).normal([340, 340], 0.0, 1.0)?;
         let (spd, svd, qr, lu) = (a.matmul(&a.t())?, a.svd()?, a.qr()?, a.lu()?);

@@ -2,6 +2,7 @@
 
 mod lu;
 mod qr;
+mod repair;
 mod svd;
 #[allow(unsafe_code)]
 mod views;
@@ -211,7 +212,16 @@ impl<T: Field> Kernels<T> for Faer {
             par,
             Default::default(),
         ));
-        T::eig(shared(a), is_wanted.then(|| mutable(vectors)), par, MemStack::new(&mut scratch))
-            .map_err(|_| NotConverged)
+        let values = T::eig(
+            shared(a),
+            is_wanted.then(|| mutable(vectors)),
+            par,
+            MemStack::new(&mut scratch),
+        );
+        let values = values.map_err(|_| NotConverged)?;
+        if is_wanted && n > 1 {
+            repair::check(shared(a), &values, mutable(vectors));
+        }
+        Ok(values)
     }
 }

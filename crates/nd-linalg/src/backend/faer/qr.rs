@@ -38,7 +38,10 @@ fn multiply<T: Field>(
     );
 }
 
-fn product<T: Field>(a: MatRef<'_, impl Conjugate<Canonical = T>>, b: MatRef<'_, T>) -> Mat<T> {
+pub(super) fn product<T: Field>(
+    a: MatRef<'_, impl Conjugate<Canonical = T>>,
+    b: MatRef<'_, T>,
+) -> Mat<T> {
     let mut out = Mat::zeros(a.nrows(), b.ncols());
     multiply(out.as_mut(), Accum::Replace, a, b, T::ONE);
     out
