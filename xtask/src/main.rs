@@ -2,6 +2,9 @@
 
 mod ci;
 mod codegen;
+mod fuzz;
+mod interop;
+mod tools;
 
 use std::path::Path;
 
@@ -21,6 +24,16 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Fuzz the file parsers, under a 2 GiB cap.
+    Fuzz {
+        /// How long to run each target.
+        #[arg(long, default_value_t = 300)]
+        seconds: u32,
+        /// The targets to run, if not all.
+        targets: Vec<String>,
+    },
+    /// Exchange files with ND4J, NumPy and safetensors, both ways.
+    Interop,
     /// Measure the error of the vectorised maths: on every f32, and a wide sample of f64.
     Ulp {
         /// Take a small sample instead, at every instruction level.
@@ -36,6 +49,8 @@ fn main() -> Result<()> {
     match task {
         Task::Ci => ci::run(&shell),
         Task::Codegen { check } => codegen::run(&shell, check),
+        Task::Fuzz { seconds, targets } => fuzz::run(&shell, seconds, targets),
+        Task::Interop => interop::run(&shell),
         Task::Ulp { quick } => ulp(&shell, quick),
     }
 }

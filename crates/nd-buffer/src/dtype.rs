@@ -7,6 +7,7 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DType {
+    // Serialised arrays store these positions, so a new dtype goes last.
     /// `bool`
     Bool,
     /// `i8`
@@ -114,6 +115,17 @@ impl DType {
     /// Returns the name of the Rust type, such as `"f32"`.
     pub const fn name(self) -> &'static str {
         match_dtype!(self, T => <T as crate::element::Sealed>::NAME)
+    }
+
+    /// Returns the dtype with this [`name`](Self::name).
+    ///
+    /// ```
+    /// use nd_buffer::DType;
+    ///
+    /// assert_eq!((DType::from_name("bf16"), DType::from_name("f8")), (Some(DType::BF16), None));
+    /// ```
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|dtype| dtype.name() == name)
     }
 
     /// Returns the size of one element in bytes.

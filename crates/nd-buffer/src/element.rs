@@ -2,11 +2,13 @@
 
 use core::fmt::{Debug, Display};
 
+use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
+
 use crate::cast::Cast;
 use crate::{Complex32, Complex64, DType, Float, Inexact, Number, bf16, f16};
 
 /// What nd4rs needs of an element type beyond its public face.
-pub trait Sealed: bytemuck::NoUninit + bytemuck::Zeroable + Cast {
+pub trait Sealed: NoUninit + Zeroable + CheckedBitPattern + Cast {
     #[doc(hidden)]
     const NAME: &'static str;
 
@@ -14,6 +16,12 @@ pub trait Sealed: bytemuck::NoUninit + bytemuck::Zeroable + Cast {
     #[doc(hidden)]
     fn as_native_bytes(elements: &[Self]) -> &[u8] {
         bytemuck::cast_slice(elements)
+    }
+
+    /// Returns the elements that `bytes` hold, if they are aligned, whole and valid.
+    #[doc(hidden)]
+    fn from_native_bytes(bytes: &[u8]) -> Option<&[Self]> {
+        bytemuck::checked::try_cast_slice(bytes).ok()
     }
 }
 

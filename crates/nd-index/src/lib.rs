@@ -37,6 +37,8 @@ mod operand;
 mod operators;
 mod reshape;
 mod select;
+#[cfg(feature = "serde")]
+mod serial;
 #[cfg(doctest)]
 mod soundness;
 mod split;
@@ -71,6 +73,7 @@ pub mod internal {
     pub use nd_shape::internal::*;
     pub use nd_shape::{Indices, broadcast_shapes, unravel_index};
 
+    pub use crate::any::AnyView;
     pub use crate::compare::{greater, is_nan, lesser};
     pub use crate::elementwise::{Op, binary, or_panic, update, zip_with};
     pub use crate::engine::reduce::fold as merge_run;
@@ -80,6 +83,8 @@ pub mod internal {
     pub use crate::engine::threads::{split, split_mut, thread_count};
     pub use crate::literal::{flatten, from_flat};
     pub use crate::operators::check_divisor;
+    #[cfg(feature = "serde")]
+    pub use crate::serial::{Elements, Scalar, from_scalars};
 }
 
 mod sealed {

@@ -1,7 +1,7 @@
 //! Replacing a file all at once.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use nd_index::Result;
@@ -10,7 +10,7 @@ use crate::io_error;
 
 /// Has `write` fill a temporary file beside `path`, and then renames it into place. If anything
 /// fails, a file already at `path` is left whole.
-pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub(crate) fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     let failed = |cause| io_error("save", cause);
     // Renaming would ignore that the old file is read-only. Opening it for writing does not.
     let old = path
@@ -21,8 +21,7 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<
     let metadata = old.as_ref().map(File::metadata).transpose().map_err(failed)?;
     if let Some(stream) = old.filter(|_| metadata.as_ref().is_some_and(|old| !old.is_file())) {
         // A pipe or a device cannot be replaced, and has no old content to keep.
-        let mut out = BufWriter::new(stream);
-        return write(&mut out).and_then(|()| out.flush().map_err(failed));
+        return write(&stream);
     }
     let path = link_target(path).map_err(failed)?;
 
@@ -32,10 +31,8 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<
     if let Some(old) = metadata {
         temporary.as_file().set_permissions(old.permissions()).map_err(failed)?;
     }
-    let mut out = BufWriter::new(temporary.as_file());
-    write(&mut out)?;
-    out.flush().and_then(|()| out.get_ref().sync_all()).map_err(failed)?;
-    drop(out);
+    write(temporary.as_file())?;
+    temporary.as_file().sync_all().map_err(failed)?;
     temporary.persist(&path).map_err(|error| failed(error.error))?;
     Ok(())
 }

@@ -5,7 +5,7 @@ use nd_index::internal::vectorized;
 
 /// The order of an element's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Endian {
+pub(crate) enum Endian {
     Little,
     Big,
 }

@@ -1,16 +1,19 @@
-//! Writing the elements of any array to a stream.
+//! Writing any array to a stream.
 
-use std::io::{self, Write};
+use std::collections::HashSet;
+use std::io::{self, BufWriter, Seek, Write};
 
+use nd_index::internal::AnyView;
 use nd_index::{
-    AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, CowArray, DType, Element, Layout, Order,
-    match_dtype,
+    AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, CowArray, DType, Element, Error, ErrorKind,
+    Layout, Order, Result, match_dtype,
 };
 
 use crate::endian::Endian;
+use crate::io_error;
 
-/// How many bytes are gathered at a time.
-const CHUNK: usize = 64 << 10;
+/// How many bytes are written at a time, so that they stay in cache while they are gathered.
+const CHUNK: usize = 256 << 10;
 
 /// What can be saved: an [`AnyArray`], or any array or view of an [`Element`], by value or by
 /// reference.
@@ -18,17 +21,80 @@ const CHUNK: usize = 64 << 10;
     message = "`{Self}` cannot be saved",
     note = "pass an `AnyArray`, or an array or view of one of the 15 element types"
 )]
-pub trait Savable: Stored {}
+pub trait Savable: Sealed {}
 
-impl<S: Stored + ?Sized> Savable for S {}
+impl<S: Sealed + ?Sized> Savable for S {}
 
-/// An array, as the writers see it.
-pub trait Stored {
+pub trait Sealed {
     #[doc(hidden)]
-    fn header(&self) -> (DType, &Layout);
+    fn any_view(&self) -> AnyView<'_>;
+}
 
-    #[doc(hidden)]
-    fn write_elements(&self, order: Order, endian: Endian, out: &mut dyn Write) -> io::Result<()>;
+macro_rules! savable {
+    ($([$($generics:tt)*] $type:ty => |$array:ident| $view:expr;)*) => {$(
+        impl<$($generics)*> Sealed for $type {
+            fn any_view(&self) -> AnyView<'_> {
+                let $array = self;
+                $view
+            }
+        }
+    )*};
+}
+
+savable! {
+    [] AnyArray => |array| array.into();
+    [T: Element] ArrayRef<T> => |array| array.into();
+    [T: Element] Array<T> => |array| (**array).any_view();
+    [T: Element] ArrayView<'_, T> => |array| (**array).any_view();
+    [T: Element] ArrayViewMut<'_, T> => |array| (**array).any_view();
+    [T: Element] CowArray<'_, T> => |array| (**array).any_view();
+    [S: Sealed + ?Sized] &S => |array| (**array).any_view();
+    [S: Sealed + ?Sized] &mut S => |array| (**array).any_view();
+}
+
+pub(crate) trait WriteSeek: Write + Seek {}
+
+impl<W: Write + Seek> WriteSeek for W {}
+
+pub(crate) type Named<'a> = (&'a str, AnyView<'a>);
+
+/// Calls `write` with views of `arrays`, if their names differ.
+pub(crate) fn with_named(
+    operation: &'static str,
+    arrays: impl IntoIterator<Item = (impl AsRef<str>, impl Savable)>,
+    write: impl FnOnce(&[Named<'_>]) -> Result<()>,
+) -> Result<()> {
+    let arrays: Vec<_> = arrays.into_iter().collect();
+    let named: Vec<_> =
+        arrays.iter().map(|(name, array)| (name.as_ref(), array.any_view())).collect();
+    let mut seen = HashSet::new();
+    match named.iter().find(|(name, _)| !seen.insert(name)) {
+        Some((name, _)) => {
+            Err(Error::invalid(operation, format_args!("two arrays are named {name:?}")))
+        }
+        None => write(&named),
+    }
+}
+
+/// Has `write` fill `writer` through a buffer, and flushes.
+pub(crate) fn buffered<W: Write>(
+    format: &'static str,
+    writer: W,
+    write: impl FnOnce(&mut BufWriter<W>) -> Result<()>,
+) -> Result<()> {
+    let mut out = BufWriter::new(writer);
+    write(&mut out)?;
+    out.flush().map_err(|cause| io_error(format, cause))
+}
+
+/// Returns the error for a dtype that `owner`, such as NumPy, lacks.
+pub(crate) fn lacks(format: &'static str, owner: &str, dtype: DType) -> Error {
+    let advice = match dtype {
+        DType::BF16 => "; cast the array to f32 first",
+        _ if dtype.is_complex() => "; save the real and imaginary parts apart",
+        _ => "",
+    };
+    Error::new(format, ErrorKind::DType, format_args!("{owner} has no {dtype}{advice}"))
 }
 
 /// Returns the order to store `layout` in: as it lies if it is contiguous, else row-major.
@@ -40,74 +106,39 @@ pub(crate) fn storage_order(layout: &Layout) -> Order {
     }
 }
 
-fn write_elements<T: Element>(
-    array: &ArrayRef<T>,
+/// Writes the elements' bytes. A view is gathered a piece at a time.
+pub(crate) fn write_elements(
+    out: &mut dyn Write,
+    array: AnyView<'_>,
     order: Order,
     endian: Endian,
-    out: &mut dyn Write,
 ) -> io::Result<()> {
-    let view = if order == Order::F { array.t() } else { array.view() };
     let mut swapped = Vec::new();
-    let mut write = |elements: &[T]| {
+    let mut write = |bytes: &[u8]| {
         if endian == Endian::NATIVE {
-            return out.write_all(T::as_native_bytes(elements));
+            return out.write_all(bytes);
         }
-        T::as_native_bytes(elements).chunks(CHUNK).try_for_each(|bytes| {
-            bytes.clone_into(&mut swapped);
-            endian.convert(T::DTYPE, &mut swapped);
-            out.write_all(&swapped)
-        })
+        bytes.clone_into(&mut swapped);
+        endian.convert(array.dtype(), &mut swapped);
+        out.write_all(&swapped)
     };
+    match_dtype!(array.dtype(), T => each_chunk::<T>(array.typed(), order, &mut write))
+}
+
+fn each_chunk<T: Element>(
+    view: ArrayView<'_, T>,
+    order: Order,
+    write: &mut dyn FnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<()> {
+    let view = if order == Order::F { view.t() } else { view };
     if let Some(elements) = view.as_slice() {
-        return write(elements);
+        return T::as_native_bytes(elements).chunks(CHUNK).try_for_each(write);
     }
     let (mut elements, mut chunk) = (view.iter().copied(), Vec::new());
     while elements.len() > 0 {
         chunk.clear();
         chunk.extend(elements.by_ref().take(CHUNK / size_of::<T>()));
-        write(&chunk)?;
+        write(T::as_native_bytes(&chunk))?;
     }
     Ok(())
 }
-
-macro_rules! stored {
-    ($($type:ty),*) => {$(
-        impl<T: Element> Stored for $type {
-            fn header(&self) -> (DType, &Layout) {
-                (T::DTYPE, self.layout())
-            }
-
-            fn write_elements(&self, order: Order, endian: Endian, out: &mut dyn Write) -> io::Result<()> {
-                write_elements(self, order, endian, out)
-            }
-        }
-    )*};
-}
-
-stored!(ArrayRef<T>, Array<T>, ArrayView<'_, T>, ArrayViewMut<'_, T>, CowArray<'_, T>);
-
-impl Stored for AnyArray {
-    fn header(&self) -> (DType, &Layout) {
-        (self.dtype(), self.layout())
-    }
-
-    fn write_elements(&self, order: Order, endian: Endian, out: &mut dyn Write) -> io::Result<()> {
-        match_dtype!(self.dtype(), T => write_elements(self.typed::<T>(), order, endian, out))
-    }
-}
-
-macro_rules! references {
-    ($($type:ty),*) => {$(
-        impl<S: Stored + ?Sized> Stored for $type {
-            fn header(&self) -> (DType, &Layout) {
-                (**self).header()
-            }
-
-            fn write_elements(&self, order: Order, endian: Endian, out: &mut dyn Write) -> io::Result<()> {
-                (**self).write_elements(order, endian, out)
-            }
-        }
-    )*};
-}
-
-references!(&S, &mut S);

@@ -172,6 +172,13 @@ impl Error {
         Self::new(operation, ErrorKind::TooLarge, format_args!("shape {shape:?} is too large"))
     }
 
+    /// Returns the same error, without its source.
+    #[cold]
+    #[must_use]
+    pub fn repeat(&self) -> Self {
+        Self::new(self.0.operation, self.0.kind.clone(), &self.0.message)
+    }
+
     /// Puts `subject`, such as a file's name, in front of the message.
     #[cold]
     #[must_use]

@@ -66,4 +66,5 @@ pub mod prelude {
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
 #[doc = include_str!("../../../docs/from-nd4j.md")]
+#[doc = include_str!("../../../docs/formats.md")]
 struct Manual;

@@ -3,6 +3,7 @@
 //! Methods that need a kernel for every dtype are `#[inline]`, so that only the programs that call
 //! them compile them.
 
+mod borrowed;
 mod mixed;
 mod views;
 
@@ -13,6 +14,7 @@ use core::fmt;
 use nd_buffer::{DType, Element, match_dtype};
 use nd_shape::{Error, ErrorKind, Layout, Result};
 
+pub use self::borrowed::AnyView;
 use crate::{Array, ArrayView, ArrayViewMut};
 
 /// An owned array whose element type is known only at run time, such as one read from a file.

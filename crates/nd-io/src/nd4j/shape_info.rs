@@ -1,8 +1,10 @@
 //! ND4J's "shape info": the words `rank, shape.., strides.., extras, element-wise stride, order`.
 
-use nd_index::{DType, Layout, Order, Result};
+use nd_index::{AnyArray, DType, Layout, Order, Result};
 
-use super::buffer::{BufferHeader, TYPES, Type};
+use super::buffer::BufferHeader;
+use super::types::{TYPES, Type};
+use crate::endian::Endian;
 use crate::input::Input;
 
 pub(super) const MAX_RANK: usize = 32;
@@ -10,6 +12,8 @@ pub(super) const MAX_RANK: usize = 32;
 const EMPTY: i64 = 0x8;
 /// In the extras: the array is sparse.
 const SPARSE: i64 = 0x2;
+/// In the extras: the elements are strings.
+const STRINGS: i64 = 0x10_0000;
 
 pub(super) struct ShapeInfo {
     pub(super) layout: Layout,
@@ -17,6 +21,8 @@ pub(super) struct ShapeInfo {
     pub(super) start: usize,
     /// Releases since 1.0.0-beta4 repeat the dtype here.
     pub(super) dtype: Option<DType>,
+    /// Whether it is from 1.0.0-beta4 or later.
+    pub(super) is_current: bool,
     /// Whether this is `Nd4j.empty`: rank 0, yet with no element.
     pub(super) is_shapeless: bool,
 }
@@ -24,15 +30,37 @@ pub(super) struct ShapeInfo {
 impl ShapeInfo {
     /// Reads the buffer that `header` begins.
     pub(super) fn read(input: &mut Input<'_>, header: &BufferHeader) -> Result<Self> {
-        let &BufferHeader { dtype, count } = header;
+        let &BufferHeader::Plain { dtype, count } = header else {
+            return Err(input.refuse("the shape is compressed"));
+        };
         if !matches!(dtype, DType::I32 | DType::I64) || count > 2 * MAX_RANK + 4 {
             return Err(input.refuse(format_args!("{count} elements of {dtype} are not a shape")));
         }
         let words = read_words(input, dtype, count)?;
-        Self::parse(&words, dtype == DType::I64).map_err(|why| input.refuse(why))
+        Self::parse(input, &words, dtype == DType::I64)
     }
 
-    fn parse(words: &[i64], is_long: bool) -> Result<Self, String> {
+    /// Reads `count` elements as the array that this describes.
+    pub(super) fn read_data(
+        self,
+        input: &mut Input<'_>,
+        data: (DType, Endian, usize),
+    ) -> Result<AnyArray> {
+        match (self.dtype, data.0) {
+            (Some(declared), dtype) if declared != dtype => {
+                Err(input
+                    .refuse(format_args!("the shape says {declared}, but the data says {dtype}")))
+            }
+            _ => input.array(data, self.layout, self.start),
+        }
+    }
+
+    /// Interprets the words, which had 64 bits if `is_long`.
+    pub(super) fn parse(input: &Input<'_>, words: &[i64], is_long: bool) -> Result<Self> {
+        Self::from_words(words, is_long).map_err(|why| input.refuse(why))
+    }
+
+    fn from_words(words: &[i64], is_long: bool) -> Result<Self, String> {
         let (axes, extras) = match words {
             // Later releases pad the shape info of rank 0.
             [0, _, _, extras, _, _] => (&[][..], *extras),
@@ -55,9 +83,14 @@ impl ShapeInfo {
             layout: layout(if is_shapeless { &[0, 0] } else { axes })?,
             start,
             dtype,
+            is_current: dtype.is_some() || extras & STRINGS != 0,
             is_shapeless,
         })
     }
+}
+
+pub(super) fn is_order_flag(word: i64) -> bool {
+    matches!(u8::try_from(word), Ok(b'c' | b'f'))
 }
 
 /// Reads `count` words of `dtype`, which is `i32` or `i64`.
@@ -91,6 +124,10 @@ pub(super) fn words(layout: &Layout, order: Order, element: Type) -> Vec<i64> {
     words.extend(shape.iter().map(|&len| len as i64));
     words.extend(packed.strides().iter().map(stride));
     let extras = element.bits | if layout.is_empty() { EMPTY } else { 0 };
-    words.extend([extras, 1, if order == Order::C { b'c' } else { b'f' }.into()]);
+    words.extend([
+        extras,
+        (!layout.is_empty()).into(),
+        if order == Order::C { b'c' } else { b'f' }.into(),
+    ]);
     words
 }

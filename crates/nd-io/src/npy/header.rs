@@ -1,10 +1,11 @@
 //! What an npy header says.
 
-use nd_index::{DType, Order};
+use nd_index::{DType, Order, Result};
 
 use super::literal::Literal;
 use crate::endian::Endian;
-use crate::input::excerpt;
+use crate::excerpt;
+use crate::input::Input;
 
 pub(super) struct Header {
     pub(super) dtype: DType,
@@ -26,6 +27,7 @@ fn code(dtype: DType) -> Option<String> {
     Some(format!("{kind}{}", dtype.size()))
 }
 
+/// Returns the dtype and byte order, or else what the array holds.
 fn parse_descr(descr: &str) -> Result<(DType, Endian), String> {
     let (endian, wanted) = match descr.split_at_checked(1) {
         Some(("<", code)) => (Endian::Little, code),
@@ -44,26 +46,30 @@ fn parse_descr(descr: &str) -> Result<(DType, Endian), String> {
         Some('f' | 'c') => "floats of an unsupported width",
         _ => "an unknown type",
     };
-    Err(format!("the array holds {what} (dtype {:?}), which cannot be read", excerpt(descr)))
+    Err(format!("{what} (dtype {:?})", excerpt(descr)))
 }
 
 impl Header {
-    pub(super) fn parse(text: &str) -> Result<Self, String> {
+    pub(super) fn parse(input: &Input<'_>, text: &str) -> Result<Self> {
         let Some(Literal::Dict(entries)) = Literal::parse(text) else {
-            return Err("the header is not a Python dictionary".into());
+            return Err(input.refuse("the header is not a Python dictionary"));
         };
         let get = |key: &str| {
             let entry = entries.iter().rfind(|(name, _)| *name == Literal::Text(key));
-            entry.map(|(_, value)| value).ok_or_else(|| format!("the header has no '{key}'"))
+            entry
+                .map(|(_, value)| value)
+                .ok_or_else(|| input.refuse(format_args!("the header has no '{key}'")))
         };
         let (dtype, endian) = match get("descr")? {
-            Literal::Text(descr) => parse_descr(descr)?,
-            _ => return Err("the array holds structured records, which cannot be read".into()),
+            Literal::Text(descr) => {
+                parse_descr(descr).map_err(|what| input.refuse_elements(what))?
+            }
+            _ => return Err(input.refuse_elements("structured records")),
         };
         let order = match get("fortran_order")? {
             Literal::Word("False") => Order::C,
             Literal::Word("True") => Order::F,
-            _ => return Err("the header's 'fortran_order' is neither True nor False".into()),
+            _ => return Err(input.refuse("the header's 'fortran_order' is neither True nor False")),
         };
         let length = |item: &Literal<'_>| match item {
             // Python 2 wrote `3L`.
@@ -74,7 +80,8 @@ impl Header {
             Literal::List(items) => items.iter().map(length).collect(),
             _ => None,
         };
-        let shape = shape.ok_or("the header's 'shape' is not a tuple of lengths")?;
+        let shape =
+            shape.ok_or_else(|| input.refuse("the header's 'shape' is not a tuple of lengths"))?;
         Ok(Self { dtype, endian, order, shape })
     }
 

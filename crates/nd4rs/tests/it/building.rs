@@ -3,7 +3,7 @@
 use nd4rs::prelude::*;
 use nd4rs::{Indexing, Result, concat, hstack, meshgrid, stack, vstack};
 
-use crate::allocation::taken;
+use crate::allocator::taken;
 use crate::chains::{along, replaced};
 use crate::support::*;
 

@@ -1,6 +1,8 @@
 //! Tests of the public API, apart from linear algebra, in one binary so that it links once.
 
 mod allocation;
+#[path = "../support/allocator.rs"]
+mod allocator;
 mod any;
 mod building;
 mod chains;
@@ -9,8 +11,7 @@ mod display;
 mod distances;
 mod elementwise;
 mod encodings;
-#[cfg(feature = "io")]
-mod files;
+
 mod functions;
 mod interop;
 mod math;

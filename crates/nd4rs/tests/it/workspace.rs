@@ -3,7 +3,7 @@
 use nd4rs::prelude::*;
 use nd4rs::{Result, Rng, Workspace};
 
-use crate::allocation::taken;
+use crate::allocator::taken;
 use crate::support::*;
 
 #[test]

@@ -1,80 +1,18 @@
-//! Reading from a stream without trusting the sizes that it declares.
+//! Reading an array's elements.
 
 use std::fmt::Display;
-use std::io::{self, Read};
 
 use nd_index::{
     AnyArray, Array, DType, Element, Error, ErrorKind, Layout, Number, Result, match_dtype,
 };
 
+use super::Input;
 use crate::endian::Endian;
-use crate::io_error;
 
 /// How many bytes are read at a time, so that they are still in cache when they are converted.
 const CHUNK: usize = 256 << 10;
 
-/// A stream in some format. It never reads more than it is asked for.
-pub(crate) struct Input<'a> {
-    format: &'static str,
-    reader: &'a mut dyn Read,
-    /// The number of bytes left, if that is known.
-    remaining: Option<u64>,
-}
-
-impl<'a> Input<'a> {
-    pub(crate) fn new(format: &'static str, reader: &'a mut dyn Read, len: Option<u64>) -> Self {
-        Self { format, reader, remaining: len }
-    }
-
-    /// Returns the error for content that cannot be read.
-    pub(crate) fn refuse(&self, message: impl Display) -> Error {
-        Error::new(self.format, ErrorKind::Format, message)
-    }
-
-    /// Fills as much of `buffer` as the stream allows, and returns how much that was.
-    pub(crate) fn fill(&mut self, buffer: &mut [u8]) -> Result<usize> {
-        let mut filled = 0;
-        while filled < buffer.len() {
-            match self.reader.read(&mut buffer[filled..]) {
-                Ok(0) => break,
-                Ok(count) => filled += count,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(io_error(self.format, error)),
-            }
-        }
-        self.remaining = self.remaining.map(|left| left.saturating_sub(filled as u64));
-        Ok(filled)
-    }
-
-    /// Fills `buffer`. `what` names the field, for errors.
-    fn exact(&mut self, buffer: &mut [u8], what: &str) -> Result<()> {
-        match self.fill(buffer)? == buffer.len() {
-            true => Ok(()),
-            false => Err(self.refuse(format_args!("the data ends within {what}"))),
-        }
-    }
-
-    /// Reads a field of fixed size.
-    pub(crate) fn field<const N: usize>(&mut self, what: &str) -> Result<[u8; N]> {
-        let mut bytes = [0; N];
-        self.exact(&mut bytes, what).map(|()| bytes)
-    }
-
-    /// Like [`field`](Self::field), where the stream may rightly have ended.
-    pub(crate) fn first_field<const N: usize>(&mut self, what: &str) -> Result<[u8; N]> {
-        let mut bytes = [0; N];
-        if self.fill(&mut bytes[..1])? == 0 {
-            return Err(Error::new(self.format, ErrorKind::Empty, "the stream has no more arrays"));
-        }
-        self.exact(&mut bytes[1..], what).map(|()| bytes)
-    }
-
-    /// Reads a field whose size the caller has limited.
-    pub(crate) fn bytes(&mut self, len: usize, what: &str) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; len];
-        self.exact(&mut bytes, what).map(|()| bytes)
-    }
-
+impl Input<'_> {
     /// Reads `count` elements, and lays `layout` over them with its first element at `start`.
     pub(crate) fn array(
         &mut self,
@@ -162,9 +100,4 @@ impl Data<'_> {
     fn bytes(&self) -> u128 {
         self.count as u128 * self.dtype.size() as u128
     }
-}
-
-/// Returns as much of some text from a file as an error should quote.
-pub(crate) fn excerpt(text: &str) -> String {
-    text.chars().take(24).collect()
 }

@@ -1,0 +1,163 @@
+//! `nd info`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use nd4rs::prelude::*;
+use nd4rs::{Integer, match_dtype};
+use serde_json::{Value, json};
+
+use crate::input::{Contents, Input};
+use crate::terminal::{is_control, printable};
+
+/// Print a file's format, and each array's dtype, shape, range, mean and NaN count
+#[derive(Args)]
+pub(crate) struct Info {
+    /// The file to describe
+    file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    input: Input,
+}
+
+/// The statistics of the elements that are not NaN. Those that do not exist are null.
+struct Summary {
+    min: Value,
+    max: Value,
+    mean: Value,
+    nan_count: u64,
+}
+
+fn float(x: f64) -> Value {
+    match x {
+        f64::INFINITY => "Infinity".into(),
+        f64::NEG_INFINITY => "-Infinity".into(),
+        _ => x.into(),
+    }
+}
+
+/// Returns the mean of `part` over the elements that are not NaN, and the number of the others.
+fn mean<T: Element>(
+    array: &ArrayRef<T>,
+    part: impl Fn(T) -> f64 + Sync,
+) -> nd4rs::Result<(f64, u64)> {
+    #[allow(clippy::eq_op)]
+    let is_nan = |x: T| x != x;
+    let nan_count = Zip::new(array)?.sum(is_nan).unsigned_abs();
+    let count = (array.len() as u64 - nan_count) as f64;
+    // Scaling by a power of two is exact, and keeps the sum of huge values finite.
+    let sum = |scale: f64| {
+        Zip::new(array).map(|all| all.sum(|x| if is_nan(x) { 0.0 } else { part(x) * scale }))
+    };
+    let (plain, small) = (sum(1.0)?, 0.5_f64.powi(64));
+    Ok((if plain.is_finite() { plain / count } else { sum(small)? / count / small }, nan_count))
+}
+
+impl Summary {
+    fn of(any: &AnyArray) -> nd4rs::Result<Self> {
+        fn whole<T: Integer>(x: T) -> Value {
+            let x: i128 = x.into();
+            json!(x)
+        }
+        let dtype = any.dtype();
+        if dtype.is_complex() {
+            let cast = (dtype == DType::Complex32).then(|| any.to_dtype(DType::Complex64));
+            let array = cast.as_ref().unwrap_or(any).view::<Complex64>()?;
+            let ((re, nan_count), (im, _)) = (mean(&array, |z| z.re)?, mean(&array, |z| z.im)?);
+            let mean = if re.is_nan() { Value::Null } else { json!([float(re), float(im)]) };
+            return Ok(Self { min: Value::Null, max: Value::Null, mean, nan_count });
+        }
+        let range = match_dtype!(dtype, T: Float => {
+            let array = any.view::<T>()?;
+            [array.nanmin(), array.nanmax()].map(|end| end.map(|x| float(x.cast())))
+        }, _ => match_dtype!(dtype, T: Integer => {
+            let array = any.view::<T>()?;
+            [array.min(), array.max()].map(|end| end.map(whole))
+        }, _ => {
+            let array = any.view::<bool>()?;
+            [array.min(), array.max()].map(|end| end.map(|x| u8::from(x).into()))
+        }));
+        let [min, max] = range.map(Result::unwrap_or_default);
+        let (mean, nan_count) = match_dtype!(dtype, T: Ordered => mean(&any.view::<T>()?, T::cast)?, _ => unreachable!());
+        Ok(Self { min, max, mean: float(mean), nan_count })
+    }
+}
+
+/// Spells a statistic for people, to six significant digits.
+fn brief(value: &Value) -> String {
+    match (value, value.as_f64()) {
+        (Value::Null, _) => "-".into(),
+        (Value::String(text), _) => text.clone(),
+        (Value::Array(parts), _) => {
+            format!("{}+{}i", brief(&parts[0]), brief(&parts[1])).replace("+-", "-")
+        }
+        (_, Some(x)) if value.is_f64() => format!("{:?}", format!("{x:.5e}").parse().unwrap_or(x)),
+        _ => value.to_string(),
+    }
+}
+
+impl Info {
+    pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
+        let contents = self.input.load(&self.file)?;
+        let summaries = contents.arrays.iter().map(|(_, array)| Summary::of(array));
+        let summaries = summaries.collect::<nd4rs::Result<Vec<_>>>()?;
+        if self.json {
+            write_json(out, &contents, summaries)
+        } else {
+            write_table(out, &contents, &summaries)
+        }
+    }
+}
+
+fn write_json(out: &mut dyn Write, contents: &Contents, summaries: Vec<Summary>) -> Result<()> {
+    let arrays = contents.arrays.iter().zip(summaries).map(|((name, array), summary)| {
+        let Summary { min, max, mean, nan_count } = summary;
+        json!({
+            "name": name, "dtype": array.dtype().name(), "shape": array.shape(),
+            "min": min, "max": max, "mean": mean, "nan_count": nan_count,
+        })
+    });
+    let refused =
+        contents.refused.iter().map(|(name, reason)| json!({ "name": name, "reason": reason }));
+    let document = json!({
+        "format": contents.format.name(),
+        "arrays": arrays.collect::<Value>(),
+        "refused": refused.collect::<Value>(),
+        "columns": contents.column_names,
+    });
+    // JSON itself escapes only the ASCII controls.
+    let escape = |c: char| {
+        if c != '\n' && is_control(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }
+    };
+    Ok(writeln!(out, "{}", format!("{document:#}").chars().map(escape).collect::<String>())?)
+}
+
+fn write_table(out: &mut dyn Write, contents: &Contents, summaries: &[Summary]) -> Result<()> {
+    writeln!(out, "format: {}", contents.format)?;
+    if let Some(names) = &contents.column_names {
+        writeln!(out, "columns: {}", printable(names.join(", ")))?;
+    }
+    let mut rows = vec![["name", "dtype", "shape", "min", "max", "mean", "NaN"].map(String::from)];
+    rows.extend(contents.arrays.iter().zip(summaries).map(|((name, array), summary)| {
+        let [min, max, mean] = [&summary.min, &summary.max, &summary.mean].map(brief);
+        let (dtype, shape) = (array.dtype().to_string(), format!("{:?}", array.shape()));
+        [printable(name), dtype, shape, min, max, mean, summary.nan_count.to_string()]
+    }));
+    let width = |column: usize| {
+        rows.iter().map(|row| row[column].chars().count().min(80)).max().unwrap_or(0)
+    };
+    let widths: [usize; 7] = std::array::from_fn(width);
+    for row in &rows {
+        let cells = row.iter().zip(widths).skip(usize::from(!contents.is_named()));
+        let cells: Vec<_> = cells.map(|(cell, width)| format!("{cell:width$}")).collect();
+        writeln!(out, "{}", cells.join("  ").trim_end())?;
+    }
+    for (_, reason) in &contents.refused {
+        writeln!(out, "refused: {}", printable(reason))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,50 @@
+//! The `nd` command.
+
+mod convert;
+mod diff;
+mod info;
+mod input;
+mod show;
+mod terminal;
+
+use std::io::{BufWriter, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Inspect, convert and compare array files.
+///
+/// Reads ND4J's formats, DL4J model zips, npy, npz, safetensors, CSV, PNG and JPEG, told from the
+/// content. Exits with 1 when `diff` finds a difference, and with 2 on an error.
+#[derive(Parser)]
+#[command(name = "nd", version)]
+enum Command {
+    Info(info::Info),
+    Show(show::Show),
+    Convert(convert::Convert),
+    Diff(diff::Diff),
+}
+
+/// Runs the command, and tells whether it found a difference.
+fn run(command: Command) -> Result<bool> {
+    let mut out = BufWriter::new(terminal::Stdout::default());
+    let differs = match command {
+        Command::Info(info) => info.run(&mut out).map(|()| false),
+        Command::Show(show) => show.run(&mut out).map(|()| false),
+        Command::Convert(convert) => convert.run().map(|()| false),
+        Command::Diff(diff) => diff.run(&mut out),
+    }?;
+    out.flush()?;
+    Ok(differs)
+}
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(differs) => ExitCode::from(u8::from(differs)),
+        Err(error) => {
+            terminal::tell("error", error);
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The `nd` command, run as a user would.
+
+use std::fs;
+use std::process::Command;
+
+use nd4rs::io::{self, Savable};
+use nd4rs::prelude::*;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+struct Folder(TempDir);
+
+impl Folder {
+    /// Returns a folder with `a.npy`, `pair.npz` and `table.csv`.
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        let a = array![[1.0_f32, f32::NAN, 3.0], [4.0, 5.0, -0.5]];
+        folder.save("a.npy", &a);
+        let pair = [("a", &a as &dyn Savable), ("n", &array![u64::MAX, 1])];
+        io::save_all(folder.0.path().join("pair.npz"), pair).unwrap();
+        fs::write(folder.0.path().join("table.csv"), "Title\nid;x;=y\nA;1,5;2\nB;NA;4\n").unwrap();
+        folder
+    }
+
+    fn save(&self, name: &str, array: impl Savable) {
+        io::save(self.0.path().join(name), array).unwrap();
+    }
+
+    fn load(&self, name: &str) -> AnyArray {
+        io::load(self.0.path().join(name)).unwrap()
+    }
+
+    /// Runs `nd`, checks its exit code, and returns its stdout and stderr.
+    #[track_caller]
+    fn run(&self, arguments: &str, code: i32) -> (String, String) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_nd"));
+        let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(code), "{arguments}: {out}{err}");
+        (out, err)
+    }
+}
+
+#[test]
+fn info_summarises_each_array() {
+    let folder = Folder::new();
+    let table =
+        "format: npy\ndtype  shape   min   max  mean  NaN\nf32    [2, 3]  -0.5  5.0  2.5   1\n";
+    assert_eq!(folder.run("info a.npy", 0), (table.into(), String::new()));
+
+    let info = |file: &str| {
+        serde_json::from_str::<Value>(&folder.run(&format!("info --json {file}"), 0).0).unwrap()
+    };
+    let n = json!({
+        "name": "n", "dtype": "u64", "shape": [2], "min": 1, "max": u64::MAX, "mean": 2_f64.powi(63), "nan_count": 0,
+    });
+    assert_eq!((&info("pair.npz")["format"], &info("pair.npz")["arrays"][1]), (&json!("npz"), &n));
+    for (array, field, expected) in [
+        (AnyArray::from(Array::<i8>::zeros([0])), "max", json!(null)),
+        (array![f64::MAX, f64::MAX].into(), "mean", json!(f64::MAX)),
+        (array![f64::NEG_INFINITY, 0.0].into(), "min", json!("-Infinity")),
+        (array![Complex32::new(1.0, -2.0)].into(), "mean", json!([1.0, -2.0])),
+        (array![true, false].into(), "mean", json!(0.5)),
+    ] {
+        folder.save("b.npy", array);
+        assert_eq!(info("b.npy")["arrays"][0][field], expected);
+    }
+}
+
+#[test]
+fn show_prints_a_slice() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("show a.npy --slice -1,::2", 0).0, "[ 4.  -0.5]\n");
+    assert_eq!(folder.run("show pair.npz --entry n --slice 1", 0).0, "1\n");
+    assert!(folder.run("show pair.npz", 0).0.starts_with("a: f32 [2, 3]\n[[ 1. "));
+    assert!(folder.run("show pair.npz --slice 0,0", 2).1.contains(r#"entry "n""#));
+}
+
+#[test]
+fn convert_keeps_names_and_casts() {
+    let folder = Folder::new();
+    folder.run("convert pair.npz pair.safetensors", 0);
+    folder.run("diff pair.npz pair.safetensors", 0);
+    folder.run("convert pair.npz a.bin --entry a --dtype i16", 0);
+    assert_eq!(folder.load("a.bin"), array![[1_i16, 0, 3], [4, 5, 0]].into());
+
+    assert!(folder.run("convert table.csv out.tsv", 2).1.contains("line 3, column 1"));
+    let (_, notes) = folder.run("convert table.csv out.tsv --columns x,=y --missing NA", 0);
+    assert!(notes.contains("line 1 was skipped"));
+    assert_eq!(
+        fs::read_to_string(folder.0.path().join("out.tsv")).unwrap(),
+        "x\t'=y\n1.5\t2.0\nNaN\t4.0\n"
+    );
+}
+
+#[test]
+fn a_matrix_becomes_a_picture() {
+    let folder = Folder::new();
+    for (matrix, flags, pixels) in [
+        (array![[-5.0, 100.0, 300.0]], "", array![[0_u8, 100, 255]]),
+        (array![[-0.5, 0.0, 2.0]], "", array![[0, 51, 255]]),
+        (array![[-0.5, 0.2, 2.0]], " --range 0,1", array![[0, 51, 255]]),
+    ] {
+        folder.save("m.npy", matrix);
+        folder.run(&format!("convert m.npy m.png{flags}"), 0);
+        assert_eq!(folder.load("m.png"), pixels.into());
+    }
+}
+
+#[test]
+fn diff_exits_with_1_for_a_difference() {
+    let folder = Folder::new();
+    folder.run("convert a.npy a.csv", 0);
+    for same in ["a.npy a.csv", "a.npy pair.npz --entry a"] {
+        assert_eq!(folder.run(&format!("diff {same}"), 0).0, "");
+    }
+    folder.save("b.npy", array![[1.0, f64::NAN, 3.25], [4.0, 5.5, -0.5]]);
+    assert_eq!(
+        folder.run("diff a.npy b.npy", 1).0,
+        "2 of 6 elements differ, most at [1, 1]: 5.0 and 5.5\n"
+    );
+    folder.run("diff a.npy b.npy --atol 0.5", 0);
+    folder.run("diff a.npy b.npy --rtol 0.1", 0);
+    folder.run("diff a.npy b.npy --rtol 0.08", 1);
+    for other in [array![[1.0, 2.0, 3.0], [4.0, 5.0, -0.5]], array![1.0]] {
+        folder.save("b.npy", other);
+        folder.run("diff a.npy b.npy --atol 100", 1);
+    }
+    io::save_all(
+        folder.0.path().join("other.npz"),
+        [("n", array![u64::MAX - 1, 1]), ("z", array![0])],
+    )
+    .unwrap();
+    let (findings, _) = folder.run("diff pair.npz other.npz", 1);
+    assert_eq!(
+        findings.lines().map(|line| &line[..7]).collect::<Vec<_>>(),
+        ["a: only", "n: 1 of", "z: only"]
+    );
+}
+
+#[test]
+fn an_error_goes_to_stderr_and_writes_nothing() {
+    let folder = Folder::new();
+    for (arguments, wanted) in [
+        ("info none.npy", "none.npy"),
+        ("diff a.npy none.npy", "none.npy"),
+        ("convert pair.npz out.npy", r#"not 2 ("a", "n")"#),
+        ("convert pair.npz out.npy --entry b", r#"no array is named "b""#),
+        ("convert a.npy out.npy --dtype bf16", "NumPy has no bf16"),
+        ("convert a.npy out.npy --dtype f31", "possible values"),
+        ("convert a.npy out.what", "the extension must be one of"),
+        ("show a.npy --slice 1.5", "is not a position"),
+    ] {
+        let (out, err) = folder.run(arguments, 2);
+        assert!(out.is_empty() && err.contains(wanted), "{arguments}: {err}");
+    }
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 3);
+}
+
+#[test]
+fn a_file_s_text_cannot_control_the_terminal() {
+    let folder = Folder::new();
+    let name = "\x1b[2J\u{9b}\u{202e}";
+    io::save_all(folder.0.path().join("x.npz"), [(name, array![1]), ("b", array![2])]).unwrap();
+    for (arguments, code) in [
+        ("info x.npz", 0),
+        ("info --json x.npz", 0),
+        ("show x.npz", 0),
+        ("diff x.npz pair.npz", 1),
+        ("convert x.npz x.npy", 2),
+    ] {
+        let (out, err) = folder.run(arguments, code);
+        assert!(!(out + &err).contains(['\x1b', '\u{9b}', '\u{202e}']), "{arguments}");
+    }
+}

@@ -1,0 +1,51 @@
+//! A view whose element type is known only at run time.
+
+use nd_buffer::{DType, Element, match_dtype};
+use nd_shape::Layout;
+
+use crate::{AnyArray, ArrayRef, ArrayView};
+
+/// Any borrowed array of an [`Element`]. Code that takes one, such as a file writer, is compiled
+/// once, and not for each type of array.
+#[derive(Clone, Copy, Debug)]
+pub struct AnyView<'a> {
+    dtype: DType,
+    /// With `layout`, the parts of an `&'a ArrayRef` of that dtype.
+    first: *const (),
+    layout: &'a Layout,
+}
+
+impl<'a> AnyView<'a> {
+    /// Returns the element type.
+    pub fn dtype(self) -> DType {
+        self.dtype
+    }
+
+    /// Returns the shape and strides.
+    pub fn layout(self) -> &'a Layout {
+        self.layout
+    }
+
+    /// Returns the view, whose element type the caller has matched.
+    ///
+    /// # Panics
+    /// Panics unless the elements are `T`.
+    pub fn typed<T: Element>(self) -> ArrayView<'a, T> {
+        assert_eq!(self.dtype, T::DTYPE);
+        // SAFETY: these are the parts of an array that is borrowed for `'a`, and only one type has
+        // its dtype.
+        unsafe { ArrayView::from_raw_parts(self.first.cast(), self.layout.clone()) }
+    }
+}
+
+impl<'a, T: Element> From<&'a ArrayRef<T>> for AnyView<'a> {
+    fn from(array: &'a ArrayRef<T>) -> Self {
+        Self { dtype: T::DTYPE, first: array.as_ptr().cast(), layout: array.layout() }
+    }
+}
+
+impl<'a> From<&'a AnyArray> for AnyView<'a> {
+    fn from(array: &'a AnyArray) -> Self {
+        match_dtype!(array.dtype(), T => Self::from(&**array.typed::<T>()))
+    }
+}

@@ -1,0 +1,214 @@
+//! Tables as spreadsheets and people save them.
+
+use nd4rs::Result;
+use nd4rs::io::csv::{self, Options};
+use nd4rs::prelude::*;
+
+use crate::support::*;
+use crate::{fixture, load};
+
+const NAN: f64 = f64::NAN;
+
+#[track_caller]
+fn check(options: Options, text: &str, expected: &Array<f64>) -> csv::Table {
+    let table = options.read(text.as_bytes()).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+    assert_eq!(
+        format!("{:?}", table.array.view::<f64>().unwrap()),
+        format!("{expected:?}"),
+        "{text:?}"
+    );
+    table
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_table() -> Result<()> {
+    let expected = array![[1.5, -2.0, 1234.25], [0.0, 4.0, 0.001]];
+    for rows in [
+        "a,b,c\n1.5,-2,1234.25\n0,4,1e-3",
+        "a;b;c\n1,5;-2;1234,25\n0;4;1,0E-03",
+        "a;b;c\n1.5;-2;1'234.25\n0;4;.001",
+        "a;b;c\n1,5;\u{2212}2;1.234,25\n0;+4;0,001",
+        "a\tb\tc\n1,5\t-2\t1\u{a0}234,25\n0\t4\t0,001",
+        "a|b|c\n1.5|-2|1234.25\n0|4|0.001",
+        "  a    b \t c\n 1.5  -2   1234.25 \n 0     4      0.001",
+        "a b c\n1,5 -2 1234,25\n0 4 0,001",
+        "a, b, \"c\"\n1.5, -2, \"1234.25\"\n0, 4, 0.001",
+        "a,\tb,\tc\n1.5,\t-2,\t1234.25\n0,\t4,\t0.001",
+        "\"a\",\"b\",\"c\"\n\"1,5\",\"-2\",\"1234,25\"\n\"0\",\"4\",\"0,001\"",
+        "a,b,c\n1.5,-2,\"1,234.25\"\nFALSE,4,0.001",
+        "a,b,c,\n1.5,-2,1234.25,\n0,4,0.001,",
+        ",,,,\n,a,b,c,\n,1.5,-2,1234.25,\n,,,,\n,0,4,0.001,\n,,,,",
+        "sep=:\na:b:c\n1.5:-2:1234.25\n0:4:0.001",
+        "Report for 2024\n\na,b,c\n1.5,-2,1234.25\n\n  \n0,4,0.001\n\n",
+        "Report;;\nDate:;1.2.2024;\n;;\na;b;c\n1,5;-2;1234,25\n0;4;0,001",
+        "Rain, wind, sun\n\na,b,c\n1.5,-2,1234.25\n0,4,0.001",
+        "# made; by,\"hand\na,b,c\n1.5,-2,1234.25\n  # 9,9,9\n0,4,0.001",
+    ] {
+        for (end, last) in [("\n", "\n"), ("\r\n", ""), ("\r", "\r"), ("\r\r\n", "\r\r\n")] {
+            let text = rows.replace('\n', end) + last;
+            assert_eq!(check(Options::new(), &text, &expected).names.unwrap(), ["a", "b", "c"]);
+            let marked = format!("\u{feff}{text}");
+            let wide = |bytes: fn(u16) -> [u8; 2]| {
+                marked.encode_utf16().flat_map(bytes).collect::<Vec<_>>()
+            };
+            for bytes in
+                [marked.clone().into_bytes(), wide(u16::to_le_bytes), wide(u16::to_be_bytes)]
+            {
+                assert_eq!(load(&bytes)?.view::<f64>()?, expected, "{text:?}");
+            }
+        }
+    }
+    assert_eq!(load(b"Temp\xe9rature,\xb5\n1,2\n")?, array![[1.0, 2.0]].into());
+    Ok(())
+}
+
+#[test]
+fn a_first_row_of_data_is_never_taken_for_a_header() {
+    for (text, expected) in [
+        ("1,2\n3,4\n", array![[1.0, 2.0], [3.0, 4.0]]),
+        ("nan,inf\n3,4\n", array![[NAN, f64::INFINITY], [3.0, 4.0]]),
+        (",2,\n3,,5\n", array![[NAN, 2.0, NAN], [3.0, NAN, 5.0]]),
+        ("7", array![[7.0]]),
+        ("1\n\"\"\n3\n", array![[1.0], [NAN], [3.0]]),
+        ("My data file\n1 2\n", array![[1.0, 2.0]]),
+        ("\"1,5\"\n\"2,25\"\n", array![[1.5], [2.25]]),
+    ] {
+        assert_eq!(check(Options::new(), text, &expected).names, None);
+    }
+    assert_eq!(
+        check(Options::new(), "Title\nx,y\n1,2\n,\n3,4", &array![[1.0, 2.0], [3.0, 4.0]])
+            .skipped_lines,
+        [1, 4]
+    );
+}
+
+#[test]
+fn what_is_in_doubt_is_an_error_that_an_option_settles() {
+    let new = Options::new;
+    for (text, place, options, expected) in [
+        ("1,x\n3,4\n", "line 1, column 2", new().missing(["x"]), array![[1.0, NAN], [3.0, 4.0]]),
+        ("NA,NA\n3,4\n", "line 1, column 1", new().missing(["NA"]), array![[NAN, NAN], [3.0, 4.0]]),
+        ("1O\n2\n", "line 1, column 1", new().skip_lines(1), array![[2.0]]),
+        ("id,2020\n3,4\n", "line 1, column 1", new().header(true), array![[3.0, 4.0]]),
+        (",0,1\n0,3,4\n", "line 1, column 1", new().header(true), array![[0.0, 3.0, 4.0]]),
+        ("a,b\nc,d\n3,4\n", "line 2, column 1", new().skip_lines(1), array![[3.0, 4.0]]),
+        (
+            "1,2,cat\n3,4,dog\n",
+            "line 1, column 3",
+            new().columns([1, 0]),
+            array![[2.0, 1.0], [4.0, 3.0]],
+        ),
+        (
+            "n,x\n\"a\nb\",1\r\nc,2",
+            "line 2, column 1",
+            new().named_columns(["x"]),
+            array![[1.0], [2.0]],
+        ),
+        (
+            "1,2\n\n# note\n#N/A,4\n",
+            "line 4, column 1",
+            new().missing(["#N/A"]),
+            array![[1.0, 2.0], [NAN, 4.0]],
+        ),
+        ("a;b\n1,234;5\n", "line 2, column 1", new().decimal(','), array![[1.234, 5.0]]),
+        ("a;b\n5;1.234\n", "line 2, column 2", new().decimal(','), array![[5.0, 1234.0]]),
+        ("a,b\n5,\"1,234\"\n", "line 2, column 2", new().decimal('.'), array![[5.0, 1234.0]]),
+        (
+            "1,5;2\n3;4.500\n",
+            "line 2, column 2",
+            new().decimal(','),
+            array![[1.5, 2.0], [3.0, 4500.0]],
+        ),
+        ("mm\n1,5\n2,25\n", "line 2, column 2", new().decimal(','), array![[1.5], [2.25]]),
+        ("1,5\n2,05\n", "line 2, column 2", new().delimiter(','), array![[1.0, 5.0], [2.0, 5.0]]),
+        ("1,5\n2,5\n3\n", "line 3, column 2", new().decimal(','), array![[1.5], [2.5], [3.0]]),
+        ("a,b\n1,5,2\n", "line 2, column 3", new().skip_lines(1), array![[1.0, 5.0, 2.0]]),
+        (
+            "0.5,9007199254740993\n",
+            "line 1, column 2",
+            new().dtype(DType::F64),
+            array![[0.5, 9007199254740992.0]],
+        ),
+    ] {
+        let error = message(csv::read(text.as_bytes()));
+        assert!(error.starts_with(&format!("csv: {place}: ")), "{text:?}: {error}");
+        check(options, text, &expected);
+    }
+}
+
+#[test]
+fn what_no_option_mends_is_an_error() {
+    let new = Options::new;
+    for (text, options, wanted) in [
+        ("1,2\n3,4,5\n", new(), "line 2, column 3: the row's length is 3, but that of line 1 is 2"),
+        ("1,2\n3,4\nTotal,6\n", new(), r#"line 3, column 1: "Total" is not a number"#),
+        ("1,2\n3,1e999\n", new(), r#"line 2, column 2: "1e999" does not fit f64"#),
+        ("1,300\n", new().dtype(DType::U8), r#"line 1, column 2: "300" does not fit u8"#),
+        ("1,a\n2,\"b\n3,c\n", new().columns([0]), "line 2: a quote is never closed"),
+        ("a,b\n1,2\n", new().header(false), r#"line 1, column 1: "a" is not a number"#),
+        ("a,b\n1,2\n", new().columns([2]), "no column at position 2"),
+        (
+            "a,b\n1,2\n",
+            new().named_columns(["c"]),
+            r#"no column is named "c"; line 1 has "a", "b""#,
+        ),
+        ("a,a\n1,2\n", new().named_columns(["a"]), r#"several columns are named "a""#),
+        ("a,b\n", new(), "line 1 is the only row"),
+        ("\n# nothing\n", new(), "there are no rows"),
+        ("1", new().delimiter('é'), "'é' cannot be the delimiter"),
+    ] {
+        let error = message(options.read(text.as_bytes()));
+        assert!(error.contains(wanted), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn empty_rows_and_large_integers_can_be_kept() -> Result<()> {
+    let keep = || Options::new().keep_empty(true);
+    check(keep(), "a,b,\n1,2,\n,,\n", &array![[1.0, 2.0, NAN], [NAN, NAN, NAN]]);
+    check(keep(), ",\n1,2\n", &array![[NAN, NAN], [1.0, 2.0]]);
+    check(keep(), "a\n1\n\n# note\n3\n", &array![[1.0], [NAN], [3.0]]);
+    check(Options::new().header(true), "a,b\n", &Array::zeros([0, 2]));
+    assert_eq!(load(b"-1,9007199254740993\n")?, array![[-1_i64, 9_007_199_254_740_993]].into());
+    assert_eq!(load(b"1,18446744073709551615\n")?, array![[1, u64::MAX]].into());
+    let single = Options::new().dtype(DType::F32).read(&b"7.038531e-26"[..])?;
+    assert_eq!(single.array, array![[7.038531e-26_f32]].into());
+    Ok(())
+}
+
+#[test]
+fn written_names_stay_text_and_come_back() -> Result<()> {
+    let write = |options: Options, array: &Array<f64>| {
+        let mut bytes = Vec::new();
+        options.write(&mut bytes, array).map(|()| String::from_utf8(bytes).unwrap())
+    };
+    let names = [
+        "=1+1",
+        "+x",
+        "-x",
+        "@x",
+        "\t=x",
+        "'=x",
+        "#",
+        "2020",
+        "a;=b",
+        "say \"x\"",
+        "two\nlines",
+        "it's",
+    ];
+    let row = Array::from_fn([1, names.len()], |index| index[1] as f64 + 0.125);
+    let text = write(Options::new().names(names), &row)?;
+    assert!(text.starts_with(
+        "\"'=1+1\",\"'+x\",\"'-x\",\"'@x\",\"'\t=x\",\"''=x\",\"'#\",\"'2020\",\"a;=b\""
+    ));
+    assert_eq!(check(Options::new(), &text, &row).names.unwrap(), names);
+
+    let matrix = array![[0.5, NAN], [1e21, -3.0]];
+    assert_eq!(write(Options::new().decimal(','), &matrix)?, "0,5;NaN\n1e21;-3,0\n");
+    assert_eq!(
+        write(Options::new().names(["x", "=y"]), &matrix)?.as_bytes(),
+        fixture("nd4rs_table.csv")
+    );
+    assert!(message(write(Options::new().names(["x"]), &matrix)).contains("1 names for 2 columns"));
+    Ok(())
+}

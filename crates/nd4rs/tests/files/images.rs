@@ -1,0 +1,66 @@
+//! PNG and JPEG.
+
+use nd4rs::Result;
+use nd4rs::io::Savable;
+use nd4rs::io::image::{self, Axes, Channels, Options};
+use nd4rs::prelude::*;
+
+use crate::{fixture, load};
+
+fn png(options: &Options, array: impl Savable) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    options.write_png(&mut bytes, array).unwrap();
+    bytes
+}
+
+#[test]
+fn pixels_are_arranged_as_asked() -> Result<()> {
+    let rgb = Array::arange(0_u8, 180, 10)?.into_reshape([2, 3, 3])?;
+    let (file, nchw) =
+        (fixture("nd4rs_picture.png"), Options::new().axes(Axes::Nchw).channels(Channels::Bgr));
+    let planes = array![[
+        [[20_u8, 50, 80], [110, 140, 170]],
+        [[10, 40, 70], [100, 130, 160]],
+        [[0, 30, 60], [90, 120, 150]]
+    ]];
+    assert_eq!(load(&file)?.view::<u8>()?, rgb);
+    assert_eq!(nchw.read(&file[..])?.view::<u8>()?, planes);
+    assert_eq!(load(&png(&nchw, &planes))?.view::<u8>()?, rgb);
+    assert_eq!(load(&png(&nchw, planes.slice(s![0])?))?.view::<u8>()?, rgb);
+
+    let colours = png(&Options::new(), array![[[255, 0, 0, 9], [0, 255, 0, 9], [0, 0, 255, 9]]]);
+    let read = |channels| Options::new().channels(channels).read(&colours[..]);
+    assert_eq!(read(Channels::Stored)?.shape(), [1, 3, 4]);
+    assert_eq!(read(Channels::Rgb)?, array![[[255_u8, 0, 0], [0, 255, 0], [0, 0, 255]]].into());
+    assert_eq!(read(Channels::Grey)?, array![[54_u8, 182, 18]].into());
+    Ok(())
+}
+
+#[test]
+fn values_are_rounded_and_clamped() -> Result<()> {
+    let back = |array: &dyn Savable| image::read(&png(&Options::new(), array)[..]);
+    assert_eq!(
+        back(&array![[-1.0, 0.4, 0.6, 255.5, f32::NAN, f32::INFINITY]])?,
+        array![[0_u8, 0, 1, 255, 0, 255]].into()
+    );
+    assert_eq!(back(&array![[-1_i64, 256, 7]])?, array![[0_u8, 255, 7]].into());
+    assert_eq!(back(&array![[true, false]])?, array![[255_u8, 0]].into());
+    assert_eq!(back(&array![[1_u16, 65_000]])?, array![[1_u16, 65_000]].into());
+    Ok(())
+}
+
+#[test]
+fn a_jpeg_is_close_and_upright() -> Result<()> {
+    let ramp =
+        Array::from_fn([16, 32, 3], |index| (4 * index[0] + 3 * index[1] + 40 * index[2]) as f64);
+    let mut bytes = Vec::new();
+    image::write_jpeg(&mut bytes, &ramp)?;
+    assert!(load(&bytes)?.cast::<f64>().allclose(&ramp, 0.0, 4.0));
+
+    // An EXIF segment whose one tag, the orientation, asks for a quarter turn clockwise.
+    let exif =
+        b"\xff\xe1\0\x22Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let turned = load(&[&bytes[..2], exif, &bytes[2..]].concat())?.cast::<f64>();
+    assert!(turned.allclose(ramp.swap_axes(0, 1)?.flip(1)?, 0.0, 4.0));
+    Ok(())
+}
