@@ -72,6 +72,16 @@ fn io_error(operation: &'static str, cause: std::io::Error) -> Error {
     Error::new(operation, ErrorKind::Io, &cause).with_source(cause)
 }
 
+/// Like [`io_error`], for a read. A decompressor reports damage in this way.
+fn read_error(operation: &'static str, cause: std::io::Error) -> Error {
+    use std::io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    if !matches!(cause.kind(), InvalidData | InvalidInput | UnexpectedEof) {
+        return io_error(operation, cause);
+    }
+    let message = format!("the data is damaged: {cause}");
+    Error::new(operation, ErrorKind::Format, message).with_source(cause)
+}
+
 /// Returns as much of some text from a file as an error should quote.
 fn excerpt(text: &str) -> String {
     let mut chars = text.chars();

@@ -10,7 +10,7 @@ use crate::archive::stem;
 use crate::collector::Collector;
 use crate::input::{Allowance, Input, ReadSeek, Source};
 use crate::load::signature;
-use crate::{Format, excerpt, io_error, some_names};
+use crate::{Format, excerpt, io_error, read_error, some_names};
 
 /// The formats that a member may be in.
 const MEMBERS: [Format; 5] =
@@ -94,7 +94,7 @@ impl Reader<'_, '_> {
     fn member(&mut self, name: &str, member: &mut dyn Read, sizes: Sizes) -> Result<bool> {
         let about = |error: Error| error.about(format_args!("entry {:?}", excerpt(stem(name))));
         let start = signature(member);
-        let start = start.map_err(|cause| about(failed(self.format, cause.into())))?;
+        let start = start.map_err(|cause| about(read_error(self.format, cause)))?;
         let is_promised =
             name.ends_with(".npy") || MODEL_MEMBERS.contains(&name) && !start.is_empty();
         let format = match MEMBERS.into_iter().find(|format| format.recognises(&start)) {

@@ -9,7 +9,7 @@ use std::io::{self, Read, Seek};
 use nd_index::{Error, ErrorKind, Result};
 
 pub(crate) use self::allowance::Allowance;
-use crate::{Options, io_error};
+use crate::{Options, read_error};
 
 pub(crate) trait ReadSeek: Read + Seek {}
 
@@ -95,15 +95,9 @@ impl<'a> Input<'a> {
         Error::new(self.format, ErrorKind::DType, message)
     }
 
-    /// Returns the error for a failed read. A decompressor reports damage in this way.
+    /// Returns the error for a failed read.
     pub(crate) fn failed(&self, cause: io::Error) -> Error {
-        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
-        match cause.kind() {
-            InvalidData | InvalidInput | UnexpectedEof => {
-                self.refuse(format_args!("the data is damaged: {cause}")).with_source(cause)
-            }
-            _ => io_error(self.format, cause),
-        }
+        read_error(self.format, cause)
     }
 
     /// Fills as much of `buffer` as the stream allows, and returns how much that was.

@@ -108,7 +108,7 @@ fn read_input(input: &mut Input<'_>) -> Result<AnyArray> {
     // The ordinals changed in 1.0.0-beta4, which also put the type into the shape info.
     let is_current = info.is_current;
     let dtype = match (is_current, ordinal) {
-        (true, 10) | (false, 4) => return read_descriptor(input, is_current)?.read(input, info),
+        (true, 10) | (false, 4) => return read_compressed(input, info),
         (true, 9) => return Err(input.refuse_elements("strings")),
         (true, _) => Type::at(ordinal).map(|row| row.dtype),
         (false, 0) => Some(DType::F64),
@@ -124,15 +124,20 @@ fn read_input(input: &mut Input<'_>) -> Result<AnyArray> {
     info.read_data(input, (dtype, Endian::Little, count))
 }
 
-fn read_descriptor(input: &mut Input<'_>, is_current: bool) -> Result<Descriptor> {
+fn read_compressed(input: &mut Input<'_>, info: ShapeInfo) -> Result<AnyArray> {
     let what = "the compression's description";
     let (_is_lossy, codec) = (int(input, what)?, int(input, what)?);
     let codec = usize::try_from(codec).ok().and_then(|codec| CODECS.get(codec));
     let [original_bytes, payload_bytes, count, _element_bytes] =
         [long(input, what)?, long(input, what)?, long(input, what)?, long(input, what)?];
-    let ordinal = is_current.then(|| int(input, what)).transpose()?;
-    let codec = codec.copied().unwrap_or("an unknown codec").into();
-    Ok(Descriptor { codec, payload_bytes, original_bytes, count, ordinal })
+    let ordinal = info.is_current.then(|| int(input, what)).transpose()?;
+    let codec = codec.copied().unwrap_or("an unknown codec");
+    if codec == "NOOP" && count == 0 {
+        // ND4J allocates one byte for no elements, and writes it.
+        input.skip(1, "the empty payload")?;
+    }
+    Descriptor { codec: codec.into(), payload_bytes, original_bytes, count, ordinal }
+        .read(input, info)
 }
 
 fn write_view(out: &mut dyn Write, array: AnyView<'_>) -> Result<()> {

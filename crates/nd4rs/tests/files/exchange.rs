@@ -69,6 +69,9 @@ fn check_sample(path: &Path, (dtype, layout, form): (DType, &str, &str)) {
         let is_signed = dtype == DType::U64 && found.dtype() == DType::F64;
         let found = if is_signed { found.to_dtype(DType::I64) } else { found }.to_dtype(dtype);
         assert!(found == expected || bits(&found) == bits(&expected), "{path:?}: {found}");
+    } else if layout == "special" && dtype.size() == 2 {
+        // ND4J gives the NaN of a half a payload of its own.
+        assert_eq!((found.dtype(), found.to_string()), (dtype, expected.to_string()), "{path:?}");
     } else {
         assert_eq!(bits(&found), bits(&expected), "{path:?}");
     }

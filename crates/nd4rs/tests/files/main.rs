@@ -19,6 +19,7 @@ mod serde;
 mod support;
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 
 use nd4rs::{AnyArray, Result, io};
@@ -34,8 +35,8 @@ fn fixture(name: &str) -> Vec<u8> {
 
 /// Puts `bytes` in a file with no telling extension.
 fn stored(bytes: &[u8]) -> NamedTempFile {
-    let file = NamedTempFile::new().unwrap();
-    fs::write(&file, bytes).unwrap();
+    let mut file = NamedTempFile::new().unwrap();
+    file.write_all(bytes).unwrap();
     file
 }
 
