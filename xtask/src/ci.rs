@@ -14,7 +14,7 @@ const FORMATS: [&str; 8] =
     ["nd4j", "npy", "npz", "csv", "safetensors", "image", "serde", "bincode"];
 
 /// The folders that hold Python.
-const PYTHON: [&str; 1] = ["xtask"];
+const PYTHON: [&str; 2] = ["benches", "xtask"];
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
@@ -63,5 +63,9 @@ fn check_python(shell: &Shell) -> Result<()> {
     let ruff = ["--no-cache", "--config", "xtask/ruff.toml"];
     cmd!(shell, "{python} -m ruff format --check {ruff...} {PYTHON...}").run()?;
     cmd!(shell, "{python} -m ruff check {ruff...} {PYTHON...}").run()?;
-    Ok(cmd!(shell, "{python} -m mypy --strict --cache-dir {caches} {PYTHON...}").run()?)
+    Ok(cmd!(
+        shell,
+        "{python} -m mypy --config-file xtask/mypy.ini --cache-dir {caches} {PYTHON...}"
+    )
+    .run()?)
 }

@@ -1,5 +1,6 @@
 //! Development tasks.
 
+mod bench;
 mod ci;
 mod codegen;
 mod fuzz;
@@ -16,6 +17,7 @@ use xshell::{Shell, cmd};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Bench(bench::Options),
     /// Run every check that CI runs.
     Ci,
     /// Write the element-wise methods from their table.
@@ -47,6 +49,7 @@ fn main() -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
     match task {
+        Task::Bench(options) => bench::run(&shell, &options),
         Task::Ci => ci::run(&shell),
         Task::Codegen { check } => codegen::run(&shell, check),
         Task::Fuzz { seconds, targets } => fuzz::run(&shell, seconds, targets),
@@ -57,5 +60,5 @@ fn main() -> Result<()> {
 
 fn ulp(shell: &Shell, quick: bool) -> Result<()> {
     let quick = quick.then_some("--quick");
-    Ok(cmd!(shell, "cargo run --release --package nd-benches --bin ulp -- {quick...}").run()?)
+    Ok(cmd!(shell, "cargo run --release --package ulp -- {quick...}").run()?)
 }

@@ -1,4 +1,4 @@
-//! Setting up Python and Java, under `target`.
+//! Setting up Python, PyTorch and Java, under `target`.
 
 use std::path::{Path, PathBuf};
 
@@ -28,6 +28,17 @@ pub(crate) fn python(shell: &Shell) -> Result<PathBuf> {
         shell.write_file(installed, wanted)?;
     }
     Ok(python)
+}
+
+/// Returns a Python that has conda-forge's PyTorch, on MKL.
+pub(crate) fn pytorch(shell: &Shell) -> Result<PathBuf> {
+    let home = folder(shell, "")?.join("torch");
+    if !home.join("bin/torchrun").exists() {
+        cmd!(shell, "micromamba create --quiet --yes --prefix {home} --channel conda-forge pytorch-cpu numpy libblas=*=*mkl")
+            .run()
+            .context("this needs micromamba")?;
+    }
+    Ok(home.join("bin/python"))
 }
 
 /// Compiles the Java in `sources` against ND4J, and returns the class path that runs it.

@@ -16,7 +16,7 @@ impl Layout {
     #[inline]
     pub fn index_axis(&self, index: impl Position, axis: impl Position) -> Result<(Self, isize)> {
         let axis = resolve_axis("index_axis", axis, self.rank())?;
-        let index = resolve_index("index_axis", index.widen(), axis, self.shape()[axis])?;
+        let index = resolve_index("index_axis", index.exactly(), axis, self.shape()[axis])?;
         let others = self.pick_axes((0..self.rank()).filter(|&other| other != axis));
         Ok(others.starting_at(index as isize * self.strides()[axis]))
     }
@@ -85,7 +85,7 @@ impl Layout {
     /// # Errors
     /// Fails when the rank is below 2.
     pub fn diagonal(&self, k: impl Position) -> Result<(Self, isize)> {
-        let k = saturate(k.widen());
+        let k = saturate(k.exactly());
         let (&[.., rows, cols], &[.., down, across]) = self.parts() else {
             return Err(Error::rank("diagonal", self.shape(), "a matrix or a batch of them"));
         };

@@ -118,7 +118,7 @@ pub fn unravel_index(
     shape: impl AsRef<[usize]>,
     order: Order,
 ) -> Result<Dims> {
-    let (shape, position) = (shape.as_ref(), position.widen());
+    let (shape, position) = (shape.as_ref(), position.exactly());
     check_shape("unravel_index", shape)?;
     let mut indices = Indices::new(shape, order);
     let position = resolve_index("unravel_index", position, 0, indices.len()).map_err(|error| {

@@ -60,7 +60,7 @@ impl Layout {
     /// Fails when an axis does not exist or is named twice, or there is no such sub-array.
     pub fn tensor_along(&self, index: impl Position, axes: impl Axes) -> Result<(Self, isize)> {
         let (Parts { outer, inner }, index) =
-            (self.parts_along("tensor_along", axes)?, index.widen());
+            (self.parts_along("tensor_along", axes)?, index.exactly());
         let len = outer.len();
         let number = resolve_index("tensor_along", index, 0, len).map_err(|error| {
             let message = format_args!("index {index} is out of range for {len} sub-arrays");

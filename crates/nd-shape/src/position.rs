@@ -12,7 +12,7 @@ use crate::{Dims, Error, ErrorKind, Layout, Result};
 )]
 pub trait Position: Copy + Sealed {
     #[doc(hidden)]
-    fn widen(self) -> i128;
+    fn exactly(self) -> i128;
 }
 
 macro_rules! positions {
@@ -21,7 +21,7 @@ macro_rules! positions {
 
         impl Position for $int {
             #[inline(always)]
-            fn widen(self) -> i128 {
+            fn exactly(self) -> i128 {
                 self as i128
             }
         }
@@ -48,7 +48,7 @@ pub fn resolve_axis(operation: &'static str, axis: impl Position, rank: usize) -
         let message = format_args!("axis {axis} is out of range for rank {rank}");
         Error::new(operation, ErrorKind::Axis { axis, rank }, message)
     }
-    wrap(axis.widen(), rank).ok_or_else(|| error(operation, axis.widen(), rank))
+    wrap(axis.exactly(), rank).ok_or_else(|| error(operation, axis.exactly(), rank))
 }
 
 /// Returns the place in `0..len` that `index` names on `axis`.
@@ -89,7 +89,7 @@ pub trait ElementIndex: Sealed {
 fn offset(positions: &[impl Position], shape: &[usize], strides: &[isize]) -> Option<isize> {
     let mut offset = 0;
     for axis in 0..positions.len() {
-        offset += wrap(positions[axis].widen(), shape[axis])? as isize * strides[axis];
+        offset += wrap(positions[axis].exactly(), shape[axis])? as isize * strides[axis];
     }
     Some(offset)
 }
@@ -176,7 +176,7 @@ impl Layout {
     #[cold]
     #[inline(never)]
     pub fn index_error(&self, index: impl ElementIndex) -> Error {
-        let positions: Vec<i128> = index.positions().iter().map(|p| p.widen()).collect();
+        let positions: Vec<i128> = index.positions().iter().map(|p| p.exactly()).collect();
         let shape = self.shape();
         let mut places = positions.iter().zip(shape).enumerate();
         let outside =

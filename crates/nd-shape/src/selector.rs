@@ -119,7 +119,7 @@ impl Selector {
     /// Returns `range;step`. A negative step walks from the start down to the end.
     #[inline]
     pub fn stepped(range: impl SliceRange, step: impl Position) -> Self {
-        Self(Kind::Range(Bounds { step: saturate(step.widen()), ..range.bounds() }))
+        Self(Kind::Range(Bounds { step: saturate(step.exactly()), ..range.bounds() }))
     }
 }
 
@@ -152,17 +152,17 @@ macro_rules! ranges {
 
 ranges! {
     RangeFull: |_| None, None, false;
-    RangeFrom<P>: |r| Some(saturate(r.start.widen())), None, false;
-    RangeTo<P>: |r| None, Some(saturate(r.end.widen())), false;
-    Range<P>: |r| Some(saturate(r.start.widen())), Some(saturate(r.end.widen())), false;
-    RangeToInclusive<P>: |r| None, Some(saturate(r.end.widen())), true;
-    RangeInclusive<P>: |r| Some(saturate(r.start().widen())), Some(saturate(r.end().widen())), true;
+    RangeFrom<P>: |r| Some(saturate(r.start.exactly())), None, false;
+    RangeTo<P>: |r| None, Some(saturate(r.end.exactly())), false;
+    Range<P>: |r| Some(saturate(r.start.exactly())), Some(saturate(r.end.exactly())), false;
+    RangeToInclusive<P>: |r| None, Some(saturate(r.end.exactly())), true;
+    RangeInclusive<P>: |r| Some(saturate(r.start().exactly())), Some(saturate(r.end().exactly())), true;
 }
 
 impl<P: Position> From<P> for Selector {
     #[inline]
     fn from(position: P) -> Self {
-        Self(Kind::At(position.widen()))
+        Self(Kind::At(position.exactly()))
     }
 }
 
@@ -175,7 +175,7 @@ impl From<NewAxis> for Selector {
 
 impl<P: Position> FromIterator<P> for Selector {
     fn from_iter<I: IntoIterator<Item = P>>(positions: I) -> Self {
-        Self(Kind::List(positions.into_iter().map(P::widen).collect()))
+        Self(Kind::List(positions.into_iter().map(P::exactly).collect()))
     }
 }
 

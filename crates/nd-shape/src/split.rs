@@ -26,7 +26,7 @@ pub fn resolve_cut(
     axis: usize,
     len: usize,
 ) -> Result<usize> {
-    let index = position.widen();
+    let index = position.exactly();
     let place = if index < 0 { index + len as i128 } else { index };
     usize::try_from(place).ok().filter(|&place| place <= len).ok_or_else(|| {
         let message = format_args!("cannot cut at {index} on axis {axis} of length {len}");
@@ -38,7 +38,7 @@ macro_rules! counts {
     ($($int:ty)*) => {$(
         impl Sections for $int {
             fn ends(&self, operation: &'static str, axis: usize, len: usize) -> Result<Vec<usize>> {
-                equal_ends(operation, self.widen(), axis, len)
+                equal_ends(operation, self.exactly(), axis, len)
             }
         }
     )*};

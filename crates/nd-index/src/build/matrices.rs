@@ -40,7 +40,7 @@ impl<T: Element> ArrayRef<T> {
     /// ```
     #[doc(alias = "diagPart")]
     pub fn diag(&self, k: impl Position) -> Result<Array<T>> {
-        let k = saturate(k.widen());
+        let k = saturate(k.exactly());
         match *self.shape() {
             [len] => {
                 let mut matrix = Array::try_zeros([len + k.unsigned_abs(); 2]).during("diag")?;
@@ -57,7 +57,7 @@ impl<T: Element> ArrayRef<T> {
     /// # Errors
     /// Fails when the rank is below 2.
     pub fn triu(&self, k: impl Position) -> Result<Array<T>> {
-        self.band("triu", saturate(k.widen()) as i64, i64::MAX)
+        self.band("triu", saturate(k.exactly()) as i64, i64::MAX)
     }
 
     /// Returns a copy with zeros above diagonal `k` of the last two axes.
@@ -65,7 +65,7 @@ impl<T: Element> ArrayRef<T> {
     /// # Errors
     /// Fails when the rank is below 2.
     pub fn tril(&self, k: impl Position) -> Result<Array<T>> {
-        self.band("tril", i64::MIN, saturate(k.widen()) as i64)
+        self.band("tril", i64::MIN, saturate(k.exactly()) as i64)
     }
 
     /// Keeps the diagonals from `low` to `high`.

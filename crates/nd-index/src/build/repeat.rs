@@ -102,7 +102,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     /// Fails when the axis does not exist.
     pub fn roll(&self, shift: impl Position, axis: impl Position) -> Result<Array<T>> {
         let axis = resolve_axis("roll", axis, self.rank())?;
-        let cut = (-shift.widen()).checked_rem_euclid(self.shape()[axis] as i128).unwrap_or(0);
+        let cut = (-shift.exactly()).checked_rem_euclid(self.shape()[axis] as i128).unwrap_or(0);
         let (front, back) = self.split_at(cut as usize, axis)?;
         concat([back, front], axis).during("roll")
     }

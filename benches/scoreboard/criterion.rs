@@ -1,0 +1,26 @@
+//! The cases under criterion, for everyday tuning: `cargo bench -p scoreboard -- 'E3/'`.
+
+use std::time::Duration;
+
+use criterion::Criterion;
+use scoreboard::{Case, Inputs};
+
+fn main() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut criterion = Criterion::default()
+        .sample_size(10)
+        .warm_up_time(Duration::from_millis(200))
+        .measurement_time(Duration::from_secs(1))
+        .configure_from_args();
+    for case in Case::all() {
+        // The inputs are made only if the filter picks the case.
+        let mut trial = None;
+        criterion.bench_function(&format!("{}/{}", case.id, case.operation), |bencher| {
+            let inputs = || Inputs::new(&case, folder.path()).unwrap();
+            let trial = trial.get_or_insert_with(|| scoreboard::nd4rs(case.operation, inputs()));
+            let trial = trial.as_mut().expect("the case needs the `faer` feature");
+            bencher.iter_custom(|count| trial.time(count).unwrap());
+        });
+    }
+    criterion.final_summary();
+}

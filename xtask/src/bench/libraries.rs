@@ -1,0 +1,108 @@
+//! Setting up and starting the program that runs each library.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use xshell::{Cmd, Shell, cmd};
+
+use super::results::Case;
+use crate::tools;
+
+pub(super) const OURS: &str = "nd4rs";
+pub(super) const PEERS: [&str; 4] = ["ndarray", "numpy", "pytorch", "nd4j"];
+/// Ours in other settings, which stand outside the ratio.
+pub(super) const VARIANTS: [&str; 2] = ["workspace", "openblas"];
+pub(super) const NAMES: [&str; 7] =
+    [OURS, PEERS[0], PEERS[1], PEERS[2], PEERS[3], VARIANTS[0], VARIANTS[1]];
+pub(super) const PEERS_FOLDER: &str = "benches/scoreboard/peers";
+
+/// A program with the arguments that `benches/scoreboard/src/main.rs` describes.
+pub(super) struct Library {
+    pub(super) name: &'static str,
+    program: Vec<OsString>,
+}
+
+impl Library {
+    pub(super) fn is_peer(&self) -> bool {
+        PEERS.contains(&self.name)
+    }
+
+    /// Tells whether this library has a column for the case.
+    pub(super) fn takes(&self, case: &Case) -> bool {
+        match self.name {
+            OURS => true,
+            "openblas" => matches!(&*case.group, "linalg" | "programs"),
+            _ => !case.is_extra(),
+        }
+    }
+
+    pub(super) fn command<'a>(&self, shell: &'a Shell) -> Cmd<'a> {
+        let command = shell.cmd(&self.program[0]).args(&self.program[1..]).quiet();
+        command.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE")
+    }
+
+    /// Runs a task under a name, and returns each line that it prints by its first word.
+    pub(super) fn run<'c>(
+        &self,
+        shell: &Shell,
+        (name, task): (&str, &str),
+        folder: &Path,
+        cases: impl IntoIterator<Item = &'c Case>,
+    ) -> Result<BTreeMap<String, String>> {
+        let cases = cases.into_iter().map(|case| format!("{}:{}", case.id, case.operation));
+        let output = self.command(shell).args([name, task]).arg(folder).args(cases).read()?;
+        let is_ours =
+            |(key, _): &(&str, &str)| *key == "version" || key.ends_with(char::is_numeric);
+        let pairs = output.lines().filter_map(|line| line.split_once(' ')).filter(is_ours);
+        Ok(pairs.map(|(key, value)| (key.into(), value.into())).collect())
+    }
+}
+
+/// Returns the libraries, with ours first. Those that cannot be set up are added to `absent`.
+pub(super) fn set_up(
+    shell: &Shell,
+    without: &[String],
+    absent: &mut Vec<String>,
+) -> Result<Vec<Library>> {
+    let ours = build(shell, "faer")?;
+    let script = |name: &str| OsString::from(format!("{PEERS_FOLDER}/{name}_peer.py"));
+    let program = |name| match name {
+        "numpy" => Ok(vec![tools::python(shell)?.into(), script("numpy")]),
+        "pytorch" => Ok(vec![tools::pytorch(shell)?.into(), script("torch")]),
+        "nd4j" => {
+            let class_path = tools::java(shell, &format!("{PEERS_FOLDER}/java"))?;
+            Ok(["java", "-cp", &class_path, "Runner"].map(OsString::from).into())
+        }
+        "openblas" => {
+            let found = cmd!(shell, "pkg-config --exists openblas lapacke").quiet().run();
+            found
+                .context("OpenBLAS or LAPACKE is not installed")
+                .and_then(|()| build(shell, "openblas"))
+        }
+        _ => Ok(ours.clone()),
+    };
+    let mut libraries = Vec::new();
+    for name in NAMES {
+        match (!without.iter().any(|unwanted| unwanted == name)).then(|| program(name)) {
+            Some(Ok(program)) => libraries.push(Library { name, program }),
+            failure => {
+                failure.and_then(Result::err).inspect(|why| eprintln!("{name} is absent: {why:#}"));
+                absent.push(name.into());
+            }
+        }
+    }
+    Ok(libraries)
+}
+
+fn build(shell: &Shell, back_end: &str) -> Result<Vec<OsString>> {
+    cmd!(
+        shell,
+        "cargo build --release --target-dir target --package scoreboard --features {back_end}"
+    )
+    .run()?;
+    let program = tools::folder(shell, "bench")?.join(format!("scoreboard-{back_end}"));
+    shell.copy_file("target/release/scoreboard", &program)?;
+    Ok(vec![program.into()])
+}

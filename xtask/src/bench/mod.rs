@@ -1,0 +1,148 @@
+//! The scoreboard: running every library on every case, in turn.
+
+mod chart;
+mod libraries;
+mod report;
+mod results;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use xshell::{Shell, cmd};
+
+use self::libraries::{Library, OURS, PEERS_FOLDER};
+use self::results::{Case, Results};
+use crate::tools;
+
+const PAGE: &str = "docs/performance.md";
+const CHART: &str = "docs/performance.svg";
+/// The case that gives the copy bandwidth.
+const COPY: &str = "X6";
+/// Each case whose growth is followed, and its twin at ten times the size.
+const SCALED: [[&str; 2]; 4] = [["E3", "X1"], ["R3", "X2"], ["M1", "X3"], ["M9", "X4"]];
+
+/// Time nd4rs beside ndarray, NumPy, PyTorch and ND4J.
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Run only these cases.
+    #[arg(long, value_delimiter = ',', value_name = "ID,ID")]
+    filter: Vec<String>,
+    /// Leave these libraries out.
+    #[arg(long, value_delimiter = ',', value_parser = libraries::NAMES[1..].to_vec())]
+    without: Vec<String>,
+    /// How often each library takes its turn.
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    rounds: u8,
+    /// Write the results as JSON.
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Fail if a case takes 1.5 times as long as in this earlier JSON.
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Rewrite the table and the chart in `docs`.
+    #[arg(long, conflicts_with = "filter")]
+    docs: bool,
+}
+
+pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
+    let baseline = options.baseline.as_deref().map(Results::load).transpose()?;
+    let (mut results, folder) = (Results::new(shell)?, tools::empty_folder(shell, "bench")?);
+    let libraries = libraries::set_up(shell, &options.without, &mut results.absent)?;
+    results.cases = serde_json::from_str(&libraries[0].command(shell).arg("list").read()?)?;
+    if let Some(id) = options.filter.iter().find(|id| results.case(id).is_none()) {
+        bail!("there is no case {id:?}; benches/scoreboard/cases.txt lists them");
+    }
+    let filter = &options.filter;
+    results.cases.retain(|case| filter.is_empty() || filter.contains(&case.id) || case.id == COPY);
+
+    check(shell, &libraries, &folder, &mut results)?;
+    time(shell, &libraries, &folder, options.rounds, &mut results)?;
+    for case in results.cases.iter_mut().filter(|case| SCALED.as_flattened().contains(&&*case.id)) {
+        let output = libraries[0].run(shell, (OURS, "peak"), &folder, [&*case])?;
+        case.peak_bytes = output[&case.id].parse().ok();
+    }
+    shell.remove_path(folder)?;
+
+    let text = report::text(&results);
+    println!("{text}");
+    if let Some(path) = &options.json {
+        std::fs::write(path, serde_json::to_string_pretty(&results)?)?;
+    }
+    if options.docs {
+        shell.write_file(PAGE, report::replace(&shell.read_file(PAGE)?, &text)?)?;
+        shell.write_file(CHART, chart::svg(&results))?;
+    }
+    baseline.map_or(Ok(()), |baseline| results.check_against(&baseline))
+}
+
+/// Compares each library's results with NumPy's, and notes those that are wrong.
+fn check(shell: &Shell, libraries: &[Library], folder: &Path, results: &mut Results) -> Result<()> {
+    let checked: Vec<_> = results.cases.iter().filter(|case| !case.is_extra()).cloned().collect();
+    shell.create_dir(folder.join("inputs"))?;
+    libraries[0].run(shell, ("inputs", "save"), folder, &checked)?;
+    let Some(numpy) = libraries.iter().find(|library| library.name == "numpy") else {
+        eprintln!("Without NumPy, no result is checked.");
+        return Ok(());
+    };
+    let python = tools::python(shell)?;
+    for library in [numpy].into_iter().chain(libraries.iter().filter(|l| l.name != "numpy")) {
+        let (name, own) = (library.name, shell.create_dir(folder.join(library.name))?);
+        eprintln!("Checking {name}");
+        library.run(shell, (name, "save"), folder, checked.iter().filter(|c| library.takes(c)))?;
+        if name == "numpy" {
+            continue;
+        }
+        let checks =
+            checked.iter().map(|case| format!("{}:{}", case.id, case.check.replace(' ', ":")));
+        let verdicts =
+            cmd!(shell, "{python} {PEERS_FOLDER}/check.py {folder} {name} {checks...}").read()?;
+        shell.remove_path(own)?;
+        for id in verdicts.lines().filter_map(|line| line.strip_suffix(" 0")) {
+            ensure!(library.is_peer(), "{id}: the result of {name} is not NumPy's");
+            results
+                .cases
+                .iter_mut()
+                .filter(|case| case.id == id)
+                .for_each(|case| case.wrong.push(name.into()));
+        }
+    }
+    shell.remove_path(folder.join("numpy"))?;
+    // Files that are still being written out would disturb the timing.
+    Ok(cmd!(shell, "sync").quiet().run()?)
+}
+
+fn time(
+    shell: &Shell,
+    libraries: &[Library],
+    folder: &Path,
+    rounds: u8,
+    results: &mut Results,
+) -> Result<()> {
+    let mut samples = BTreeMap::<(String, &str), Vec<f64>>::new();
+    for (round, library) in (1..=rounds).flat_map(|round| libraries.iter().map(move |l| (round, l)))
+    {
+        eprintln!("Round {round}: {}", library.name);
+        let counts = |case: &&Case| {
+            library.takes(case) && !case.wrong.iter().any(|name| name == library.name)
+        };
+        let cases = results.cases.iter().filter(counts);
+        for (key, value) in library.run(shell, (library.name, "time"), folder, cases)? {
+            match &*key {
+                "version" => drop(results.versions.insert(library.name.into(), value)),
+                _ => samples.entry((key, library.name)).or_default().push(value.parse()?),
+            }
+        }
+    }
+    for ((id, name), mut times) in samples {
+        times.sort_by(f64::total_cmp);
+        let median = (times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2.0;
+        results
+            .cases
+            .iter_mut()
+            .filter(|case| case.id == id)
+            .for_each(|case| case.record(name, median));
+    }
+    results.rounds = rounds;
+    Ok(())
+}
