@@ -36,7 +36,9 @@ def six_values(dtype: np.dtype[Any]) -> Array:
     if dtype.kind == "c":
         return np.array([complex(n, -n - 0.5) for n in range(6)], dtype)
     limits = ml_dtypes.finfo(dtype)
-    return np.array([-1.5, 0.1, float(limits.max), float(limits.smallest_subnormal), -0.0, 3], dtype)
+    return np.array(
+        [-1.5, 0.1, float(limits.max), float(limits.smallest_subnormal), -0.0, 3], dtype
+    )
 
 
 def layouts(dtype: np.dtype[Any]) -> dict[str, Array]:
@@ -59,7 +61,11 @@ def layouts(dtype: np.dtype[Any]) -> dict[str, Array]:
 
 
 def same_bits(found: Array, expected: Array) -> bool:
-    return (found.dtype, found.shape, found.tobytes()) == (expected.dtype, expected.shape, expected.tobytes())
+    return (found.dtype, found.shape, found.tobytes()) == (
+        expected.dtype,
+        expected.shape,
+        expected.tobytes(),
+    )
 
 
 def load_npz(path: Path) -> Array:
@@ -78,7 +84,11 @@ FORMS: dict[str, Form] = {
     "npy": (np.save, np.load, "bf16"),
     "npz": (np.savez, load_npz, "bf16"),
     "deflated.npz": (np.savez_compressed, load_npz, "bf16"),
-    "safetensors": (save_safetensors, lambda path: safetensors.numpy.load_file(path)["arr_0"], "Complex64"),
+    "safetensors": (
+        save_safetensors,
+        lambda path: safetensors.numpy.load_file(path)["arr_0"],
+        "Complex64",
+    ),
 }
 
 
@@ -95,7 +105,9 @@ def main(own: Path, nd4rs: Path) -> int:
                 table = np.loadtxt(nd4rs / f"{name}_c.csv", delimiter=",")
                 verdicts[f"{name}_c.csv"] = same_bits(table, array.astype(np.float64))
     failed = [file for file, passed in verdicts.items() if not passed]
-    print(f"NumPy and safetensors read {len(verdicts) - len(failed)}, and failed on {failed or 'none'}")
+    print(
+        f"NumPy and safetensors read {len(verdicts) - len(failed)}, and failed on {failed or 'none'}"
+    )
     return int(bool(failed))
 
 

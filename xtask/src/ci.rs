@@ -16,7 +16,7 @@ const FORMATS: [&str; 8] =
 /// The folders that hold Python.
 const PYTHON: [&str; 2] = ["benches", "xtask"];
 
-pub(crate) fn run(shell: &Shell) -> Result<()> {
+pub(crate) fn run(shell: &Shell, full: bool) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
     let fuzz = format!("{}/Cargo.toml", fuzz::FOLDER);
     cmd!(shell, "cargo fmt --check --manifest-path {fuzz}").run()?;
@@ -25,8 +25,6 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings")
         .run()?;
     cmd!(shell, "cargo test --workspace").run()?;
-    // With both back ends built, the suite runs on each. The tour runs on the default, which is now OpenBLAS.
-    cmd!(shell, "cargo test --package nd4rs --package nd-linalg --features nd4rs/openblas --lib --test linalg").run()?;
     cmd!(shell, "cargo doc --workspace --no-deps --all-features")
         .env("RUSTDOCFLAGS", "-D warnings")
         .run()?;
@@ -49,12 +47,14 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     )
     .run()?;
     cmd!(shell, "cargo run --manifest-path xtask/no-std/Cargo.toml --target-dir target").run()?;
-    // Optimised code takes other paths: vector loops, wrapping arithmetic, and products without faer.
-    cmd!(
-        shell,
-        "cargo test --release --package nd4rs --no-default-features --features rayon,io --test it --test linalg"
-    )
-    .run()?;
+    // Optimised code takes other paths: vector loops and wrapping arithmetic.
+    let optimised = "test --release --package nd4rs --no-default-features".split(' ');
+    let optimised = || shell.cmd("cargo").args(optimised.clone());
+    optimised().args(["--features=rayon,io,openblas", "--test=it", "--test=linalg"]).run()?;
+    if full {
+        optimised().args(["--features=rayon,io", "--test=linalg"]).run()?;
+        cmd!(shell, "cargo test --package nd4rs --package nd-linalg --features nd4rs/openblas --lib --test linalg").run()?;
+    }
     crate::ulp(shell, true)
 }
 

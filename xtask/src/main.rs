@@ -18,8 +18,12 @@ use xshell::{Shell, cmd};
 #[command(bin_name = "cargo xtask")]
 enum Task {
     Bench(bench::Options),
-    /// Run every check that CI runs.
-    Ci,
+    /// Run the checks that a change must pass.
+    Ci {
+        /// Also test both back ends in one program, and optimised products without any.
+        #[arg(long)]
+        full: bool,
+    },
     /// Write the element-wise methods from their table.
     Codegen {
         /// Only check that the committed file is up to date.
@@ -50,7 +54,7 @@ fn main() -> Result<()> {
     shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
     match task {
         Task::Bench(options) => bench::run(&shell, &options),
-        Task::Ci => ci::run(&shell),
+        Task::Ci { full } => ci::run(&shell, full),
         Task::Codegen { check } => codegen::run(&shell, check),
         Task::Fuzz { seconds, targets } => fuzz::run(&shell, seconds, targets),
         Task::Interop => interop::run(&shell),

@@ -259,21 +259,6 @@ impl<T: Element> ArrayRef<T> {
 }
 
 /// Returns the offset of `index`, or panics in the name of the caller.
-#[inline(always)]
-#[track_caller]
-fn offset_or_panic(layout: &Layout, index: impl ElementIndex) -> isize {
-    #[cold]
-    #[inline(never)]
-    #[track_caller]
-    fn fail(layout: &Layout, index: impl ElementIndex) -> ! {
-        panic!("{}", layout.index_error(index))
-    }
-    match index.offset_in(layout) {
-        Some(offset) => offset,
-        None => fail(layout, index),
-    }
-}
-
 /// Panics where [`get`](ArrayRef::get) would return `None`.
 impl<T, I: ElementIndex> Index<I> for ArrayRef<T> {
     type Output = T;
@@ -282,7 +267,7 @@ impl<T, I: ElementIndex> Index<I> for ArrayRef<T> {
     #[track_caller]
     fn index(&self, index: I) -> &T {
         // SAFETY: it is the offset of an element; see invariants 1 and 2.
-        unsafe { self.0.ptr.offset(offset_or_panic(self.layout(), index)).as_ref() }
+        unsafe { self.0.ptr.offset(index.offset_or_panic(self.layout())).as_ref() }
     }
 }
 
@@ -291,6 +276,6 @@ impl<T, I: ElementIndex> IndexMut<I> for ArrayRef<T> {
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut T {
         // SAFETY: it is the offset of an element; see invariants 1 and 3.
-        unsafe { self.0.ptr.offset(offset_or_panic(self.layout(), index)).as_mut() }
+        unsafe { self.0.ptr.offset(index.offset_or_panic(self.layout())).as_mut() }
     }
 }

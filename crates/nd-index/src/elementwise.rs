@@ -3,7 +3,7 @@
 //! The kernels are generic over the element type and the function alone, so every mix of owned,
 //! borrowed and viewed operands shares them.
 
-use nd_buffer::Element;
+use nd_buffer::{DType, Element};
 use nd_shape::Result;
 
 use crate::{Array, ArrayRef, Operand, Zip};
@@ -45,6 +45,9 @@ impl<T: Element> ArrayRef<T> {
     #[doc(alias("astype", "castTo"))]
     #[track_caller]
     pub fn cast<U: Element>(&self) -> Array<U> {
+        if const { matches!((T::DTYPE, U::DTYPE), (DType::F32, DType::F16)) } {
+            return or_panic(Zip::of("cast", self.retype::<f32>()).narrow()).into_retyped();
+        }
         Zip::of("cast", self).map(T::cast::<U>)
     }
 }

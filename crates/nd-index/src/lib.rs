@@ -74,10 +74,11 @@ pub mod internal {
     pub use nd_shape::{Indices, broadcast_shapes, unravel_index};
 
     pub use crate::any::AnyView;
+    pub use crate::build::chunks::{Unwritten, build_by_writing, build_in_chunks};
     pub use crate::compare::{greater, is_nan, lesser};
     pub use crate::elementwise::{Op, binary, or_panic, update, zip_with};
-    pub use crate::engine::reduce::fold as merge_run;
-    pub use crate::engine::simd::{Level, vectorized, with_level};
+    pub use crate::engine::reduce::{TINY_RUN, fold as merge_run};
+    pub use crate::engine::simd::{Level, prefetch, vectorized, with_level};
     #[cfg(feature = "std")]
     pub use crate::engine::threads::scoped;
     pub use crate::engine::threads::{split, split_mut, thread_count};

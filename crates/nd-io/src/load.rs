@@ -9,7 +9,7 @@ use nd_index::{AnyArray, Result};
 
 use crate::collector::{Collector, Want};
 use crate::format::SIGNATURE;
-use crate::input::{Allowance, Input, Source};
+use crate::input::{Allowance, Input, Origin, Source};
 use crate::{Archive, Format, Options, io_error};
 
 /// Reads the array in a file, whose format, dtype and byte order are told from its content.
@@ -86,7 +86,8 @@ impl Options {
             }
             let start = signature(&mut &file)?;
             (&file).rewind()?;
-            Ok(self.read_source(&start, Source::Seekable(&mut reader), Some(metadata.len()), want))
+            let origin = Origin { file: &file, len: metadata.len(), progress: &self.progress };
+            Ok(self.read_source(&start, Source::Seekable(&mut reader), Some(origin), want))
         };
         let archive = read().unwrap_or_else(|cause| Err(io_error("load", cause)));
         archive.map_err(|error| error.about(format_args!("{path:?}"))).during("load")
@@ -101,12 +102,14 @@ impl Options {
         &self,
         start: &[u8],
         source: Source<'_>,
-        len: Option<u64>,
+        origin: Option<Origin<'_>>,
         want: Want<'_>,
     ) -> Result<Archive> {
         let format = self.format.map_or_else(|| Format::detect(start), Ok)?;
         let allowance = Allowance::new(self.decompression_limit);
-        let mut input = Input::new(format.name(), source, len, &allowance);
+        let mut input =
+            Input::new(format.name(), source, origin.map(|origin| origin.len), &allowance);
+        input.origin = origin;
         let archive = self.collect(format, &mut input, want)?;
         input.expect_end().map(|()| archive)
     }

@@ -16,7 +16,7 @@ impl Progress {
         Watched { stream, progress: self }
     }
 
-    fn report(&self, bytes: usize) {
+    pub(crate) fn report(&self, bytes: usize) {
         if let Some(report) = &self.0 {
             report(bytes as u64);
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nd_index::internal::{AxisSet, During, split_mut};
+use nd_index::internal::{AxisSet, build_in_chunks, split_mut, vectorized};
 use nd_index::{Array, ArrayRef, ArrayView, Element, Result};
 
 /// The sub-arrays of an array that span some axes, in row-major order of the other axes.
@@ -40,6 +40,23 @@ impl<T: Copy> Group<'_, T> {
     }
 }
 
+impl<T: Copy + Sync> Group<'_, T> {
+    /// Sets `out`, which is as long, to `f` of each position and element.
+    #[inline]
+    pub(crate) fn map_into<U: Send>(&self, out: &mut [U], f: impl Fn(usize, T) -> U + Sync) {
+        match self {
+            Self::Slice(elements) => split_mut(out, 1, elements.len(), |places, out| {
+                let (first, elements) = (places.start, &elements[places]);
+                vectorized(|| {
+                    (0..out.len().min(elements.len()))
+                        .for_each(|i| out[i] = f(first + i, elements[i]))
+                });
+            }),
+            strided => strided.for_each(|i, x| out[i] = f(i, x)),
+        }
+    }
+}
+
 impl<'a, T: Copy + Sync> Groups<'a, T> {
     pub(crate) fn new(array: &'a ArrayRef<T>, set: AxisSet) -> Self {
         let (axes, len): (Vec<_>, _) = (
@@ -59,12 +76,33 @@ impl<'a, T: Copy + Sync> Groups<'a, T> {
         cost: usize,
         f: impl Fn(&mut S, Group<'_, T>, &mut [U]) + Sync,
     ) {
-        split_mut(out, width, self.array.len().saturating_mul(cost), |numbers, out| {
+        split_mut(out, width, self.array.len().saturating_mul(cost), self.filler(width, f));
+    }
+
+    /// Like [`fill`](Self::fill), into a new array of `shape`.
+    fn build<U: Element, S: Default>(
+        &self,
+        (operation, shape): (&'static str, &[usize]),
+        width: usize,
+        cost: usize,
+        f: impl Fn(&mut S, Group<'_, T>, &mut [U]) + Sync,
+    ) -> Result<Array<U>> {
+        let work = self.array.len().saturating_mul(cost);
+        build_in_chunks(operation, shape, (width, work), &self.filler(width, f))
+    }
+
+    /// Returns the function that fills the results of some groups, given their numbers.
+    fn filler<U, S: Default>(
+        &self,
+        width: usize,
+        f: impl Fn(&mut S, Group<'_, T>, &mut [U]) + Sync,
+    ) -> impl Fn(Range<usize>, &mut [U]) + Sync {
+        move |numbers, out| {
             let (mut scratch, mut parts) = (S::default(), out.chunks_exact_mut(width));
             self.visit(numbers, &mut |group| {
                 f(&mut scratch, group, parts.next().expect("each group has a part"))
             });
-        });
+        }
     }
 
     fn visit(&self, numbers: Range<usize>, f: &mut dyn FnMut(Group<'_, T>)) {
@@ -85,10 +123,9 @@ pub(crate) fn reduce_groups<T: Copy + Sync, U: Element, S: Default>(
     cost: usize,
     f: impl Fn(&mut S, Group<'_, T>) -> U + Sync,
 ) -> Result<Array<U>> {
-    let mut results = Array::try_zeros(axes.reduce(array.shape()))?;
-    let out = results.as_slice_mut().expect("a new array is row-major");
-    Groups::new(array, axes).fill(out, 1, cost, |scratch, group, out| out[0] = f(scratch, group));
-    Ok(results)
+    let result = ("reduce", &*axes.reduce(array.shape()));
+    Groups::new(array, axes)
+        .build(result, 1, cost, |scratch, group, out| out[0] = f(scratch, group))
 }
 
 /// Returns the row-major array whose lanes along `axis`, each of `width`, `f` makes from `array`'s.
@@ -102,13 +139,7 @@ pub(crate) fn map_lanes<T: Copy + Sync, U: Element, S: Default>(
     let lanes = AxisSet::of(&[axis]);
     let mut shape = lanes.reduce(array.shape());
     shape.push(width);
-    let mut results = Array::try_zeros(shape).during(operation)?;
-    Groups::new(array, lanes).fill(
-        results.as_slice_mut().expect("a new array is row-major"),
-        width,
-        cost,
-        f,
-    );
+    let results = Groups::new(array, lanes).build((operation, &shape), width, cost, f)?;
     row_major(operation, results.into_move_axis(-1, axis)?)
 }
 

@@ -1,6 +1,9 @@
 //! Operations that run along an axis and keep it: running totals, differences and softmax.
 
-use nd_index::internal::{AxisSet, During, resolve_axis, split_mut, vectorized};
+use nd_index::internal::{
+    AxisSet, During, build_by_writing, greater, merge_run, prefetch, resolve_axis, split_mut,
+    vectorized,
+};
 use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Position, Result, Zip};
 
 use crate::compiled::compiled_once;
@@ -132,6 +135,19 @@ fn scan<T: Element>(
     f: impl Fn(T::Accumulator, T::Accumulator) -> T::Accumulator + Sync,
 ) -> Result<Array<T::Sum>> {
     let (len, inner) = (array.shape()[axis], array.shape()[axis + 1..].iter().product::<usize>());
+    if let (1, 1.., Some(elements)) = (inner, len, array.as_slice()) {
+        let work = elements.len().saturating_mul(4);
+        return build_by_writing(operation, array.shape(), (len, work), &|lanes, out| {
+            for lane in elements[lanes.start * len..lanes.end * len].chunks_exact(len) {
+                let mut total = lane[0].cast::<T::Accumulator>();
+                out.write(&[total], Element::cast);
+                out.write(&lane[1..], |x| {
+                    total = f(total, x.cast());
+                    total.cast()
+                });
+            }
+        });
+    }
     if inner == 1 {
         return map_lanes(operation, array, (axis, len), 4, |(), lane, out: &mut [T::Sum]| {
             lane.fold((0, Element::ZERO), |(i, total), x| {
@@ -165,7 +181,30 @@ fn normalise<W: Float>(terms: &mut ArrayRef<W>, axes: AxisSet) -> Result<()> {
     terms.try_div_assign(terms.reduce_axis(W::ZERO, W::plus, axes)?)
 }
 
+/// Returns the length of the lanes, if each is a slice that fills some vectors and stays in cache.
+/// All the steps of a softmax are then taken lane by lane.
+fn cached_lanes<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Option<usize> {
+    let (last, len) = (array.rank() - 1, axes.count(array.shape()));
+    let suits = T::DTYPE.size() >= 4 && len >= 32 && len <= (16 << 10) / size_of::<T>();
+    (suits && axes.contains(last) && array.is_contiguous(Order::C)).then_some(len)
+}
+
+fn normalise_lane<T: Float>(terms: &mut [T]) {
+    let sum = merge_run(T::ZERO, &T::plus, terms);
+    vectorized(|| terms.iter_mut().for_each(move |x| *x /= sum));
+}
+
 fn softmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
+    if let Some((len, elements)) = cached_lanes(array, axes).zip(array.as_slice()) {
+        let work = elements.len().saturating_mul(8);
+        return build_by_writing("softmax", array.shape(), (len, work), &|lanes, out| {
+            for lane in elements[lanes.start * len..lanes.end * len].chunks_exact(len) {
+                let peak = merge_run(T::NEG_INFINITY, &greater, lane);
+                prefetch(lane.as_ptr_range().end.cast(), size_of_val(lane));
+                normalise_lane(vectorized(|| out.write(lane, move |x| math::exp(x - peak))));
+            }
+        });
+    }
     let shifted =
         Zip::named("softmax", (array, peaks(array, axes).during("softmax")?))?.with_cost(4);
     let mut terms = shifted.map_positions(|_, (x, peak)| math::exp(x.cast::<T::Wide>() - peak))?;
@@ -177,6 +216,17 @@ fn softmax_inplace<T: Float>(array: &mut ArrayRef<T>, axes: AxisSet) -> Result<(
     if const { T::DTYPE.size() < 4 } {
         // The terms must not be rounded to halves before they are divided.
         return array.assign(softmax(array, axes)?);
+    }
+    if let Some((len, elements)) = cached_lanes(array, axes).zip(array.as_slice_mut()) {
+        let work = elements.len().saturating_mul(8);
+        split_mut(elements, len, work, |_, lanes| {
+            for lane in lanes.chunks_exact_mut(len) {
+                let peak = merge_run(T::NEG_INFINITY, &greater, lane);
+                vectorized(|| lane.iter_mut().for_each(move |x| *x = math::exp(*x - peak)));
+                normalise_lane(lane);
+            }
+        });
+        return Ok(());
     }
     let peaks = peaks(array, axes)?;
     Zip::new((&mut *array, peaks))?

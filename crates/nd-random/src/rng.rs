@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use nd_index::internal::{During, split_mut, vectorized};
+use nd_index::internal::{During, build_in_chunks, split_mut, vectorized};
 use nd_index::{Array, Element, Result};
 
 use crate::philox::philox;
@@ -36,6 +36,8 @@ pub struct Rng {
 
 /// The fourth word of a counter is 0 for a block, counts up for more bits, and is this for a stream.
 const STREAM: u32 = u32::MAX;
+/// How many blocks are made at a time.
+const BATCH: usize = 128;
 
 impl Rng {
     /// Returns the generator for `seed`.
@@ -80,24 +82,30 @@ impl Rng {
         shape: &[usize],
         f: impl Fn([u32; 4]) -> [T; N] + Sync,
     ) -> Result<Array<T>> {
-        let mut array = Array::try_zeros(shape).during(operation)?;
-        let elements = array.as_slice_mut().expect("a new array is row-major");
-        let (start, work) =
-            (self.reserve(elements.len().div_ceil(N)), elements.len().saturating_mul(8));
-        let fill = |first: usize, groups: &mut [[T; N]]| {
-            let start = start.clone();
-            vectorized(|| {
-                for (i, group) in groups.iter_mut().enumerate() {
-                    *group = f(start.bits(start.next.wrapping_add((first + i) as u64), 0));
-                }
-            });
-        };
-        let (groups, tail) = elements.as_chunks_mut();
-        split_mut(groups, 1, work, |numbers, groups| fill(numbers.start, groups));
-        let mut last = [[T::ZERO; N]];
-        fill(groups.len(), &mut last[..usize::from(!tail.is_empty())]);
-        tail.copy_from_slice(&last[0][..tail.len()]);
+        let work = shape.iter().fold(8, |work: usize, &len| work.saturating_mul(len));
+        let array = build_in_chunks(operation, shape, (N, work), &|blocks, elements: &mut [T]| {
+            let (mut words, mut groups) = ([[0; BATCH]; 4], [[T::ZERO; N]; BATCH]);
+            for (first, elements) in blocks.step_by(BATCH).zip(elements.chunks_mut(N * BATCH)) {
+                let count = elements.len().div_ceil(N).min(BATCH);
+                self.batch(first, count, &mut words);
+                vectorized(|| convert(&words, &mut groups[..count], &f));
+                elements.copy_from_slice(&groups.as_flattened()[..elements.len()]);
+            }
+        })?;
+        self.reserve(array.len().div_ceil(N));
         Ok(array)
+    }
+
+    /// Writes `count` blocks from `first` ahead, with each of their four words in a list of its own.
+    /// In one loop with what is made of them, neither would be vectorised well.
+    fn batch(&self, first: usize, count: usize, words: &mut [[u32; BATCH]; 4]) {
+        let (rng, first, [a, b, c, d]) =
+            (self.clone(), self.next.wrapping_add(first as u64), words);
+        vectorized(move || {
+            for i in 0..count.min(BATCH) {
+                [a[i], b[i], c[i], d[i]] = rng.bits(first.wrapping_add(i as u64), 0);
+            }
+        });
     }
 
     /// Returns an array in which `f` makes each element from as many bits as it needs.
@@ -122,6 +130,14 @@ impl Rng {
     #[inline]
     pub(crate) fn draws(&mut self) -> Draws {
         Draws { rng: self.reserve(1), extra: 0, spare: None }
+    }
+}
+
+/// As a function, this tells the compiler that writing `groups` changes nothing that `f` reads.
+#[inline(always)]
+fn convert<G>([a, b, c, d]: &[[u32; BATCH]; 4], groups: &mut [G], f: &impl Fn([u32; 4]) -> G) {
+    for i in 0..groups.len().min(BATCH) {
+        groups[i] = f([a[i], b[i], c[i], d[i]]);
     }
 }
 

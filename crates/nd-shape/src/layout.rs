@@ -225,6 +225,9 @@ impl Layout {
     #[doc(hidden)]
     #[inline]
     pub fn contiguous_len(&self, order: Order) -> Option<usize> {
+        if let Some((&[len], &[1])) = self.parts_of_rank() {
+            return Some(len);
+        }
         let step = |(count, packed): (usize, bool), (len, stride): (usize, isize)| {
             (count * len, packed & (len == 1 || stride == count as isize))
         };
@@ -280,14 +283,15 @@ pub(crate) fn check_rank(operation: &'static str, rank: usize) -> Result<()> {
 impl Clone for Layout {
     #[inline(always)]
     fn clone(&self) -> Self {
+        // It is not given the layout's address, so that a local layout can stay in registers.
         #[cold]
-        fn from_heap(layout: &Layout) -> (Vec<usize>, Vec<isize>) {
-            (layout.shape().into(), layout.strides().into())
+        fn copied(shape: &[usize], strides: &[isize]) -> (Vec<usize>, Vec<isize>) {
+            (shape.into(), strides.into())
         }
         match self.0 {
             Repr::Inline { rank, shape, strides } => Self(Repr::Inline { rank, shape, strides }),
-            Repr::Heap { .. } => {
-                let (shape, strides) = from_heap(self);
+            Repr::Heap { ref shape, ref strides } => {
+                let (shape, strides) = copied(shape, strides);
                 Self(Repr::Heap { shape, strides })
             }
         }
@@ -297,6 +301,9 @@ impl Clone for Layout {
 impl PartialEq for Layout {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
+        if let (Some(a), Some(b)) = (self.parts_of_rank::<1>(), other.parts_of_rank()) {
+            return a == b;
+        }
         self.rank() == other.rank() && self.axes().zip(other.axes()).all(|(a, b)| a == b)
     }
 }

@@ -83,6 +83,16 @@ pub trait ElementIndex: Sealed {
         let positions = self.positions();
         if positions.len() == shape.len() { offset(positions, shape, strides) } else { None }
     }
+
+    #[doc(hidden)]
+    #[inline]
+    #[track_caller]
+    fn offset_or_panic(&self, layout: &Layout) -> isize {
+        match self.offset_in(layout) {
+            Some(offset) => offset,
+            None => index_panic(layout.shape(), self.positions()),
+        }
+    }
 }
 
 #[inline(always)]
@@ -105,6 +115,11 @@ macro_rules! vector_indices {
             fn offset_in(&self, layout: &Layout) -> Option<isize> {
                 [*self].offset_in(layout)
             }
+
+            #[inline(always)]
+            fn offset_or_panic(&self, layout: &Layout) -> isize {
+                [*self].offset_or_panic(layout)
+            }
         }
     )*};
 }
@@ -126,6 +141,23 @@ impl<P: Position, const N: usize> ElementIndex for [P; N] {
     fn offset_in(&self, layout: &Layout) -> Option<isize> {
         let (shape, strides) = layout.parts_of_rank::<N>()?;
         offset(self, shape, strides)
+    }
+
+    // The panics get copies. Were the layout's address to escape, a loop would load it again after
+    // each write, and could not be vectorised.
+    #[inline(always)]
+    fn offset_or_panic(&self, layout: &Layout) -> isize {
+        let Some((&shape, &strides)) = layout.parts_of_rank::<N>() else {
+            index_panic(layout.clone().shape(), &{ *self })
+        };
+        match offset(self, &shape, &strides) {
+            Some(offset) => offset,
+            None => {
+                // Being used here too, the strides are loaded before any check, and so before the loop.
+                core::hint::black_box(strides);
+                index_panic(&{ shape }, &{ *self })
+            }
+        }
     }
 }
 
@@ -167,24 +199,28 @@ impl Layout {
     pub fn offset(&self, index: impl ElementIndex) -> Result<isize> {
         match index.offset_in(self) {
             Some(offset) => Ok(offset),
-            None => Err(self.index_error(index)),
+            None => Err(index_error(self.shape(), index.positions())),
         }
     }
+}
 
-    /// Explains why `index` names no element.
-    #[doc(hidden)]
-    #[cold]
-    #[inline(never)]
-    pub fn index_error(&self, index: impl ElementIndex) -> Error {
-        let positions: Vec<i128> = index.positions().iter().map(|p| p.exactly()).collect();
-        let shape = self.shape();
-        let mut places = positions.iter().zip(shape).enumerate();
-        let outside =
-            places.find_map(|(axis, (&p, &len))| resolve_index("index", p, axis, len).err());
-        outside.filter(|_| positions.len() == shape.len()).unwrap_or_else(|| {
-            let message =
-                format_args!("{positions:?} does not have one position for each axis of {shape:?}");
-            Error::new("index", ErrorKind::Rank { rank: shape.len() }, message)
-        })
-    }
+/// Explains why `index` names no element of `shape`.
+#[cold]
+#[inline(never)]
+fn index_error(shape: &[usize], index: &[impl Position]) -> Error {
+    let positions: Vec<i128> = index.iter().map(|p| p.exactly()).collect();
+    let mut places = positions.iter().zip(shape).enumerate();
+    let outside = places.find_map(|(axis, (&p, &len))| resolve_index("index", p, axis, len).err());
+    outside.filter(|_| positions.len() == shape.len()).unwrap_or_else(|| {
+        let message =
+            format_args!("{positions:?} does not have one position for each axis of {shape:?}");
+        Error::new("index", ErrorKind::Rank { rank: shape.len() }, message)
+    })
+}
+
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn index_panic(shape: &[usize], index: &[impl Position]) -> ! {
+    panic!("{}", index_error(shape, index))
 }

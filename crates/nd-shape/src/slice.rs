@@ -18,7 +18,7 @@ pub struct Span {
 
 impl Bounds {
     /// Clamps the range to an axis as NumPy does. The step is not 0.
-    #[inline]
+    #[inline(always)]
     fn resolve(self, len: usize) -> Span {
         let len = len as isize;
         let place = |bound: isize| if bound < 0 { bound + len } else { bound };
@@ -32,7 +32,8 @@ impl Bounds {
             (start, start - end.map_or(-1, |end| end.clamp(-1, len - 1)))
         };
         let count = match (distance.max(0) as usize, self.step.unsigned_abs()) {
-            (distance, 1) => distance,
+            // A 64-bit division can take as long as all the rest.
+            (distance, step) if step.is_power_of_two() => (distance + step - 1) >> step.ilog2(),
             (distance, step) => distance.div_ceil(step),
         };
         Span {
@@ -61,7 +62,7 @@ pub enum Pick<'a> {
 /// # Errors
 /// Fails on too many selectors, a second ellipsis, a zero step or a position out of range, and
 /// when `visit` does.
-#[inline]
+#[inline(always)]
 pub fn resolve_selectors<'a>(
     operation: &'static str,
     shape: &[usize],
@@ -114,18 +115,24 @@ impl Layout {
     pub fn slice(&self, selectors: &[Selector]) -> Result<(Self, isize)> {
         let (shape, strides) = self.parts();
         let (mut layout, mut offset) = (Self::SCALAR, 0);
-        resolve_selectors("slice", shape, selectors, |pick| {
-            match pick {
-                Pick::At(axis, index) => offset += index as isize * strides[axis],
-                Pick::Span(axis, span) => {
-                    offset += span.start as isize * strides[axis];
-                    layout.push(span.len, span.step * strides[axis]);
+        resolve_selectors(
+            "slice",
+            shape,
+            selectors,
+            #[inline(always)]
+            |pick| {
+                match pick {
+                    Pick::At(axis, index) => offset += index as isize * strides[axis],
+                    Pick::Span(axis, span) => {
+                        offset += span.start as isize * strides[axis];
+                        layout.push(span.len, span.step * strides[axis]);
+                    }
+                    Pick::NewAxis => layout.push(1, 0),
+                    Pick::List(axis, _) => return Err(list_error(axis)),
                 }
-                Pick::NewAxis => layout.push(1, 0),
-                Pick::List(axis, _) => return Err(list_error(axis)),
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         check_rank("slice", layout.rank())?;
         Ok(layout.starting_at(offset))
     }

@@ -8,10 +8,13 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
 import org.nd4j.linalg.eigen.Eigen;
 import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.linalg.factory.ops.NDBase;
 import org.nd4j.linalg.ops.transforms.Transforms;
 
 /** Each operation that ND4J has. */
 final class Operations {
+  private static final NDBase BASE = new NDBase();
+
   interface Operation {
     INDArray[] call() throws Exception;
   }
@@ -48,13 +51,13 @@ final class Operations {
       case "max" -> one(() -> a.max());
       case "argmax" -> one(() -> a.argMax(1));
       case "softmax" -> one(() -> Transforms.softmax(a));
-      case "cumsum" -> one(() -> Nd4j.base().cumsum(a, 1));
+      case "cumsum" -> one(() -> BASE.cumsum(a, 1));
       case "top_10" -> one(() -> topTen(a));
       case "sort" -> one(() -> Nd4j.sort(a.dup(), true));
       case "transpose" -> one(() -> a.transpose().dup('c'));
       case "to_nhwc" -> one(() -> a.permute(0, 2, 3, 1).dup('c'));
       case "concat" -> one(() -> Nd4j.concat(1, x));
-      case "take" -> one(() -> Nd4j.base().gather(a, b, 0));
+      case "take" -> one(() -> BASE.gather(a, b, 0));
       case "scatter_add" -> () -> Nd4j.exec(op("scatter_add", x).addOutputs(a).build());
       case "uniform" -> one(() -> Nd4j.rand(DataType.FLOAT, a.getLong(0)));
       case "normal" -> one(() -> Nd4j.randn(DataType.FLOAT, a.getLong(0)));
@@ -144,7 +147,7 @@ final class Operations {
   private static INDArray kmeans(INDArray x, INDArray centres) {
     try (INDArray scores = x.mmul(centres.mul(2).transpose())) {
       INDArray labels = scores.subiRowVector(centres.mul(centres).sum(1)).argMax(1);
-      return Nd4j.base().unsortedSegmentMean(x, labels, centres.rows());
+      return BASE.unsortedSegmentMean(x, labels, centres.rows());
     }
   }
 

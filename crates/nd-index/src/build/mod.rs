@@ -1,6 +1,7 @@
 //! Building arrays out of others.
 
 mod append;
+pub(crate) mod chunks;
 mod grids;
 mod join;
 mod matrices;

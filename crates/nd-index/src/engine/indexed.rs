@@ -4,7 +4,7 @@ use nd_shape::Layout;
 use nd_shape::internal::AxisSet;
 use nd_shape::plan::{Cursor, Loop, Nest};
 
-use super::simd::vectorized;
+use super::simd::{prefetch, vectorized};
 use super::{Access, Stream, threads};
 
 /// The most entries of the table that make one task.
@@ -44,7 +44,9 @@ impl Lines<'_> {
                 (len, [1, 1]) => {
                     for (k, (a, b)) in starts.enumerate() {
                         if let Some(&ahead) = table.get(k + LOOKAHEAD) {
-                            prefetch(indexed.offset(ahead), len as usize);
+                            // The hardware follows on from the start of a row.
+                            let bytes = (len as usize * size_of::<T>()).min(256);
+                            prefetch(indexed.offset(ahead).cast(), bytes + 63);
                         }
                         (0..len).for_each(|i| f(a.offset(i), b.offset(i)));
                     }
@@ -56,14 +58,6 @@ impl Lines<'_> {
                 }
             }
         });
-    }
-}
-
-/// Asks for the start of a row to be brought into cache. The hardware follows on from there.
-#[inline(always)]
-fn prefetch<T>(row: *const T, len: usize) {
-    for byte in (0..(len * size_of::<T>()).min(256)).step_by(64) {
-        super::simd::prefetch(row.cast::<u8>().wrapping_add(byte));
     }
 }
 

@@ -5,7 +5,9 @@
 //! copies awkward operands through a small buffer ([`stage`]), and shares the blocks among
 //! [`threads`]. Only the kernel is compiled per operation and instruction set ([`simd`]).
 
+pub(crate) mod halves;
 pub(crate) mod indexed;
+mod lookahead;
 mod movers;
 pub(crate) mod reduce;
 pub(crate) mod simd;
@@ -13,6 +15,7 @@ mod stage;
 #[cfg(feature = "rayon")]
 mod team;
 pub(crate) mod threads;
+mod transpose;
 
 use core::ops::Range;
 use core::ptr;
@@ -20,6 +23,7 @@ use core::ptr;
 use nd_shape::plan::{MAX_OPERANDS, POSITION, Plan, Style};
 use nd_shape::{Layout, Order};
 
+use self::lookahead::Lookahead;
 use self::stage::{Arena, Stage};
 use crate::ArrayRef;
 
@@ -127,10 +131,15 @@ pub(crate) unsafe fn for_each(
     kernel: Kernel<'_>,
 ) {
     let Some(plan) = plan(shape, streams, visit) else { return };
-    let work = shape.iter().product::<usize>().saturating_mul(cost);
-    threads::split(plan.block_count(), work, &|blocks| {
+    let len = shape.iter().product();
+    let lookahead = Lookahead::new(&plan, streams, len, cost);
+    threads::split(plan.block_count(), len.saturating_mul(cost), &|blocks| {
+        let mut feed = |run: &Run| match &lookahead {
+            Some(lookahead) => lookahead.feed(*run, kernel),
+            None => kernel(run),
+        };
         // SAFETY: the caller's promise, and no two calls get the same block.
-        unsafe { run_blocks(&plan, streams, blocks, &mut |run| kernel(run)) }
+        unsafe { run_blocks(&plan, streams, blocks, &mut feed) }
     });
 }
 

@@ -4,6 +4,7 @@ use core::mem::MaybeUninit;
 use core::ptr;
 
 use super::simd::vectorized;
+use super::transpose::transpose;
 
 /// Where a rectangle lies. The strides count elements.
 #[derive(Clone, Copy)]
@@ -16,6 +17,13 @@ pub(super) struct Grid {
 impl Grid {
     fn transposed(self) -> Self {
         Self { row_stride: self.col_stride, col_stride: self.row_stride, ..self }
+    }
+
+    /// Returns the part from an element on, where elements have `size` bytes.
+    fn at(self, row: usize, col: usize, size: usize) -> Self {
+        let down = (row as isize).wrapping_mul(self.row_stride);
+        let offset = down.wrapping_add((col as isize).wrapping_mul(self.col_stride));
+        Self { start: self.start.wrapping_offset(offset.wrapping_mul(size as isize)), ..self }
     }
 
     /// Tells whether going down a column takes smaller steps than going along a row.
@@ -40,6 +48,64 @@ const SHORT: usize = 8;
 /// # Safety
 /// Both rectangles must be valid, the first for writing, and share no element.
 pub(super) unsafe fn move_block(size: usize, to: Grid, from: Grid, rows: usize, cols: usize) {
+    let crosses =
+        |to: Grid, from: Grid| to.col_stride == 1 && from.row_stride == 1 && from.col_stride != 0;
+    // SAFETY: the caller's promise holds for the transposed rectangles, and for their parts.
+    unsafe {
+        if rows.min(cols) >= SHORT && crosses(to, from) {
+            let (height, width) = transpose(size, to, from, rows, cols);
+            move_lines(size, to.at(0, width, size), from.at(0, width, size), height, cols - width);
+            move_lines(size, to.at(height, 0, size), from.at(height, 0, size), rows - height, cols);
+        } else if rows.min(cols) >= SHORT && crosses(to.transposed(), from.transposed()) {
+            move_block(size, to.transposed(), from.transposed(), cols, rows);
+        } else if crosses(to, from) && (2..=4).contains(&cols) && to.row_stride == cols as isize {
+            match size {
+                1 => interleave::<Bytes<1>>(to, from, rows, cols),
+                2 => interleave::<Bytes<2>>(to, from, rows, cols),
+                4 => interleave::<Bytes<4>>(to, from, rows, cols),
+                8 => interleave::<Bytes<8>>(to, from, rows, cols),
+                _ => move_lines(size, to, from, rows, cols),
+            }
+        } else {
+            move_lines(size, to, from, rows, cols);
+        }
+    }
+}
+
+/// Packs two to four contiguous columns, such as the planes of an image, into rows.
+///
+/// # Safety
+/// As for [`move_block`], and `to` has no gaps.
+unsafe fn interleave<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
+    #[inline(always)]
+    unsafe fn pack<T: Copy, const N: usize>(to: &mut [T], from: Grid) {
+        let columns: [*mut T; N] = core::array::from_fn(|col| from.transposed().row(col));
+        for (i, row) in to.as_chunks_mut::<N>().0.iter_mut().enumerate() {
+            for col in 0..N {
+                // SAFETY: the element is within the source.
+                row[col] = unsafe { *columns[col].add(i) };
+            }
+        }
+    }
+    // SAFETY: the caller's promise.
+    vectorized(move || unsafe {
+        let to = core::slice::from_raw_parts_mut(to.start.cast(), rows * cols);
+        match cols {
+            2 => pack::<T, 2>(to, from),
+            3 => pack::<T, 3>(to, from),
+            _ => pack::<T, 4>(to, from),
+        }
+    });
+}
+
+/// Copies by rows or by columns, whichever is better.
+///
+/// # Safety
+/// As for [`move_block`].
+unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize) {
+    if rows == 0 || cols == 0 {
+        return;
+    }
     let by_columns = if rows.min(cols) < SHORT {
         rows > cols
     } else {
@@ -104,10 +170,7 @@ unsafe fn move_line<T: Copy>(
 /// # Safety
 /// As for [`move_block`].
 unsafe fn move_any_size(size: usize, to: Grid, from: Grid, rows: usize, cols: usize) {
-    let at = |grid: Grid, row: usize, col: usize| {
-        let offset = row as isize * grid.row_stride + col as isize * grid.col_stride;
-        grid.start.wrapping_offset(offset * size as isize)
-    };
+    let at = |grid: Grid, row: usize, col: usize| grid.at(row, col, size).start;
     for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
         // SAFETY: the index is within both rectangles.
         unsafe { ptr::copy_nonoverlapping(at(from, row, col), at(to, row, col), size) };

@@ -25,7 +25,7 @@ const MIN_TASKS: usize = 32;
 /// The least number of elements in such a part.
 const MIN_PART: usize = 1 << 15;
 /// A run this short is folded in place, without choosing an instruction set.
-const TINY_RUN: usize = 16;
+pub const TINY_RUN: usize = 16;
 
 /// A way to merge values of type `A`, as two vector kernels.
 pub(crate) struct Merger<'a, A> {
@@ -64,7 +64,9 @@ pub(crate) const fn max_run<A>() -> usize {
 #[inline]
 pub fn fold<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
     if values.len() <= TINY_RUN {
-        values.iter().fold(identity, |acc, &x| merge(acc, x))
+        let (quads, tail) = values.as_chunks::<4>();
+        let quads = quads.iter().map(|&[a, b, c, d]| merge(merge(a, c), merge(b, d)));
+        quads.chain(tail.iter().copied()).fold(identity, merge)
     } else if const { size_of::<A>() <= 2 } {
         fold_in_lanes::<A, 64>(identity, merge, values)
     } else if const { size_of::<A>() <= 4 } {
@@ -83,15 +85,18 @@ fn fold_in_lanes<A: Copy, const LANES: usize>(
 ) -> A {
     vectorized(move || {
         let (rows, tail) = values.as_chunks::<LANES>();
-        let (groups, rows) = rows.as_chunks::<4>();
+        // Reading from four places at once keeps more of the memory system at work.
+        let quarter = rows.len() / 4;
+        let part = |i: usize| &rows[i * quarter..][..quarter];
+        let groups = part(0).iter().zip(part(1)).zip(part(2).iter().zip(part(3)));
         let mut lanes = [identity; LANES];
         lanes[..tail.len()].copy_from_slice(tail);
-        for row in rows {
+        for row in &rows[4 * quarter..] {
             for i in 0..LANES {
                 lanes[i] = merge(lanes[i], row[i]);
             }
         }
-        for [a, b, c, d] in groups {
+        for ((a, b), (c, d)) in groups {
             for i in 0..LANES {
                 lanes[i] = merge(lanes[i], merge(merge(a[i], b[i]), merge(c[i], d[i])));
             }

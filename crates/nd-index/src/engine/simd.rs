@@ -134,13 +134,46 @@ mod dispatch {
     }
 }
 
-/// Hints that the cache line at `address` will be read. Any address is allowed.
+/// Asks for some bytes to be brought into the second-level cache. Any address is allowed.
 #[inline(always)]
-pub(crate) fn prefetch(address: *const u8) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse", not(miri)))]
-    // SAFETY: the target has SSE, and a prefetch never faults.
-    unsafe {
-        core::arch::x86_64::_mm_prefetch(address.cast(), core::arch::x86_64::_MM_HINT_T0);
+pub fn prefetch(start: *const u8, bytes: usize) {
+    for line in 0..bytes.div_ceil(64) {
+        let address = start.wrapping_add(64 * line);
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse", not(miri)))]
+        // SAFETY: the target has SSE, and a prefetch never faults.
+        unsafe {
+            core::arch::x86_64::_mm_prefetch(address.cast(), core::arch::x86_64::_MM_HINT_T1);
+        }
+        let _ = address;
     }
-    let _ = address;
+}
+
+/// Has a vectorised loop work on several vectors at once, if it calls [`step`](Self::step) each turn.
+///
+/// A long chain of dependent steps, such as a polynomial, leaves a core half idle. LLVM interleaves
+/// several turns of a large loop only if the loop has a reduction, so this is the cheapest one.
+#[derive(Debug)]
+pub(crate) struct Interleaver {
+    tally: u8,
+    step: u8,
+}
+
+impl Interleaver {
+    /// Starts a loop of `len` turns.
+    #[inline(always)]
+    pub(crate) fn new(len: usize) -> Self {
+        Self { tally: 0, step: len as u8 }
+    }
+
+    /// Counts one turn.
+    #[inline(always)]
+    pub(crate) fn step(&mut self) {
+        self.tally ^= self.step;
+    }
+
+    /// Ends the loop.
+    #[inline(always)]
+    pub(crate) fn finish(self) {
+        core::hint::black_box(self.tally);
+    }
 }

@@ -2,15 +2,17 @@
 //!
 //! rayon's own `join` would put the caller to sleep and wait for workers to wake, which takes as
 //! long as a middle-sized operation. Here the caller starts at once, helpers join when they can,
-//! and one that comes too late is never waited for.
+//! and one that comes too late is never waited for. Operations come in bursts, so a helper then
+//! stays awake for a moment, and starts on the caller's next one at once.
 
 use std::any::Any;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
 
 use nd_buffer::Workspace;
 
@@ -23,6 +25,75 @@ type Body<'a> = dyn Fn(Range<usize>) + Sync + 'a;
 const CLOSED: usize = 1 << (usize::BITS - 1);
 /// How often the caller looks for its helpers to finish before it sleeps.
 const SPINS: usize = 1 << 12;
+
+/// How long a helper waits for another job before it goes back to the pool: about twice what
+/// waking it would cost.
+const LINGER: Duration = Duration::from_micros(100);
+
+thread_local! {
+    /// A thread never changes pools, so its helpers are always from its current one.
+    static CREW: Arc<Crew> = Arc::default();
+}
+
+/// The helpers of one calling thread.
+#[derive(Default)]
+struct Crew {
+    /// How many jobs there have been. It changes only under the lock.
+    posted: AtomicUsize,
+    board: Mutex<Board>,
+}
+
+#[derive(Default)]
+struct Board {
+    job: Option<Arc<Job>>,
+    /// For each seat, whether a helper has it or is on its way.
+    taken: Vec<bool>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Crew {
+    /// Offers `job` to the helpers, and calls one for each empty seat.
+    fn post(self: &Arc<Self>, job: &Arc<Job>) {
+        let mut board = lock(&self.board);
+        board.job = Some(Arc::clone(job));
+        self.posted.fetch_add(1, Relaxed);
+        let seats = board.taken.len().max(job.shares.len());
+        board.taken.resize(seats, false);
+        for seat in 1..job.shares.len() {
+            if !std::mem::replace(&mut board.taken[seat], true) {
+                let crew = Arc::clone(self);
+                rayon::spawn(move || crew.serve(seat));
+            }
+        }
+    }
+
+    /// Helps with each job that has this seat, until none has come for a while.
+    fn serve(&self, seat: usize) {
+        let mut seen = 0;
+        loop {
+            let mut board = lock(&self.board);
+            let posted = self.posted.load(Relaxed);
+            let job = board.job.clone();
+            if posted == seen || job.as_ref().is_some_and(|job| seat >= job.shares.len()) {
+                board.taken[seat] = false;
+                return;
+            }
+            drop(board);
+            seen = posted;
+            if let Some(job) = job {
+                job.help(seat);
+            }
+            let start = Instant::now();
+            while self.posted.load(Relaxed) == seen && start.elapsed() < LINGER {
+                // The system may have woken this thread on the caller's core.
+                thread::yield_now();
+            }
+        }
+    }
+}
 
 /// The tasks that one thread starts with, so that it meets the same memory in each operation.
 #[repr(align(128))]
@@ -66,14 +137,12 @@ pub(super) fn run(threads: usize, count: usize, grain: usize, body: &Body<'_>) {
         workspace: Workspace::current(),
     });
     {
-        let _closing = Closing(&job);
-        for seat in 1..threads {
-            let job = Arc::clone(&job);
-            rayon::spawn(move || job.help(seat));
-        }
+        let crew = CREW.try_with(Arc::clone).unwrap_or_default();
+        let _closing = Closing(&job, &crew);
+        crew.post(&job);
         job.work(0, body);
     }
-    if let Some(payload) = job.panic.lock().unwrap_or_else(PoisonError::into_inner).take() {
+    if let Some(payload) = lock(&job.panic).take() {
         resume_unwind(payload);
     }
 }
@@ -106,7 +175,7 @@ impl Job {
         let work = || self.workspace.as_ref().map_or_else(work, |workspace| workspace.scope(work));
         if let Err(payload) = catch_unwind(AssertUnwindSafe(work)) {
             self.cancel();
-            self.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(payload);
+            lock(&self.panic).get_or_insert(payload);
         }
         if self.helpers.fetch_sub(1, Release) == CLOSED + 1 {
             self.caller.unpark();
@@ -115,12 +184,13 @@ impl Job {
 }
 
 /// Closes a job and waits for its helpers when dropped, even while the caller panics.
-struct Closing<'a>(&'a Job);
+struct Closing<'a>(&'a Job, &'a Crew);
 
 impl Drop for Closing<'_> {
     fn drop(&mut self) {
         self.0.cancel();
         self.0.helpers.fetch_or(CLOSED, AcqRel);
+        lock(&self.1.board).job = None;
         let mut spins = 0..SPINS;
         while self.0.helpers.load(Acquire) != CLOSED {
             match spins.next() {

@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 /// The least work that repays waking another thread. The unit is one `f32` addition in a vector
 /// loop, with its loads and its store.
-const PARALLEL_WORK: usize = 1 << 17;
+const PARALLEL_WORK: usize = 1 << 16;
 
 /// Tells whether this much work is worth sharing.
 #[inline(always)]

@@ -7,14 +7,15 @@ mod reduce;
 use core::mem::MaybeUninit;
 use core::ptr::{self, NonNull};
 
+use nd_buffer::f16;
 use nd_shape::{Dims, Indices, Order, Result};
 
 pub use self::operands::{ZipOperand, ZipOperands};
 use self::pass::Pass;
-use crate::Array;
 use crate::elementwise::or_panic;
-use crate::engine::simd::vectorized;
-use crate::engine::{Kernel, Run, Visit};
+use crate::engine::simd::{Interleaver, vectorized};
+use crate::engine::{Kernel, Run, Visit, halves};
+use crate::{Array, ArrayRef};
 
 /// One pass over up to six arrays, broadcast together, with no temporaries.
 ///
@@ -53,20 +54,25 @@ pub struct Zip<P> {
 #[inline(always)]
 unsafe fn apply<P: ZipOperands, R, const HAS_RESULT: bool>(
     run: &Run,
-    f: impl FnMut(usize, P::Item<'_>) -> R,
+    mut f: impl FnMut(usize, P::Item<'_>) -> R,
 ) {
     let out: *mut MaybeUninit<R> = match HAS_RESULT {
         true => run.ptrs[0].cast(),
         false => NonNull::dangling().as_ptr(),
     };
+    let mut interleaver = Interleaver::new(run.len);
     // SAFETY: the caller's promise.
     unsafe {
         P::apply(
             run.ptrs.as_ptr().add(HAS_RESULT as usize),
             ptr::slice_from_raw_parts_mut(out, run.len),
-            f,
-        )
+            |i, item| {
+                interleaver.step();
+                f(i, item)
+            },
+        );
     }
+    interleaver.finish();
 }
 
 impl<P: ZipOperands> Zip<P> {
@@ -132,6 +138,14 @@ impl<A: ZipOperand> Zip<A> {
     #[inline]
     pub fn of(operation: &'static str, operand: A) -> Self {
         Self { pass: Pass::over(operation, operand.as_array().layout()), operands: operand }
+    }
+}
+
+impl Zip<&ArrayRef<f32>> {
+    /// Returns the elements rounded to `f16`.
+    pub(crate) fn narrow(self) -> Result<Array<f16>> {
+        // SAFETY: the engine gives valid runs of the two types, and the kernel writes the first.
+        unsafe { self.collect(Visit::Fastest, &|run| halves::narrow(run)) }
     }
 }
 

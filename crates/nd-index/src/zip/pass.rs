@@ -40,7 +40,7 @@ fn common_shape(operation: &'static str, streams: &[Stream<'_>]) -> Result<Dims>
 
 impl Pass {
     /// Checks that `streams` broadcast together, and that no written one has to.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(operation: &'static str, streams: &[Stream<'_>]) -> Result<Self> {
         fn check(operation: &'static str, streams: &[Stream<'_>]) -> Result<()> {
             common_shape(operation, streams).map(drop)

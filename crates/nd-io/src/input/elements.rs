@@ -1,16 +1,14 @@
 //! Reading an array's elements.
 
-use std::fmt::Display;
-
 use nd_index::{
     AnyArray, Array, DType, Element, Error, ErrorKind, Layout, Number, Result, match_dtype,
 };
 
-use super::Input;
+use super::{Input, Origin};
 use crate::endian::Endian;
 
 /// How many bytes are read at a time, so that they are still in cache when they are converted.
-const CHUNK: usize = 256 << 10;
+pub(super) const CHUNK: usize = 256 << 10;
 
 impl Input<'_> {
     /// Reads `count` elements, and lays `layout` over them with its first element at `start`.
@@ -24,9 +22,18 @@ impl Input<'_> {
         checks.map_err(|error| self.refuse(error))?;
         let data = Data { dtype, endian, count, shape: layout.shape() };
         match_dtype!(dtype, T: Number => {
-            let elements = self.elements(&data, |input, done, out: &mut [T]| {
-                input.chunk(&data, done, T::as_native_bytes_mut(out))
-            })?;
+            let elements = match self.origin.zip(self.remaining).filter(|_| Origin::suits(data.bytes())) {
+                Some((origin, remaining)) => {
+                    let mut elements = self.room(&data)?;
+                    let bytes = T::as_native_bytes_mut(&mut elements);
+                    origin.read(remaining, (dtype, endian), bytes).map_err(|cause| self.failed(cause))?;
+                    self.skip(bytes.len() as u64, "the data")?;
+                    elements
+                }
+                None => self.elements(&data, |input, done, out: &mut [T]| {
+                    input.chunk(&data, done, T::as_native_bytes_mut(out))
+                })?,
+            };
             Ok(Array::from_layout(layout, start, elements)?.into())
         }, _ => {
             let mut bytes = Vec::new();
@@ -40,22 +47,24 @@ impl Input<'_> {
         })
     }
 
-    /// Has `read` fill each chunk of the elements, given how many came before it. Memory is taken
-    /// only for bytes that are known to exist.
+    /// Returns zeros for all the elements if their bytes are known to exist, and else for none.
+    fn room<T: Element>(&self, data: &Data<'_>) -> Result<Vec<T>> {
+        match self.remaining {
+            Some(found) if u128::from(found) < data.bytes() => Err(self.cut_short(data, found)),
+            Some(_) => Array::try_zeros([data.count])
+                .map(Array::into_vec)
+                .map_err(|cause| Error::new(self.format, ErrorKind::TooLarge, cause)),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Has `read` fill each chunk of the elements, given how many came before it.
     fn elements<T: Element>(
         &mut self,
         data: &Data<'_>,
         mut read: impl FnMut(&mut Self, usize, &mut [T]) -> Result<()>,
     ) -> Result<Vec<T>> {
-        let out_of_memory =
-            |cause: &dyn Display| Error::new(self.format, ErrorKind::TooLarge, cause);
-        let mut elements = match self.remaining {
-            Some(found) if u128::from(found) < data.bytes() => {
-                return Err(self.cut_short(data, found));
-            }
-            Some(_) => Array::try_zeros([data.count]).map_err(|e| out_of_memory(&e))?.into_vec(),
-            None => Vec::new(),
-        };
+        let mut elements = self.room(data)?;
         for done in (0..data.count).step_by(CHUNK / size_of::<T>()) {
             let end = done + (data.count - done).min(CHUNK / size_of::<T>());
             if elements.len() < end {

@@ -2,6 +2,7 @@
 
 mod allowance;
 mod elements;
+mod file;
 
 use std::fmt::Display;
 use std::io::{self, Read, Seek};
@@ -9,6 +10,7 @@ use std::io::{self, Read, Seek};
 use nd_index::{Error, ErrorKind, Result};
 
 pub(crate) use self::allowance::Allowance;
+pub(crate) use self::file::Origin;
 use crate::{Options, read_error};
 
 pub(crate) trait ReadSeek: Read + Seek {}
@@ -29,6 +31,8 @@ pub(crate) struct Input<'a> {
     /// The number of bytes left, if that is known.
     remaining: Option<u64>,
     pub(crate) allowance: &'a Allowance,
+    /// The file that the source reads from its start, if it is one.
+    pub(crate) origin: Option<Origin<'a>>,
 }
 
 impl Read for Input<'_> {
@@ -59,7 +63,7 @@ impl<'a> Input<'a> {
             Source::Stream(reader) => Source::Stream(reader),
             Source::Seekable(reader) => Source::Seekable(reader),
         };
-        Self { format, source, peeked: None, remaining: len, allowance }
+        Self { format, source, peeked: None, remaining: len, allowance, origin: None }
     }
 
     /// Has `read` take from a source of unknown length, with the default decompression limit.

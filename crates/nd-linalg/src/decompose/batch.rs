@@ -9,6 +9,7 @@ use nd_index::{
 
 use super::Triangle;
 use crate::backend::{Engine, NotConverged, engine, size};
+use crate::groups::row_major;
 use crate::product::check_square;
 use crate::reduce::norms::scale_for;
 
@@ -29,13 +30,18 @@ pub(super) fn zeros<W: Element>(rows: usize, cols: usize) -> Result<Array<W>> {
 }
 
 /// Returns a column-major copy of `matrix`, through `f`.
-pub(super) fn column_major<T: Element, W: Element>(
-    matrix: &ArrayRef<T>,
-    f: impl Fn(T) -> W + Sync,
+pub(super) fn column_major<W: Element>(
+    matrix: &ArrayRef<W>,
+    f: impl Fn(W) -> W + Sync,
 ) -> Result<Array<W>> {
-    let mut copy = zeros(size(matrix).0, size(matrix).1)?;
-    Zip::new((&mut copy, matrix))?.for_each(|(out, x)| *out = f(x));
+    let mut copy = work_copy::<W, W>(matrix)?;
+    copy.map_inplace(f);
     Ok(copy)
+}
+
+/// Returns a column-major copy of `matrix`, as `W`.
+fn work_copy<T: Element, W: Element>(matrix: &ArrayRef<T>) -> Result<Array<W>> {
+    matrix.copy_in("copy", Order::F).map(Array::into_cast)
 }
 
 #[inline(always)]
@@ -178,7 +184,7 @@ impl<W: Inexact> Batch<W> {
     ) -> Result<Vec<R>> {
         let matrices = array.tensors_along([-2, -1])?;
         self.run(matrices.len(), &|number| {
-            let matrix = column_major(&nth(&matrices, number), T::cast)?;
+            let matrix = work_copy::<T, W>(&nth(&matrices, number))?;
             self.check_finite(&matrix, number).and_then(|()| f(matrix, number))
         })
     }
@@ -192,7 +198,7 @@ impl<W: Inexact> Batch<W> {
     ) -> Result<Vec<R>> {
         let matrices = array.tensors_along([-2, -1])?;
         self.run(matrices.len(), &|number| {
-            let mut matrix = column_major(&nth(&matrices, number), T::cast)?;
+            let mut matrix = work_copy::<T, W>(&nth(&matrices, number))?;
             clear(&mut matrix, triangle.other());
             self.check_finite(&matrix, number).and_then(|()| f(matrix, number))
         })
@@ -268,11 +274,10 @@ impl<W: Inexact> Batch<W> {
             .tensors_along([-2, -1])?;
         let numbers = self.values(0..self.shape.iter().product::<usize>() as u64)?;
         let numbers = numbers.broadcast_to(&batch)?.copy_in(self.operation, Order::C)?.into_vec();
-        let solutions =
-            self.run(sides.len(), &|i| match column_major(&nth(&sides, i), T::cast)? {
-                side if side.is_empty() || self.cols == 0 => zeros(self.cols, count),
-                side => f(numbers[i] as usize, side),
-            })?;
+        let solutions = self.run(sides.len(), &|i| match work_copy::<T, W>(&nth(&sides, i))? {
+            side if side.is_empty() || self.cols == 0 => zeros(self.cols, count),
+            side => f(numbers[i] as usize, side),
+        })?;
         let solutions = stack(&batch, &[self.cols, count], solutions).during(self.operation)?;
         if b.rank() == 1 { solutions.into_squeeze_axis(-1) } else { Ok(solutions) }
     }
@@ -287,6 +292,10 @@ fn stack<P: Element, T: Element>(
     shape: &[usize],
     parts: impl IntoIterator<Item = Array<P>>,
 ) -> Result<Array<T>> {
+    let mut parts = parts.into_iter();
+    if let Some(only) = batch.is_empty().then(|| parts.next()).flatten() {
+        return row_major("stack", only.into_cast());
+    }
     let mut all = Array::try_zeros([batch, shape].concat())?;
     for (mut slot, part) in all
         .tensors_along_mut((batch.len()..batch.len() + shape.len()).collect::<Vec<_>>())?

@@ -135,6 +135,11 @@ impl<T: Inexact> Lu<T> {
     }
 }
 
+pub(super) fn solve<T: Inexact>(array: &ArrayRef<T>, b: &ArrayRef<T>) -> Result<Array<T>> {
+    crate::product::check_square("solve", array.shape())?;
+    super::small::solve(array, b).map_or_else(|| Lu::new("solve", array)?.solve(b), Ok)
+}
+
 pub(super) fn inv<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
     let batch = Batch::<T::Work>::square("inv", array.shape())?;
     let inverses = batch.map(array, |matrix, number| {

@@ -7,6 +7,7 @@ pub mod lapack;
 mod lstsq;
 mod lu;
 mod qr;
+mod small;
 mod svd;
 
 use nd_index::{Array, ArrayRef, Inexact, Result};
@@ -119,8 +120,7 @@ methods! {
     ///
     /// It fails when `b` does not fit, or a pivot is exactly zero. A matrix that is only nearly
     /// singular gives a large answer: see [`cond`](Self::cond).
-    fn solve(b: &ArrayRef<T>) -> Array<T> =
-        crate::product::check_square("solve", a.shape()).and_then(|_| Lu::new("solve", a)?.solve(b));
+    fn solve(b: &ArrayRef<T>) -> Array<T> = lu::solve(a, b);
     /// Like [`solve`](Self::solve), for the matrices in `triangle`.
     #[doc(alias("triangularSolve", "trsm"))]
     fn solve_triangular(b: &ArrayRef<T>, triangle: Triangle) -> Array<T> = lu::solve_triangular(a, b, triangle);

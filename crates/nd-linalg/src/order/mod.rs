@@ -1,5 +1,7 @@
 //! Sorting, and searching what is sorted.
 
+pub(crate) mod keys;
+mod radix;
 mod sort;
 mod top;
 mod unique;

@@ -3,14 +3,63 @@
 use nd_index::internal::split_mut;
 use nd_index::{Array, ArrayRef, Ordered, Result};
 
-use super::compare;
-use crate::groups::map_lanes;
+use super::keys::{decode, encode, is_wide, rank};
+use super::radix::Sortable;
+use crate::groups::{Group, map_lanes};
 
 /// About what sorting costs for each element, in additions.
-const COST: usize = 100;
+const COST: usize = 50;
+
+/// The words of a lane, and the room that sorting them needs. It is kept from lane to lane.
+#[derive(Default)]
+struct Words<W> {
+    words: Vec<W>,
+    spare: Vec<W>,
+}
+
+impl<W: Sortable> Words<W> {
+    /// Makes a word of each of the `len` elements and its position, and sorts them.
+    fn sort<T: Ordered>(
+        &mut self,
+        lane: Group<'_, T>,
+        len: usize,
+        settled: u32,
+        word: impl Fn(usize, T) -> W + Sync,
+    ) {
+        if self.words.len() != len {
+            self.words = vec![W::default(); len];
+        }
+        lane.map_into(&mut self.words, word);
+        W::sort(&mut self.words, &mut self.spare, settled);
+    }
+
+    /// Sorts `lane` into `out`, or else `out` in place.
+    fn values<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, out: &mut [T]) {
+        self.sort(lane.unwrap_or(Group::Slice(out)), out.len(), 0, |_, x| encode(x));
+        Group::Slice(&self.words).map_into(out, |_, word| decode(word));
+    }
+
+    /// Writes the positions that sort `lane`. Each is kept in the lower half of a word.
+    fn positions<T: Ordered>(&mut self, lane: Group<'_, T>, out: &mut [i64]) {
+        let word = |i, x| W::of(rank::<T, u128>(x) << (W::BITS / 2) | i as u128);
+        self.sort(lane, out.len(), W::BITS / 2, word);
+        Group::Slice(&self.words)
+            .map_into(out, |_, word| (word.bits() % (1 << (W::BITS / 2))) as i64);
+    }
+}
+
+/// Sorts the values of lanes, with words of whichever width their type needs.
+#[derive(Default)]
+struct Sorter(Words<u32>, Words<u64>);
+
+impl Sorter {
+    fn sort<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, out: &mut [T]) {
+        if const { is_wide::<T>() } { self.1.values(lane, out) } else { self.0.values(lane, out) }
+    }
+}
 
 pub(super) fn sort_slice<T: Ordered>(elements: &mut [T]) {
-    elements.sort_unstable_by(compare);
+    Sorter::default().sort(None, elements);
 }
 
 pub(super) fn sort<T: Ordered>(array: &mut ArrayRef<T>, axis: usize) -> Result<()> {
@@ -19,7 +68,8 @@ pub(super) fn sort<T: Ordered>(array: &mut ArrayRef<T>, axis: usize) -> Result<(
     match array.as_slice_mut() {
         Some(elements) if is_last && len > 0 => {
             split_mut(elements, len, work, |_, lanes| {
-                lanes.chunks_exact_mut(len).for_each(sort_slice)
+                let mut sorter = Sorter::default();
+                lanes.chunks_exact_mut(len).for_each(|lane| sorter.sort(None, lane));
             });
             Ok(())
         }
@@ -32,24 +82,17 @@ pub(super) fn sorted<T: Ordered>(
     array: &ArrayRef<T>,
     axis: usize,
 ) -> Result<Array<T>> {
-    map_lanes(operation, array, (axis, array.shape()[axis]), COST, |(), lane, out| {
-        lane.for_each(|i, x| out[i] = x);
-        sort_slice(out);
+    let lanes = (axis, array.shape()[axis]);
+    map_lanes(operation, array, lanes, COST, |sorter: &mut Sorter, lane, out| {
+        sorter.sort(Some(lane), out)
     })
 }
 
 pub(super) fn argsort<T: Ordered>(array: &ArrayRef<T>, axis: usize) -> Result<Array<i64>> {
-    map_lanes(
-        "argsort",
-        array,
-        (axis, array.shape()[axis]),
-        COST,
-        |pairs: &mut Vec<(T, usize)>, lane, out| {
-            pairs.clear();
-            pairs.reserve_exact(out.len());
-            lane.for_each(|i, x| pairs.push((x, i)));
-            pairs.sort_by(|a, b| compare(&a.0, &b.0));
-            out.iter_mut().zip(pairs).for_each(|(out, pair)| *out = pair.1 as i64);
-        },
-    )
+    let len = array.shape()[axis];
+    if const { is_wide::<T>() } || u32::try_from(len).is_err() {
+        map_lanes("argsort", array, (axis, len), COST, Words::<u128>::positions)
+    } else {
+        map_lanes("argsort", array, (axis, len), COST, Words::<u64>::positions)
+    }
 }

@@ -1,9 +1,10 @@
 //! The greatest few of each lane.
 
+use nd_index::internal::vectorized;
 use nd_index::{Array, ArrayRef, Error, Ordered, Result};
 
-use super::{compare, precedes};
-use crate::groups::map_lanes;
+use super::keys::{Word, is_wide, rank};
+use crate::groups::{Group, map_lanes};
 
 /// The result of [`top_k`](super::SortExt::top_k).
 #[derive(Clone, Debug, PartialEq)]
@@ -23,23 +24,71 @@ pub(super) fn top_k<T: Ordered>(array: &ArrayRef<T>, k: usize, axis: usize) -> R
             format_args!("cannot take {k} from axis {axis} of length {len}"),
         ));
     }
-    let rank = |a: &(T, usize), b: &(T, usize)| compare(&b.0, &a.0).then(a.1.cmp(&b.1));
-    let indices =
-        map_lanes("top_k", array, (axis, k), 8, |best: &mut Vec<(T, usize)>, lane, out| {
-            // Candidates gather until there are twice too many. The worst one kept then bars the rest.
-            let mut bar = None;
-            best.clear();
-            lane.for_each(|i, x| {
-                if bar.is_none_or(|bar| precedes(bar, x)) {
-                    best.push((x, i));
-                    if best.len() == 2 * k {
-                        bar = Some(best.select_nth_unstable_by(k - 1, rank).1.0);
-                        best.truncate(k);
-                    }
-                }
-            });
-            best.sort_unstable_by(rank);
-            out.iter_mut().zip(best).for_each(|(out, pair)| *out = pair.1 as i64);
-        })?;
+    let indices = if const { is_wide::<T>() } {
+        map_lanes("top_k", array, (axis, k), 4, |room: &mut Room<u64>, lane, out| {
+            room.find(lane, len, out)
+        })
+    } else {
+        map_lanes("top_k", array, (axis, k), 4, |room: &mut Room<u32>, lane, out| {
+            room.find(lane, len, out)
+        })
+    }?;
     Ok(TopK { values: array.take_along_axis(&indices, axis)?, indices })
+}
+
+/// The lists that one lane needs. They are kept from lane to lane.
+#[derive(Default)]
+struct Room<W> {
+    keys: Vec<W>,
+    peaks: Vec<W>,
+    /// Each key is inverted, so that the greatest sorts first.
+    candidates: Vec<(W, usize)>,
+}
+
+impl<W: Word> Room<W> {
+    /// Writes the positions of the greatest of the `len` elements of `lane`.
+    fn find<T: Ordered>(&mut self, lane: Group<'_, T>, len: usize, out: &mut [i64]) {
+        /// How many keys are compared with the bar at once.
+        const VECTOR: usize = 16;
+        let (Self { keys, peaks, candidates }, k) = (self, out.len());
+        keys.resize(len, W::default());
+        lane.map_into(keys, |_, x| rank(x));
+
+        // Laid out as a table, each column has a greatest key. At least k keys reach the k-th
+        // greatest of those, and usually few more do.
+        peaks.clear();
+        peaks.resize((2 * k).next_multiple_of(2 * VECTOR), W::default());
+        vectorized(|| {
+            for row in keys.chunks(peaks.len()) {
+                for (peaks, row) in
+                    peaks.as_chunks_mut::<VECTOR>().0.iter_mut().zip(row.as_chunks::<VECTOR>().0)
+                {
+                    *peaks = std::array::from_fn(|i| peaks[i].max(row[i]));
+                }
+            }
+        });
+        let place = peaks.len() - k;
+        let bar = *peaks.select_nth_unstable(place).1;
+
+        candidates.clear();
+        let mut gather = |first: usize, keys: &[W]| {
+            let reaching = (first..).zip(keys).filter(|(_, key)| **key >= bar);
+            candidates.extend(reaching.map(|(position, &key)| (!key, position)));
+        };
+        let (vectors, tail) = keys.as_chunks::<VECTOR>();
+        vectorized(|| {
+            for (i, vector) in vectors.iter().enumerate() {
+                if vector.iter().fold(false, |any, &key| any | (key >= bar)) {
+                    gather(i * VECTOR, vector);
+                }
+            }
+        });
+        gather(len - tail.len(), tail);
+        if candidates.len() > 2 * k {
+            candidates.select_nth_unstable(k);
+            candidates.truncate(k);
+        }
+        candidates.sort_unstable();
+        out.iter_mut().zip(candidates).for_each(|(out, candidate)| *out = candidate.1 as i64);
+    }
 }

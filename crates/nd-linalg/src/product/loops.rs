@@ -1,12 +1,15 @@
-//! Products by our own loops: for integers, for tiny matrices, and for everything when there is no back end.
+//! Products by our own loops: for integers, for small matrices, for a matrix times a vector, and for
+//! everything when there is no back end.
 
-use nd_index::internal::{split_mut, vectorized};
+use nd_index::internal::{merge_run, split_mut, vectorized};
 use nd_index::{ArrayRef, Number, Order, Zip};
 
 /// The rows and columns of the part of the right operand that is kept in cache at a time.
 const PANEL: (usize, usize) = (128, 512);
 /// With fewer columns than this, a row of the result is too short to be a vector.
 const NARROW: usize = 8;
+/// How many rows of the result are built up in registers at a time.
+const ROWS: usize = 4;
 
 /// Adds the product of two matrices to `out`, which is row-major. No length is 0.
 pub(super) fn add_product<T: Number>(out: &mut [T], left: &ArrayRef<T>, right: &ArrayRef<T>) {
@@ -18,21 +21,118 @@ pub(super) fn add_product<T: Number>(out: &mut [T], left: &ArrayRef<T>, right: &
     let (left, right) = (left.to_contiguous(Order::C), right.to_contiguous(Order::C));
     let (left, right) = left.as_slice().zip(right.as_slice()).expect("they are contiguous");
     split_mut(out, n, work / 4, |rows, out| {
-        let left = &left[rows.start * k..rows.end * k];
-        vectorized(|| {
+        add_products(out, &left[rows.start * k..rows.end * k], right, [rows.len(), k, n]);
+    });
+}
+
+/// Adds the product of each `m` by `k` matrix of `left` and `k` by `n` matrix of `right` to `out`.
+/// All are row-major, and lie end to end. No length is 0.
+pub(super) fn add_products<T: Number>(
+    out: &mut [T],
+    left: &[T],
+    right: &[T],
+    [m, k, n]: [usize; 3],
+) {
+    vectorized(move || {
+        let mut done = 0;
+        while done * m * n < out.len() {
+            let (out, left) = (&mut out[done * m * n..][..m * n], &left[done * m * k..][..m * k]);
+            let right = &right[done * k * n..][..k * n];
             for first_col in (0..n).step_by(PANEL.1) {
-                let cols = first_col..n.min(first_col + PANEL.1);
-                for (first_row, panel) in (0..).step_by(PANEL.0).zip(right.chunks(PANEL.0 * n)) {
-                    for (out, left) in out.chunks_exact_mut(n).zip(left.chunks_exact(k)) {
-                        for (&scale, row) in left[first_row..].iter().zip(panel.chunks_exact(n)) {
-                            let pairs = out[cols.clone()].iter_mut().zip(&row[cols.clone()]);
-                            pairs.for_each(|(out, &x)| *out = out.plus(scale.times(x)));
-                        }
-                    }
+                for first_step in (0..k).step_by(PANEL.0) {
+                    let (cols, steps) = (
+                        [first_col, n.min(first_col + PANEL.1)],
+                        [first_step, k.min(first_step + PANEL.0)],
+                    );
+                    let panel = Panel { left, right, k, n, cols, steps };
+                    (0..m / ROWS).for_each(|i| panel.add_rows::<ROWS>(out, i * ROWS));
+                    (m - m % ROWS..m).for_each(|row| panel.add_rows::<1>(out, row));
                 }
             }
-        });
+            done += 1;
+        }
     });
+}
+
+/// A range of the columns of a product, and of the steps along its inner axis.
+struct Panel<'a, T> {
+    left: &'a [T],
+    right: &'a [T],
+    k: usize,
+    n: usize,
+    cols: [usize; 2],
+    steps: [usize; 2],
+}
+
+impl<T: Number> Panel<'_, T> {
+    /// Adds to `R` rows of `out`, in the widest tiles that fit.
+    #[inline(always)]
+    fn add_rows<const R: usize>(&self, out: &mut [T], row: usize) {
+        let [mut col, end] = self.cols;
+        while col < end {
+            col += match end - col {
+                16.. => self.add_tile::<R, 16>(out, row, col),
+                4.. => self.add_tile::<R, 4>(out, row, col),
+                _ => self.add_tile::<R, 1>(out, row, col),
+            };
+        }
+    }
+
+    /// Adds to `R` by `C` elements of `out`, and returns `C`.
+    #[inline(always)]
+    fn add_tile<const R: usize, const C: usize>(
+        &self,
+        out: &mut [T],
+        row: usize,
+        col: usize,
+    ) -> usize {
+        let (&Self { k, n, steps: [first, end], .. }, mut tile) = (self, [[T::ZERO; C]; R]);
+        let mut scales = [&self.left[..0]; R];
+        for i in 0..R {
+            scales[i] = &self.left[(row + i) * k + first..][..end - first];
+            tile[i].copy_from_slice(&out[(row + i) * n + col..][..C]);
+        }
+        #[allow(clippy::needless_range_loop, reason = "it indexes each row of `scales`")]
+        for step in 0..end - first {
+            let factors = &self.right[(first + step) * n + col..][..C];
+            for i in 0..R {
+                for j in 0..C {
+                    tile[i][j] = tile[i][j].plus(scales[i][step].times(factors[j]));
+                }
+            }
+        }
+        for (i, sums) in tile.iter().enumerate() {
+            out[(row + i) * n + col..][..C].copy_from_slice(sums);
+        }
+        C
+    }
+}
+
+/// Sets `out` to the row-major `matrix` times `vector`. Memory is the limit here, and several rows at
+/// a time keep more of it at work.
+pub(super) fn matrix_vector<T: Number>(out: &mut [T], matrix: &[T], vector: &[T]) {
+    const LANES: usize = 16;
+    let (k, (whole, tail)) = (vector.len(), vector.as_chunks::<LANES>());
+    for (out, matrix) in out.chunks_mut(ROWS).zip(matrix.chunks(ROWS * k)) {
+        // A short last group repeats its last row.
+        let rows =
+            [0, 1, 2, 3].map(|i| matrix[i.min(out.len() - 1) * k..][..k].as_chunks::<LANES>());
+        let sums = vectorized(move || {
+            let mut sums = [[T::ZERO; LANES]; ROWS];
+            let quads = rows[0].0.iter().zip(rows[1].0).zip(rows[2].0.iter().zip(rows[3].0));
+            for (factors, ((a, b), (c, d))) in whole.iter().zip(quads) {
+                let step = |sums: [T; LANES], row: &[T; LANES]| {
+                    std::array::from_fn(|j| sums[j].plus(row[j].times(factors[j])))
+                };
+                sums = [step(sums[0], a), step(sums[1], b), step(sums[2], c), step(sums[3], d)];
+            }
+            sums
+        });
+        for ((out, sums), (_, rest)) in out.iter_mut().zip(&sums).zip(rows) {
+            let rest = rest.iter().zip(tail).map(|(&a, &b)| a.times(b));
+            *out = rest.fold(merge_run(T::ZERO, &T::plus, sums), T::plus);
+        }
+    }
 }
 
 fn add_dot_products<T: Number>(

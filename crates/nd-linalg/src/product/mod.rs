@@ -1,6 +1,7 @@
 //! Products of vectors, matrices and tensors.
 
 mod contract;
+mod direct;
 mod einsum;
 mod loops;
 mod matmul;
@@ -109,7 +110,8 @@ pub trait ProductExt<T: Number>: Sealed {
 
 impl<T: Number> ProductExt<T> for ArrayRef<T> {
     fn matmul(&self, right: &Self) -> Result<Array<T>> {
-        Product::new("matmul", self, right)?.evaluate()
+        direct::product(self, right)
+            .unwrap_or_else(|| Product::new("matmul", self, right)?.evaluate())
     }
 
     fn matmul_into(&self, right: &Self, out: &mut Self) -> Result<()> {

@@ -1,9 +1,10 @@
 //! Least and greatest elements, and where they are.
 
-use nd_index::internal::{AxisSet, greater, is_nan, lesser, merge_run, vectorized};
+use nd_index::internal::{AxisSet, greater, lesser, prefetch, vectorized};
 use nd_index::{Array, ArrayRef, Error, ErrorKind, Float, Ordered, Result};
 
 use crate::groups::{Group, reduce_groups};
+use crate::order::keys::{Word, is_wide, rank};
 
 /// Checks that each result over `axes` has an element to come from.
 pub(crate) fn check_not_empty(
@@ -50,46 +51,69 @@ pub(super) fn nanmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Arr
     array.reduce_axis(T::NAN, T::max, axes)
 }
 
-/// Returns the first position, in each group, of the value that `pick` leaves of them all, or -1 if
-/// that is NaN and `pick` passes over NaN.
-fn positions<T: Ordered>(
+/// Returns the first position, in each group, of the greatest element if `GREATEST` and else of the
+/// least. NaN wins, unless `SKIPS_NAN`, and then a group of nothing else gives -1.
+fn positions<T: Ordered, const GREATEST: bool, const SKIPS_NAN: bool>(
     array: &ArrayRef<T>,
-    identity: T,
-    pick: impl Fn(T, T) -> T + Copy + Sync,
     axes: AxisSet,
 ) -> Result<Array<i64>> {
-    /// Each block of a slice is merged with vector instructions, and only the best one searched.
-    const BLOCK: usize = 256;
-    check_not_empty("argmax", array.shape(), axes)?;
-    let same = |a: T, b: T| (a == b) | (is_nan(a) & is_nan(b));
-    // The identity stands at the first position until something beats it.
-    let step = |(at, best): (usize, T), position, x| {
-        if same(pick(best, x), best) { (at, best) } else { (position, x) }
-    };
-    reduce_groups(array, axes, 2, |(), group| {
-        let mut found = (0, identity);
-        match group {
-            Group::Slice(elements) if elements.len() > BLOCK / 8 => {
-                let blocks = elements.chunks(BLOCK).map(|block| merge_run(identity, &pick, block));
-                found = blocks.enumerate().fold(found, |found, (i, x)| step(found, i * BLOCK, x));
-                let candidates = &elements[found.0..elements.len().min(found.0 + BLOCK)];
-                let places = (0..BLOCK as u32)
-                    .zip(candidates)
-                    .map(|(i, &x)| if same(x, found.1) { i } else { u32::MAX });
-                found.0 += vectorized(|| places.fold(u32::MAX, u32::min)) as usize;
-            }
-            group => group.for_each(|position, x| found = step(found, position, x)),
+    #[inline(always)]
+    fn score<T: Ordered, W: Word>(x: T, greatest: bool, skips_nan: bool) -> W {
+        if const { !T::DTYPE.is_float() } {
+            return if greatest { rank(x) } else { !rank::<T, W>(x) };
         }
-        if is_nan(identity) && is_nan(found.1) { -1 } else { found.0 as i64 }
+        let key: W = match (greatest, is_wide::<T>()) {
+            (true, _) => rank(x),
+            (false, true) => rank(-x.cast::<f64>()),
+            (false, false) => rank(-x.cast::<f32>()),
+        };
+        // Taking NaN's key, which is the greatest, from each key wraps all the others above it.
+        let nan =
+            if skips_nan { rank(nd_index::Element::cast::<T>(f32::NAN)) } else { W::default() };
+        W::of(key.bits().wrapping_sub(nan.bits()))
+    }
+    check_not_empty("argmax", array.shape(), axes)?;
+    reduce_groups(array, axes, 2, |(), group| {
+        let (position, is_lowest) = if const { is_wide::<T>() } {
+            first_best(group, |x| score::<T, u64>(x, GREATEST, SKIPS_NAN))
+        } else {
+            first_best(group, |x| score::<T, u32>(x, GREATEST, SKIPS_NAN))
+        };
+        if SKIPS_NAN && is_lowest { -1 } else { position as i64 }
     })
 }
 
+/// Returns the first position with the highest score, and whether that is 0.
+fn first_best<T: Copy, W: Word>(group: Group<'_, T>, score: impl Fn(T) -> W) -> (usize, bool) {
+    /// Each block of a slice is scored with vector instructions, and only the best one searched.
+    const BLOCK: usize = 1 << 10;
+    let (mut at, mut best) = (0, W::default());
+    match group {
+        Group::Slice(elements) if elements.len() >= 16 => vectorized(|| {
+            let mut leader = (0, W::default());
+            for (i, block) in elements.chunks(BLOCK).enumerate() {
+                prefetch(block.as_ptr_range().end.cast(), size_of_val(block));
+                let highest = block.iter().fold(W::default(), |highest, &x| highest.max(score(x)));
+                leader = if highest > leader.1 { (i * BLOCK, highest) } else { leader };
+            }
+            let block = &elements[leader.0..elements.len().min(leader.0 + BLOCK)];
+            let place = |(i, &x)| i as u32 + u32::from(score(x) != leader.1) * BLOCK as u32;
+            let within = block.iter().enumerate().map(place).fold(u32::MAX, u32::min);
+            (at, best) = (leader.0 + within as usize, leader.1);
+        }),
+        group => group.for_each(|position, x| {
+            (at, best) = if score(x) > best { (position, score(x)) } else { (at, best) };
+        }),
+    }
+    (at, best == W::default())
+}
+
 pub(super) fn argmin<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<i64>> {
-    positions(array, T::HIGHEST, lesser, axes)
+    positions::<T, false, false>(array, axes)
 }
 
 pub(super) fn argmax<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<i64>> {
-    positions(array, T::LOWEST, greater, axes)
+    positions::<T, true, false>(array, axes)
 }
 
 fn all_found(positions: Array<i64>) -> Result<Array<i64>> {
@@ -103,9 +127,9 @@ fn all_found(positions: Array<i64>) -> Result<Array<i64>> {
 }
 
 pub(super) fn nanargmin<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<i64>> {
-    all_found(positions(array, T::NAN, T::min, axes)?)
+    all_found(positions::<T, false, true>(array, axes)?)
 }
 
 pub(super) fn nanargmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<i64>> {
-    all_found(positions(array, T::NAN, T::max, axes)?)
+    all_found(positions::<T, true, true>(array, axes)?)
 }

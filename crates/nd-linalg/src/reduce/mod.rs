@@ -27,12 +27,12 @@ pub struct Ddof(pub usize);
 /// Declares and implements each reduction in its two forms.
 ///
 /// After the `=` is the function for some axes, which takes an `AxisSet` last. `whole` names a
-/// faster one for all axes. `once` compiles both for `f32` and `f64` in the library.
+/// faster one for all axes. `once` compiles one for `f32` and `f64` in the library.
 macro_rules! reductions {
     ($(#[$trait_doc:meta])* pub trait ReduceExt; $(
         $(#[$doc:meta])*
         fn $name:ident, $axis_name:ident($($arg:ident: $type:ty),*) -> $kind:ident<$out:ty>
-            $(where $Bound:ident)? = $how:ident $f:path $(, whole $whole:path)?;
+            $(where $Bound:ident)? = $how:ident $f:path $(, whole $whole_how:ident $whole:path)?;
     )*) => {
         $(#[$trait_doc])*
         #[allow(clippy::missing_errors_doc)]
@@ -59,7 +59,7 @@ macro_rules! reductions {
             $(
                 #[inline]
                 fn $name(&self $(, $arg: $type)*) -> reductions!(@type $kind $out) $(where T: $Bound)? {
-                    reductions!(@whole $name $kind $how self [$($arg: $type),*] $f $(, $whole)?)
+                    reductions!(@whole $name $kind $how self [$($arg: $type),*] $f $(, $whole_how $whole)?)
                 }
 
                 fn $axis_name(&self $(, $arg: $type)*, axes: impl ReduceAxes) -> Result<Array<$out>> $(where T: $Bound)? {
@@ -86,8 +86,8 @@ macro_rules! reductions {
         compiled_once!(function(&$array $(, $arg: $type)*))
     }};
     (@generic $f:path, $array:ident $(, $arg:ident: $type:ty)*) => { $f($array $(, $arg)*) };
-    (@whole $name:ident $kind:ident $how:ident $array:ident [$($args:tt)*] $f:path, $whole:path) => {
-        reductions!(@call $how $whole, $array [$($args)*])
+    (@whole $name:ident $kind:ident $how:ident $array:ident [$($args:tt)*] $f:path, $whole_how:ident $whole:path) => {
+        reductions!(@call $whole_how $whole, $array [$($args)*])
     };
     (@whole $name:ident $kind:ident $how:ident $array:ident [$($arg:ident: $type:ty),*] $f:path) => {{
         let axes = AxisSet::ALL;
@@ -141,7 +141,7 @@ reductions! {
     /// Returns the sum, which is 0 for no elements. Integers and `bool` are widened to 64 bits, and
     /// wrap beyond that. Halves are added as `f32`.
     #[doc(alias = "sumNumber")]
-    fn sum, sum_axis() -> Plain<T::Sum> = once sums::sum_axis, whole sums::sum;
+    fn sum, sum_axis() -> Plain<T::Sum> = once sums::sum_axis, whole generic sums::sum;
 
     /// Returns the product, which is 1 for no elements. Types widen as for [`sum`](Self::sum).
     #[doc(alias("product", "prodNumber"))]
@@ -149,24 +149,24 @@ reductions! {
 
     /// Returns the mean, which is NaN for no elements.
     #[doc(alias("meanNumber", "average"))]
-    fn mean, mean_axis() -> Plain<T::Mean> = once moments::mean_axis, whole moments::mean;
+    fn mean, mean_axis() -> Plain<T::Mean> = once moments::mean_axis, whole once moments::mean;
 
     /// Returns the variance, from two passes. It is NaN or infinite unless there are more than
     /// `ddof` elements.
     #[doc(alias = "varNumber")]
-    fn var, var_axis(ddof: Ddof) -> Plain<T::Norm> = once moments::var_axis, whole moments::var;
+    fn var, var_axis(ddof: Ddof) -> Plain<T::Norm> = once moments::var_axis, whole once moments::var;
 
     /// Returns the standard deviation: the square root of [`var`](Self::var).
     #[doc(alias = "stdNumber")]
-    fn std, std_axis(ddof: Ddof) -> Plain<T::Norm> = once moments::std_axis, whole moments::std;
+    fn std, std_axis(ddof: Ddof) -> Plain<T::Norm> = once moments::std_axis, whole once moments::std;
 
     /// Returns the least element.
     #[doc(alias = "minNumber")]
-    fn min, min_axis() -> Result<T> where Ordered = once extremes::min_axis, whole extremes::min;
+    fn min, min_axis() -> Result<T> where Ordered = once extremes::min_axis, whole once extremes::min;
 
     /// Returns the greatest element.
     #[doc(alias = "maxNumber")]
-    fn max, max_axis() -> Result<T> where Ordered = once extremes::max_axis, whole extremes::max;
+    fn max, max_axis() -> Result<T> where Ordered = once extremes::max_axis, whole once extremes::max;
 
     /// Returns the row-major position of the first least element, or of the first NaN.
     #[doc(alias = "argMin")]
@@ -193,7 +193,7 @@ reductions! {
     /// Returns the Euclidean norm: for a matrix, the Frobenius norm. Squares that would overflow or
     /// underflow are scaled first.
     #[doc(alias("norm", "norm2", "nrm2"))]
-    fn norm_l2, norm_l2_axis() -> Plain<T::Norm> = once norms::l2_axis, whole norms::l2;
+    fn norm_l2, norm_l2_axis() -> Plain<T::Norm> = once norms::l2_axis, whole once norms::l2;
 
     /// Returns the greatest magnitude, which is 0 for no elements.
     #[doc(alias("normmax", "amax"))]

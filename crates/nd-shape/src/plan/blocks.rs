@@ -9,7 +9,7 @@ use crate::{Dims, Layout};
 /// Rows shorter than this cost more to call a kernel on than to copy.
 const SHORT_ROW: usize = 16;
 /// The most elements in a block that is used where it lies. Threads share work by blocks.
-const DIRECT_BLOCK: usize = 1 << 14;
+const DIRECT_BLOCK: usize = 1 << 12;
 /// The most elements in a block that is copied, so that the copies stay in the first-level cache.
 const COPIED_BLOCK: usize = 1 << 10;
 

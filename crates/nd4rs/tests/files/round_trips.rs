@@ -130,3 +130,27 @@ fn a_view_is_saved_in_pieces_and_loaded_in_one() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn large_arrays_in_a_row_are_read_from_their_places() -> Result<()> {
+    let arrays = [0, 7].map(|first| Array::arange(first, first + 300_001_i32, 1).unwrap());
+    let (mut little, mut big) = (Vec::new(), Vec::new());
+    for array in &arrays {
+        io::npy::write(&mut little, array)?;
+        io::nd4j::write(&mut big, array)?;
+    }
+    for bytes in [little, big] {
+        let archive = io::load_all(crate::stored(&bytes))?;
+        assert!(
+            archive
+                .iter()
+                .map(|(_, array)| bits(array))
+                .eq(arrays.clone().map(|a| bits(&a.into())))
+        );
+        assert!(
+            message(io::load_all(crate::stored(&bytes[..bytes.len() - 1])))
+                .contains("found 1200003")
+        );
+    }
+    Ok(())
+}

@@ -180,3 +180,35 @@ fn every_dtype_casts_to_every_other() {
         assert_eq!((cast.dtype(), cast.cast::<u8>()), (to, bits));
     }
 }
+
+#[test]
+fn every_level_rounds_to_f16_alike() {
+    // The steps pass through every exponent, with ties and their neighbours.
+    let ties = (0..=u32::MAX >> 12).step_by(7).map(|high| high << 12);
+    let singles: Array<f32> =
+        ties.flat_map(|bits| [bits, bits + 1, bits | 0xfff].map(f32::from_bits)).collect();
+    at_each_level(|| {
+        let halves = singles.cast::<f16>();
+        assert!(
+            halves
+                .iter()
+                .zip(&singles)
+                .all(|(half, &x)| half.to_bits() == f16::from_f32(x).to_bits())
+        );
+    });
+}
+
+#[test]
+fn arrays_beyond_the_cache_are_walked_whole() -> Result<()> {
+    let (rows, cols) = (1031, 773);
+    let a = Array::arange(0, (rows * cols) as i32, 1)?.into_reshape([rows, cols])?;
+    let row = a.row(0)?;
+    for view in [a.view(), a.t(), a.slice(s![.., 3..400])?, a.flip(0)?] {
+        let by_index = Model::from_fn(view.shape(), |index| view[index]);
+        by_index.check(&view.to_owned());
+        by_index.map(i64::from).check(&view.cast::<i64>().to_owned());
+        by_index.map(|x| 2 * x).check(&(&view + view.to_order(Order::F)));
+    }
+    Model::from_fn(a.shape(), |index| a[index] - row[index[1]]).check(&(&a - &row));
+    Ok(())
+}

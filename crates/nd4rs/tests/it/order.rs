@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use nd4rs::prelude::*;
-use nd4rs::{Result, Side};
+use nd4rs::{Ordered, Result, Side};
 
 use crate::chains::replaced;
 use crate::support::*;
@@ -56,6 +56,39 @@ fn lanes_sort_stably_with_nan_last() {
         best.map(|pair| pair.1).check(&top.indices);
         assert!(top.indices.is_contiguous(Order::C));
     });
+}
+
+/// Checks the sorts and the extremes of a vector of `len` elements made from random bits.
+fn check_vector<T: Ordered>(rng: &mut Rng, len: usize, make: impl Fn(u64) -> T) {
+    let _case = Case(format!("{len} of {}", T::DTYPE));
+    // Shifting gives ties, and values that crowd into few buckets.
+    let a: Array<T> =
+        (0..len).map(|_| make(rng.u64(..) >> [0, 0, 20, 56][rng.usize(..4)])).collect();
+    let is_nan = |x: &T| x.partial_cmp(x).is_none();
+    let order = |a: &T, b: &T| a.partial_cmp(b).unwrap_or(is_nan(a).cmp(&is_nan(b)));
+    let mut pairs: Vec<_> = a.iter().copied().zip(0_i64..).collect();
+    pairs.sort_by(|a, b| order(&a.0, &b.0));
+    assert!(a.argsort(0).unwrap().iter().eq(pairs.iter().map(|pair| &pair.1)));
+    assert!(a.sorted(0).unwrap().iter().zip(&pairs).all(|(x, pair)| order(x, &pair.0).is_eq()));
+
+    let first_nan = pairs.iter().find(|pair| is_nan(&pair.0));
+    assert_eq!(a.argmin().unwrap(), first_nan.unwrap_or(&pairs[0]).1);
+    pairs.sort_by(|a, b| order(&b.0, &a.0));
+    assert_eq!(a.argmax().unwrap(), pairs[0].1);
+    assert!(a.top_k(20, 0).unwrap().indices.iter().eq(pairs[..20].iter().map(|pair| &pair.1)));
+}
+
+#[test]
+fn every_bit_pattern_sorts_at_every_size() {
+    let rng = &mut Rng::with_seed(212);
+    for len in [37, 600, 9000, 300_001] {
+        check_vector(rng, len, f64::from_bits);
+        check_vector(rng, len, |bits| f32::from_bits(bits as u32));
+        check_vector(rng, len, |bits| f16::from_bits(bits as u16));
+        check_vector(rng, len, u64::cast_signed);
+        check_vector(rng, len, |bits| bits as i8);
+        check_vector(rng, len, |bits| bits as u32);
+    }
 }
 
 #[test]

@@ -78,6 +78,23 @@ fn large_products_use_threads_and_panels() {
         on_each_back_end(|| check::<f32>(&mut rng, batch, lengths, family));
         check::<i32>(&mut rng, batch, lengths, family);
     }
+    for lengths in [[301, 70, 1], [9, 9001, 7], [530, 50, 23]] {
+        in_pool(3, || on_each_back_end(|| check::<f64>(&mut rng, &[], lengths, FAMILIES[0])));
+    }
+}
+
+#[test]
+fn row_major_matrices_times_a_vector() -> Result<()> {
+    let rng = &mut Rng::with_seed(52);
+    let a = (0..3 * 345 * 77)
+        .map(|_| whole::<f32>(rng))
+        .collect::<Array<_>>()
+        .into_reshape([3, 345, 77])?;
+    let v: Array<f32> = (0..77).map(|_| whole(rng)).collect();
+    let exact = Model::from_fn(&[3, 345], |i| (0..77).map(|k| a[[i[0], i[1], k]] * v[k]).sum());
+    at_each_level(|| exact.check(&a.matmul(&v).unwrap()));
+    assert_eq!(a.matmul(&v.expand_dims(1)?)?, a.matmul(&v)?.expand_dims(2)?);
+    Ok(())
 }
 
 fn seq(order: Order, shape: &[usize]) -> Array<f64> {

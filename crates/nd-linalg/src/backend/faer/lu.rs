@@ -1,12 +1,12 @@
 //! Recursive LU on faer's products. faer's own fills the matrix with NaN after a zero pivot.
 
-use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::solve_unit_lower_triangular_in_place;
-use faer::{Accum, MatMut, MatRef};
-use nd_index::internal::vectorized;
-use nd_index::{Element, Float, Inexact};
+use faer::{Accum, MatMut, MatRef, Par};
+use nd_index::internal::{split_mut, vectorized};
+use nd_index::{Float, Inexact};
 
-use super::{Field, PARALLEL_PRODUCT, parallelism};
+use super::Field;
+use super::product::{for_columns, multiply};
 
 /// This many columns or fewer are factored one by one.
 const NARROW: usize = 8;
@@ -29,40 +29,46 @@ pub(super) fn factor<T: Field>(columns: &mut [T], rows: usize, first: usize, swa
     let (mut u12, rest) = MatMut::from_column_major_slice_mut(right, rows, cols - half)
         .get_mut(first.., ..)
         .split_at_row_mut(half);
-    solve_unit_lower_triangular_in_place(
-        l11,
-        u12.as_mut(),
-        parallelism([half, half, cols - half], PARALLEL_PRODUCT),
-    );
+    // A solve runs at well below the speed of a product.
+    for_columns(u12.as_mut(), [half, 4 * half], |_, u| {
+        solve_unit_lower_triangular_in_place(l11, u, Par::Seq)
+    });
     if !late.is_empty() {
-        let par = parallelism([l21.nrows(), half, cols - half], PARALLEL_PRODUCT);
-        matmul(rest, Accum::Add, l21, u12.as_ref(), -T::ONE, par);
+        multiply(rest, Accum::Add, l21, u12.as_ref(), -T::ONE);
         factor(right, rows, first + half, late);
         swap_rows(left, rows, first + half, late);
     }
 }
 
-fn swap_rows<T>(columns: &mut [T], rows: usize, first: usize, swaps: &[usize]) {
-    for column in columns.chunks_exact_mut(rows) {
-        (first..).zip(swaps).for_each(|(row, &other)| column.swap(row, other));
-    }
+fn swap_rows<T: Send>(columns: &mut [T], rows: usize, first: usize, swaps: &[usize]) {
+    split_mut(columns, rows, columns.len() / rows * swaps.len() * 8, |_, columns| {
+        for column in columns.chunks_exact_mut(rows) {
+            (first..).zip(swaps).for_each(|(row, &other)| column.swap(row, other));
+        }
+    });
+}
+
+/// Returns the position of the pivot: as in LAPACK, the first of the largest by the sum of their
+/// parts' sizes.
+#[inline(always)]
+fn pivot_of<T: Inexact>(column: &[T]) -> usize {
+    // The bits of positive floats are in the same order as they are.
+    let weight = |x: &T| (x.to_parts().0.abs() + x.to_parts().1.abs()).to_f64().to_bits();
+    let heaviest = column.iter().map(weight).fold(0, u64::max);
+    let place = |(i, x)| i as u64 | u64::from(weight(x) != heaviest) << 63;
+    column.iter().enumerate().map(place).fold(u64::MAX, u64::min) as usize
 }
 
 fn factor_narrow<T: Inexact>(columns: &mut [T], rows: usize, first: usize, swaps: &mut [usize]) {
-    // As in LAPACK, the pivot is the first of the largest by the sum of their parts' sizes.
-    let weight = |x: T| x.to_parts().0.abs() + x.to_parts().1.abs();
     for (j, swap) in swaps.iter_mut().enumerate() {
-        let (row, column) = (first + j, &columns[j * rows..][..rows]);
-        let heavier = |best: (usize, T::Norm), (i, &x)| {
-            if weight(x) > best.1 { (i, weight(x)) } else { best }
-        };
-        *swap = column.iter().enumerate().skip(row).fold((row, T::Norm::ZERO), heavier).0;
-        swap_rows(columns, rows, row, &[*swap]);
+        let row = first + j;
+        *swap = row + vectorized(|| pivot_of(&columns[j * rows..][row..rows]));
+        columns.chunks_exact_mut(rows).for_each(|column| column.swap(row, *swap));
 
         let (column, later) = columns[j * rows..].split_at_mut(rows);
         let (pivot, below) = (column[row], &mut column[row + 1..]);
         if pivot != T::ZERO {
-            vectorized(|| {
+            vectorized(move || {
                 below.iter_mut().for_each(|x| *x = x.divided_by(pivot));
                 for other in later.chunks_exact_mut(rows) {
                     let top = other[row];

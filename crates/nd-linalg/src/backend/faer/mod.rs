@@ -1,6 +1,7 @@
 //! The faer back end.
 
 mod lu;
+mod product;
 mod qr;
 mod repair;
 mod svd;
@@ -23,9 +24,7 @@ pub(super) static ENGINES: Engines = Engines(&Faer, &Faer, &Faer, &Faer);
 
 struct Faer;
 
-/// The fewest multiplications for which threads make a product faster.
-const PARALLEL_PRODUCT: usize = 1 << 20;
-/// The same for a decomposition, counted as `m * n * min(m, n)`.
+/// The least work for which threads make one of faer's decompositions faster, counted as `m * n * min(m, n)`.
 const PARALLEL_DECOMPOSITION: usize = 1 << 25;
 
 fn parallelism(lengths: [usize; 3], threshold: usize) -> Par {
@@ -105,23 +104,18 @@ impl<T: Field> Kernels<T> for Faer {
         accumulates: bool,
         c: &mut ArrayRef<T>,
     ) {
-        let par = parallelism([size(a).0, size(a).1, size(b).1], PARALLEL_PRODUCT);
         let mode = if accumulates { Accum::Add } else { Accum::Replace };
-        faer::linalg::matmul::matmul(mutable(c), mode, shared(a), shared(b), alpha, par);
+        product::multiply(mutable(c), mode, shared(a), shared(b), alpha);
     }
 
     fn trsm(&self, a: &ArrayRef<T>, triangle: Triangle, unit: bool, b: &mut ArrayRef<T>) {
-        let (par, a, b) = (
-            parallelism([size(a).0, size(a).1, size(b).1], PARALLEL_PRODUCT),
-            shared(a),
-            mutable(b),
-        );
-        match (triangle, unit) {
+        let (a, par) = (shared(a), Par::Seq);
+        product::for_columns(mutable(b), [a.nrows(); 2], |_, b| match (triangle, unit) {
             (Triangle::Lower, false) => triangular::solve_lower_triangular_in_place(a, b, par),
             (Triangle::Lower, true) => triangular::solve_unit_lower_triangular_in_place(a, b, par),
             (Triangle::Upper, false) => triangular::solve_upper_triangular_in_place(a, b, par),
             (Triangle::Upper, true) => triangular::solve_unit_upper_triangular_in_place(a, b, par),
-        }
+        });
     }
 
     fn getrf(&self, a: &mut ArrayRef<T>, swaps: &mut [usize]) {

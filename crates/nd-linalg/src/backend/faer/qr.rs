@@ -3,12 +3,12 @@
 //! faer's own takes a column as dependent once what is left of it is under `16 * rows * epsilon` of
 //! its norm. For 200,000 rows of `f32` that is over a third, which ruins a tall SVD too.
 
-use faer::linalg::matmul::matmul;
 use faer::traits::Conjugate;
 use faer::{Accum, ColMut, Mat, MatMut, MatRef};
 use nd_index::{Element, Float};
 
-use super::{Field, PARALLEL_PRODUCT, parallelism};
+use super::Field;
+use super::product::multiply;
 
 /// How many columns are factored, and later applied, together.
 const PANEL: usize = 48;
@@ -19,23 +19,6 @@ pub(super) struct Reflectors<'a, T> {
     v: MatRef<'a, T>,
     /// Every T, side by side.
     t: Mat<T>,
-}
-
-fn multiply<T: Field>(
-    out: MatMut<'_, T>,
-    mode: Accum,
-    a: MatRef<'_, impl Conjugate<Canonical = T>>,
-    b: MatRef<'_, T>,
-    alpha: T,
-) {
-    matmul(
-        out,
-        mode,
-        a,
-        b,
-        alpha,
-        parallelism([a.nrows(), a.ncols(), b.ncols()], PARALLEL_PRODUCT),
-    );
 }
 
 pub(super) fn product<T: Field>(

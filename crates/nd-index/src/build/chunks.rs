@@ -1,0 +1,114 @@
+//! Making an array a piece at a time, with no pass over memory to zero it first.
+
+use core::mem::{self, MaybeUninit};
+use core::ops::Range;
+use core::{ptr, slice};
+
+use nd_buffer::Element;
+use nd_shape::internal::During;
+use nd_shape::{Layout, Order, Result};
+
+use crate::Array;
+use crate::engine::simd::Interleaver;
+use crate::engine::{Access, Stream, threads};
+
+/// A piece of this many bytes is still in cache after it has been zeroed.
+const PIECE: usize = 32 << 10;
+
+/// The elements of a new array that one task has yet to write.
+#[derive(Debug)]
+pub struct Unwritten<'a, T> {
+    slots: &'a mut [MaybeUninit<T>],
+    /// Unlike the length of `slots`, this stays right if a write panics.
+    left: usize,
+}
+
+impl<'a, T> Unwritten<'a, T> {
+    /// Writes the next elements, one for each of `sources`, and returns them.
+    #[inline(always)]
+    pub fn write<S: Copy>(&mut self, sources: &[S], mut f: impl FnMut(S) -> T) -> &'a mut [T] {
+        #[inline(always)]
+        fn fill<S: Copy, T>(
+            slots: &mut [MaybeUninit<T>],
+            sources: &[S],
+            f: &mut impl FnMut(S) -> T,
+        ) {
+            let mut interleaver = Interleaver::new(sources.len());
+            for (slot, &source) in slots.iter_mut().zip(sources) {
+                interleaver.step();
+                slot.write(f(source));
+            }
+            interleaver.finish();
+        }
+        let (slots, rest) = mem::take(&mut self.slots).split_at_mut(sources.len());
+        fill(slots, sources, &mut f);
+        (self.slots, self.left) = (rest, self.left - sources.len());
+        // SAFETY: each slot has been written.
+        unsafe { &mut *(ptr::from_mut(slots) as *mut [T]) }
+    }
+}
+
+impl<'a, T: Element> Unwritten<'a, T> {
+    /// Zeroes the next `count` elements, or as many as there are, and returns them.
+    fn zeros(&mut self, count: usize) -> &'a mut [T] {
+        let slots = mem::take(&mut self.slots);
+        let count = count.min(slots.len());
+        let (slots, rest) = slots.split_at_mut(count);
+        slots.fill(MaybeUninit::zeroed());
+        (self.slots, self.left) = (rest, self.left - slots.len());
+        // SAFETY: zero bytes are a valid `Element`.
+        unsafe { &mut *(ptr::from_mut(slots) as *mut [T]) }
+    }
+}
+
+/// Returns a row-major array that `body` writes in chunks of `unit`, of which the last may be short.
+/// As with [`split`](threads::split), it gets the numbers of some chunks.
+///
+/// # Errors
+/// Fails when the shape is too large.
+///
+/// # Panics
+/// Panics if `body` leaves an element unwritten.
+pub fn build_by_writing<T: Element>(
+    operation: &'static str,
+    shape: &[usize],
+    (unit, work): (usize, usize),
+    body: &(dyn Fn(Range<usize>, &mut Unwritten<'_, T>) + Sync),
+) -> Result<Array<T>> {
+    let layout = Layout::contiguous(shape, Order::C).during(operation)?;
+    let (len, unit) = (layout.len(), unit.max(1));
+    // SAFETY: the ranges cover the buffer once, and each is checked to have been written.
+    unsafe {
+        Array::build(operation, &layout, len, |ptr: *mut T| {
+            let whole = Stream::new(ptr, &layout, Access::Write);
+            threads::split(len.div_ceil(unit), work, &|chunks| {
+                let (first, end) = (chunks.start * unit, len.min(chunks.end * unit));
+                let slots = slice::from_raw_parts_mut(whole.at(first as isize).cast(), end - first);
+                let mut unwritten = Unwritten { left: slots.len(), slots };
+                body(chunks, &mut unwritten);
+                assert_eq!(unwritten.left, 0, "elements were left unwritten");
+            });
+        })
+    }
+}
+
+/// Like [`build_by_writing`], but `body` gets a few chunks of zeros at a time.
+///
+/// # Errors
+/// Fails when the shape is too large.
+pub fn build_in_chunks<T: Element>(
+    operation: &'static str,
+    shape: &[usize],
+    (unit, work): (usize, usize),
+    body: &(dyn Fn(Range<usize>, &mut [T]) + Sync),
+) -> Result<Array<T>> {
+    build_by_writing(operation, shape, (unit, work), &|chunks, unwritten| {
+        let step = (PIECE / size_of::<T>() / unit).max(1);
+        let mut first = chunks.start;
+        while first < chunks.end {
+            let end = chunks.end.min(first + step);
+            body(first..end, unwritten.zeros((end - first) * unit));
+            first = end;
+        }
+    })
+}

@@ -1,0 +1,97 @@
+//! faer's products and triangular solves, shared among our own threads.
+//!
+//! faer's threading puts the caller to sleep and wakes rayon's workers for each call, which suits
+//! only the largest products. It also never divides the inner axis.
+
+use faer::linalg::matmul::matmul;
+use faer::traits::Conjugate;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use nd_index::internal::{split_mut, thread_count};
+
+use super::{Field, parallelism};
+
+/// The fewest multiplications that repay a thread.
+const SHARE: usize = 1 << 18;
+/// Once every length is this, faer's threads win, since they pack an operand together.
+const LARGE: usize = 512;
+/// Parts start at multiples of this, so that they hold whole vectors.
+const ALIGN: usize = 16;
+
+/// Returns how much of `len` each thread takes, in a product of these lengths.
+fn share(len: usize, lengths: [usize; 3]) -> usize {
+    match lengths.into_iter().fold(1, usize::saturating_mul) / SHARE {
+        0 | 1 => len,
+        most => len.div_ceil(thread_count().min(most)).next_multiple_of(ALIGN),
+    }
+}
+
+/// Calls `f` on each part, each with a thread of its own.
+fn run<P: Send>(parts: &mut [P], f: impl Fn(&mut P) + Sync) {
+    split_mut(parts, 1, usize::MAX, |_, parts| parts.iter_mut().for_each(&f));
+}
+
+/// Calls `f` with parts of the columns of `matrix`, and the number of each part's first. Each column
+/// costs the product of `cost` in multiplications.
+pub(super) fn for_columns<T: Field>(
+    mut matrix: MatMut<'_, T>,
+    cost: [usize; 2],
+    f: impl Fn(usize, MatMut<'_, T>) + Sync,
+) {
+    let (cols, mut parts) = (matrix.ncols(), Vec::new());
+    let each = share(cols, [cols, cost[0], cost[1]]);
+    if each >= cols {
+        return f(0, matrix);
+    }
+    for first in (0..cols).step_by(each) {
+        let (part, rest) = matrix.split_at_col_mut(each.min(cols - first));
+        parts.push((first, part));
+        matrix = rest;
+    }
+    run(&mut parts, |(first, part)| f(*first, part.as_mut()));
+}
+
+/// Sets `out` to `alpha * a * b`, or adds that to it.
+pub(super) fn multiply<T: Field>(
+    mut out: MatMut<'_, T>,
+    mode: Accum,
+    a: MatRef<'_, impl Conjugate<Canonical = T>>,
+    b: MatRef<'_, T>,
+    alpha: T,
+) {
+    let (m, k, n) = (a.nrows(), a.ncols(), b.ncols());
+    if m.min(k).min(n) >= LARGE {
+        matmul(out, mode, a, b, alpha, parallelism([m, k, n], 0));
+    } else if k >= 8 * m.max(n)
+        && let each = share(k, [m, k, n])
+        && each < k
+    {
+        // The result is small, so each thread makes a whole one from its part of the inner axis.
+        let mut parts: Vec<_> =
+            (0..k).step_by(each).map(|first| (first, Mat::zeros(m, n))).collect();
+        run(&mut parts, |(first, part)| {
+            let len = each.min(k - *first);
+            matmul(
+                part.as_mut(),
+                Accum::Replace,
+                a.subcols(*first, len),
+                b.subrows(*first, len),
+                alpha,
+                Par::Seq,
+            );
+        });
+        if mode == Accum::Replace {
+            out.fill(T::ZERO);
+        }
+        parts.iter().for_each(|(_, part)| out += part);
+    } else if n >= m {
+        for_columns(out, [m, k], |first, out| {
+            let b = b.subcols(first, out.ncols());
+            matmul(out, mode, a, b, alpha, Par::Seq);
+        });
+    } else {
+        for_columns(out.transpose_mut(), [n, k], |first, out| {
+            let a = a.subrows(first, out.ncols());
+            matmul(out.transpose_mut(), mode, a, b, alpha, Par::Seq);
+        });
+    }
+}

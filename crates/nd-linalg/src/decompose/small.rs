@@ -1,0 +1,84 @@
+//! Solving small systems by our own loops, which allocate nothing for each.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use nd_index::internal::build_in_chunks;
+use nd_index::{Array, ArrayRef, Element, Float, Inexact, Order};
+
+/// Up to this many equations and right-hand sides, a library's set-up costs more than the arithmetic.
+const SMALL: usize = 12;
+
+/// Returns the solutions, if the systems are small, regular and finite, and each has its own
+/// right-hand sides. Anything else is for the general solver, which also explains what is wrong.
+pub(super) fn solve<T: Inexact>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Option<Array<T>> {
+    let (batch, &[_, n]) = a.shape().split_last_chunk()?;
+    let (own_batch, rows, count) = match *b.shape() {
+        [] => return None,
+        [rows] => (&[][..], rows, 1),
+        [ref own_batch @ .., rows, count] => (own_batch, rows, count),
+    };
+    if own_batch != batch || rows != n || n.max(count) > SMALL || b.is_empty() {
+        return None;
+    }
+    let (matrices, sides) = (a.to_contiguous(Order::C), b.to_contiguous(Order::C));
+    let (matrices, sides) = matrices.as_slice().zip(sides.as_slice())?;
+    let (failed, work) = (AtomicBool::new(false), matrices.len().saturating_mul(8 * (n + count)));
+    let solutions =
+        build_in_chunks("solve", b.shape(), (n * count, work), &|numbers, out: &mut [T]| {
+            let mut system = [[T::Work::ZERO; 2 * SMALL]; SMALL];
+            for (number, out) in numbers.zip(out.chunks_exact_mut(n * count)) {
+                let mut is_finite = true;
+                for (i, row) in system[..n].iter_mut().enumerate() {
+                    for (slot, x) in row.iter_mut().zip(&matrices[(number * n + i) * n..][..n]) {
+                        *slot = x.cast();
+                        is_finite &= slot.to_parts().0.is_finite() & slot.to_parts().1.is_finite();
+                    }
+                    let side = &sides[(number * n + i) * count..][..count];
+                    row[n..].iter_mut().zip(side).for_each(|(slot, x)| *slot = x.cast());
+                }
+                if !(is_finite && eliminate(&mut system[..n], n + count)) {
+                    return failed.store(true, Relaxed);
+                }
+                for (i, row) in system[..n].iter().enumerate() {
+                    out[i * count..][..count]
+                        .iter_mut()
+                        .zip(&row[n..])
+                        .for_each(|(out, x)| *out = x.cast());
+                }
+            }
+        });
+    solutions.ok().filter(|_| !failed.into_inner())
+}
+
+/// Turns the right-hand sides, which follow the matrix in the first `width` of each row, into
+/// solutions. It pivots as LAPACK does, and tells whether no pivot was zero.
+#[inline(always)]
+fn eliminate<W: Inexact>(system: &mut [[W; 2 * SMALL]], width: usize) -> bool {
+    let (n, weight) = (system.len(), |x: W| x.to_parts().0.abs() + x.to_parts().1.abs());
+    for j in 0..n {
+        let heavier = |best: usize, i: usize| {
+            if weight(system[i][j]) > weight(system[best][j]) { i } else { best }
+        };
+        let best = (j + 1..n).fold(j, heavier);
+        if let Ok([row, other]) = system.get_disjoint_mut([j, best]) {
+            (j..width).for_each(|col| std::mem::swap(&mut row[col], &mut other[col]));
+        }
+        let Some((top, below)) = system[j..].split_first_mut().filter(|(top, _)| top[j] != W::ZERO)
+        else {
+            return false;
+        };
+        for row in below {
+            let factor = row[j].divided_by(top[j]);
+            (j + 1..width).for_each(|col| row[col] -= factor * top[col]);
+        }
+    }
+    for j in (0..n).rev() {
+        for col in n..width {
+            let rest =
+                (j + 1..n).fold(system[j][col], |rest, i| rest - system[j][i] * system[i][col]);
+            system[j][col] = rest.divided_by(system[j][j]);
+        }
+    }
+    true
+}
