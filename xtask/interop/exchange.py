@@ -105,9 +105,8 @@ def main(own: Path, nd4rs: Path) -> int:
                 table = np.loadtxt(nd4rs / f"{name}_c.csv", delimiter=",")
                 verdicts[f"{name}_c.csv"] = same_bits(table, array.astype(np.float64))
     failed = [file for file, passed in verdicts.items() if not passed]
-    print(
-        f"NumPy and safetensors read {len(verdicts) - len(failed)}, and failed on {failed or 'none'}"
-    )
+    count = len(verdicts) - len(failed)
+    print(f"NumPy and safetensors read {count}, and failed on {failed or 'none'}")
     return int(bool(failed))
 
 

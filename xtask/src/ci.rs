@@ -3,7 +3,8 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{fuzz, tools};
+use crate::fuzz::FOLDER as FUZZ;
+use crate::tools;
 
 /// Each crate must build alone, with its default features and with none.
 const CRATES: [&str; 7] =
@@ -18,44 +19,59 @@ const PYTHON: [&str; 2] = ["benches", "xtask"];
 
 pub(crate) fn run(shell: &Shell, full: bool) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
-    let fuzz = format!("{}/Cargo.toml", fuzz::FOLDER);
-    cmd!(shell, "cargo fmt --check --manifest-path {fuzz}").run()?;
+    cmd!(shell, "cargo fmt --check --manifest-path {FUZZ}/Cargo.toml").run()?;
     crate::codegen::run(shell, true)?;
-    check_python(shell)?;
-    cmd!(shell, "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings")
-        .run()?;
-    cmd!(shell, "cargo test --workspace").run()?;
-    cmd!(shell, "cargo doc --workspace --no-deps --all-features")
-        .env("RUSTDOCFLAGS", "-D warnings")
-        .run()?;
+    // These use separate target folders, so each can fill the other's idle moments.
+    let beside = shell.clone();
+    let (tested, linted) = std::thread::scope(|scope| {
+        let linted = scope.spawn(move || lint(&beside).and_then(|()| crate::ulp(&beside, true)));
+        (test(shell), linted.join().expect("a failed check is an error, not a panic"))
+    });
+    tested.and(linted)?;
+    if full { check_other_builds(shell) } else { Ok(()) }
+}
 
-    for name in CRATES {
-        cmd!(shell, "cargo clippy --package {name} -- -D warnings").run()?;
-        cmd!(shell, "cargo clippy --package {name} --no-default-features -- -D warnings").run()?;
-    }
-    for format in FORMATS {
-        cmd!(
-            shell,
-            "cargo clippy --package nd-io --no-default-features --features {format} -- -D warnings"
-        )
-        .run()?;
-    }
-    cmd!(shell, "cargo clippy --manifest-path {fuzz} --target-dir target -- -D warnings").run()?;
+fn test(shell: &Shell) -> Result<()> {
+    cmd!(shell, "cargo test --workspace").run()?;
     cmd!(
         shell,
-        "cargo clippy --package nd4rs --no-default-features --features openblas -- -D warnings"
+        "cargo test --package nd4rs --no-default-features --features rayon,openblas --test linalg"
     )
     .run()?;
-    cmd!(shell, "cargo run --manifest-path xtask/no-std/Cargo.toml --target-dir target").run()?;
-    // Optimised code takes other paths: vector loops and wrapping arithmetic.
-    let optimised = "test --release --package nd4rs --no-default-features".split(' ');
-    let optimised = || shell.cmd("cargo").args(optimised.clone());
-    optimised().args(["--features=rayon,io,openblas", "--test=it", "--test=linalg"]).run()?;
-    if full {
-        optimised().args(["--features=rayon,io", "--test=linalg"]).run()?;
-        cmd!(shell, "cargo test --package nd4rs --package nd-linalg --features nd4rs/openblas --lib --test linalg").run()?;
+    Ok(cmd!(shell, "cargo run --manifest-path xtask/no-std/Cargo.toml --target-dir target")
+        .run()?)
+}
+
+fn lint(shell: &Shell) -> Result<()> {
+    let _folder = shell.push_env("CARGO_TARGET_DIR", tools::folder(shell, "lint")?);
+    check_python(shell)?;
+    clippy(shell, "--locked --workspace --all-targets --all-features")?;
+    clippy(shell, &format!("--manifest-path {FUZZ}/Cargo.toml"))?;
+    clippy(shell, "--package nd4rs --no-default-features")?;
+    let doc = cmd!(shell, "cargo doc --workspace --no-deps --all-features");
+    Ok(doc.env("RUSTDOCFLAGS", "-D warnings").run()?)
+}
+
+fn clippy(shell: &Shell, arguments: &str) -> Result<()> {
+    let arguments = arguments.split(' ');
+    Ok(cmd!(shell, "cargo clippy {arguments...} -- -D warnings").run()?)
+}
+
+/// Checks the other sets of features, and optimised code.
+fn check_other_builds(shell: &Shell) -> Result<()> {
+    for name in CRATES {
+        clippy(shell, &format!("--package {name}"))?;
+        clippy(shell, &format!("--package {name} --no-default-features"))?;
     }
-    crate::ulp(shell, true)
+    for format in FORMATS {
+        clippy(shell, &format!("--package nd-io --no-default-features --features {format}"))?;
+    }
+    // With both back ends built, the suite runs on each.
+    cmd!(shell, "cargo test --package nd4rs --package nd-linalg --features nd4rs/openblas --lib --test linalg").run()?;
+    // Optimised code takes other paths: vector loops, wrapping arithmetic, and products without faer.
+    let features = "--no-default-features --features rayon,io".split(' ');
+    Ok(cmd!(shell, "cargo test --release --package nd4rs {features...} --test it --test linalg")
+        .run()?)
 }
 
 fn check_python(shell: &Shell) -> Result<()> {

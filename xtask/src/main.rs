@@ -20,7 +20,7 @@ enum Task {
     Bench(bench::Options),
     /// Run the checks that a change must pass.
     Ci {
-        /// Also test both back ends in one program, and optimised products without any.
+        /// Also check each crate and format alone, both back ends together, and optimised code.
         #[arg(long)]
         full: bool,
     },

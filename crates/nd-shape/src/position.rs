@@ -144,7 +144,7 @@ impl<P: Position, const N: usize> ElementIndex for [P; N] {
     }
 
     // The panics get copies. Were the layout's address to escape, a loop would load it again after
-    // each write, and could not be vectorised.
+    // each write.
     #[inline(always)]
     fn offset_or_panic(&self, layout: &Layout) -> isize {
         let Some((&shape, &strides)) = layout.parts_of_rank::<N>() else {
@@ -152,11 +152,7 @@ impl<P: Position, const N: usize> ElementIndex for [P; N] {
         };
         match offset(self, &shape, &strides) {
             Some(offset) => offset,
-            None => {
-                // Being used here too, the strides are loaded before any check, and so before the loop.
-                core::hint::black_box(strides);
-                index_panic(&{ shape }, &{ *self })
-            }
+            None => index_panic(&{ shape }, &{ *self }),
         }
     }
 }

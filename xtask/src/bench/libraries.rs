@@ -73,7 +73,8 @@ pub(super) fn set_up(
         "pytorch" => Ok(vec![tools::pytorch(shell)?.into(), script("torch")]),
         "nd4j" => {
             let class_path = tools::java(shell, &format!("{PEERS_FOLDER}/java"))?;
-            Ok(["java", "-cp", &class_path, "Runner"].map(OsString::from).into())
+            // OpenBLAS's LU overflows the usual stack.
+            Ok(["java", "-Xss64m", "-cp", &class_path, "Runner"].map(OsString::from).into())
         }
         "openblas" => {
             let found = cmd!(shell, "pkg-config --exists openblas lapacke").quiet().run();

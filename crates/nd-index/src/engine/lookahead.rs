@@ -1,7 +1,7 @@
 //! Asking for memory before a kernel needs it.
 //!
-//! The hardware's own prefetcher does well on a long run that is read. It is slow on one that is
-//! only written, and cannot follow tiles or short rows that lie apart.
+//! The hardware's own prefetcher cannot follow tiles, or short rows that lie apart. On long runs it
+//! needs help only where a cheap kernel fills a new array: elsewhere, asking costs more than it gains.
 
 use nd_shape::plan::{MAX_OPERANDS, Plan, Style};
 
@@ -35,6 +35,7 @@ impl Lookahead {
         if len.saturating_mul(sizes.clone().fold(0, usize::saturating_add)) < UNCACHED {
             return None;
         }
+        let is_copy_like = cost == 1 && streams.iter().any(|stream| stream.access == Access::Write);
         let ((rows, cols), mut all) = (plan.block_shape(), [(0, 0); MAX_OPERANDS]);
         for (i, size) in sizes.clone().enumerate().filter(|&(_, size)| size > 0) {
             let (row_stride, row_bytes) = (plan.row_strides()[i], cols * size);
@@ -42,7 +43,7 @@ impl Lookahead {
                 _ if plan.col_strides()[i] != 1 => 0,
                 Style::Tiled => row_bytes as isize,
                 _ if rows == 1 || row_stride == cols as isize => {
-                    if streams[i].access == Access::Write && cost == 1 {
+                    if is_copy_like {
                         DISTANCE as isize
                     } else {
                         0

@@ -9,14 +9,12 @@ use nd_index::internal::split_mut;
 
 use super::elements::CHUNK;
 use crate::endian::Endian;
-use crate::progress::Progress;
 
 /// The regular file that an input is.
 #[derive(Clone, Copy)]
 pub(crate) struct Origin<'a> {
     pub(crate) file: &'a File,
     pub(crate) len: u64,
-    pub(crate) progress: &'a Progress,
 }
 
 impl Origin<'_> {
@@ -41,7 +39,6 @@ impl Origin<'_> {
                     return drop(failure.set(cause));
                 }
                 endian.convert(dtype, chunk);
-                self.progress.report(chunk.len());
             }
         });
         failure.into_inner().map_or(Ok(()), Err)

@@ -26,29 +26,55 @@ pub(super) fn solve<T: Inexact>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Option<Arra
     let (failed, work) = (AtomicBool::new(false), matrices.len().saturating_mul(8 * (n + count)));
     let solutions =
         build_in_chunks("solve", b.shape(), (n * count, work), &|numbers, out: &mut [T]| {
-            let mut system = [[T::Work::ZERO; 2 * SMALL]; SMALL];
-            for (number, out) in numbers.zip(out.chunks_exact_mut(n * count)) {
-                let mut is_finite = true;
-                for (i, row) in system[..n].iter_mut().enumerate() {
-                    for (slot, x) in row.iter_mut().zip(&matrices[(number * n + i) * n..][..n]) {
-                        *slot = x.cast();
-                        is_finite &= slot.to_parts().0.is_finite() & slot.to_parts().1.is_finite();
-                    }
-                    let side = &sides[(number * n + i) * count..][..count];
-                    row[n..].iter_mut().zip(side).for_each(|(slot, x)| *slot = x.cast());
-                }
-                if !(is_finite && eliminate(&mut system[..n], n + count)) {
-                    return failed.store(true, Relaxed);
-                }
-                for (i, row) in system[..n].iter().enumerate() {
-                    out[i * count..][..count]
-                        .iter_mut()
-                        .zip(&row[n..])
-                        .for_each(|(out, x)| *out = x.cast());
-                }
-            }
+            let (matrices, sides) =
+                (&matrices[numbers.start * n * n..], &sides[numbers.start * n * count..]);
+            // With the lengths known, the loops of the commonest sizes are unrolled.
+            let is_solved = match (n, count) {
+                (2, 1) => solve_each(out, matrices, sides, 2, 1),
+                (3, 1) => solve_each(out, matrices, sides, 3, 1),
+                (4, 1) => solve_each(out, matrices, sides, 4, 1),
+                _ => solve_each(out, matrices, sides, n, count),
+            };
+            failed.fetch_or(!is_solved, Relaxed);
         });
     solutions.ok().filter(|_| !failed.into_inner())
+}
+
+/// Fills `out` with solutions, from `n` by `n` matrices and `count` right-hand sides for each, and
+/// tells whether it could.
+#[inline(always)]
+fn solve_each<T: Inexact>(
+    out: &mut [T],
+    matrices: &[T],
+    sides: &[T],
+    n: usize,
+    count: usize,
+) -> bool {
+    let mut system = [[T::Work::ZERO; 2 * SMALL]; SMALL];
+    let inputs = matrices.chunks_exact(n * n).zip(sides.chunks_exact(n * count));
+    for (out, (matrix, side)) in out.chunks_exact_mut(n * count).zip(inputs) {
+        let mut is_finite = true;
+        for (i, row) in system[..n].iter_mut().enumerate() {
+            for (slot, x) in row.iter_mut().zip(&matrix[i * n..][..n]) {
+                *slot = x.cast();
+                is_finite &= slot.to_parts().0.is_finite() & slot.to_parts().1.is_finite();
+            }
+            row[n..]
+                .iter_mut()
+                .zip(&side[i * count..][..count])
+                .for_each(|(slot, x)| *slot = x.cast());
+        }
+        if !(is_finite && eliminate(&mut system[..n], n + count)) {
+            return false;
+        }
+        for (i, row) in system[..n].iter().enumerate() {
+            out[i * count..][..count]
+                .iter_mut()
+                .zip(&row[n..])
+                .for_each(|(out, x)| *out = x.cast());
+        }
+    }
+    true
 }
 
 /// Turns the right-hand sides, which follow the matrix in the first `width` of each row, into

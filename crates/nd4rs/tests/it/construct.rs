@@ -69,7 +69,7 @@ fn arange_counts_exactly() -> Result<()> {
     assert_eq!(Array::arange(0.0, 1.0, 0.3)?, array![0.0, 0.3, 0.6, 0.8999999999999999]);
     assert_eq!(Array::arange(-1e308, 1.5e308, 1e308)?, array![-1e308, 0.0, 1e308]);
     for tenths in 1..=100_u8 {
-        assert_eq!(Array::arange(0.0, f32::from(tenths) / 10.0, 0.1)?.len(), tenths.into());
+        assert_eq!(Array::arange(0.0, f32::from(tenths) / 10.0, 0.1)?.len(), usize::from(tenths));
     }
     assert!(Array::arange(0, 300_000, 1)?.iter().copied().eq(0..300_000));
     // Adding the step again and again would never get past 4096.
