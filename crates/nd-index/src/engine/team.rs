@@ -29,6 +29,8 @@ const SPINS: usize = 1 << 12;
 /// How long a helper waits for another job before it goes back to the pool: about twice what
 /// waking it would cost.
 const LINGER: Duration = Duration::from_micros(100);
+/// After this long, a helper waits no more, so that a steady loop cannot starve the pool's other work.
+const TENURE: Duration = Duration::from_millis(5);
 
 thread_local! {
     /// A thread never changes pools, so its helpers are always from its current one.
@@ -72,7 +74,7 @@ impl Crew {
 
     /// Helps with each job that has this seat, until none has come for a while.
     fn serve(&self, seat: usize) {
-        let mut seen = 0;
+        let (mut seen, arrival) = (0, Instant::now());
         loop {
             let mut board = lock(&self.board);
             let posted = self.posted.load(Relaxed);
@@ -87,7 +89,8 @@ impl Crew {
                 job.help(seat);
             }
             let start = Instant::now();
-            while self.posted.load(Relaxed) == seen && start.elapsed() < LINGER {
+            let patience = if start - arrival < TENURE { LINGER } else { Duration::ZERO };
+            while self.posted.load(Relaxed) == seen && start.elapsed() < patience {
                 // The system may have woken this thread on the caller's core.
                 thread::yield_now();
             }

@@ -21,8 +21,14 @@ pub(super) fn solve<T: Inexact>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Option<Arra
     if own_batch != batch || rows != n || n.max(count) > SMALL || b.is_empty() {
         return None;
     }
-    let (matrices, sides) = (a.to_contiguous(Order::C), b.to_contiguous(Order::C));
-    let (matrices, sides) = matrices.as_slice().zip(sides.as_slice())?;
+    let copy = |x: &ArrayRef<T>| {
+        x.as_slice().is_none().then(|| x.copy_in("solve", Order::C)).transpose().ok()
+    };
+    let copies = (copy(a)?, copy(b)?);
+    let (matrices, sides) = (
+        copies.0.as_deref().unwrap_or(a).as_slice()?,
+        copies.1.as_deref().unwrap_or(b).as_slice()?,
+    );
     let (failed, work) = (AtomicBool::new(false), matrices.len().saturating_mul(8 * (n + count)));
     let solutions =
         build_in_chunks("solve", b.shape(), (n * count, work), &|numbers, out: &mut [T]| {

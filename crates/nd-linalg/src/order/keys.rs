@@ -83,7 +83,8 @@ macro_rules! conversions {
 conversions!(encode_narrow, decode_narrow: f32, i32, u32);
 conversions!(encode_wide, decode_wide: f64, i64, u64);
 
-/// Returns a key that [`decode`] turns back into `x`. -0 comes just before 0, and NaNs last.
+/// Returns a key that [`decode`] turns back into `x`, but for the signalling NaN of a half.
+/// -0 comes just before 0, and NaNs last.
 #[inline(always)]
 pub(super) fn encode<T: Ordered, W: Word>(x: T) -> W {
     W::of(if const { is_wide::<T>() } { encode_wide(x).into() } else { encode_narrow(x).into() })

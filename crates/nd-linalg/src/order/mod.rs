@@ -59,7 +59,8 @@ pub enum Side {
 /// Each method with an axis fails when it does not exist.
 #[allow(clippy::missing_errors_doc)]
 pub trait SortExt<T: Ordered>: Sealed {
-    /// Sorts each lane along `axis` in place.
+    /// Sorts each lane along `axis` in place. For elements of 4 bytes or more, it borrows twice a
+    /// lane's memory.
     fn sort(&mut self, axis: impl Position) -> Result<()>;
 
     /// Returns a copy with each lane along `axis` sorted: NumPy's `np.sort`.

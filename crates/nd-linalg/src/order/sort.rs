@@ -54,7 +54,15 @@ struct Sorter(Words<u32>, Words<u64>);
 
 impl Sorter {
     fn sort<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, out: &mut [T]) {
-        if const { is_wide::<T>() } { self.1.values(lane, out) } else { self.0.values(lane, out) }
+        if const { is_wide::<T>() } {
+            self.1.values(lane, out);
+        } else if const { T::DTYPE.size() == 4 } {
+            self.0.values(lane, out);
+        } else {
+            // Words would take many times the room of these elements.
+            lane.inspect(|lane| lane.map_into(out, |_, x| x));
+            out.sort_unstable_by_key(|&x| encode::<T, u32>(x));
+        }
     }
 }
 

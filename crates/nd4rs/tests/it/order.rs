@@ -138,3 +138,10 @@ fn offsets_and_signed_nans_do_not_disturb_a_sort() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn sorting_keeps_the_bits_of_a_signalling_nan() -> Result<()> {
+    let halves = array![0x7c01, 0x3c00].map(f16::from_bits);
+    assert_eq!(halves.sorted(0)?.map(f16::to_bits), array![0x3c00, 0x7c01]);
+    Ok(())
+}

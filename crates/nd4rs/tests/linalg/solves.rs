@@ -158,3 +158,11 @@ suite! {
         assert_eq!(message(triangular), "solve_triangular: the matrix is singular: pivot 1 is zero");
     }
 }
+
+#[test]
+fn a_batch_too_large_for_memory_is_an_error() -> nd4rs::Result<()> {
+    let (a, b) = (Array::<f64>::eye(2), Array::<f64>::ones([2, 1]));
+    let solved = a.broadcast_to([1 << 50, 2, 2])?.solve(&b.broadcast_to([1 << 50, 2, 1])?);
+    assert_eq!(failure(solved).kind(), &nd4rs::ErrorKind::TooLarge);
+    Ok(())
+}
