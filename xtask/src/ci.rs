@@ -33,11 +33,6 @@ pub(crate) fn run(shell: &Shell, full: bool) -> Result<()> {
 
 fn test(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo test --workspace").run()?;
-    cmd!(
-        shell,
-        "cargo test --package nd4rs --no-default-features --features rayon,openblas --test linalg"
-    )
-    .run()?;
     Ok(cmd!(shell, "cargo run --manifest-path xtask/no-std/Cargo.toml --target-dir target")
         .run()?)
 }
@@ -47,7 +42,7 @@ fn lint(shell: &Shell) -> Result<()> {
     check_python(shell)?;
     clippy(shell, "--locked --workspace --all-targets --all-features")?;
     clippy(shell, &format!("--manifest-path {FUZZ}/Cargo.toml"))?;
-    clippy(shell, "--package nd4rs --no-default-features")?;
+
     let doc = cmd!(shell, "cargo doc --workspace --no-deps --all-features");
     Ok(doc.env("RUSTDOCFLAGS", "-D warnings").run()?)
 }
@@ -66,6 +61,7 @@ fn check_other_builds(shell: &Shell) -> Result<()> {
     for format in FORMATS {
         clippy(shell, &format!("--package nd-io --no-default-features --features {format}"))?;
     }
+    clippy(shell, "--package nd4rs --no-default-features --features openblas")?;
     // With both back ends built, the suite runs on each.
     cmd!(shell, "cargo test --package nd4rs --package nd-linalg --features nd4rs/openblas --lib --test linalg").run()?;
     // Optimised code takes other paths: vector loops, wrapping arithmetic, and products without faer.

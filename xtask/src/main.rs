@@ -20,7 +20,7 @@ enum Task {
     Bench(bench::Options),
     /// Run the checks that a change must pass.
     Ci {
-        /// Also check each crate and format alone, both back ends together, and optimised code.
+        /// Also check each crate and format alone, both back ends, and optimised code.
         #[arg(long)]
         full: bool,
     },
