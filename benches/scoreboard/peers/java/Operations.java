@@ -68,8 +68,7 @@ final class Operations {
       case "solve" -> one(() -> Nd4j.linalg().solve(a, b));
       case "lu" -> one(() -> lu(a.dup('f')));
       case "cholesky" -> one(() -> cholesky(a.dup('f')));
-      case "qr" -> () -> qr(a.dup('f'));
-      // Its LAPACK call has no thin form.
+      // Its LAPACK call for QR fails at random in dorgqr, and that for the SVD has no thin form.
       case "svd" -> a.isSquare() ? () -> svd(a.dup('f')) : null;
       case "eigh" -> () -> eigh(a.dup('f'));
       case "adadelta" -> () -> adadelta(a, b, x[2], x[3]);
@@ -105,12 +104,6 @@ final class Operations {
   private static INDArray cholesky(INDArray a) {
     Nd4j.getBlasWrapper().lapack().potrf(a, true);
     return a;
-  }
-
-  private static INDArray[] qr(INDArray a) {
-    INDArray r = Nd4j.create(a.dataType(), a.shape(), 'f');
-    Nd4j.getBlasWrapper().lapack().geqrf(a, r);
-    return new INDArray[] {a, r};
   }
 
   private static INDArray[] svd(INDArray a) {
