@@ -16,9 +16,9 @@ type Exact = fn(&BigFloat, &mut Consts) -> BigFloat;
 
 struct Function {
     name: &'static str,
-    /// The array method, checked against the function of `math` in a closure.
-    single: fn(&ArrayRef<f32>) -> Array<f32>,
-    double: fn(&ArrayRef<f64>) -> Array<f64>,
+    /// The array method, which may fuse its steps, and the function of `math`, which does not.
+    single: fn(&ArrayRef<f32>) -> [Array<f32>; 2],
+    double: fn(&ArrayRef<f64>) -> [Array<f64>; 2],
     reference: fn(f64) -> f64,
     /// `None` where the `f64` function is libm's.
     exact: Option<Exact>,
@@ -28,10 +28,8 @@ struct Function {
 
 macro_rules! function {
     ($name:ident, $reference:expr, $limit:expr, $exact:expr) => {{
-        fn both_ways<T: Float>(x: &ArrayRef<T>) -> Array<T> {
-            let y = x.$name();
-            assert!(y.total_cmp(&x.map(math::$name)).is_eq(), "the method and the function differ");
-            y
+        fn both_ways<T: Float>(x: &ArrayRef<T>) -> [Array<T>; 2] {
+            [x.$name(), x.map(math::$name)]
         }
         Function {
             name: stringify!($name),
@@ -111,9 +109,12 @@ fn worst_single(function: &Function, step: usize) -> f64 {
             .take(1 << 20)
             .map(|bits| f32::from_bits(bits as u32))
             .collect();
-        let pairs =
-            Zip::new(((function.single)(&x), x)).expect("the shapes are equal").with_cost(50);
-        pairs.reduce(0.0, |(y, x)| error(y, (function.reference)(x.into())), greater)
+        let [y, z] = (function.single)(&x);
+        let worse = |(x, y, z): (f32, f32, f32)| {
+            let wanted = (function.reference)(x.into());
+            greater(error(y, wanted), error(z, wanted))
+        };
+        Zip::new((x, y, z)).expect("the shapes are equal").with_cost(50).reduce(0.0, worse, greater)
     };
     (0..1 << 32).step_by(step << 20).map(worst_from).fold(0.0, greater)
 }
@@ -147,19 +148,20 @@ fn doubles(count: usize) -> Array<f64> {
 
 fn worst_double(function: &Function, exact: Exact, x: &ArrayRef<f64>) -> f64 {
     let mut constants = Consts::new().expect("there is memory for the constants");
-    Zip::new(((function.double)(x), x)).expect("the shapes are equal").fold(0.0, |worst, (y, x)| {
+    let [y, z] = (function.double)(x);
+    Zip::new((x, y, z)).expect("the shapes are equal").fold(0.0, |worst, (x, y, z)| {
         let wanted = (function.reference)(x);
         // For tiny arguments, the first term of each series is exact but `ln`'s.
         let is_plain = x.abs() > function.limit || (x.abs() < 1e-40 && function.name != "ln");
-        if is_plain || !y.is_finite() || !wanted.is_finite() || wanted == 0.0 {
-            return greater(worst, error(y, wanted));
+        if is_plain || ![y, z, wanted].iter().all(|v| v.is_finite()) || wanted == 0.0 {
+            return greater(worst, greater(error(y, wanted), error(z, wanted)));
         }
-        let ulps = big(y).sub(&exact(&big(x), &mut constants), BITS, ROUND).div(
-            &big(spacing::<f64>(wanted)),
-            64,
-            ROUND,
-        );
-        greater(worst, ulps.abs().to_string().parse().unwrap_or(f64::NAN))
+        let (exact, unit) = (exact(&big(x), &mut constants), big(spacing::<f64>(wanted)));
+        let ulps = |found: f64| {
+            let ulps = big(found).sub(&exact, BITS, ROUND).div(&unit, 64, ROUND);
+            ulps.abs().to_string().parse().unwrap_or(f64::NAN)
+        };
+        greater(worst, greater(ulps(y), ulps(z)))
     })
 }
 

@@ -136,17 +136,26 @@ impl<T: Copy> From<Vec<T>> for Buffer<T> {
 }
 
 impl<T> Drop for Buffer<T> {
-    #[inline]
+    // The call gets copies, so that a local array can stay in registers.
+    #[inline(always)]
     fn drop(&mut self) {
-        #[cfg(feature = "std")]
-        if let Some(workspace) = crate::Workspace::current()
-            && let Ok(layout) = Layout::array::<T>(self.capacity)
-            && layout.size() > 0
-        {
-            // SAFETY: this is the layout of a `Vec`'s allocation, which `self` owns.
-            return unsafe { workspace.give(self.start.cast(), layout) };
-        }
-        // SAFETY: these are a `Vec`'s parts, and no element is claimed.
-        drop(unsafe { Vec::from_raw_parts(self.start.as_ptr(), 0, self.capacity) });
+        // SAFETY: `self` owns these parts, and is not used again.
+        unsafe { release(self.start, self.capacity) }
     }
+}
+
+/// # Safety
+/// These must be the parts of a `Vec`, which is given up.
+#[inline(never)]
+unsafe fn release<T>(start: NonNull<T>, capacity: usize) {
+    #[cfg(feature = "std")]
+    if let Some(workspace) = crate::Workspace::current()
+        && let Ok(layout) = Layout::array::<T>(capacity)
+        && layout.size() > 0
+    {
+        // SAFETY: this is the layout of a `Vec`'s allocation, which is given up.
+        return unsafe { workspace.give(start.cast(), layout) };
+    }
+    // SAFETY: these are a `Vec`'s parts, and no element is claimed.
+    drop(unsafe { Vec::from_raw_parts(start.as_ptr(), 0, capacity) });
 }

@@ -73,6 +73,13 @@ impl<T: Copy> Array<T> {
         Ok(Self { raw: Raw::new(buffer.start(), layout.clone()), buffer })
     }
 
+    /// Returns the same array, in a place whose address no call has seen. A loop that writes its
+    /// elements need not then load its layout again, and can be vectorised.
+    #[inline(always)]
+    pub(crate) fn unseen(self) -> Self {
+        Self { raw: Raw::new(self.raw.ptr, self.raw.layout.clone()), buffer: self.buffer }
+    }
+
     /// Moves to a part or rearrangement of the same buffer.
     ///
     /// # Safety

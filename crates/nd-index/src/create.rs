@@ -64,9 +64,10 @@ impl<T: Copy + Send + Sync> Array<T> {
     /// # Panics
     /// Panics when the shape is too large for memory.
     #[doc(alias = "valueArrayOf")]
+    #[inline(always)]
     #[track_caller]
     pub fn full(shape: impl AsRef<[usize]>, value: T) -> Self {
-        or_panic(Self::try_full(shape, value))
+        or_panic(Self::try_full(shape, value)).unseen()
     }
 
     /// Like [`full`](Self::full), but does not panic.
@@ -101,9 +102,10 @@ impl<T: Element> Array<T> {
     ///
     /// # Panics
     /// Panics when the shape is too large for memory.
+    #[inline(always)]
     #[track_caller]
     pub fn zeros(shape: impl AsRef<[usize]>) -> Self {
-        or_panic(Self::try_zeros(shape))
+        or_panic(Self::try_zeros(shape)).unseen()
     }
 
     /// Like [`zeros`](Self::zeros), but does not panic.
@@ -121,9 +123,10 @@ impl<T: Element> Array<T> {
     ///
     /// # Panics
     /// Panics when the shape is too large for memory.
+    #[inline(always)]
     #[track_caller]
     pub fn ones(shape: impl AsRef<[usize]>) -> Self {
-        or_panic(Self::try_full(shape, T::ONE).during("ones"))
+        or_panic(Self::try_full(shape, T::ONE).during("ones")).unseen()
     }
 }
 
@@ -229,7 +232,11 @@ impl<T: Copy> From<Vec<T>> for Array<T> {
 /// Collects a vector.
 impl<T: Copy> FromIterator<T> for Array<T> {
     fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
-        Vec::from_iter(elements).into()
+        // `collect` calls `next` from two places, which keeps a large one from being inlined.
+        let elements = elements.into_iter();
+        let mut all = Vec::with_capacity(elements.size_hint().0);
+        all.extend(elements);
+        all.into()
     }
 }
 

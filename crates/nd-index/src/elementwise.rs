@@ -6,6 +6,9 @@
 use nd_buffer::{DType, Element};
 use nd_shape::Result;
 
+use crate::engine::halves::Arithmetic;
+use crate::engine::simd::Level;
+use crate::zip::runs;
 use crate::{Array, ArrayRef, Operand, Zip};
 
 impl<T: Copy + Send + Sync> ArrayRef<T> {
@@ -46,7 +49,7 @@ impl<T: Element> ArrayRef<T> {
     #[track_caller]
     pub fn cast<U: Element>(&self) -> Array<U> {
         if const { matches!((T::DTYPE, U::DTYPE), (DType::F32, DType::F16)) } {
-            return or_panic(Zip::of("cast", self.retype::<f32>()).narrow()).into_retyped();
+            return or_panic(runs::narrow(self.retype())).into_retyped();
         }
         Zip::of("cast", self).map(T::cast::<U>)
     }
@@ -71,18 +74,34 @@ pub fn or_panic<T>(result: Result<T>) -> T {
     }
 }
 
-/// An operation's name, for errors, and its cost for [`Zip::with_cost`].
+/// What is known of an operation, apart from its function.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Op {
-    pub name: &'static str,
-    pub cost: usize,
+    pub(crate) name: &'static str,
+    pub(crate) cost: usize,
+    pub(crate) arithmetic: Option<Arithmetic>,
 }
 
 impl Op {
+    /// Takes a name, for errors, and a cost for [`Zip::with_cost`].
+    #[inline(always)]
+    pub fn new(name: &'static str, cost: usize) -> Self {
+        Self { name, cost, arithmetic: None }
+    }
+
     #[inline(always)]
     pub(crate) fn cheap(name: &'static str) -> Self {
-        Self { name, cost: 1 }
+        Self::new(name, 1)
+    }
+
+    #[inline(always)]
+    fn flipped(self) -> Self {
+        Self { arithmetic: self.arithmetic.map(Arithmetic::flipped), ..self }
+    }
+
+    /// Returns the arithmetic, if the CPU converts `f16` itself.
+    fn on_halves(self) -> Option<Arithmetic> {
+        self.arithmetic.filter(|_| Level::current() >= Level::Avx2)
     }
 }
 
@@ -105,9 +124,17 @@ pub fn binary<T: Element, L: Operand<T>, R: Operand<T>>(
     }
     if R::LENDS {
         right = match right.lend(|own| left.with_array(|other| can_hold(own, other))) {
-            Ok(mut own) => return update(op, &mut own, &left, flip(f)).map(|()| own),
+            Ok(mut own) => return update(op.flipped(), &mut own, &left, flip(f)).map(|()| own),
             Err(right) => right,
         };
+    }
+    if const { matches!(T::DTYPE, DType::F16) }
+        && let Some(arithmetic) = op.on_halves()
+    {
+        let combine = |a: &ArrayRef<T>, b: &ArrayRef<T>| {
+            runs::combine_halves(op.name, arithmetic, (a.retype(), b.retype()))
+        };
+        return left.with_array(|a| right.with_array(|b| combine(a, b))).map(Array::into_retyped);
     }
     if L::SCALAR {
         right.with_array(|right| zip_with(op, right, &left, flip(f)))
@@ -196,6 +223,13 @@ pub fn update<T: Element, R: Operand<T>>(
         pairs.for_each(move |(x, y)| *x = f(*x, y));
     }
 
+    if const { matches!(T::DTYPE, DType::F16) }
+        && let Some(arithmetic) = op.on_halves()
+    {
+        return right.with_array(|right| {
+            runs::update_halves(op.name, arithmetic, (left.retype_mut(), right.retype()))
+        });
+    }
     if R::SCALAR {
         with_scalar(
             Zip::of(op.name, left).with_cost(op.cost),

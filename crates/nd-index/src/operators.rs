@@ -6,6 +6,7 @@ use nd_buffer::{Bits, Complex32, Complex64, Element, Integer, Number, bf16, f16}
 use nd_shape::{Error, ErrorKind, Result, broadcast_shapes};
 
 use crate::elementwise::{Op, binary, or_panic, update};
+use crate::engine::halves::Arithmetic;
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray, Operand, Zip};
 
 /// Refuses an integer divisor that holds a zero, before anything is written. If the shapes do not
@@ -60,6 +61,28 @@ fn no_check<T>(_: &'static str, _: &impl Operand<T>, _: &impl Operand<T>) -> Res
     Ok(())
 }
 
+/// Describes the operator whose method is `$name`, and whose function of two elements is `$f`.
+macro_rules! operation {
+    ($name:ident, $f:ident) => {
+        Op { arithmetic: operation!($f), ..Op::cheap(stringify!($name)) }
+    };
+    (plus) => {
+        Some(Arithmetic::Add)
+    };
+    (minus) => {
+        Some(Arithmetic::Sub)
+    };
+    (times) => {
+        Some(Arithmetic::Mul)
+    };
+    (divided_by) => {
+        Some(Arithmetic::Div)
+    };
+    ($other:ident) => {
+        None
+    };
+}
+
 /// Implements one operator for every array type on its left, and for the listed scalar types.
 macro_rules! operator {
     (
@@ -76,7 +99,7 @@ macro_rules! operator {
             #[inline]
             pub fn $twin(&self, right: impl Operand<T>) -> Result<Array<T>> {
                 $check(stringify!($op), &self, &right)?;
-                binary(Op::cheap(stringify!($op)), self, right, T::$f)
+                binary(operation!($op, $f), self, right, T::$f)
             }
 
             #[doc = concat!("Does `self ", $symbol, "= right` without panicking.")]
@@ -87,7 +110,7 @@ macro_rules! operator {
             #[inline]
             pub fn $assign_twin(&mut self, right: impl Operand<T>) -> Result<()> {
                 $check(stringify!($assign), &self, &right)?;
-                update(Op::cheap(stringify!($assign)), self, &right, T::$f)
+                update(operation!($assign, $f), self, &right, T::$f)
             }
         }
 
@@ -116,7 +139,7 @@ macro_rules! operator {
             #[track_caller]
             fn $op(self, right: $right) -> Array<$T> {
                 or_panic($check::<$T>(stringify!($op), &self, &right));
-                or_panic(binary(Op::cheap(stringify!($op)), self, right, <$T>::$f))
+                or_panic(binary(operation!($op, $f), self, right, <$T>::$f))
             }
         }
     };

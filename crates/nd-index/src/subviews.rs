@@ -46,7 +46,7 @@ macro_rules! views {
     ) => {
         impl<T> ArrayRef<T> {
             $($doc)*
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $name(&self $(, $arg: $type)*) -> views!(@type $out ArrayView<'_, T>) {
                 let derived = self.layout().$op($($arg),*)$($try)?.placed();
                 // SAFETY: see the module's docs. The view borrows `self`.
@@ -57,7 +57,7 @@ macro_rules! views {
         #[allow(clippy::missing_errors_doc)]
         impl<'a, T> ArrayView<'a, T> {
             #[doc = concat!("Like [`ArrayRef::", stringify!($name), "`], but the result may outlive this view.")]
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $name(&self $(, $arg: $type)*) -> views!(@type $out ArrayView<'a, T>) {
                 let derived = self.layout().$op($($arg),*)$($try)?.placed();
                 // SAFETY: see the module's docs. The elements are borrowed for `'a`.
@@ -74,7 +74,7 @@ macro_rules! views {
         #[allow(clippy::missing_errors_doc)]
         impl<T> ArrayRef<T> {
             #[doc = concat!("The mutable form of [`", stringify!($name), "`](Self::", stringify!($name), ").")]
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $mutable(&mut self $(, $arg: $type)*) -> views!(@type $out ArrayViewMut<'_, T>) {
                 let derived = self.layout().$op($($arg),*)$($try)?.placed();
                 // SAFETY: see the module's docs. The view borrows `self` mutably.
@@ -85,7 +85,7 @@ macro_rules! views {
         #[allow(clippy::missing_errors_doc)]
         impl<T> ArrayViewMut<'_, T> {
             #[doc = concat!("The consuming form of [`ArrayRef::", stringify!($name), "`].")]
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $into(self $(, $arg: $type)*) -> views!(@type $out Self) {
                 let derived = self.layout().$op($($arg),*)$($try)?.placed();
                 // SAFETY: see the module's docs. The result takes over the borrow of `self`.
@@ -97,7 +97,7 @@ macro_rules! views {
         impl<T: Copy> Array<T> {
             #[doc = concat!("The consuming form of [`ArrayRef::", stringify!($name), "`].")]
             /// Nothing is copied, and the whole buffer is kept.
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $into(self $(, $arg: $type)*) -> views!(@type $out Self) {
                 let derived = self.layout().$op($($arg),*)$($try)?.placed();
                 // SAFETY: see the module's docs. The result takes over the buffer.

@@ -1,14 +1,14 @@
 //! Operations that run along an axis and keep it: running totals, differences and softmax.
 
 use nd_index::internal::{
-    AxisSet, During, build_by_writing, greater, merge_run, prefetch, resolve_axis, split_mut,
-    vectorized,
+    AxisSet, During, Unwritten, build_by_writing, greater, max_run, merge_run, prefetch,
+    resolve_axis, split_mut, vectorized,
 };
 use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Position, Result, Zip};
 
 use crate::compiled::compiled_once;
-use crate::groups::map_lanes;
-use crate::math;
+
+use crate::math::{self, fusing};
 use crate::reduce::norms::{ln_sums, peaks};
 use crate::sealed::Sealed;
 
@@ -135,7 +135,11 @@ fn scan<T: Element>(
     f: impl Fn(T::Accumulator, T::Accumulator) -> T::Accumulator + Sync,
 ) -> Result<Array<T::Sum>> {
     let (len, inner) = (array.shape()[axis], array.shape()[axis + 1..].iter().product::<usize>());
-    if let (1, 1.., Some(elements)) = (inner, len, array.as_slice()) {
+    if let (1, 1..) = (inner, len) {
+        let copy = (!array.is_contiguous(Order::C))
+            .then(|| array.copy_in(operation, Order::C))
+            .transpose()?;
+        let elements = copy.as_deref().unwrap_or(array).as_slice().expect("it is row-major");
         let work = elements.len().saturating_mul(4);
         return build_by_writing(operation, array.shape(), (len, work), &|lanes, out| {
             for lane in elements[lanes.start * len..lanes.end * len].chunks_exact(len) {
@@ -146,15 +150,6 @@ fn scan<T: Element>(
                     total.cast()
                 });
             }
-        });
-    }
-    if inner == 1 {
-        return map_lanes(operation, array, (axis, len), 4, |(), lane, out: &mut [T::Sum]| {
-            lane.fold((0, Element::ZERO), |(i, total), x| {
-                let total = if i == 0 { x.cast() } else { f(total, x.cast()) };
-                out[i] = total.cast();
-                (i + 1, total)
-            });
         });
     }
     // Across a later axis, whole rows are combined at once.
@@ -185,13 +180,16 @@ fn normalise<W: Float>(terms: &mut ArrayRef<W>, axes: AxisSet) -> Result<()> {
 /// All the steps of a softmax are then taken lane by lane.
 fn cached_lanes<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Option<usize> {
     let (last, len) = (array.rank() - 1, axes.count(array.shape()));
-    let suits = T::DTYPE.size() >= 4 && len >= 32 && len <= (16 << 10) / size_of::<T>();
+    let suits = T::DTYPE.size() >= 4 && len >= 32 && len <= max_run::<T>();
     (suits && axes.contains(last) && array.is_contiguous(Order::C)).then_some(len)
 }
 
-fn normalise_lane<T: Float>(terms: &mut [T]) {
-    let sum = merge_run(T::ZERO, &T::plus, terms);
-    vectorized(|| terms.iter_mut().for_each(move |x| *x /= sum));
+fn softmax_lane<T: Float>(lane: &[T], out: &mut Unwritten<'_, T>) {
+    let peak = merge_run(T::NEG_INFINITY, &greater, lane);
+    prefetch(lane.as_ptr_range().end.cast(), size_of_val(lane));
+    let terms = fusing!(out.write(lane, move |x| math::exp_with::<_, FUSED>(x - peak)));
+    let scale = merge_run(T::ZERO, &T::plus, terms).recip();
+    vectorized(|| terms.iter_mut().for_each(move |x| *x *= scale));
 }
 
 fn softmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
@@ -199,9 +197,7 @@ fn softmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
         let work = elements.len().saturating_mul(8);
         return build_by_writing("softmax", array.shape(), (len, work), &|lanes, out| {
             for lane in elements[lanes.start * len..lanes.end * len].chunks_exact(len) {
-                let peak = merge_run(T::NEG_INFINITY, &greater, lane);
-                prefetch(lane.as_ptr_range().end.cast(), size_of_val(lane));
-                normalise_lane(vectorized(|| out.write(lane, move |x| math::exp(x - peak))));
+                softmax_lane(lane, out);
             }
         });
     }
@@ -220,10 +216,10 @@ fn softmax_inplace<T: Float>(array: &mut ArrayRef<T>, axes: AxisSet) -> Result<(
     if let Some((len, elements)) = cached_lanes(array, axes).zip(array.as_slice_mut()) {
         let work = elements.len().saturating_mul(8);
         split_mut(elements, len, work, |_, lanes| {
+            let mut copy = vec![T::ZERO; len];
             for lane in lanes.chunks_exact_mut(len) {
-                let peak = merge_run(T::NEG_INFINITY, &greater, lane);
-                vectorized(|| lane.iter_mut().for_each(move |x| *x = math::exp(*x - peak)));
-                normalise_lane(lane);
+                copy.copy_from_slice(lane);
+                Unwritten::replace(lane, |out| softmax_lane(&copy, out));
             }
         });
         return Ok(());

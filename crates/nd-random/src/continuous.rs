@@ -32,7 +32,8 @@ fn exponential_f64(bits: u64) -> f64 {
 fn normal_pair<W: Float>(exponential: W, turn: W) -> [W; 2] {
     let (radius, angle) =
         ((exponential + exponential).sqrt(), turn * W::from_f64(std::f64::consts::TAU));
-    [radius * math::cos_of::<W, true>(angle), radius * math::sin_of::<W, true>(angle)]
+    let [x, y] = math::unit_vector(angle);
+    [radius * x, radius * y]
 }
 
 #[allow(clippy::missing_errors_doc)]

@@ -1,9 +1,9 @@
 //! The map from an index to an offset.
 
-use alloc::vec::Vec;
 use core::fmt;
 
 use crate::dims::{Count, INLINE};
+use crate::spill::Spill;
 use crate::{Dims, Error, ErrorKind, Result};
 
 /// The most axes that an array can have.
@@ -46,7 +46,7 @@ pub struct Layout(Repr);
 /// A layout is inline whenever it fits.
 enum Repr {
     Inline { rank: Count, shape: [usize; INLINE], strides: [isize; INLINE] },
-    Heap { shape: Vec<usize>, strides: Vec<isize> },
+    Heap(Spill),
 }
 
 impl Layout {
@@ -130,11 +130,10 @@ impl Layout {
     #[cold]
     fn push_to_heap(&mut self, len: usize, stride: isize) {
         if let Repr::Inline { shape, strides, .. } = &self.0 {
-            self.0 = Repr::Heap { shape: shape.to_vec(), strides: strides.to_vec() };
+            self.0 = Repr::Heap(Spill::new(shape, strides));
         }
-        if let Repr::Heap { shape, strides } = &mut self.0 {
-            shape.push(len);
-            strides.push(stride);
+        if let Repr::Heap(spill) = &mut self.0 {
+            spill.push(len, stride);
         }
     }
 
@@ -145,26 +144,59 @@ impl Layout {
                 let rank = *rank as usize;
                 (&shape[..rank], &strides[..rank])
             }
-            Repr::Heap { shape, strides } => (shape, strides),
+            Repr::Heap(spill) => spill.parts(),
         }
     }
 
     /// Returns the shape and strides if the rank is `N`. For a small `N` this never looks at the
     /// heap, which lets the compiler hoist the loads out of a loop over elements.
     #[inline(always)]
-    pub(crate) fn parts_of_rank<const N: usize>(&self) -> Option<(&[usize; N], &[isize; N])> {
+    pub(crate) fn parts_of_rank<const N: usize>(&self) -> Option<([usize; N], [isize; N])> {
         match &self.0 {
             Repr::Inline { rank, shape, strides } if *rank as usize == N => {
-                Some((shape.first_chunk()?, strides.first_chunk()?))
+                Some((*shape.first_chunk()?, *strides.first_chunk()?))
             }
-            Repr::Heap { shape, strides } if N > INLINE && shape.len() == N => {
-                Some((shape.first_chunk()?, strides.first_chunk()?))
+            Repr::Heap(spill) if N > INLINE && spill.parts().0.len() == N => {
+                let (shape, strides) = spill.parts();
+                Some((*shape.first_chunk()?, *strides.first_chunk()?))
             }
             _ => None,
         }
     }
 
     /// Opens the layout for editing. The caller upholds the invariants.
+    /// Returns the rank, and copies of the lists, if they need no heap.
+    #[inline(always)]
+    pub(crate) fn inline_parts(&self) -> Option<(usize, [usize; INLINE], [isize; INLINE])> {
+        match self.0 {
+            Repr::Inline { rank, ref shape, ref strides } => {
+                Some((rank as usize, by_entry(shape), by_entry(strides)))
+            }
+            Repr::Heap(_) => None,
+        }
+    }
+
+    /// The reverse of [`inline_parts`](Self::inline_parts). The caller upholds the invariants.
+    #[inline(always)]
+    pub(crate) fn from_inline(
+        rank: usize,
+        shape: [usize; INLINE],
+        strides: [isize; INLINE],
+    ) -> Option<Self> {
+        Some(Self(Repr::Inline { rank: Count::new(rank)?, shape, strides }))
+    }
+
+    /// Returns the length, if this is a vector with no gaps. Unlike the general questions, it lets a
+    /// local layout stay in registers.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn vector_len(&self) -> Option<usize> {
+        match self.parts_of_rank() {
+            Some(([len], [1])) => Some(len),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub(crate) fn parts_mut(&mut self) -> (&mut [usize], &mut [isize]) {
         match &mut self.0 {
@@ -172,7 +204,7 @@ impl Layout {
                 let rank = *rank as usize;
                 (&mut shape[..rank], &mut strides[..rank])
             }
-            Repr::Heap { shape, strides } => (shape, strides),
+            Repr::Heap(spill) => spill.parts_mut(),
         }
     }
 
@@ -225,7 +257,7 @@ impl Layout {
     #[doc(hidden)]
     #[inline]
     pub fn contiguous_len(&self, order: Order) -> Option<usize> {
-        if let Some((&[len], &[1])) = self.parts_of_rank() {
+        if let Some(len) = self.vector_len() {
             return Some(len);
         }
         let step = |(count, packed): (usize, bool), (len, stride): (usize, isize)| {
@@ -280,31 +312,35 @@ pub(crate) fn check_rank(operation: &'static str, rank: usize) -> Result<()> {
     Err(Error::new(operation, ErrorKind::Rank { rank }, message))
 }
 
+/// Copies a list entry by entry, so that each can stay in a register. A block copy goes through the
+/// stack, and stalls where it reads what narrower writes have just put there.
+#[inline(always)]
+fn by_entry<T: Copy>(&[a, b, c, d, e, f]: &[T; INLINE]) -> [T; INLINE] {
+    [a, b, c, d, e, f]
+}
+
 impl Clone for Layout {
     #[inline(always)]
     fn clone(&self) -> Self {
-        // It is not given the layout's address, so that a local layout can stay in registers.
-        #[cold]
-        fn copied(shape: &[usize], strides: &[isize]) -> (Vec<usize>, Vec<isize>) {
-            (shape.into(), strides.into())
-        }
         match self.0 {
-            Repr::Inline { rank, shape, strides } => Self(Repr::Inline { rank, shape, strides }),
-            Repr::Heap { ref shape, ref strides } => {
-                let (shape, strides) = copied(shape, strides);
-                Self(Repr::Heap { shape, strides })
+            Repr::Inline { rank, ref shape, ref strides } => {
+                Self(Repr::Inline { rank, shape: by_entry(shape), strides: by_entry(strides) })
             }
+            Repr::Heap(ref spill) => Self(Repr::Heap(spill.clone())),
         }
     }
 }
 
 impl PartialEq for Layout {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        if let (Some(a), Some(b)) = (self.parts_of_rank::<1>(), other.parts_of_rank()) {
-            return a == b;
+        fn general(a: &Layout, b: &Layout) -> bool {
+            a.rank() == b.rank() && a.axes().zip(b.axes()).all(|(a, b)| a == b)
         }
-        self.rank() == other.rank() && self.axes().zip(other.axes()).all(|(a, b)| a == b)
+        match (self.parts_of_rank::<1>(), other.parts_of_rank()) {
+            (Some(a), Some(b)) => a == b,
+            _ => general(self, other),
+        }
     }
 }
 

@@ -36,6 +36,7 @@ mod position;
 mod reshape;
 mod selector;
 mod slice;
+mod spill;
 mod split;
 
 pub use axes::{Axes, Keep, ReduceAxes};

@@ -32,7 +32,7 @@ positions!(i32 i64 isize usize);
 
 /// Returns the place in `0..len` that `position` names.
 #[inline(always)]
-fn wrap(position: i128, len: usize) -> Option<usize> {
+pub(crate) fn wrap(position: i128, len: usize) -> Option<usize> {
     let place = if position < 0 { position + len as i128 } else { position };
     usize::try_from(place).ok().filter(|&place| place < len)
 }
@@ -140,14 +140,14 @@ impl<P: Position, const N: usize> ElementIndex for [P; N] {
     #[inline(always)]
     fn offset_in(&self, layout: &Layout) -> Option<isize> {
         let (shape, strides) = layout.parts_of_rank::<N>()?;
-        offset(self, shape, strides)
+        offset(self, &shape, &strides)
     }
 
     // The panics get copies. Were the layout's address to escape, a loop would load it again after
     // each write.
     #[inline(always)]
     fn offset_or_panic(&self, layout: &Layout) -> isize {
-        let Some((&shape, &strides)) = layout.parts_of_rank::<N>() else {
+        let Some((shape, strides)) = layout.parts_of_rank::<N>() else {
             index_panic(layout.clone().shape(), &{ *self })
         };
         match offset(self, &shape, &strides) {

@@ -1,7 +1,8 @@
 //! Applying selectors to a layout.
 
+use crate::dims::INLINE;
 use crate::layout::check_rank;
-use crate::position::resolve_index;
+use crate::position::{resolve_index, wrap};
 use crate::selector::{Bounds, Kind};
 use crate::{Error, ErrorKind, Layout, Result, Selector};
 
@@ -33,7 +34,9 @@ impl Bounds {
         };
         let count = match (distance.max(0) as usize, self.step.unsigned_abs()) {
             // A 64-bit division can take as long as all the rest.
-            (distance, step) if step.is_power_of_two() => (distance + step - 1) >> step.ilog2(),
+            (distance, step) if step.is_power_of_two() => {
+                (distance + step - 1) >> step.trailing_zeros()
+            }
             (distance, step) => distance.div_ceil(step),
         };
         Span {
@@ -105,14 +108,79 @@ pub fn resolve_selectors<'a>(
     (axis..shape.len()).try_for_each(|axis| visit(whole(axis)))
 }
 
+/// An inline layout whose first `kept` axes have been sliced.
+struct Cut {
+    shape: [usize; INLINE],
+    strides: [isize; INLINE],
+    kept: usize,
+    offset: isize,
+}
+
+impl Cut {
+    /// Slices the next axis, unless the selector is wrong or of another kind.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn apply(&mut self, selector: Option<&Selector>) -> Option<&mut Self> {
+        let Some(Selector(kind)) = selector else { return Some(self) };
+        let (axis, len, stride) = (self.kept, *self.shape.get(self.kept)?, self.strides[self.kept]);
+        match *kind {
+            Kind::At(at) => {
+                self.offset += wrap(at, len)? as isize * stride;
+                for i in 0..INLINE - 1 {
+                    if i >= axis {
+                        (self.shape[i], self.strides[i]) = (self.shape[i + 1], self.strides[i + 1]);
+                    }
+                }
+            }
+            Kind::Range(bounds) if bounds.step != 0 => {
+                let span = bounds.resolve(len);
+                self.offset += span.start as isize * stride;
+                (self.shape[axis], self.strides[axis]) = (span.len, span.step * stride);
+                self.kept += 1;
+            }
+            _ => return None,
+        }
+        Some(self)
+    }
+}
+
 impl Layout {
     /// Returns the layout of what `selectors` pick, and the offset of its first element.
     ///
     /// # Errors
     /// Fails on too many selectors, a position out of range, a zero step, a second ellipsis, or a
     /// list of positions, which no strides can express.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn slice(&self, selectors: &[Selector]) -> Result<(Self, isize)> {
+        if let Some(sliced) = self.slice_in_registers(selectors) {
+            return Ok(sliced);
+        }
+        // Unpacking keeps the call from taking the address of the other branch's result.
+        let (layout, offset) = self.slice_anyhow(selectors)?;
+        Ok((layout, offset))
+    }
+
+    /// Slices by valid positions and ranges alone. Where they are written out in the call, this folds
+    /// to a few instructions for each.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn slice_in_registers(&self, selectors: &[Selector]) -> Option<(Self, isize)> {
+        let (rank, shape, strides) = self.inline_parts()?;
+        let unnamed = rank.checked_sub(selectors.len())?;
+        let mut cut = Cut { shape, strides, kept: 0, offset: 0 };
+        // LLVM would not unroll a loop.
+        const { assert!(INLINE == 6) };
+        cut.apply(selectors.first())?.apply(selectors.get(1))?.apply(selectors.get(2))?;
+        cut.apply(selectors.get(3))?.apply(selectors.get(4))?.apply(selectors.get(5))?;
+        let (rank, mut is_empty) = (cut.kept + unnamed, false);
+        for axis in 0..INLINE {
+            is_empty |= (axis < rank) & (cut.shape[axis] == 0);
+        }
+        Some((
+            Self::from_inline(rank, cut.shape, cut.strides)?,
+            if is_empty { 0 } else { cut.offset },
+        ))
+    }
+
+    fn slice_anyhow(&self, selectors: &[Selector]) -> Result<(Self, isize)> {
         let (shape, strides) = self.parts();
         let (mut layout, mut offset) = (Self::SCALAR, 0);
         resolve_selectors(

@@ -19,7 +19,7 @@ pub(super) struct Operation<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Flag {
     Once,
-    Angle,
+    Runs,
     Divides,
 }
 
@@ -46,7 +46,7 @@ fn parse_row<'a>(lines: &[&'a str]) -> Option<Operation<'a>> {
     let flag = match flag {
         "" => None,
         "once" => Some(Flag::Once),
-        "angle" => Some(Flag::Angle),
+        "runs" => Some(Flag::Runs),
         "divides" => Some(Flag::Divides),
         _ => return None,
     };

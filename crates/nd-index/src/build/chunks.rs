@@ -15,7 +15,7 @@ use crate::engine::{Access, Stream, threads};
 /// A piece of this many bytes is still in cache after it has been zeroed.
 const PIECE: usize = 32 << 10;
 
-/// The elements of a new array that one task has yet to write.
+/// The elements that one task has yet to write.
 #[derive(Debug)]
 pub struct Unwritten<'a, T> {
     slots: &'a mut [MaybeUninit<T>],
@@ -24,6 +24,27 @@ pub struct Unwritten<'a, T> {
 }
 
 impl<'a, T> Unwritten<'a, T> {
+    /// Has `body` write all of `slots`, and panics if it does not.
+    #[inline]
+    pub(crate) fn complete(slots: &mut [MaybeUninit<T>], body: impl FnOnce(&mut Unwritten<'_, T>)) {
+        let mut unwritten = Unwritten { left: slots.len(), slots };
+        body(&mut unwritten);
+        assert_eq!(unwritten.left, 0, "elements were left unwritten");
+    }
+
+    /// Has `body` write over all of `elements`.
+    ///
+    /// # Panics
+    /// Panics if it leaves one unwritten.
+    #[inline]
+    pub fn replace(elements: &mut [T], body: impl FnOnce(&mut Unwritten<'_, T>))
+    where
+        T: Copy,
+    {
+        // SAFETY: only valid elements are ever written to the slots.
+        Self::complete(unsafe { &mut *(ptr::from_mut(elements) as *mut [MaybeUninit<T>]) }, body);
+    }
+
     /// Writes the next elements, one for each of `sources`, and returns them.
     #[inline(always)]
     pub fn write<S: Copy>(&mut self, sources: &[S], mut f: impl FnMut(S) -> T) -> &'a mut [T] {
@@ -84,9 +105,7 @@ pub fn build_by_writing<T: Element>(
             threads::split(len.div_ceil(unit), work, &|chunks| {
                 let (first, end) = (chunks.start * unit, len.min(chunks.end * unit));
                 let slots = slice::from_raw_parts_mut(whole.at(first as isize).cast(), end - first);
-                let mut unwritten = Unwritten { left: slots.len(), slots };
-                body(chunks, &mut unwritten);
-                assert_eq!(unwritten.left, 0, "elements were left unwritten");
+                Unwritten::complete(slots, |unwritten| body(chunks, unwritten));
             });
         })
     }

@@ -1,9 +1,68 @@
-//! Rounding `f32` to `f16` by the CPU's own instruction, which LLVM does not choose by itself.
+//! Converting `f16` by the CPU's own instructions, which LLVM does not choose by itself.
 
 use nd_buffer::{Element, f16};
 
 use super::Run;
 use super::simd::vectorized;
+
+/// What can be done to two runs of `f16` without converting each element in software.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    /// The second less the first.
+    SubFrom,
+    /// The second over the first.
+    DivInto,
+}
+
+impl Arithmetic {
+    /// Returns the same, for operands that have changed places.
+    pub(crate) fn flipped(self) -> Self {
+        match self {
+            Self::Add | Self::Mul => self,
+            Self::Sub => Self::SubFrom,
+            Self::SubFrom => Self::Sub,
+            Self::Div => Self::DivInto,
+            Self::DivInto => Self::Div,
+        }
+    }
+
+    /// Writes `len` results at `to`.
+    ///
+    /// # Safety
+    /// Each must be valid for `len` elements. `to` must be `left`, or lie apart from both.
+    pub(crate) unsafe fn apply(self, [to, left, right]: [*mut f16; 3], len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                Self::Add => combine([to, left, right], len, |a, b| a + b),
+                Self::Mul => combine([to, left, right], len, |a, b| a * b),
+                Self::Sub => combine([to, left, right], len, |a, b| a - b),
+                Self::Div => combine([to, left, right], len, |a, b| a / b),
+                Self::SubFrom => Self::Sub.apply([to, right, left], len),
+                Self::DivInto => Self::Div.apply([to, right, left], len),
+            }
+        }
+    }
+}
+
+/// # Safety
+/// Each must be valid for `len` elements. `to` must be one of the others, or lie apart from both.
+unsafe fn combine(
+    ptrs @ [to, left, right]: [*mut f16; 3],
+    len: usize,
+    f: impl Fn(f32, f32) -> f32,
+) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        for i in vectors::combine(ptrs, len, &f)..len {
+            to.add(i).write(f(left.add(i).read().cast(), right.add(i).read().cast()).cast());
+        }
+    }
+}
 
 /// Writes the run at the second pointer, rounded, at the first.
 ///
@@ -12,7 +71,7 @@ use super::simd::vectorized;
 pub(crate) unsafe fn narrow(run: &Run) {
     let (to, from) = (run.ptrs[0].cast::<f16>(), run.ptrs[1].cast::<f32>());
     // SAFETY: the caller's promise.
-    let done = unsafe { narrow_vectors(to, from, run.len) };
+    let done = unsafe { vectors::narrow(to, from, run.len) };
     if done < run.len {
         // SAFETY: the caller's promise.
         vectorized(|| unsafe {
@@ -21,33 +80,74 @@ pub(crate) unsafe fn narrow(run: &Run) {
     }
 }
 
-/// Converts the elements that fill whole vectors, if the CPU can, and returns how many that was.
-///
-/// # Safety
-/// As for [`narrow`].
-#[allow(unused_variables, reason = "only x86-64 has a use for them")]
-unsafe fn narrow_vectors(to: *mut f16, from: *const f32, len: usize) -> usize {
-    #[cfg(all(feature = "std", target_arch = "x86_64", target_feature = "sse2"))]
-    if super::simd::Level::current() >= super::simd::Level::Avx2 {
-        use core::arch::x86_64::{
-            _MM_FROUND_TO_NEAREST_INT, _mm_storeu_si128, _mm256_cvtps_ph, _mm256_loadu_ps,
-        };
+/// Each does the elements that fill whole vectors, if the CPU can, and returns how many that was.
+/// Each needs what its namesake above needs.
+#[cfg(all(feature = "std", target_arch = "x86_64", target_feature = "sse2"))]
+mod vectors {
+    use core::arch::x86_64::*;
+    use core::mem::transmute;
 
+    use nd_buffer::f16;
+
+    use crate::engine::simd::Level;
+
+    /// Writes `vector` of every eighth position, rounded.
+    #[target_feature(enable = "f16c")]
+    unsafe fn fill(to: *mut f16, len: usize, vector: impl Fn(usize) -> __m256) -> usize {
+        for i in 0..len / 8 {
+            let halves = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(vector(8 * i));
+            // SAFETY: these eight elements are within the run.
+            unsafe { _mm_storeu_si128(to.add(8 * i).cast(), halves) };
+        }
+        len - len % 8
+    }
+
+    pub(super) unsafe fn narrow(to: *mut f16, from: *const f32, len: usize) -> usize {
         #[target_feature(enable = "f16c")]
-        unsafe fn convert(to: *mut f16, from: *const f32, vectors: usize) {
-            for i in 0..vectors {
-                // SAFETY: these eight elements are within both runs.
-                unsafe {
-                    let halves = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm256_loadu_ps(
-                        from.add(8 * i),
-                    ));
-                    _mm_storeu_si128(to.add(8 * i).cast(), halves);
-                }
+        unsafe fn convert(to: *mut f16, from: *const f32, len: usize) -> usize {
+            // SAFETY: `fill` asks only for elements of the run.
+            unsafe { fill(to, len, |i| _mm256_loadu_ps(from.add(i))) }
+        }
+        // SAFETY: the caller's promise, and these levels have F16C.
+        if Level::current() >= Level::Avx2 { unsafe { convert(to, from, len) } } else { 0 }
+    }
+
+    pub(super) unsafe fn combine(
+        ptrs: [*mut f16; 3],
+        len: usize,
+        f: impl Fn(f32, f32) -> f32,
+    ) -> usize {
+        #[target_feature(enable = "f16c")]
+        unsafe fn convert(
+            [to, left, right]: [*mut f16; 3],
+            len: usize,
+            f: impl Fn(f32, f32) -> f32,
+        ) -> usize {
+            // SAFETY: `fill` asks only for elements of the runs, and a vector is eight floats.
+            unsafe {
+                let widen = |from: *mut f16| {
+                    transmute::<__m256, [f32; 8]>(_mm256_cvtph_ps(_mm_loadu_si128(from.cast())))
+                };
+                fill(to, len, |i| {
+                    let (a, b) = (widen(left.add(i)), widen(right.add(i)));
+                    transmute::<[f32; 8], __m256>(core::array::from_fn(|j| f(a[j], b[j])))
+                })
             }
         }
-        // SAFETY: the caller's promise, and this level has F16C.
-        unsafe { convert(to, from, len / 8) };
-        return len - len % 8;
+        // SAFETY: the caller's promise, and these levels have F16C.
+        if Level::current() >= Level::Avx2 { unsafe { convert(ptrs, len, f) } } else { 0 }
     }
-    0
+}
+
+#[cfg(not(all(feature = "std", target_arch = "x86_64", target_feature = "sse2")))]
+mod vectors {
+    use nd_buffer::f16;
+
+    pub(super) unsafe fn narrow(_: *mut f16, _: *const f32, _: usize) -> usize {
+        0
+    }
+
+    pub(super) unsafe fn combine(_: [*mut f16; 3], _: usize, _: impl Fn(f32, f32) -> f32) -> usize {
+        0
+    }
 }

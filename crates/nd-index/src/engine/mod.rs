@@ -8,7 +8,7 @@
 pub(crate) mod halves;
 pub(crate) mod indexed;
 mod lookahead;
-mod movers;
+pub(crate) mod movers;
 pub(crate) mod reduce;
 pub(crate) mod simd;
 mod stage;

@@ -6,21 +6,33 @@ use core::ptr;
 use super::simd::vectorized;
 use super::transpose::transpose;
 
-/// Where a rectangle lies. The strides count elements.
-#[derive(Clone, Copy)]
-pub(super) struct Grid {
-    pub(super) start: *mut u8,
-    pub(super) row_stride: isize,
-    pub(super) col_stride: isize,
+/// Where a rectangle lies.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    /// The address of the first element.
+    pub start: *mut u8,
+    /// The elements from one row to the next.
+    pub row_stride: isize,
+    /// The elements from one column to the next.
+    pub col_stride: isize,
 }
 
 impl Grid {
-    fn transposed(self) -> Self {
+    /// Returns the row-major rectangle whose rows start `cols` elements apart.
+    #[inline(always)]
+    pub fn by_rows(start: *mut u8, cols: usize) -> Self {
+        Self { start, row_stride: cols as isize, col_stride: 1 }
+    }
+
+    /// Swaps the rows and the columns.
+    #[inline(always)]
+    pub fn transposed(self) -> Self {
         Self { row_stride: self.col_stride, col_stride: self.row_stride, ..self }
     }
 
     /// Returns the part from an element on, where elements have `size` bytes.
-    fn at(self, row: usize, col: usize, size: usize) -> Self {
+    #[inline(always)]
+    pub fn at(self, row: usize, col: usize, size: usize) -> Self {
         let down = (row as isize).wrapping_mul(self.row_stride);
         let offset = down.wrapping_add((col as isize).wrapping_mul(self.col_stride));
         Self { start: self.start.wrapping_offset(offset.wrapping_mul(size as isize)), ..self }
@@ -31,9 +43,10 @@ impl Grid {
         (1..self.col_stride.unsigned_abs()).contains(&self.row_stride.unsigned_abs())
     }
 
+    /// Returns the start of a row of `T`s.
     #[inline(always)]
-    fn row<T>(self, row: usize) -> *mut T {
-        self.start.cast::<T>().wrapping_offset(row as isize * self.row_stride)
+    pub fn row<T>(self, row: usize) -> *mut T {
+        self.start.cast::<T>().wrapping_offset((row as isize).wrapping_mul(self.row_stride))
     }
 }
 
@@ -47,7 +60,7 @@ const SHORT: usize = 8;
 ///
 /// # Safety
 /// Both rectangles must be valid, the first for writing, and share no element.
-pub(super) unsafe fn move_block(size: usize, to: Grid, from: Grid, rows: usize, cols: usize) {
+pub unsafe fn move_block(size: usize, to: Grid, from: Grid, rows: usize, cols: usize) {
     let crosses =
         |to: Grid, from: Grid| to.col_stride == 1 && from.row_stride == 1 && from.col_stride != 0;
     // SAFETY: the caller's promise holds for the transposed rectangles, and for their parts.

@@ -25,7 +25,7 @@ const MIN_TASKS: usize = 32;
 /// The least number of elements in such a part.
 const MIN_PART: usize = 1 << 15;
 /// A run this short is folded in place, without choosing an instruction set.
-pub const TINY_RUN: usize = 16;
+pub(crate) const TINY_RUN: usize = 16;
 
 /// A way to merge values of type `A`, as two vector kernels.
 pub(crate) struct Merger<'a, A> {
@@ -56,7 +56,7 @@ fn absorb<A: Copy>(merge: &impl Fn(A, A) -> A, into: &mut [A], values: &[A]) {
 }
 
 /// Returns the most values that [`fold`] is given at once.
-pub(crate) const fn max_run<A>() -> usize {
+pub const fn max_run<A>() -> usize {
     1 << (SCRATCH_BYTES / if size_of::<A>() < 4 { 4 } else { size_of::<A>() }).ilog2()
 }
 

@@ -24,7 +24,7 @@ impl Level {
     }
 }
 
-pub use dispatch::{vectorized, with_level};
+pub use dispatch::{fused, vectorized, with_level};
 
 #[cfg(all(feature = "std", target_arch = "x86_64", target_feature = "sse2"))]
 mod dispatch {
@@ -105,6 +105,19 @@ mod dispatch {
         }
     }
 
+    /// Like [`vectorized`], if `mul_add` is one instruction at the current [`Level`].
+    #[inline(always)]
+    pub fn fused<R>(f: impl FnOnce() -> R) -> Option<R> {
+        // SAFETY: the current level is never above the one detected.
+        unsafe {
+            match current() {
+                Level::Avx512 => Some(avx512(f)),
+                Level::Avx2 => Some(avx2(f)),
+                Level::Baseline => None,
+            }
+        }
+    }
+
     /// Calls `f` with kernels held to at most `level`, so that tests can reach each one.
     pub fn with_level<R>(level: Level, f: impl FnOnce() -> R) -> R {
         scoped(&LEVEL, Some(level.min(detect())), f)
@@ -126,6 +139,12 @@ mod dispatch {
     #[inline(always)]
     pub fn vectorized<R>(f: impl FnOnce() -> R) -> R {
         f()
+    }
+
+    /// Calls `f`, if `mul_add` is one instruction on this target.
+    #[inline(always)]
+    pub fn fused<R>(f: impl FnOnce() -> R) -> Option<R> {
+        cfg!(target_arch = "aarch64").then(f)
     }
 
     /// Calls `f`. This target has one [`Level`].

@@ -148,6 +148,6 @@ impl Lane {
     }
 
     fn packed(&self, cols: usize) -> Grid {
-        Grid { start: self.buffer, row_stride: cols as isize, col_stride: 1 }
+        Grid::by_rows(self.buffer, cols)
     }
 }

@@ -3,19 +3,19 @@
 mod operands;
 mod pass;
 mod reduce;
+pub(crate) mod runs;
 
 use core::mem::MaybeUninit;
 use core::ptr::{self, NonNull};
 
-use nd_buffer::f16;
 use nd_shape::{Dims, Indices, Order, Result};
 
 pub use self::operands::{ZipOperand, ZipOperands};
 use self::pass::Pass;
+use crate::Array;
 use crate::elementwise::or_panic;
 use crate::engine::simd::{Interleaver, vectorized};
-use crate::engine::{Kernel, Run, Visit, halves};
-use crate::{Array, ArrayRef};
+use crate::engine::{Kernel, Run, Visit};
 
 /// One pass over up to six arrays, broadcast together, with no temporaries.
 ///
@@ -138,14 +138,6 @@ impl<A: ZipOperand> Zip<A> {
     #[inline]
     pub fn of(operation: &'static str, operand: A) -> Self {
         Self { pass: Pass::over(operation, operand.as_array().layout()), operands: operand }
-    }
-}
-
-impl Zip<&ArrayRef<f32>> {
-    /// Returns the elements rounded to `f16`.
-    pub(crate) fn narrow(self) -> Result<Array<f16>> {
-        // SAFETY: the engine gives valid runs of the two types, and the kernel writes the first.
-        unsafe { self.collect(Visit::Fastest, &|run| halves::narrow(run)) }
     }
 }
 

@@ -45,7 +45,11 @@ impl Pass {
         fn check(operation: &'static str, streams: &[Stream<'_>]) -> Result<()> {
             common_shape(operation, streams).map(drop)
         }
-        if streams[1..].iter().all(|other| other.layout == streams[0].layout) {
+        let mut are_alike = true;
+        for other in &streams[1..] {
+            are_alike &= *other.layout == *streams[0].layout;
+        }
+        if are_alike {
             return Ok(Self::over(operation, streams[0].layout));
         }
         check(operation, streams)?;

@@ -1,10 +1,12 @@
 //! Reducing the values of a [`Zip`], or the elements of an array.
 
+use core::slice;
+
 use nd_buffer::{Element, Number};
 use nd_shape::{ReduceAxes, Result};
 
 use super::{Pass, Zip, ZipOperands, apply};
-use crate::engine::reduce::{fold, max_run, with_merger};
+use crate::engine::reduce::{TINY_RUN, fold, max_run, with_merger};
 use crate::engine::simd::vectorized;
 use crate::engine::{Run, Stream};
 use crate::{Array, ArrayRef};
@@ -99,8 +101,20 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     /// let flags = nd_index::array![[1, 4], [8, 1]];
     /// assert_eq!(flags.reduce(0, |a, b| a | b), 13);
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn reduce(&self, identity: T, merge: impl Fn(T, T) -> T + Sync) -> T {
+        match self.layout().vector_len() {
+            // SAFETY: these are the elements of `self`.
+            Some(len @ ..=TINY_RUN) => {
+                fold(identity, &merge, unsafe { slice::from_raw_parts(self.as_ptr(), len) })
+            }
+            // The call gets a copy, so that a row that was just made can stay in registers.
+            _ => self.view().reduce_many(identity, merge),
+        }
+    }
+
+    #[inline(never)]
+    fn reduce_many(&self, identity: T, merge: impl Fn(T, T) -> T + Sync) -> T {
         match self.as_slice() {
             Some(values) if values.len() <= max_run::<T>() => fold(identity, &merge, values),
             // SAFETY: there is one operand, of `T`.

@@ -1,7 +1,7 @@
 //! What the element-wise methods do to one element, where that takes more than a line.
 
 use nd_index::internal::greater;
-use nd_index::{ArrayRef, Complex64, Element, Float, Inexact, Integer, Number, Ordered, Zip};
+use nd_index::{Complex64, Element, Float, Inexact, Integer, Number, Ordered};
 
 use crate::math;
 use crate::wide::WideNorm;
@@ -19,12 +19,6 @@ pub(super) fn real_or_complex<T: Inexact>(
 #[inline(always)]
 pub(super) fn in_f64<T: Float>(x: T, f: impl Fn(f64) -> f64) -> T {
     T::from_f64(f(x.to_f64()))
-}
-
-/// Tells whether every element is an angle that needs no long reduction.
-pub(super) fn has_small_angles<T: Inexact>(array: &ArrayRef<T>) -> bool {
-    let is_small = |x: T| math::is_small_angle(x.cast::<WideNorm<T>>());
-    Zip::of("sin", array).reduce(true, is_small, |a, b| a & b)
 }
 
 /// Returns `|x|` as a float.
@@ -89,7 +83,7 @@ pub(super) fn logaddexp<T: Float>(x: T, y: T) -> T {
 }
 
 /// Kahan's formula, which unlike `sinh / cosh` neither overflows nor cancels.
-pub(super) fn complex_tanh(z: Complex64) -> Complex64 {
+pub(crate) fn complex_tanh(z: Complex64) -> Complex64 {
     if z.re.abs() > 22.0 {
         let im = 2.0 * (2.0 * z.im).sin() * (-2.0 * z.re.abs()).exp();
         return Complex64::new(z.re.signum(), im);
@@ -127,26 +121,8 @@ pub(super) fn rectify<T: Float>(x: T, below: T) -> T {
 
 /// Returns `x * share`, which tends to 0 as `x` tends to negative infinity.
 #[inline(always)]
-pub(super) fn gate<T: Float>(x: T, share: T) -> T {
+pub(crate) fn gate<T: Float>(x: T, share: T) -> T {
     greater(x, T::MIN) * share
-}
-
-#[inline(always)]
-pub(super) fn gelu<T: Float>(x: T) -> T {
-    let half = T::from_f64(0.5);
-    gate(x, half + half * math::erf(x * T::from_f64(std::f64::consts::FRAC_1_SQRT_2)))
-}
-
-#[inline(always)]
-pub(super) fn gelu_tanh<T: Float>(x: T) -> T {
-    // (1 + tanh(u)) / 2 is sigmoid(2u), and the factor is 2 sqrt(2 / pi).
-    let factor = T::from_f64(std::f64::consts::FRAC_2_SQRT_PI * std::f64::consts::SQRT_2);
-    gate(x, math::sigmoid(factor * (x + T::from_f64(0.044715) * x * x * x)))
-}
-
-#[inline(always)]
-pub(super) fn softplus<T: Float>(x: T) -> T {
-    greater(x, T::ZERO) + math::ln_1p(math::exp(-x.abs()))
 }
 
 #[inline(always)]

@@ -3,19 +3,19 @@
 use nd_index::{DType, Element};
 
 use super::exp::{clamp, reduce};
-use super::real::{Real, polynomial};
+use super::real::{Real, mul_add, polynomial};
 
 #[inline(always)]
-pub(super) fn erf<T: Real>(x: T) -> T {
+pub(super) fn erf<T: Real, const FUSED: bool>(x: T) -> T {
     if const { matches!(T::DTYPE, DType::F64) } {
         libm::erf(x.cast()).cast()
     } else {
-        erf_f32(x.cast()).cast()
+        erf_f32::<FUSED>(x.cast()).cast()
     }
 }
 
 #[inline(always)]
-fn erf_f32(x: f32) -> f32 {
+fn erf_f32<const FUSED: bool>(x: f32) -> f32 {
     // Minimax fits, of erf(x) / x - 1 below 1 and of ln(erfc(x)) from 1 to 4. Both give 2^-28.
     const NEAR: [f32; 7] = [
         1.2837917e-1,
@@ -35,8 +35,8 @@ fn erf_f32(x: f32) -> f32 {
         -1.7626528e-3,
         1.6923218e-4,
     ];
-    let near = x + x * polynomial(x * x, NEAR);
-    let (m, n) = reduce(polynomial(clamp(x.abs(), 1.0, 4.0) - 1.0, FAR));
+    let near = mul_add::<_, FUSED>(x, polynomial::<_, FUSED, _>(x * x, NEAR), x);
+    let (m, n) = reduce::<_, FUSED>(polynomial::<_, FUSED, _>(clamp(x.abs(), 1.0, 4.0) - 1.0, FAR));
     let far = 1.0 - (1.0 + m) * f32::power_of_two(n);
     if x.abs() < 1.0 { near } else { far.copysign(x) }
 }

@@ -2,7 +2,7 @@
 
 use nd_index::{Integer, Number};
 
-use super::real::Real;
+use super::real::{Real, mul_add};
 
 /// Returns ln 2 in two parts. The first is short enough that its product with an exponent is exact.
 #[inline(always)]
@@ -12,12 +12,12 @@ pub(super) fn ln_2<T: Real>() -> (T, T) {
 
 /// Returns `m` and `n` such that e^x is (1 + m) 2^n, with |m| below 0.42.
 #[inline(always)]
-pub(super) fn reduce<T: Real>(x: T) -> (T, T::Int) {
+pub(super) fn reduce<T: Real, const FUSED: bool>(x: T) -> (T, T::Int) {
     let ((turns, n), (high, low)) =
-        ((x * T::from_f64(std::f64::consts::LOG2_E)).round_both(), ln_2::<T>());
-    let r = (x - turns * high) - turns * low;
+        (x.round_product::<FUSED>(std::f64::consts::LOG2_E), ln_2::<T>());
+    let r = mul_add::<_, FUSED>(turns, -low, mul_add::<_, FUSED>(turns, -high, x));
     // Minimax fits of (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2, giving e^r to 2^-28 and 2^-57.
-    let tail = r.polynomial(
+    let tail = r.polynomial::<FUSED, _, _>(
         [4.9999994e-1, 1.666652e-1, 4.1668393e-2, 8.368781e-3, 1.3814467e-3],
         [
             5.000000000000011e-1,
@@ -32,38 +32,42 @@ pub(super) fn reduce<T: Real>(x: T) -> (T, T::Int) {
             2.4999964517477035e-8,
         ],
     );
-    (r + r * r * tail, n)
+    (mul_add::<_, FUSED>(r * r, tail, r), n)
 }
 
 #[inline(always)]
-pub(super) fn exp<T: Real>(x: T) -> T {
+pub(super) fn exp<T: Real, const FUSED: bool>(x: T) -> T {
     // Beyond these bounds the result is 0 or infinite anyway.
-    let (m, n) = reduce(clamp(x, T::of(-104.0, -746.0), T::of(89.0, 710.0)));
+    let (m, n) = reduce::<_, FUSED>(clamp(x, T::of(-104.0, -746.0), T::of(89.0, 710.0)));
     // Scaling in two steps reaches the subnormals and infinity with one rounding.
-    let half = n.shifted_right(1.into());
-    (T::ONE + m) * T::power_of_two(half) * T::power_of_two(n.minus(half))
+    let exponents = n.plus((2 * T::BIAS).into());
+    let first = exponents.shifted_right(1.into()).shifted_left(T::FRACTION_BITS.into());
+    let second = exponents.shifted_left(T::FRACTION_BITS.into()).minus(first);
+    let [first, second] = [T::from_int_bits(first), T::from_int_bits(second)];
+    mul_add::<_, FUSED>(m, first, first) * second
 }
 
 #[inline(always)]
-pub(super) fn exp_m1<T: Real>(x: T) -> T {
-    let (m, n) = reduce(clamp(x, T::from_f64(-40.0), T::of(89.0, 710.0)));
+pub(super) fn exp_m1<T: Real, const FUSED: bool>(x: T) -> T {
+    let (m, n) = reduce::<_, FUSED>(clamp(x, T::from_f64(-40.0), T::of(89.0, 710.0)));
     // Half of the result stays finite for as long as the result does.
     let (scale, half) = (T::power_of_two(n.minus(1.into())), T::from_f64(0.5));
-    let halved = scale * m + (scale - half);
+    let halved = mul_add::<_, FUSED>(scale, m, scale - half);
     if scale == half { m } else { halved + halved }.copysign(x)
 }
 
 #[inline(always)]
-pub(super) fn tanh<T: Real>(x: T) -> T {
-    let (m, n) = reduce(clamp(x.abs() + x.abs(), T::ZERO, T::from_f64(40.0)));
+pub(super) fn tanh<T: Real, const FUSED: bool>(x: T) -> T {
+    let (m, n) = reduce::<_, FUSED>(clamp(x.abs() + x.abs(), T::NEG_INFINITY, T::from_f64(40.0)));
     // This is (e - 1) / (e + 1) for e = exp(2|x|), with no rounding of `e` itself.
     let scale = T::power_of_two(n);
-    ((scale * m + (scale - T::ONE)) / (scale * m + (scale + T::ONE))).copysign(x)
+    (mul_add::<_, FUSED>(scale, m, scale - T::ONE) / mul_add::<_, FUSED>(scale, m, scale + T::ONE))
+        .copysign(x)
 }
 
 #[inline(always)]
-pub(super) fn sigmoid<T: Real>(x: T) -> T {
-    let small = exp(-x.abs());
+pub(super) fn sigmoid<T: Real, const FUSED: bool>(x: T) -> T {
+    let small = exp::<_, FUSED>(-x.abs());
     (if x < T::ZERO { small } else { T::ONE }) / (T::ONE + small)
 }
 

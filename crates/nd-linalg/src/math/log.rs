@@ -3,24 +3,30 @@
 use nd_index::{Integer, Number};
 
 use super::exp::ln_2;
-use super::real::Real;
+use super::real::{Real, mul_add};
 
+/// Returns a negative number unless `x` is positive and normal.
 #[inline(always)]
-pub(super) fn ln<T: Real>(x: T) -> T {
-    const BOOST: i32 = 54;
-    let is_subnormal = x < T::MIN_POSITIVE;
-    let bits = if is_subnormal { x * T::power_of_two(BOOST.into()) } else { x }.to_int_bits();
+pub(super) fn stray<T: Real>(x: T) -> T::Int {
+    let bits = x.to_int_bits();
+    bits.minus(T::MIN_POSITIVE.to_int_bits()) | T::MAX.to_int_bits().minus(bits)
+}
 
+/// Returns the logarithm of `x / 2^boost`, for an `x` that is positive and normal.
+#[inline(always)]
+pub(super) fn ln_normal<T: Real, const FUSED: bool>(x: T, boost: i32) -> T {
     // x is (1 + f) 2^k, with 1 + f between sqrt(1/2) and sqrt(2).
     let lowest = T::from_f64(std::f64::consts::FRAC_1_SQRT_2).to_int_bits();
-    let k = bits.minus(lowest).shifted_right(T::FRACTION_BITS.into());
-    let f = T::from_int_bits(bits.minus(k.shifted_left(T::FRACTION_BITS.into()))) - T::ONE;
-    let k = T::from_small_int(k.minus(if is_subnormal { BOOST } else { 0 }.into()));
+    let bits = x.to_int_bits().plus(T::ONE.to_int_bits().minus(lowest));
+    let fraction = bits & T::MIN_POSITIVE.to_int_bits().minus(1.into());
+    let f = T::from_int_bits(fraction.plus(lowest)) - T::ONE;
+    let exponent = bits.shifted_right(T::FRACTION_BITS.into()) & (4 * T::BIAS + 3).into();
+    let k = T::from_small_int(exponent.minus((T::BIAS + boost).into()));
 
     // ln(1 + f) is 2 atanh(s), which is 2s + s^3 P(s^2). The fits are good to 2^-30 and 2^-59.
     let s = f / (T::from_f64(2.0) + f);
     let z = s * s;
-    let series = z * z.polynomial(
+    let series = z * z.polynomial::<FUSED, _, _>(
         [6.6666776e-1, 3.9977527e-1, 2.9872152e-1],
         [
             6.666666666666734e-1,
@@ -34,7 +40,16 @@ pub(super) fn ln<T: Real>(x: T) -> T {
     );
     // Since 2s is f - sf, the exact `f` can lead, and rounding touches only the small terms.
     let (high, low) = ln_2::<T>();
-    let result = k * high + (f - (s * (f - series) - k * low));
+    let small = mul_add::<_, FUSED>(s, f - series, k * -low);
+    mul_add::<_, FUSED>(k, high, f - small)
+}
+
+#[inline(always)]
+pub(super) fn ln<T: Real, const FUSED: bool>(x: T) -> T {
+    const BOOST: i32 = 54;
+    let is_subnormal = x < T::MIN_POSITIVE;
+    let normal = if is_subnormal { x * T::power_of_two(BOOST.into()) } else { x };
+    let result = ln_normal::<_, FUSED>(normal, if is_subnormal { BOOST } else { 0 });
 
     let outside = if x == T::ZERO { T::NEG_INFINITY } else { T::NAN };
     let positive = if x == T::INFINITY { x } else { result };
@@ -42,10 +57,10 @@ pub(super) fn ln<T: Real>(x: T) -> T {
 }
 
 #[inline(always)]
-pub(super) fn ln_1p<T: Real>(x: T) -> T {
+pub(super) fn ln_1p<T: Real, const FUSED: bool>(x: T) -> T {
     let sum = T::ONE + x;
     // What rounding took from the sum is put back, to first order.
     let lost = (x - (sum - T::ONE)) / sum;
-    let result = ln(sum) + if lost.is_finite() { lost } else { T::ZERO };
+    let result = ln::<_, FUSED>(sum) + if lost.is_finite() { lost } else { T::ZERO };
     if sum == T::ONE { x } else { result }
 }

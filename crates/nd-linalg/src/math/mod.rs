@@ -1,8 +1,7 @@
 //! Scalar functions that vectorise inside a [`Zip`](nd_index::Zip) closure.
 //!
 //! A call to `f32::exp` goes to the system's library, one element at a time. These are straight-line
-//! arithmetic, so a closure that uses them runs as fast as the built-in array methods, which are
-//! made of them.
+//! arithmetic, so a closure that uses them is vectorised.
 //!
 //! ```
 //! use nd_index::{Zip, array};
@@ -13,18 +12,19 @@
 //! # Ok::<(), nd_index::Error>(())
 //! ```
 //!
-//! They use no fused multiply-add, so they give the same bits on every CPU. Errors are stated in
-//! units in the last place (ULP). The halves are computed as `f32` and rounded.
+//! They give the same bits on every CPU. The array methods of the same names have the same error
+//! bounds, but use fused multiply-add where the CPU has it, so their last bit may differ. Errors are
+//! stated in units in the last place (ULP). The halves are computed as `f32` and rounded.
 
+mod activations;
 mod erf;
 mod exp;
 mod log;
 mod real;
+pub(crate) mod runs;
 mod trig;
 
 use nd_index::{DType, Element, Float};
-
-pub(crate) use self::trig::is_small_angle;
 
 /// Calls `$kernel` on `$x` as an `f64` if it is one, and else as an `f32`.
 macro_rules! widened {
@@ -36,6 +36,22 @@ macro_rules! widened {
         }
     };
 }
+
+/// Evaluates a block, vectorised, with the constant `FUSED` telling whether `mul_add` is fast.
+macro_rules! fusing {
+    ($body:expr) => {
+        nd_index::internal::fused(|| {
+            const FUSED: bool = true;
+            $body
+        })
+        .unwrap_or_else(|| {
+            const FUSED: bool = false;
+            $body
+        })
+    };
+}
+
+pub(crate) use fusing;
 
 macro_rules! functions {
     ($($(#[$doc:meta])* $name:ident within $bound:literal = $kernel:expr;)*) => {
@@ -57,36 +73,34 @@ macro_rules! functions {
 
 functions! {
     /// Returns e to the power `x`.
-    exp within 2 = exp::exp;
+    exp within 2 = exp::exp::<_, false>;
     /// Returns `e^x - 1`, accurate near 0 too.
-    exp_m1 within 4 = exp::exp_m1;
+    exp_m1 within 4 = exp::exp_m1::<_, false>;
     /// Returns the natural logarithm of `x`.
-    ln within 2 = log::ln;
+    ln within 2 = log::ln::<_, false>;
     /// Returns `ln(1 + x)`, accurate near 0 too.
-    ln_1p within 4 = log::ln_1p;
+    ln_1p within 4 = log::ln_1p::<_, false>;
     /// Returns the hyperbolic tangent of `x`.
-    tanh within 4 = exp::tanh;
+    tanh within 4 = exp::tanh::<_, false>;
     /// Returns `1 / (1 + e^-x)`.
-    sigmoid within 4 = exp::sigmoid;
-    /// Returns the sine of `x`, however large. The array method has the same results, and is faster
-    /// when it finds that no element is above 2^20.
-    sin within 4 = trig::sin::<_, false>;
+    sigmoid within 4 = exp::sigmoid::<_, false>;
+    /// Returns the sine of `x`, however large. The array method is faster below 2^20.
+    sin within 4 = trig::sin::<_, false, false>;
     /// Returns the cosine of `x`. What is said of [`sin`] holds here too.
-    cos within 4 = trig::cos::<_, false>;
+    cos within 4 = trig::cos::<_, false, false>;
     /// Returns the error function of `x`. For `f64` it calls libm, and so does not vectorise.
-    erf within 4 = erf::erf;
+    erf within 4 = erf::erf::<_, false>;
 }
 
-/// Returns [`sin`] of `x`, which if `SMALL` must be below 2^20.
-#[doc(hidden)]
+/// Returns [`exp`] of `x`, by fused steps if `FUSED`.
 #[inline(always)]
-pub fn sin_of<T: Float, const SMALL: bool>(x: T) -> T {
-    widened!(trig::sin::<_, SMALL>, x)
+pub(crate) fn exp_with<T: Float, const FUSED: bool>(x: T) -> T {
+    widened!(exp::exp::<_, FUSED>, x)
 }
 
-/// Returns [`cos`] of `x`, which if `SMALL` must be below 2^20.
+/// Returns [`cos`] and [`sin`] of `x`, which must be below 2^20.
 #[doc(hidden)]
 #[inline(always)]
-pub fn cos_of<T: Float, const SMALL: bool>(x: T) -> T {
-    widened!(trig::cos::<_, SMALL>, x)
+pub fn unit_vector<T: Float>(x: T) -> [T; 2] {
+    [widened!(trig::cos::<_, false, true>, x), widened!(trig::sin::<_, false, true>, x)]
 }

@@ -23,23 +23,24 @@ pub(super) trait Real: Float {
 
     /// Evaluates whichever polynomial is for this type. Coefficients start at the constant term.
     #[inline(always)]
-    fn polynomial<const S: usize, const D: usize>(
+    fn polynomial<const FUSED: bool, const S: usize, const D: usize>(
         self,
         single: [f32; S],
         double: [f64; D],
     ) -> Self {
         if Self::BIAS == f32::BIAS {
-            polynomial(self.cast(), single).cast()
+            polynomial::<_, FUSED, S>(self.cast(), single).cast()
         } else {
-            polynomial(self.cast(), double).cast()
+            polynomial::<_, FUSED, D>(self.cast(), double).cast()
         }
     }
 
-    /// Rounds to the nearest integer, given as both types. `self` must be far below 2^FRACTION_BITS.
+    /// Rounds `self * factor` to the nearest integer, given as both types. It must be far below
+    /// 2^FRACTION_BITS.
     #[inline(always)]
-    fn round_both(self) -> (Self, Self::Int) {
+    fn round_product<const FUSED: bool>(self, factor: f64) -> (Self, Self::Int) {
         let shift = Self::integer_shift();
-        let sum = self + shift;
+        let sum = mul_add::<_, FUSED>(self, Self::from_f64(factor), shift);
         (sum - shift, sum.to_int_bits().minus(shift.to_int_bits()))
     }
 
@@ -84,15 +85,24 @@ macro_rules! real {
 
 real!(f32 i32, f64 i64);
 
+/// Returns `a * b + c`, with one rounding if `FUSED`.
+#[inline(always)]
+pub(crate) fn mul_add<T: Float, const FUSED: bool>(a: T, b: T, c: T) -> T {
+    if FUSED { a.mul_add(b, c) } else { a * b + c }
+}
+
 /// Evaluates the even and the odd terms side by side, which halves the chain of dependent steps.
 #[inline(always)]
-pub(super) fn polynomial<T: Float, const N: usize>(x: T, coefficients: [T; N]) -> T {
+pub(super) fn polynomial<T: Float, const FUSED: bool, const N: usize>(
+    x: T,
+    coefficients: [T; N],
+) -> T {
     let square = x * x;
     let (mut high, mut low) = (coefficients[N - 1], coefficients[N - 2]);
     let mut i = N - 2;
     while i > 0 {
         i -= 1;
-        (high, low) = (low, high * square + coefficients[i]);
+        (high, low) = (low, mul_add::<_, FUSED>(high, square, coefficients[i]));
     }
-    low + high * x
+    mul_add::<_, FUSED>(high, x, low)
 }

@@ -2,22 +2,31 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
-use nd_index::{Element, Float, Number};
+use nd_index::{Element, Integer, Number};
 
-use super::real::Real;
+use super::real::{Real, mul_add};
 
-/// Tells whether `x` is small enough to be reduced by subtracting a few products.
+/// Below this, an angle can be reduced by subtracting a few products.
+const SMALL_ANGLE: f64 = (1 << 20) as f64;
+
+/// Returns a negative number unless `x` is a small angle.
 #[inline(always)]
-pub(crate) fn is_small_angle<T: Float>(x: T) -> bool {
-    x.abs().to_f64() < (1 << 20) as f64
+pub(super) fn stray<T: Real>(x: T) -> T::Int {
+    T::from_f64(SMALL_ANGLE).to_int_bits().minus(1.into()).minus(x.abs().to_int_bits())
 }
 
-/// Returns `r` and `k` such that `x`, which is small, is r + k pi/2 with |r| at most pi/4.
+/// Returns `r` and `k` such that `x`, which is small, is r + k pi/2 with |r| about pi/4 at most.
 #[inline(always)]
-fn reduce_small<T: Real>(x: T) -> (T, T::Int) {
+fn reduce_small<T: Real, const FUSED: bool>(x: T) -> (T, T::Int) {
+    if FUSED {
+        let (turns, k) = x.round_product::<true>(FRAC_2_PI);
+        let r = turns.mul_add(T::from_f64(-FRAC_PI_2), x);
+        let r = turns.mul_add(T::of(4.371139e-8, -6.123233995736766e-17), r);
+        return (turns.mul_add(T::of(1.7151245e-15, 1.4973849048591698e-33), r), k);
+    }
     // Each part of pi/2 but the last has 32 bits, so that its product is exact.
     let (x, high) = (x.to_f64(), 1.5707963267341256);
-    let (turns, k) = (x * FRAC_2_PI).round_both();
+    let (turns, k) = x.round_product::<false>(FRAC_2_PI);
     let r = match T::BIAS == f32::BIAS {
         true => x - turns * high - turns * 6.077100506506192e-11,
         false => {
@@ -83,10 +92,10 @@ fn reduce_large<T: Real>(x: T) -> (T, T::Int) {
 
 /// Returns the sine and cosine of `r`, which is at most pi/4 in size.
 #[inline(always)]
-fn sin_cos_near_zero<T: Real>(r: T) -> (T, T) {
+fn sin_cos_near_zero<T: Real, const FUSED: bool>(r: T) -> (T, T) {
     // Minimax fits, good to 2^-28 and 2^-58 for the sine and better for the cosine.
     let z = r * r;
-    let sine = z.polynomial(
+    let sine = z.polynomial::<FUSED, _, _>(
         [-1.6666655e-1, 8.332173e-3, -1.9516656e-4],
         [
             -1.6666666666666632e-1,
@@ -97,7 +106,7 @@ fn sin_cos_near_zero<T: Real>(r: T) -> (T, T) {
             1.5896504947120473e-10,
         ],
     );
-    let cosine = z.polynomial(
+    let cosine = z.polynomial::<FUSED, _, _>(
         [4.1666646e-2, -1.3887362e-3, 2.443773e-5],
         [
             4.16666666666666e-2,
@@ -108,25 +117,32 @@ fn sin_cos_near_zero<T: Real>(r: T) -> (T, T) {
             -1.1359448624784729e-11,
         ],
     );
-    (r + r * z * sine, T::ONE + z * (z * cosine - T::from_f64(0.5)))
+    let cosine = mul_add::<_, FUSED>(z, cosine, T::from_f64(-0.5));
+    (mul_add::<_, FUSED>(r * z, sine, r), mul_add::<_, FUSED>(z, cosine, T::ONE))
 }
 
 /// Returns the sine of `|x|` plus some quarter turns. If `SMALL`, `x` must be a small angle.
 #[inline(always)]
-fn turned_sine<T: Real, const SMALL: bool>(x: T, quarters: i32) -> T {
-    let (near, far) = (reduce_small(x.abs()), reduce_large(x.abs()));
-    let (r, k) = if SMALL || is_small_angle(x) { near } else { far };
-    let ((sine, cosine), k) = (sin_cos_near_zero(r), k.plus(quarters.into()));
+fn turned_sine<T: Real, const FUSED: bool, const SMALL: bool>(x: T, quarters: i32) -> T {
+    let (near, far) = (reduce_small::<_, FUSED>(x.abs()), reduce_large(x.abs()));
+    let (r, k) = if SMALL || x.abs() < T::from_f64(SMALL_ANGLE) { near } else { far };
+    let ((sine, cosine), k) = (sin_cos_near_zero::<_, FUSED>(r), k.plus(quarters.into()));
     let value = if k & 1.into() == 0.into() { sine } else { cosine };
-    if k & 2.into() == 0.into() { value } else { -value }
+    flip_sign(value, k.shifted_left((8 * size_of::<T>() as i32 - 2).into()))
+}
+
+/// Negates `x` if `sign` is negative.
+#[inline(always)]
+fn flip_sign<T: Real>(x: T, sign: T::Int) -> T {
+    T::from_int_bits(x.to_int_bits() ^ (sign & (-T::ZERO).to_int_bits()))
 }
 
 #[inline(always)]
-pub(super) fn sin<T: Real, const SMALL: bool>(x: T) -> T {
-    turned_sine::<T, SMALL>(x, 0) * T::ONE.copysign(x)
+pub(super) fn sin<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> T {
+    flip_sign(turned_sine::<T, FUSED, SMALL>(x, 0), x.to_int_bits())
 }
 
 #[inline(always)]
-pub(super) fn cos<T: Real, const SMALL: bool>(x: T) -> T {
-    turned_sine::<T, SMALL>(x, 1)
+pub(super) fn cos<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> T {
+    turned_sine::<T, FUSED, SMALL>(x, 1)
 }

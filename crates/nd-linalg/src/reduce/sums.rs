@@ -2,10 +2,8 @@
 
 use std::ops::{BitAnd, BitOr};
 
-use nd_index::internal::{AxisSet, TINY_RUN, merge_run};
+use nd_index::internal::AxisSet;
 use nd_index::{Array, ArrayRef, Element, Float, Number, Result, Zip};
-
-use crate::compiled::compiled_once;
 
 /// Adds up the elements as `A`s.
 #[inline]
@@ -31,19 +29,7 @@ pub(super) fn total_axis<T: Element, A: Number>(
 
 #[inline]
 pub(super) fn sum<T: Element>(array: &ArrayRef<T>) -> T::Sum {
-    fn any_sum<T: Element>(array: &ArrayRef<T>) -> T::Sum {
-        total::<T, T::Accumulator>(array).cast()
-    }
-    match array.as_slice() {
-        // A call would take longer than these additions.
-        Some(few)
-            if few.len() <= TINY_RUN && const { T::DTYPE as u8 == T::Accumulator::DTYPE as u8 } =>
-        {
-            merge_run(T::ZERO, &|a: T, b: T| a.cast::<T::Accumulator>().plus(b.cast()).cast(), few)
-                .cast()
-        }
-        _ => compiled_once!(any_sum(&array)),
-    }
+    total::<T, T::Accumulator>(array).cast()
 }
 
 pub(super) fn sum_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Sum>> {

@@ -71,7 +71,7 @@ fn exp_is_the_same_on_every_layout() {
     cases(41, |rng, shape, family| {
         let laid = Laid::new(rng, shape, family, fraction::<f32>);
         laid.model().check_by(&laid.view().exp(), |y, x| {
-            ulps(y, f64::from(x).exp()) <= 2.0 && y == math::exp(x)
+            ulps(y, f64::from(x).exp()) <= 2.0 && y == array![x].exp()[[0]]
         });
     });
 }

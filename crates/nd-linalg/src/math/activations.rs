@@ -1,0 +1,32 @@
+//! Activation functions that are made of the others.
+
+use nd_index::internal::greater;
+
+use super::erf::erf;
+use super::exp::{exp, sigmoid};
+use super::log::ln_1p;
+use super::real::Real;
+use crate::elementwise::gate;
+
+#[inline(always)]
+pub(super) fn gelu<T: Real, const FUSED: bool>(x: T) -> T {
+    let half = T::from_f64(0.5);
+    gate(x, half + half * erf::<_, FUSED>(x * T::from_f64(std::f64::consts::FRAC_1_SQRT_2)))
+}
+
+#[inline(always)]
+pub(super) fn gelu_tanh<T: Real, const FUSED: bool>(x: T) -> T {
+    // (1 + tanh(u)) / 2 is sigmoid(2u), and the factor is 2 sqrt(2 / pi).
+    let factor = T::from_f64(std::f64::consts::FRAC_2_SQRT_PI * std::f64::consts::SQRT_2);
+    gate(x, sigmoid::<_, FUSED>(factor * (x + T::from_f64(0.044715) * x * x * x)))
+}
+
+#[inline(always)]
+pub(super) fn swish<T: Real, const FUSED: bool>(x: T) -> T {
+    gate(x, sigmoid::<_, FUSED>(x))
+}
+
+#[inline(always)]
+pub(super) fn softplus<T: Real, const FUSED: bool>(x: T) -> T {
+    greater(x, T::ZERO) + ln_1p::<_, FUSED>(exp::<_, FUSED>(-x.abs()))
+}
