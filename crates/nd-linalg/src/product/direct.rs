@@ -23,11 +23,11 @@ pub(super) fn product<T: Number>(
     let (batch, &[m, k]) = left.shape().split_last_chunk()?;
     let mut shape = nd_index::Dims::from(left.shape());
     match *right.shape() {
-        [depth] | [depth, 1] if depth == k && k >= 64 && m >= 4 => {
+        [depth] | [depth, 1] if depth == k && k >= 64 && m >= loops::ROWS => {
             shape.pop();
             shape.extend(right.shape().get(1).copied());
-            Some(build_in_chunks("matmul", &shape, (4, a.len()), &|groups, out| {
-                loops::matrix_vector(out, &a[4 * groups.start * k..], b);
+            Some(build_in_chunks("matmul", &shape, (loops::ROWS, a.len()), &|groups, out| {
+                loops::matrix_vector(out, &a[loops::ROWS * groups.start * k..], b);
             }))
         }
         [ref others @ .., depth, n]

@@ -4,12 +4,14 @@
 use nd_index::internal::{merge_run, split_mut, vectorized};
 use nd_index::{ArrayRef, Number, Order, Zip};
 
+use super::tiles::Tiler;
+
 /// The rows and columns of the part of the right operand that is kept in cache at a time.
 const PANEL: (usize, usize) = (128, 512);
 /// With fewer columns than this, a row of the result is too short to be a vector.
 const NARROW: usize = 8;
 /// How many rows of the result are built up in registers at a time.
-const ROWS: usize = 4;
+pub(super) const ROWS: usize = 4;
 
 /// Adds the product of two matrices to `out`, which is row-major. No length is 0.
 pub(super) fn add_product<T: Number>(out: &mut [T], left: &ArrayRef<T>, right: &ArrayRef<T>) {
@@ -33,6 +35,9 @@ pub(super) fn add_products<T: Number>(
     right: &[T],
     [m, k, n]: [usize; 3],
 ) {
+    if Tiler::add_products(out, left, right, [m, k, n]) {
+        return;
+    }
     vectorized(move || {
         let mut done = 0;
         while done * m * n < out.len() {

@@ -6,6 +6,8 @@ mod einsum;
 mod loops;
 mod matmul;
 mod subscripts;
+#[allow(unsafe_code)]
+pub(crate) mod tiles;
 
 use nd_index::internal::During;
 use nd_index::{Array, ArrayRef, Axes, Dims, Element, Error, Number, Order, Result, Zip};

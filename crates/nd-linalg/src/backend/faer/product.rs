@@ -1,4 +1,4 @@
-//! faer's products and triangular solves, shared among our own threads.
+//! Products and triangular solves, shared among our own threads.
 //!
 //! faer's threading puts the caller to sleep and wakes rayon's workers for each call, which suits
 //! only the largest products. It also never divides the inner axis.
@@ -8,11 +8,13 @@ use faer::traits::Conjugate;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use nd_index::internal::{split_mut, thread_count};
 
+use super::views::multiply_by_tiles;
 use super::{Field, parallelism};
+use crate::product::tiles::Tiler;
 
 /// The fewest multiplications that repay a thread.
 const SHARE: usize = 1 << 18;
-/// Once every length is this, faer's threads win, since they pack an operand together.
+/// Once every length is this, faer's kernels do best on its own threads, which pack an operand together.
 const LARGE: usize = 512;
 /// Parts start at multiples of this, so that they hold whole vectors.
 const ALIGN: usize = 16;
@@ -50,6 +52,20 @@ pub(super) fn for_columns<T: Field>(
     run(&mut parts, |(first, part)| f(*first, part.as_mut()));
 }
 
+/// Like [`multiply`], on this thread.
+fn serial<T: Field>(
+    mut out: MatMut<'_, T>,
+    mode: Accum,
+    a: MatRef<'_, impl Conjugate<Canonical = T>>,
+    b: MatRef<'_, T>,
+    alpha: T,
+) {
+    // The tiles take only real types, which are their own conjugates.
+    if !multiply_by_tiles(out.as_mut(), mode == Accum::Add, [a.canonical(), b], alpha) {
+        matmul(out, mode, a, b, alpha, Par::Seq);
+    }
+}
+
 /// Sets `out` to `alpha * a * b`, or adds that to it.
 pub(super) fn multiply<T: Field>(
     mut out: MatMut<'_, T>,
@@ -59,7 +75,7 @@ pub(super) fn multiply<T: Field>(
     alpha: T,
 ) {
     let (m, k, n) = (a.nrows(), a.ncols(), b.ncols());
-    if m.min(k).min(n) >= LARGE {
+    if m.min(k).min(n) >= LARGE && Tiler::of::<T>().is_none() {
         matmul(out, mode, a, b, alpha, parallelism([m, k, n], 0));
     } else if k >= 8 * m.max(n)
         && let each = share(k, [m, k, n])
@@ -70,13 +86,12 @@ pub(super) fn multiply<T: Field>(
             (0..k).step_by(each).map(|first| (first, Mat::zeros(m, n))).collect();
         run(&mut parts, |(first, part)| {
             let len = each.min(k - *first);
-            matmul(
+            serial(
                 part.as_mut(),
                 Accum::Replace,
                 a.subcols(*first, len),
                 b.subrows(*first, len),
                 alpha,
-                Par::Seq,
             );
         });
         if mode == Accum::Replace {
@@ -86,12 +101,12 @@ pub(super) fn multiply<T: Field>(
     } else if n >= m {
         for_columns(out, [m, k], |first, out| {
             let b = b.subcols(first, out.ncols());
-            matmul(out, mode, a, b, alpha, Par::Seq);
+            serial(out, mode, a, b, alpha);
         });
     } else {
         for_columns(out.transpose_mut(), [n, k], |first, out| {
             let a = a.subrows(first, out.ncols());
-            matmul(out.transpose_mut(), mode, a, b, alpha, Par::Seq);
+            serial(out.transpose_mut(), mode, a, b, alpha);
         });
     }
 }
