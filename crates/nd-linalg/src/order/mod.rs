@@ -1,6 +1,7 @@
 //! Sorting, and searching what is sorted.
 
 pub(crate) mod keys;
+mod quick;
 mod radix;
 mod sort;
 mod top;

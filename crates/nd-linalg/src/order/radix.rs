@@ -7,29 +7,11 @@ use super::keys::Word;
 /// The most bits in a digit.
 const DIGIT: u32 = 11;
 /// Up to this many words, comparing them is faster than counting.
-const FEW: usize = 512;
+pub(super) const FEW: usize = 512;
 /// This many words can be distributed within a core's cache.
 const CHUNK: usize = 1 << 16;
 /// About what a pass costs for each word, in additions.
 const PASS: usize = 16;
-
-/// A word that can be sorted, by code that is compiled once, here.
-pub(super) trait Sortable: Word {
-    /// Sorts `words`. Those that agree but for their `settled` lowest bits must be in order already.
-    fn sort(words: &mut [Self], spare: &mut Vec<Self>, settled: u32);
-}
-
-macro_rules! sortable {
-    ($($word:ty)*) => {$(
-        impl Sortable for $word {
-            fn sort(words: &mut [Self], spare: &mut Vec<Self>, settled: u32) {
-                sort(words, spare, settled);
-            }
-        }
-    )*};
-}
-
-sortable!(u32 u64 u128);
 
 /// Some of the bits of each word, once `base` has been taken from it.
 #[derive(Clone, Copy)]
@@ -86,7 +68,8 @@ fn bucket(ends: &Ends, value: usize) -> std::ops::Range<usize> {
     value.checked_sub(1).map_or(0, |before| ends[before])..ends[value]
 }
 
-fn sort<W: Word>(words: &mut [W], spare: &mut Vec<W>, settled: u32) {
+/// Sorts `words`. Those that agree but for their `settled` lowest bits must be in order already.
+pub(super) fn sort<W: Word>(words: &mut [W], spare: &mut Vec<W>, settled: u32) {
     if words.len() <= FEW {
         return words.sort_unstable();
     }

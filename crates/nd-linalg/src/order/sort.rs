@@ -3,12 +3,34 @@
 use nd_index::internal::split_mut;
 use nd_index::{Array, ArrayRef, Ordered, Result};
 
-use super::keys::{decode, encode, is_wide, rank};
-use super::radix::Sortable;
+use super::keys::{Word, decode, encode, is_wide, rank};
+use super::{quick, radix};
 use crate::groups::{Group, map_lanes};
 
 /// About what sorting costs for each element, in additions.
 const COST: usize = 50;
+
+/// A word that can be sorted, by code that is compiled once, here.
+trait Sortable: Word {
+    /// Sorts `words`. Those that agree but for their `settled` lowest bits must be in order already.
+    fn sort(words: &mut [Self], spare: &mut Vec<Self>, settled: u32);
+}
+
+macro_rules! sortable {
+    ($($word:ty)*) => {$(
+        impl Sortable for $word {
+            fn sort(words: &mut [Self], spare: &mut Vec<Self>, settled: u32) {
+                // Only a sort by digits gains from settled bits.
+                match quick::Kernels::new().filter(|_| settled == 0 || words.len() <= radix::FEW) {
+                    Some(kernels) => kernels.sort(words),
+                    None => radix::sort(words, spare, settled),
+                }
+            }
+        }
+    )*};
+}
+
+sortable!(u32 u64 u128);
 
 /// The words of a lane, and the room that sorting them needs. It is kept from lane to lane.
 #[derive(Default)]
