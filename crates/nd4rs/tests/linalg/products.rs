@@ -84,6 +84,20 @@ fn large_products_use_threads_and_panels() {
 }
 
 #[test]
+fn tiles_of_every_ragged_size_and_depth() {
+    let mut rng = Rng::with_seed(53);
+    at_each_level(|| {
+        let edges = (1..=50).map(|n| [n % 10 + 1, 3 + n % 2 * 90, n]);
+        for (lengths, family) in
+            edges.chain([[75, 390, 9], [13, 390, 350]]).zip(FAMILIES.into_iter().cycle())
+        {
+            check::<f32>(&mut rng, &[], lengths, family);
+            check::<f64>(&mut rng, &[], lengths, family);
+        }
+    });
+}
+
+#[test]
 fn row_major_matrices_times_a_vector() -> Result<()> {
     let rng = &mut Rng::with_seed(52);
     let a = (0..3 * 345 * 77)

@@ -14,12 +14,10 @@ use nd_index::internal::{Grid, move_block};
 
 /// The most steps along the inner axis that a tile takes before it is stored.
 const DEPTH: usize = 384;
-/// The most vectors in a row of a tile.
-const VECTORS: usize = 3;
 /// Rows this many bytes apart, or fewer, stream as well as packed ones.
 const NEAR: usize = 512;
-/// How many rows are packed at a time.
-const BAND: usize = 64;
+/// How many rows are packed at a time: a whole number of any tile.
+const BAND: usize = 72;
 
 /// `out = alpha * left * right`, or `out +=` that.
 #[derive(Clone, Copy)]
@@ -40,13 +38,15 @@ pub(crate) struct Tiler {
     size: usize,
     /// The most rows in a tile.
     rows: usize,
+    /// The most columns in a tile.
+    cols: usize,
     /// The elements in a vector.
     lanes: usize,
     /// The most bytes in a block of the right operand.
     block: usize,
-    /// They are for tiles of one, two or three vectors, whose last is whole or not. The rows of
+    /// They are for tiles of one vector, two and so on, whose last is whole or not. The rows of
     /// `out` and `right` must be contiguous.
-    kernels: [[unsafe fn(&Task); 2]; VECTORS],
+    kernels: &'static [[unsafe fn(&Task); 2]],
 }
 
 /// Room that starts on a cache line.
@@ -122,7 +122,7 @@ impl Tiler {
         // SAFETY: the caller's promise.
         unsafe {
             if is_small && task.right.col_stride == 1 {
-                self.sweep(task, VECTORS * self.lanes * self.size);
+                self.sweep(task, self.cols * self.size);
             } else {
                 self.run_in_blocks(task);
             }
@@ -133,7 +133,7 @@ impl Tiler {
     /// As for [`run`](Self::run).
     unsafe fn run_in_blocks(&self, task: &Task) {
         let (&Self { size, .. }, [m, k, n]) = (self, task.lengths);
-        let (depth, panel) = (evenly(k, DEPTH), VECTORS * self.lanes);
+        let (depth, panel) = (evenly(k, DEPTH), self.cols);
         let width = evenly(n.div_ceil(panel), self.block / (DEPTH * panel * size)) * panel;
         let is_near = |stride: isize| stride.unsigned_abs() <= NEAR / size;
         let packs_left = !is_near(task.left.col_stride) && n > panel;
@@ -153,8 +153,9 @@ impl Tiler {
                 for (row, rows) in parts(m, BAND) {
                     let mut left = task.left.at(row, step, size);
                     if packs_left {
-                        // The odd length spreads the columns over the cache's sets.
-                        let height = BAND + 64 / size;
+                        // An odd number of cache lines spreads the columns over the cache's sets.
+                        let line = 64 / size;
+                        let height = (BAND.div_ceil(line) | 1) * line;
                         let to = Grid::by_rows(lefts.room(depth * height * size), height);
                         // SAFETY: the band is within the operand, and fits the room.
                         unsafe { move_block(size, to.transposed(), left, rows, steps) };
@@ -176,7 +177,7 @@ impl Tiler {
     /// # Safety
     /// The block must be valid, and `room` must hold it once `cols` is rounded up to whole panels.
     unsafe fn pack(&self, room: *mut u8, from: Grid, rows: usize, cols: usize) -> Grid {
-        let (size, panel) = (self.size, VECTORS * self.lanes);
+        let (size, panel) = (self.size, self.cols);
         let to = Grid::by_rows(room, panel);
         // The source is read along whichever axis it lies.
         for (row, height) in parts(rows, if from.col_stride == 1 { 16 } else { rows }) {
@@ -199,7 +200,7 @@ impl Tiler {
         let mut tile = *task;
         for (row, rows) in parts(m, self.rows) {
             (tile.left, tile.right) = (task.left.at(row, 0, size), task.right);
-            for (col, cols) in parts(n, VECTORS * lanes) {
+            for (col, cols) in parts(n, self.cols) {
                 (tile.out, tile.lengths) = (task.out.at(row, col, size), [rows, k, cols]);
                 let last = (cols - 1) >> lanes.trailing_zeros();
                 // SAFETY: the tile is within the task, and a tiler is had only if the CPU can run it.

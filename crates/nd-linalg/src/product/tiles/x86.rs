@@ -127,7 +127,7 @@ unsafe fn tile<V: Vector, const R: usize, const C: usize, const PART: bool>(task
 }
 
 macro_rules! tilers {
-    ($($name:ident: $vector:ty, $features:literal, $rows:literal rows, $kib:literal KiB;)*) => {$(
+    ($($name:ident: $vector:ty, $features:literal, $rows:literal by [$($width:literal)*], $kib:literal KiB;)*) => {$(
         static $name: Tiler = {
             #[target_feature(enable = $features)]
             unsafe fn kernel<const C: usize, const PART: bool>(task: &Task) {
@@ -137,13 +137,10 @@ macro_rules! tilers {
             Tiler {
                 size: size_of::<<$vector as Vector>::Lane>(),
                 rows: $rows,
+                cols: [$($width),*].len() * <$vector>::LANES,
                 lanes: <$vector>::LANES,
                 block: $kib << 10,
-                kernels: [
-                    [kernel::<1, false>, kernel::<1, true>],
-                    [kernel::<2, false>, kernel::<2, true>],
-                    [kernel::<3, false>, kernel::<3, true>],
-                ],
+                kernels: &[$([kernel::<$width, false>, kernel::<$width, true>]),*],
             }
         };
     )*};
@@ -151,10 +148,10 @@ macro_rules! tilers {
 
 // A tile takes three quarters of the registers, and a block about half of the cache of such CPUs.
 tilers! {
-    SINGLE_512: __m512, "avx512f", 8 rows, 512 KiB;
-    DOUBLE_512: __m512d, "avx512f", 8 rows, 512 KiB;
-    SINGLE_256: __m256, "avx2,fma", 4 rows, 192 KiB;
-    DOUBLE_256: __m256d, "avx2,fma", 4 rows, 192 KiB;
+    SINGLE_512: __m512, "avx512f", 8 by [1 2 3], 512 KiB;
+    DOUBLE_512: __m512d, "avx512f", 8 by [1 2 3], 512 KiB;
+    SINGLE_256: __m256, "avx2,fma", 6 by [1 2], 192 KiB;
+    DOUBLE_256: __m256d, "avx2,fma", 6 by [1 2], 192 KiB;
 }
 
 #[inline]
