@@ -26,6 +26,9 @@ mod trig;
 
 use nd_index::{DType, Element, Float};
 
+#[cfg(feature = "faer")]
+pub(crate) use self::real::mul_add;
+
 /// Calls `$kernel` on `$x` as an `f64` if it is one, and else as an `f32`.
 macro_rules! widened {
     ($kernel:expr, $x:ident) => {

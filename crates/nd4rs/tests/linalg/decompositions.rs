@@ -171,6 +171,68 @@ fn check_eig<T: Inexact>() {
     );
 }
 
+/// Returns symmetric matrices that take each turn of a divide and conquer.
+fn hard_spectra(n: usize) -> nd4rs::Result<Vec<Array<f64>>> {
+    let band = |main: &(dyn Fn(f64) -> f64 + Sync), beside: &(dyn Fn(usize) -> f64 + Sync)| {
+        Array::from_fn([n, n], |i| match i[0].abs_diff(i[1]) {
+            0 => main(i[0] as f64),
+            1 => beside(i[0].min(i[1])),
+            _ => 0.0,
+        })
+    };
+    let mut all = vec![
+        Array::zeros([n, n]),
+        Array::ones([n, n]),
+        Array::from_fn([n, n], |i| 1.0 / (1 + i[0] + i[1]) as f64),
+        Array::from_fn([n, n], |i| {
+            0.01_f64.powi((i[0] + i[1]) as i32) * ((i[0] * i[1]) as f64).cos()
+        }),
+        Array::from_fn([n, n], |i| f64::from(u8::from(i[0] + i[1] == n - 1))),
+        band(&|i| i % 3.0 - 1.0, &|_| 0.0),
+        band(&|_| 2.0, &|_| -1.0),
+        band(&|_| 0.0, &|_| 1.0),
+        band(&|_| 1.0, &|_| 1e-14),
+        band(&|i| (i - (n / 2) as f64).abs(), &|_| 1.0),
+        // Wilkinson's matrices, glued.
+        band(&|i| (i % 21.0 - 10.0).abs(), &|i| if i % 21 == 20 { 1e-8 } else { 1.0 }),
+        band(&|i| 1e-4_f64.powf(i), &|i| 1e-4_f64.powi(i as i32)),
+    ];
+    let q = nd4rs::Rng::new(3).normal([n, n], 0.0, 1.0)?.qr()?.q;
+    let spectra: [fn(f64) -> f64; 4] =
+        [|_| 1.0, |i| i % 2.0 + i * 1e-15, |i| 0.3_f64.powf(i), |i| (i / 8.0).floor() + i * 1e-9];
+    for spectrum in spectra {
+        all.push((&q * Array::from_fn([n], |i| spectrum(i[0] as f64))).matmul(&q.t())?);
+    }
+    Ok(all)
+}
+
+fn check_hard_spectra<T: Float>() -> nd4rs::Result<()> {
+    for n in [33, 64, 107, 200] {
+        for (number, a) in hard_spectra(n)?.into_iter().enumerate() {
+            let _case = Case(format!("number {number} of size {n}, in {}", T::DTYPE));
+            let a = ((&a + a.t()) / 2.0).cast::<T>();
+            let near = |found: Array<T>, wanted: &ArrayRef<T>| {
+                let norm = |a: &ArrayRef<T>| a.cast::<f64>().norm_l1_axis(0).unwrap().norm_max();
+                let unit = n as f64 * T::EPSILON.to_f64() * norm(wanted);
+                let distance = norm(&(found - wanted));
+                assert!(distance <= 30.0 * unit, "the ratio is {}", distance / unit);
+            };
+            let eigh = a.eigh(Triangle::Lower)?;
+            near((&eigh.vectors * &eigh.values).matmul(&eigh.vectors.t())?, &a);
+            near(eigh.vectors.t().matmul(&eigh.vectors)?, &Array::eye(n));
+            assert!(eigh.values.iter().is_sorted());
+            for a in [a.triu(0)?, a] {
+                let svd = a.svd()?;
+                near((&svd.u * &svd.s).matmul(&svd.vt)?, &a);
+                near(svd.u.t().matmul(&svd.u)?, &Array::eye(n));
+                near(svd.vt.matmul(&svd.vt.t())?, &Array::eye(n));
+                assert!(svd.s.iter().rev().is_sorted() && svd.s[-1] >= T::ZERO);
+            }
+        }
+    }
+    Ok(())
+}
+
 suite! {
     fn svd() { each_type!(check_svd); }
     fn qr() { each_type!(check_qr); }
@@ -205,6 +267,11 @@ suite! {
         for back in [l.matmul(&l.t())?, (&eigh.vectors * &eigh.values).matmul(&eigh.vectors.t())?] {
             assert!(back.allclose(&spd, 0.0, 1e-9));
         }
+    }
+
+    fn clustered_graded_and_sparse_spectra() {
+        check_hard_spectra::<f32>()?;
+        check_hard_spectra::<f64>()?;
     }
 
     fn very_tall_singles_keep_their_small_directions() {

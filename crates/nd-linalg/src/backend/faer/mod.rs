@@ -3,6 +3,7 @@
 mod lu;
 mod product;
 mod qr;
+mod real;
 mod repair;
 mod svd;
 #[allow(unsafe_code)]
@@ -38,6 +39,9 @@ fn parallelism(lengths: [usize; 3], threshold: usize) -> Par {
 
 /// One of the four types that faer and LAPACK share.
 trait Field: Inexact + ComplexField {
+    /// Our own routines, for the types that have them.
+    const OWN: Option<real::Routines<Self>> = None;
+
     fn eig(
         a: MatRef<'_, Self>,
         vectors: Option<MatMut<'_, Self>>,
@@ -62,6 +66,8 @@ fn eig_real<T: Float + RealField>(
 macro_rules! fields {
     ($($real:ty)*) => {$(
         impl Field for $real {
+            const OWN: Option<real::Routines<Self>> = Some(real::Routines::NEW);
+
             fn eig(a: MatRef<'_, Self>, vectors: Option<MatMut<'_, Self>>, par: Par, stack: &mut MemStack) -> Result<Vec<Complex64>, EvdError> {
                 eig_real(a, vectors, par, stack)
             }
@@ -171,6 +177,10 @@ impl<T: Field> Kernels<T> for Faer {
         vectors: bool,
         _: Driver,
     ) -> Result<(), NotConverged> {
+        if let Some(own) = T::OWN.filter(|_| vectors && values.len() > real::SMALL) {
+            (own.eigh)(mutable(a), values);
+            return Ok(());
+        }
         let (n, par) = (size(a).0, parallelism([size(a).0; 3], PARALLEL_DECOMPOSITION));
         let mut scratch = MemBuffer::new(evd::self_adjoint_evd_scratch::<T>(
             n,

@@ -107,7 +107,27 @@ pub(super) fn factor<T: Field>(mut a: MatMut<'_, T>) -> (Reflectors<'_, T>, Mat<
     (Reflectors { v: faer::reborrow::IntoConst::into_const(a).subcols(0, k), t }, r)
 }
 
-impl<T: Field> Reflectors<'_, T> {
+impl<'a, T: Field> Reflectors<'a, T> {
+    /// Gathers the reflectors `I - tau v v^H` of each column of `v` into blocks.
+    pub(super) fn new(v: MatRef<'a, T>, taus: &[T]) -> Self {
+        let mut t = Mat::zeros(PANEL, v.ncols());
+        for (first, taus) in (0..).step_by(PANEL).zip(taus.chunks(PANEL)) {
+            let panel = v.get(first.., first..first + taus.len());
+            let overlaps = product(panel.adjoint(), panel);
+            for (j, &tau) in taus.iter().enumerate() {
+                let mut column = [T::ZERO; PANEL];
+                for k in 0..j {
+                    let (earlier, weight) =
+                        (&t.col_as_slice(first + k)[..=k], tau * overlaps[(k, j)]);
+                    column.iter_mut().zip(earlier).for_each(|(x, &t)| *x -= t * weight);
+                }
+                column[j] = tau;
+                t.col_as_slice_mut(first + j).copy_from_slice(&column);
+            }
+        }
+        Self { v, t }
+    }
+
     /// Multiplies `target` from the left by Q. If it `is_identity`, its zeros are passed over.
     pub(super) fn apply(&self, mut target: MatMut<'_, T>, is_identity: bool) {
         for first in (0..self.v.ncols()).step_by(PANEL).rev() {

@@ -1,10 +1,10 @@
-//! faer's SVD, after our own QR where the matrix is tall.
+//! The SVD, after our own QR where the matrix is tall.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::svd::{self, ComputeSvdVectors, SvdParams};
 use faer::{Mat, MatMut, MatRef, Spec};
 
-use super::{Field, NotConverged, PARALLEL_DECOMPOSITION, parallelism, qr, real_values};
+use super::{Field, NotConverged, PARALLEL_DECOMPOSITION, parallelism, qr, real, real_values};
 
 /// Decomposes a matrix with no more columns than rows.
 pub(super) fn tall<T: Field>(
@@ -33,6 +33,10 @@ fn direct<T: Field>(
     u: MatMut<'_, T>,
     mut vt: MatMut<'_, T>,
 ) -> Result<(), NotConverged> {
+    if let Some(own) = T::OWN.filter(|_| u.ncols() > 0 && s.len() > real::SMALL) {
+        (own.svd)(a, s, [{ u }.as_mut(), vt.as_mut()]);
+        return Ok(());
+    }
     let ((m, n), mut params) = (a.shape(), Spec::<SvdParams, T>::default());
     params.config.qr_ratio_threshold = f64::INFINITY;
     let vectors = match u.ncols() {
