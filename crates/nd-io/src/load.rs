@@ -86,7 +86,7 @@ impl Options {
             }
             let start = signature(&mut &file)?;
             (&file).rewind()?;
-            let origin = Origin { file: &file, len: metadata.len() };
+            let origin = Origin { file: &file, len: metadata.len(), progress: &self.progress };
             Ok(self.read_source(&start, Source::Seekable(&mut reader), Some(origin), want))
         };
         let archive = read().unwrap_or_else(|cause| Err(io_error("load", cause)));
@@ -109,8 +109,7 @@ impl Options {
         let allowance = Allowance::new(self.decompression_limit);
         let mut input =
             Input::new(format.name(), source, origin.map(|origin| origin.len), &allowance);
-        // Progress is counted on the stream, which this would pass by.
-        input.origin = origin.filter(|_| !self.progress.is_watched());
+        input.origin = origin;
         let archive = self.collect(format, &mut input, want)?;
         input.expect_end().map(|()| archive)
     }

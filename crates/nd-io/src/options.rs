@@ -78,6 +78,7 @@ impl Options {
     }
 
     /// Calls `report` with the number of bytes in each piece of the file that is read or written.
+    /// The calls may come from several threads.
     pub fn on_progress(self, report: impl Fn(u64) + Send + Sync + 'static) -> Self {
         Self { progress: Progress::new(report), ..self }
     }

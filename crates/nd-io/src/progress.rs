@@ -16,11 +16,7 @@ impl Progress {
         Watched { stream, progress: self }
     }
 
-    pub(crate) fn is_watched(&self) -> bool {
-        self.0.is_some()
-    }
-
-    fn report(&self, bytes: usize) {
+    pub(crate) fn report(&self, bytes: usize) {
         if let Some(report) = &self.0 {
             report(bytes as u64);
         }

@@ -1,7 +1,7 @@
 //! Reading a large array from a file on several threads, which share its copying and page faults.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek};
 use std::sync::OnceLock;
 
 use nd_index::DType;
@@ -9,12 +9,14 @@ use nd_index::internal::split_mut;
 
 use super::elements::CHUNK;
 use crate::endian::Endian;
+use crate::progress::Progress;
 
 /// The regular file that an input is.
 #[derive(Clone, Copy)]
 pub(crate) struct Origin<'a> {
     pub(crate) file: &'a File,
     pub(crate) len: u64,
+    pub(crate) progress: &'a Progress,
 }
 
 impl Origin<'_> {
@@ -31,6 +33,8 @@ impl Origin<'_> {
         bytes: &mut [u8],
     ) -> io::Result<()> {
         let (failure, work) = (OnceLock::new(), bytes.len());
+        // What the stream has buffered is counted already.
+        let counted = { self.file }.stream_position()?;
         let mut chunks: Vec<_> =
             (self.len - remaining..).step_by(CHUNK).zip(bytes.chunks_mut(CHUNK)).collect();
         split_mut(&mut chunks, 1, work, |_, chunks| {
@@ -39,6 +43,8 @@ impl Origin<'_> {
                     return drop(failure.set(cause));
                 }
                 endian.convert(dtype, chunk);
+                let ahead = counted.saturating_sub(*offset) as usize;
+                self.progress.report(chunk.len().saturating_sub(ahead));
             }
         });
         failure.into_inner().map_or(Ok(()), Err)
