@@ -25,7 +25,7 @@ pub trait Cast {
 }
 
 macro_rules! primitives {
-    ($($variant:ident: $($type:ty)*;)*) => {$($(
+    ($($variant:ident by $convert:ident: $($type:ty)*;)*) => {$($(
         impl Cast for $type {
             #[inline(always)]
             fn into_value(self) -> Value {
@@ -37,20 +37,39 @@ macro_rules! primitives {
                 match value {
                     Value::Signed(x) => x as Self,
                     Value::Unsigned(x) => x as Self,
-                    Value::Single(x) => x as Self,
-                    Value::Double(x) => x as Self,
-                    Value::Complex(z) => z.re as Self,
+                    Value::Single(x) => $convert!(x),
+                    Value::Double(x) | Value::Complex(Complex { re: x, .. }) => $convert!(x),
                 }
             }
         }
     )*)*};
 }
 
+macro_rules! plain {
+    ($x:ident) => {
+        $x as Self
+    };
+}
+
+/// The same as `as`, which LLVM does not vectorise from a float to an integer.
+macro_rules! clamped {
+    ($x:ident) => {{
+        let is_within = ($x > Self::MIN as _) & ($x < Self::MAX as _);
+        let within = if is_within { $x } else { 0.0 };
+        // SAFETY: it is finite, and within this type, whose values an `i32` holds.
+        let whole = unsafe { within.to_int_unchecked::<i32>() } as Self;
+        let whole = if $x >= Self::MAX as _ { Self::MAX } else { whole };
+        if $x <= Self::MIN as _ { Self::MIN } else { whole }
+    }};
+}
+
 primitives! {
-    Signed: i8 i16 i32 i64;
-    Unsigned: u8 u16 u32 u64;
-    Single: f32;
-    Double: f64;
+    Signed by clamped: i8 i16 i32;
+    Signed by plain: i64;
+    Unsigned by clamped: u8 u16;
+    Unsigned by plain: u32 u64;
+    Single by plain: f32;
+    Double by plain: f64;
 }
 
 impl Cast for bool {

@@ -1,4 +1,4 @@
-//! Casts to and from the halves, against the `half` crate and exact arithmetic.
+//! Casts, against the `half` crate, exact arithmetic and Rust's `as`.
 
 use nd_buffer::{Complex64, Element, Float, bf16, f16};
 
@@ -59,4 +59,21 @@ fn other_casts_follow_as() {
     assert_eq!([0.0, -0.0, 0.5, f64::NAN].map(f64::cast::<bool>), [false, false, true, true]);
     let z = Complex64::new(0.0, 2.0);
     assert_eq!((z.cast::<bool>(), z.cast::<f32>(), true.cast()), (true, 0.0, Complex64::ONE));
+}
+
+#[test]
+fn floats_saturate_as_rust_does() {
+    let near = |x: f64| [x - 1.0, x - 0.5, x.next_down(), x, x.next_up(), x + 0.5, x + 1.0];
+    let edges = (0..34).flat_map(|bits| near(2_f64.powi(bits))).chain([f64::INFINITY, f64::NAN]);
+    for wide in edges.flat_map(|x| [x, -x]) {
+        macro_rules! check {
+            ($($type:ty)*) => {$(
+                assert_eq!(wide.cast::<$type>(), wide as $type, "{wide}");
+                for x in [(wide as f32).next_down(), wide as f32, (wide as f32).next_up()] {
+                    assert_eq!(x.cast::<$type>(), x as $type, "{x}");
+                }
+            )*};
+        }
+        check!(i8 i16 i32 u8 u16 u32);
+    }
 }

@@ -3,7 +3,7 @@
 use core::cmp::Ordering;
 use core::hash::{Hash, Hasher};
 
-use nd_buffer::Ordered;
+use nd_buffer::{Element, Ordered};
 use nd_shape::Result;
 
 use crate::elementwise::{Op, zip_with};
@@ -93,13 +93,19 @@ pub fn is_nan<T: PartialEq>(x: T) -> bool {
 /// Returns the lesser, or a NaN if either is one.
 #[inline(always)]
 pub fn lesser<T: Ordered>(a: T, b: T) -> T {
-    if (a < b) | is_nan(a) { a } else { b }
+    unless_nan(a, if a < b { a } else { b })
 }
 
 /// Returns the greater, or a NaN if either is one.
 #[inline(always)]
 pub fn greater<T: Ordered>(a: T, b: T) -> T {
-    if (a > b) | is_nan(a) { a } else { b }
+    unless_nan(a, if a > b { a } else { b })
+}
+
+/// The NaN is a new one: LLVM would make keeping `a` a masked store, which is slow on some CPUs.
+#[inline(always)]
+fn unless_nan<T: Ordered>(a: T, result: T) -> T {
+    if is_nan(a) { f32::NAN.cast() } else { result }
 }
 
 impl<T: Ordered> ArrayRef<T> {

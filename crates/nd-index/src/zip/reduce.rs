@@ -104,8 +104,8 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     #[inline(always)]
     pub fn reduce(&self, identity: T, merge: impl Fn(T, T) -> T + Sync) -> T {
         match self.layout().vector_len() {
-            // SAFETY: these are the elements of `self`.
             Some(len @ ..=TINY_RUN) => {
+                // SAFETY: these are the elements of `self`.
                 fold(identity, &merge, unsafe { slice::from_raw_parts(self.as_ptr(), len) })
             }
             // The call gets a copy, so that a row that was just made can stay in registers.

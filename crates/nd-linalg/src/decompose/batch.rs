@@ -34,8 +34,8 @@ pub(super) fn column_major<W: Element>(
     matrix: &ArrayRef<W>,
     f: impl Fn(W) -> W + Sync,
 ) -> Result<Array<W>> {
-    let mut copy = work_copy::<W, W>(matrix)?;
-    copy.map_inplace(f);
+    let mut copy = zeros(size(matrix).0, size(matrix).1)?;
+    Zip::new((&mut copy, matrix))?.for_each(|(slot, z)| *slot = f(z));
     Ok(copy)
 }
 

@@ -142,6 +142,9 @@ pub(super) fn solve<T: Inexact>(array: &ArrayRef<T>, b: &ArrayRef<T>) -> Result<
 
 pub(super) fn inv<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
     let batch = Batch::<T::Work>::square("inv", array.shape())?;
+    if let Some(inverses) = super::small::inv(array) {
+        return Ok(inverses);
+    }
     let inverses = batch.map(array, |matrix, number| {
         let (factors, mut identity) =
             (Factors::new(&batch, matrix), zeros(batch.rows, batch.rows)?);

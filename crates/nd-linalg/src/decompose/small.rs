@@ -46,6 +46,12 @@ pub(super) fn solve<T: Inexact>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Option<Arra
     solutions.ok().filter(|_| !failed.into_inner())
 }
 
+/// Returns the inverses of square matrices, where [`solve`] can find them.
+pub(super) fn inv<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
+    let identity = Array::eye(*a.shape().last().filter(|&&n| n <= SMALL)?);
+    solve(a, &*identity.broadcast_to(a.shape()).ok()?)
+}
+
 /// Fills `out` with solutions, from `n` by `n` matrices and `count` right-hand sides for each, and
 /// tells whether it could.
 #[inline(always)]

@@ -78,14 +78,28 @@ impl Sorter {
     fn sort<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, out: &mut [T]) {
         if const { is_wide::<T>() } {
             self.1.values(lane, out);
-        } else if const { T::DTYPE.size() == 4 } {
+        } else if const { T::DTYPE.size() == 4 } || out.len() < 2 << (8 * size_of::<T>().min(2)) {
             self.0.values(lane, out);
         } else {
-            // Words would take many times the room of these elements.
-            lane.inspect(|lane| lane.map_into(out, |_, x| x));
-            out.sort_unstable_by_key(|&x| encode::<T, u32>(x));
+            sort_by_counting(lane, out);
         }
     }
+}
+
+/// Sorts elements of one or two bytes, by counting each pattern of bits.
+fn sort_by_counting<T: Ordered>(lane: Option<Group<'_, T>>, out: &mut [T]) {
+    let mut counts = vec![(T::ZERO, 0); 1 << (8 * size_of::<T>().min(2))];
+    lane.unwrap_or(Group::Slice(out)).for_each(|_, x| {
+        let bits =
+            T::as_native_bytes(&[x]).iter().fold(0, |bits, &byte| bits << 8 | usize::from(byte));
+        counts[bits] = (x, counts[bits].1 + 1);
+    });
+    counts.retain(|&(_, count)| count > 0);
+    counts.sort_unstable_by_key(|&(x, _)| encode::<T, u32>(x));
+    counts.into_iter().fold(0, |start, (x, count)| {
+        out[start..][..count].fill(x);
+        start + count
+    });
 }
 
 pub(super) fn sort_slice<T: Ordered>(elements: &mut [T]) {

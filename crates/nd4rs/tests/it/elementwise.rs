@@ -182,6 +182,27 @@ fn every_dtype_casts_to_every_other() {
 }
 
 #[test]
+fn every_f16_is_rounded_once_by_each_operator() {
+    let a: Array<f16> = (0..u16::MAX).map(f16::from_bits).collect();
+    let b = a.map(|x| f16::from_bits(x.to_bits().wrapping_mul(40_503)));
+    let same = |x: f16, y: f16| x.to_bits() == y.to_bits() || (x.is_nan() && y.is_nan());
+    macro_rules! check {
+        ($($op:tt)*) => {$({
+            let exact = |x: f16, y: f16| f16::from_f32(x.to_f32() $op y.to_f32());
+            let (pairs, scalar) = (Model::of(&a).zip(&Model::of(&b), exact), f16::from_f32(0.3));
+            for found in [&a $op &b, a.clone() $op &b, &a $op b.clone()] {
+                pairs.check_by(&found, same);
+            }
+            Model::of(&a).map(|x| exact(x, scalar)).check_by(&(&a $op scalar), same);
+            Model::of(&a).map(|x| exact(scalar, x)).check_by(&(scalar $op a.clone()), same);
+        })*};
+    }
+    at_each_level(|| {
+        check!(+ - * /);
+    });
+}
+
+#[test]
 fn every_level_rounds_to_f16_alike() {
     // The steps pass through every exponent, with ties and their neighbours.
     let ties = (0..=u32::MAX >> 12).step_by(7).map(|high| high << 12);

@@ -67,6 +67,19 @@ fn special_values_are_right_in_body_and_tail() {
 }
 
 #[test]
+fn an_awkward_element_does_not_change_its_neighbours() {
+    let plain = Array::linspace(0.01_f64, 900.0, 1500);
+    at_each_level(|| {
+        for (f, awkward) in [(MathExt::sin as fn(&ArrayRef<f64>) -> _, 1e22), (MathExt::ln, 5e-324)]
+        {
+            let (mut mixed, mut wanted) = (plain.clone(), f(&plain));
+            (mixed[700], wanted[700]) = (awkward, f(&array![awkward])[0]);
+            assert_eq!(f(&mixed), wanted);
+        }
+    });
+}
+
+#[test]
 fn exp_is_the_same_on_every_layout() {
     cases(41, |rng, shape, family| {
         let laid = Laid::new(rng, shape, family, fraction::<f32>);

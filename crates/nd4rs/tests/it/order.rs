@@ -92,6 +92,32 @@ fn every_bit_pattern_sorts_at_every_size() {
 }
 
 #[test]
+fn every_short_length_and_pattern_sorts() {
+    let rng = &mut Rng::with_seed(213);
+    at_each_level(|| {
+        for len in (0..400).chain([5000, 70_001]) {
+            let patterns: [&dyn Fn(u64, u64) -> u64; 6] = [
+                &|_, bits| bits,
+                &|_, bits| [0, 1, u64::MAX][bits as usize % 3],
+                &|_, _| 0,
+                &|i, _| i,
+                &|i, _| i.min(len - i),
+                &|i, bits| if i % 50 == 0 { bits } else { u64::MAX },
+            ];
+            for pattern in patterns {
+                let mut wide: Vec<_> = (0..len).map(|i| pattern(i, rng.u64(..))).collect();
+                let mut narrow: Vec<_> = wide.iter().map(|&x| x as u32).collect();
+                let found =
+                    (Array::from(wide.clone()).sorted(0), Array::from(narrow.clone()).sorted(0));
+                wide.sort_unstable();
+                narrow.sort_unstable();
+                assert!(found.0.unwrap().to_vec() == wide && found.1.unwrap().to_vec() == narrow);
+            }
+        }
+    });
+}
+
+#[test]
 fn unique_and_searchsorted() {
     small_cases(211, |rng, shape, family| {
         let laid = Laid::new(rng, shape, family, tied);
