@@ -3,6 +3,7 @@
 mod bench;
 mod ci;
 mod codegen;
+mod compile_time;
 mod fuzz;
 mod interop;
 mod tools;
@@ -30,6 +31,8 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Time the builds of some programs on nd4rs, and of one on faer alone.
+    CompileTime,
     /// Fuzz the file parsers, under a 2 GiB cap.
     Fuzz {
         /// How long to run each target.
@@ -56,6 +59,7 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&shell, &options),
         Task::Ci { full } => ci::run(&shell, full),
         Task::Codegen { check } => codegen::run(&shell, check),
+        Task::CompileTime => compile_time::run(&shell),
         Task::Fuzz { seconds, targets } => fuzz::run(&shell, seconds, targets),
         Task::Interop => interop::run(&shell),
         Task::Ulp { quick } => ulp(&shell, quick),
