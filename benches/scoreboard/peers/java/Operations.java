@@ -58,7 +58,7 @@ final class Operations {
       case "to_nhwc" -> one(() -> a.permute(0, 2, 3, 1).dup('c'));
       case "concat" -> one(() -> Nd4j.concat(1, x));
       case "take" -> one(() -> BASE.gather(a, b, 0));
-      case "scatter_add" -> () -> Nd4j.exec(op("scatter_add", x).addOutputs(a).build());
+      case "scatter_add" -> () -> scatterAdd(x);
       case "uniform" -> one(() -> Nd4j.rand(DataType.FLOAT, a.getLong(0)));
       case "normal" -> one(() -> Nd4j.randn(DataType.FLOAT, a.getLong(0)));
       case "read_npy" -> one(() -> Nd4j.createFromNpyFile(new File(stem + ".npy")));
@@ -94,6 +94,11 @@ final class Operations {
 
   private static INDArray topTen(INDArray a) {
     return Nd4j.exec(op("top_k", a).addIntegerArguments(10).addBooleanArguments(true).build())[0];
+  }
+
+  private static INDArray[] scatterAdd(INDArray[] x) {
+    // The flag asks for a lock, since rows repeat.
+    return Nd4j.exec(op("scatter_add", x).addBooleanArguments(true).addOutputs(x[0]).build());
   }
 
   private static INDArray lu(INDArray a) {
