@@ -28,6 +28,7 @@ pub(crate) fn run(shell: &Shell, full: bool) -> Result<()> {
         (test(shell), linted.join().expect("a failed check is an error, not a panic"))
     });
     tested.and(linted)?;
+    crate::oracle::run(shell, &crate::oracle::Options::CI)?;
     if full { check_other_builds(shell) } else { Ok(()) }
 }
 
@@ -41,6 +42,7 @@ fn lint(shell: &Shell) -> Result<()> {
     let _folder = shell.push_env("CARGO_TARGET_DIR", tools::folder(shell, "lint")?);
     check_python(shell)?;
     clippy(shell, "--locked --workspace --all-targets --all-features")?;
+    clippy(shell, "--workspace --test oracle --all-features")?;
     clippy(shell, &format!("--manifest-path {FUZZ}/Cargo.toml"))?;
 
     let doc = cmd!(shell, "cargo doc --workspace --no-deps --all-features");

@@ -6,6 +6,8 @@ mod codegen;
 mod compile_time;
 mod fuzz;
 mod interop;
+mod oracle;
+mod portability;
 mod tools;
 
 use std::path::Path;
@@ -43,6 +45,11 @@ enum Task {
     },
     /// Exchange files with ND4J, NumPy and safetensors, both ways.
     Interop,
+    Oracle(oracle::Options),
+    /// Run the tests of the crates that have `unsafe` under AddressSanitizer. It needs nightly Rust.
+    Sanitize,
+    /// Run the core crates' tests for 64-bit Arm, under qemu. It needs micromamba and qemu-user.
+    Aarch64,
     /// Measure the error of the vectorised maths: on every f32, and a wide sample of f64.
     Ulp {
         /// Take a small sample instead, at every instruction level.
@@ -62,6 +69,9 @@ fn main() -> Result<()> {
         Task::CompileTime => compile_time::run(&shell),
         Task::Fuzz { seconds, targets } => fuzz::run(&shell, seconds, targets),
         Task::Interop => interop::run(&shell),
+        Task::Oracle(options) => oracle::run(&shell, &options),
+        Task::Sanitize => portability::sanitize(&shell),
+        Task::Aarch64 => portability::aarch64(&shell),
         Task::Ulp { quick } => ulp(&shell, quick),
     }
 }

@@ -1,0 +1,84 @@
+"""Draws cases, has nd4rs run them, and prints each mismatch: `oracle.py SEED COUNT [NAME...]`."""
+
+import sys
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+from importlib import import_module
+
+from case import MAKERS, difference, writes
+from draw import Draw
+from dtypes import DType, name_of
+from wire import ask, lay
+
+FAMILIES = ["elementwise", "reducing", "moving", "algebra"]
+# How many small cases are tried in search of a short reproducer.
+RETRIES = 200
+
+
+@dataclass
+class Trial:
+    size: int
+    is_refused: bool
+    mismatch: str | None
+
+
+def trial(name: str, dtype: DType, seed: str, small: bool = False) -> Trial:
+    draw = Draw(seed, dtype, small)
+    case = MAKERS[name][1](draw, name)
+    arrays = [lay(draw, a, writable=i == 0 and writes(name)) for i, a in enumerate(case.arrays)]
+    setting = {"threads": draw.choice([1, 8, 8]), "level": draw.randrange(6)}
+    call = {"name": name, "dtype": name_of(dtype), "arguments": list(case.arguments)}
+    found, size = ask(call | setting, arrays), sum(a.size for a in case.arrays)
+    try:
+        wanted = case.expect()
+    except (ValueError, IndexError) as error:
+        wanted = error
+
+    if found is None:
+        fault: str | None = "it panicked"
+    elif isinstance(wanted, Exception):
+        fault = None if isinstance(found, str) else f"it should have failed: {wanted}"
+    elif isinstance(found, str):
+        fault = f"it failed: {found}"
+    else:
+        results, wanted = case.digest(found), wanted if isinstance(wanted, list) else [wanted]
+        faults = enumerate(map(difference, results, wanted))
+        fault = next((f"result {i} {text}" for i, text in faults if text), None)
+        if len(results) != len(wanted):
+            fault = f"it gave {len(results)} results, not {len(wanted)}"
+    if fault:
+        head = f"{name}::<{name_of(dtype)}> with arguments {call['arguments']} and {setting}"
+        fault = "\n    ".join([head, *map(str, arrays), fault])
+    return Trial(size, isinstance(wanted, Exception), fault)
+
+
+def main(seed: int, count: int, names: list[str]) -> bool:
+    for family in FAMILIES:
+        import_module(family)
+    if unknown := set(names) - set(MAKERS):
+        sys.exit(f"there is no operation {min(unknown)!r}; they are {', '.join(sorted(MAKERS))}")
+    rounds, tally = -(-count // len(MAKERS)), Counter[str]()
+    for name in names or MAKERS:
+        dtypes, before = MAKERS[name][0], tally.copy()
+        for number in range(rounds):
+            dtype, key = dtypes[number % len(dtypes)], f"{seed} {name} {number}"
+            found = trial(name, dtype, key)
+            tally["cases"] += 1
+            tally["refused"] += found.is_refused
+            tally["mismatches"] += found.mismatch is not None
+            if found.mismatch and tally["mismatches"] <= before["mismatches"] + 2:
+                retries = (trial(name, dtype, f"{key} {i}", small=True) for i in range(RETRIES))
+                failures = [found, *(retry for retry in retries if retry.mismatch)]
+                print(min(failures, key=lambda each: each.size).mismatch, file=sys.stderr)
+        if rounds >= 30 and (tally - before)["refused"] > 0.75 * rounds:
+            sys.exit(f"nearly all cases of {name} must fail, so they test little")
+    summary = f"{tally['cases']} cases of {len(names or MAKERS)} operations"
+    summary += f", of which {tally['refused']} must fail: {tally['mismatches']} mismatches"
+    print(f"Seed {seed}: {summary}", file=sys.stderr)
+    return tally["mismatches"] == 0
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    sys.exit(0 if main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:]) else 1)
