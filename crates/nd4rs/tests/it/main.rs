@@ -11,14 +11,13 @@ mod display;
 mod distances;
 mod elementwise;
 mod encodings;
-
 mod functions;
 mod interop;
 mod math;
 mod nd4j_indexing;
 mod order;
 mod parts;
-
+mod programs;
 mod random;
 mod reductions;
 mod scans;
