@@ -1459,7 +1459,7 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     {
         Zip::of("acosh", self).with_cost(60).map(move |x: T| {
             let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, libm::acosh);
+            let value: T::Wide = in_f64(x, acosh);
             value.cast()
         })
     }
@@ -1470,7 +1470,7 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     {
         let f = move |x: T| {
             let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, libm::acosh);
+            let value: T::Wide = in_f64(x, acosh);
             value.cast()
         };
         Zip::of("acosh_inplace", self).with_cost(60).for_each(move |x| *x = f(*x))

@@ -70,7 +70,8 @@ pub(super) fn pow<T: Number>(x: T, mut n: u32) -> T {
 pub(super) fn powf<T: Inexact>(x: T, y: T) -> T {
     let complex = |z: Complex64| match y.cast::<Complex64>() {
         power if z == Complex64::ZERO && power.re > 0.0 => z,
-        power => z.powc(power),
+        Complex64::ZERO => Complex64::ONE,
+        power => (power * complex_ln(z)).exp(),
     };
     real_or_complex(x, |x| x.powf(y.cast()), complex)
 }
@@ -80,6 +81,20 @@ pub(super) fn logaddexp<T: Float>(x: T, y: T) -> T {
     // Equal infinities have no difference to take.
     let gap = if x == y { T::ZERO } else { (x - y).abs() };
     greater(x, y) + math::ln_1p(math::exp(-gap))
+}
+
+/// libm's own gives a number for some large negative arguments.
+pub(super) fn acosh(x: f64) -> f64 {
+    if x < 1.0 { f64::NAN } else { libm::acosh(x) }
+}
+
+/// Near the unit circle, the logarithm of the rounded magnitude would keep few digits.
+pub(crate) fn complex_ln(z: Complex64) -> Complex64 {
+    let (a, b) = (z.re.abs().max(z.im.abs()), z.re.abs().min(z.im.abs()));
+    match z.norm_sqr() {
+        0.5..2.0 => Complex64::new(b.mul_add(b, (a - 1.0) * (a + 1.0)).ln_1p() / 2.0, z.arg()),
+        _ => z.ln(),
+    }
 }
 
 /// Kahan's formula, which unlike `sinh / cosh` neither overflows nor cancels.

@@ -6,7 +6,7 @@ use nd_index::{Complex64, DType, Element, Inexact};
 
 use super::real::Real;
 use super::{activations, erf, exp, fusing, log, trig};
-use crate::elementwise::complex_tanh;
+use crate::elementwise::{complex_ln, complex_tanh};
 
 type Kernel<T> = fn(&[T], &mut Unwritten<'_, T>);
 
@@ -84,7 +84,7 @@ functions! {
     EXP = |x| exp::exp::<_, FUSED>(x); Some(Complex64::exp);
     EXP_M1 = |x| exp::exp_m1::<_, FUSED>(x); None;
     LN = |x| log::ln::<_, FUSED>(x), quick log::ln_normal::<_, FUSED>(x, 0), unless log::stray;
-        Some(Complex64::ln);
+        Some(complex_ln);
     LN_1P = |x| log::ln_1p::<_, FUSED>(x); None;
     SIN = |x| trig::sin::<_, FUSED, false>(x), quick trig::sin::<_, FUSED, true>(x), unless trig::stray;
         Some(Complex64::sin);

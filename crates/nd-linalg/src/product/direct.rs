@@ -15,7 +15,7 @@ pub(super) fn product<T: Number>(
     left: &ArrayRef<T>,
     right: &ArrayRef<T>,
 ) -> Option<Result<Array<T>>> {
-    if const { T::DTYPE.is_float() && T::DTYPE.size() < 4 } {
+    if const { super::is_half::<T>() } {
         return None;
     }
     let (a, b) =

@@ -47,6 +47,10 @@ struct Term<'a, T> {
 type Lengths = BTreeMap<Label, usize>;
 
 fn evaluate<T: Number>(subscripts: &str, operands: &[&ArrayRef<T>]) -> Result<Array<T>> {
+    if const { super::is_half::<T>() } {
+        let wide = operands.iter().map(|halves| super::as_f32("einsum", halves));
+        return einsum(subscripts, wide.collect::<Result<Vec<_>>>()?).map(Array::into_cast);
+    }
     let shapes: Vec<_> = operands.iter().map(|operand| operand.shape()).collect();
     let Subscripts { inputs, output } = Subscripts::parse(subscripts, &shapes)?;
     let mut lengths = Lengths::new();

@@ -58,11 +58,8 @@ impl<'a, T: Number> Product<'a, T> {
 
     /// Returns the product as a new array.
     pub(super) fn evaluate(&self) -> Result<Array<T>> {
-        if const { T::DTYPE.is_float() && T::DTYPE.size() < 4 } {
-            let [left, right] = self
-                .given
-                .map(|halves| Zip::of(self.operation, halves).checked_map(T::cast::<f32>));
-            return Ok(Product::new(self.operation, &*left?, &*right?)?.evaluate()?.cast());
+        if const { super::is_half::<T>() } {
+            return Ok(self.evaluate_as_f32()?.cast());
         }
         let mut product = Array::try_zeros(&self.shape).during(self.operation)?;
         if !product.is_empty()
@@ -70,12 +67,17 @@ impl<'a, T: Number> Product<'a, T> {
             && !self.by_back_end(T::ONE, false, &mut product)?
         {
             self.for_each_pair(
-                product.as_slice_mut().expect("a new array is row-major"),
+                product.as_mut_slice().expect("a new array is row-major"),
                 true,
                 loops::add_product,
             )?;
         }
         Ok(product)
+    }
+
+    fn evaluate_as_f32(&self) -> Result<Array<f32>> {
+        let [left, right] = self.given.map(|halves| super::as_f32(self.operation, halves));
+        Product::new(self.operation, &*left?, &*right?)?.evaluate()
     }
 
     /// Sets `out` to `alpha` times the product plus `beta` times itself. If `beta` is 0, it is not read.
@@ -92,11 +94,11 @@ impl<'a, T: Number> Product<'a, T> {
             }
             return self.by_back_end(alpha, beta != T::ZERO, out).map(drop);
         }
-        Zip::new((out, self.evaluate()?))?.for_each(move |(out, product)| {
-            let scaled = if alpha == T::ONE { product } else { alpha.times(product) };
-            *out = if beta == T::ZERO { scaled } else { scaled.plus(beta.times(*out)) };
-        });
-        Ok(())
+        if const { super::is_half::<T>() } {
+            combine(alpha.cast(), self.evaluate_as_f32()?, beta.cast(), out)
+        } else {
+            combine(alpha, self.evaluate()?, beta, out)
+        }
     }
 
     /// The number of multiplications for each matrix.
@@ -121,7 +123,7 @@ impl<'a, T: Number> Product<'a, T> {
             return Ok(false);
         }
         let (engine, [m, _, n]) = (crate::backend::engine(), self.lengths);
-        if let Some(out) = out.as_slice_mut() {
+        if let Some(out) = out.as_mut_slice() {
             self.for_each_pair(out, !engine.has_own_threads(self.work()), |out, a, b| {
                 let mut out = nd_index::ArrayViewMut::from_slice([m, n], out)
                     .expect("the shapes were checked");
@@ -167,4 +169,18 @@ impl<'a, T: Number> Product<'a, T> {
         });
         Ok(())
     }
+}
+
+/// Sets `out` to `alpha * product + beta * out`, computed as `W` and rounded once.
+fn combine<T: Number, W: Number>(
+    alpha: W,
+    product: Array<W>,
+    beta: W,
+    out: &mut ArrayRef<T>,
+) -> Result<()> {
+    Zip::new((out, product))?.for_each(move |(out, product)| {
+        let scaled = if alpha == W::ONE { product } else { alpha.times(product) };
+        *out = if beta == W::ZERO { scaled } else { scaled.plus(beta.times(out.cast())) }.cast();
+    });
+    Ok(())
 }

@@ -161,6 +161,9 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
     }
 
     fn cross(&self, right: &Self) -> Result<Array<T>> {
+        if const { is_half::<T>() } {
+            return as_f32("cross", self)?.cross(&*as_f32("cross", right)?).map(Array::into_cast);
+        }
         let (a, b) = (self.shape(), right.shape());
         if a.last() != Some(&3) || b.last() != Some(&3) {
             return Err(Error::shapes(
@@ -197,6 +200,9 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
     }
 
     fn matrix_power(&self, n: i32) -> Result<Array<T>> {
+        if const { is_half::<T>() } {
+            return as_f32("matrix_power", self)?.matrix_power(n).map(Array::into_cast);
+        }
         let side = check_square("matrix_power", self.shape())?;
         let mut base = if n < 0 { inverse(self) } else { self.copy_in("matrix_power", Order::C) }
             .during("matrix_power")?;
@@ -213,6 +219,15 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
             None => Ok(base),
         }
     }
+}
+
+/// Halves are multiplied as `f32`, so that only the result is rounded to them.
+const fn is_half<T: Element>() -> bool {
+    T::DTYPE.is_float() && T::DTYPE.size() < 4
+}
+
+fn as_f32<T: Element>(operation: &'static str, halves: &ArrayRef<T>) -> Result<Array<f32>> {
+    Zip::of(operation, halves).checked_map(T::cast)
 }
 
 fn scaled_copies<T: Number>(scales: &ArrayRef<T>, copied: &ArrayRef<T>) -> Result<Array<T>> {

@@ -67,6 +67,18 @@ fn special_values_are_right_in_body_and_tail() {
 }
 
 #[test]
+fn acosh_has_no_value_below_1() {
+    assert!(array![0.5_f64, -1.0, -65504.0, -3e6, -1e300].acosh().is_nan().all());
+}
+
+#[test]
+fn complex_logarithms_keep_their_digits_near_the_unit_circle() {
+    // The real part is `ln(1 + y^2) / 2`, of which one term of the series is exact here.
+    let ln = array![Complex64::new(1.0, 1e-10)].ln();
+    assert!(ln.real().allclose(5e-21, 1e-15, 0.0) && ln.imag().allclose(1e-10, 1e-15, 0.0));
+}
+
+#[test]
 fn an_awkward_element_does_not_change_its_neighbours() {
     let plain = Array::linspace(0.01_f64, 900.0, 1500);
     at_each_level(|| {

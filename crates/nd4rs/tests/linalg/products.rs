@@ -40,8 +40,9 @@ fn check<T: Number>(rng: &mut Rng, batch: &[usize], [m, k, n]: [usize; 3], famil
     stale.check_write(&exact.map(wrapped), |mut out| {
         a.view().matmul_into(&b.view(), &mut out).unwrap()
     });
-    let combined = exact.zip(&out.model(), |product, old| {
-        wrapped(product).times(2.cast()).plus(old.times(4.cast()))
+    let combined = exact.zip(&out.model(), |product, old| match T::DTYPE.is_integer() {
+        true => wrapped(product).times(2.cast()).plus(old.times(4.cast())),
+        false => (2.0 * product + 4.0 * old.cast::<Complex64>()).cast(),
     });
     out.check_write(&combined, |mut out| {
         out.gemm(2.cast(), &a.view(), &b.view(), 4.cast()).unwrap()
@@ -95,6 +96,24 @@ fn tiles_of_every_ragged_size_and_depth() {
             check::<f64>(&mut rng, &[], lengths, family);
         }
     });
+}
+
+#[test]
+fn products_of_halves_are_rounded_once() -> Result<()> {
+    // The product, 2049, is not an `f16`.
+    let (a, b) = (array![[2048, 1]].cast::<f16>(), Array::ones([2, 1]));
+    let mut out = array![[-2048]].cast::<f16>();
+    out.gemm(f16::ONE, &a, &b, f16::ONE)?;
+    assert_eq!(out.item()?, f16::ONE);
+
+    let half = |whole: Array<i32>| whole.cast::<f16>();
+    let (rows, signs) = (half(array![[2048, 1], [2048, 0]]), half(array![1, -1]));
+    assert_eq!(nd4rs::einsum("ij,i->", [&rows, &signs])?.item()?, f16::ONE);
+    // 683 * 3 is 2049 too.
+    assert_eq!(half(array![683, 2048, 0]).cross(&half(array![1, 3, 0]))?, half(array![0, 0, 1]));
+
+    assert_eq!(half(array![[0, 683], [3, 0]]).matrix_power(3)?[[1, 0]].to_f32(), 6148.0);
+    Ok(())
 }
 
 #[test]
