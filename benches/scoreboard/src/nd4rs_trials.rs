@@ -164,7 +164,7 @@ fn six_exps(a: &F32) -> F32 {
 
 /// The copy that memory-bound cases are measured against.
 fn memcpy(to: &mut F32, from: &F32) {
-    let (to, from) = to.as_slice_mut().zip(from.as_slice()).expect("inputs are row-major");
+    let (to, from) = to.as_mut_slice().zip(from.as_slice()).expect("inputs are row-major");
     let share = to.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
     std::thread::scope(|scope| {
         for (to, from) in to.chunks_mut(share).zip(from.chunks(share)) {

@@ -11,7 +11,7 @@ use crate::{Complex, Element, Float, Ordered, bf16, f16};
 /// profile, so generic code that calls them cannot panic.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a numeric element type",
-    note = "an array of `bool` must be cast before arithmetic"
+    note = "an array of `bool` must be cast before arithmetic; in place of `usize` or `isize`, use `i64`"
 )]
 pub trait Number: Element {
     /// Returns `self + other`.
@@ -52,7 +52,10 @@ pub trait Bits:
 }
 
 /// One of the eight integer types.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer element type")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an integer element type",
+    note = "in place of `usize` or `isize`, use `i64`"
+)]
 pub trait Integer: Number + Bits + Element<Mean = f64, Real = Self> + Into<i128> {
     /// Returns `self << count`. A count that is negative, or the width or more, gives 0.
     #[must_use]

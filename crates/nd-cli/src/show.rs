@@ -33,7 +33,7 @@ impl Show {
         let is_named = contents.arrays.len() != 1;
         for (name, array) in &mut contents.arrays {
             let Some(selectors) = &selectors else { break };
-            *array = array.slice(selectors).map_err(|error| match is_named {
+            *array = array.select(selectors).map_err(|error| match is_named {
                 true => anyhow!("entry {name:?}: {error}; `--entry` picks one array"),
                 false => error.into(),
             })?;

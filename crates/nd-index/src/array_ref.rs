@@ -152,7 +152,7 @@ impl<T> ArrayRef<T> {
 
     /// Returns the elements as a mutable slice, if they lie in row-major order with no gaps.
     #[inline]
-    pub fn as_slice_mut(&mut self) -> Option<&mut [T]> {
+    pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
         let len = self.layout().contiguous_len(Order::C)?;
         // SAFETY: the offsets are `0..len`, and invariants 1 and 3 cover them.
         Some(unsafe { slice::from_raw_parts_mut(self.as_mut_ptr(), len) })
@@ -225,7 +225,7 @@ impl<T: Copy> ArrayRef<T> {
         }
         let (shape, len) = (self.shape(), self.len());
         let message = format_args!("needs exactly one element, but the shape is {shape:?}");
-        Err(Error::new("item", ErrorKind::Length { shape: [].into(), len }, message))
+        Err(Error::new("item", ErrorKind::length([].into(), len), message))
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use nd_buffer::{Buffer, Element, Float, Number, Ordered};
 use nd_shape::internal::{During, resolve_shape};
-use nd_shape::{Error, ErrorKind, INFER, Layout, Order, Result};
+use nd_shape::{Error, ErrorKind, INFER, Layout, Order, Result, Shape};
 
 use crate::array::out_of_memory;
 use crate::elementwise::or_panic;
@@ -35,7 +35,7 @@ impl<T: Copy> Array<T> {
     /// # Ok::<(), nd_index::Error>(())
     /// ```
     #[doc(alias("create", "createFromArray", "from_shape_vec"))]
-    pub fn from_vec(shape: impl AsRef<[usize]>, elements: Vec<T>) -> Result<Self> {
+    pub fn from_vec(shape: impl Shape, elements: Vec<T>) -> Result<Self> {
         Self::from_vec_with(shape, elements, Order::C)
     }
 
@@ -43,12 +43,8 @@ impl<T: Copy> Array<T> {
     ///
     /// # Errors
     /// Fails unless the shape holds exactly that many elements.
-    pub fn from_vec_with(
-        shape: impl AsRef<[usize]>,
-        elements: Vec<T>,
-        order: Order,
-    ) -> Result<Self> {
-        let layout = layout_for("from_vec", shape.as_ref(), elements.len(), order)?;
+    pub fn from_vec_with(shape: impl Shape, elements: Vec<T>, order: Order) -> Result<Self> {
+        let layout = layout_for("from_vec", shape.lengths(), elements.len(), order)?;
         Ok(Self::from_dense(layout, elements))
     }
 
@@ -66,7 +62,7 @@ impl<T: Copy + Send + Sync> Array<T> {
     #[doc(alias = "valueArrayOf")]
     #[inline(always)]
     #[track_caller]
-    pub fn full(shape: impl AsRef<[usize]>, value: T) -> Self {
+    pub fn full(shape: impl Shape, value: T) -> Self {
         or_panic(Self::try_full(shape, value)).unseen()
     }
 
@@ -74,7 +70,7 @@ impl<T: Copy + Send + Sync> Array<T> {
     ///
     /// # Errors
     /// Fails when the shape is too large for memory.
-    pub fn try_full(shape: impl AsRef<[usize]>, value: T) -> Result<Self> {
+    pub fn try_full(shape: impl Shape, value: T) -> Result<Self> {
         let layout = Layout::contiguous(shape, Order::C).during("full")?;
         let value = ArrayView::of_scalar(&value);
         // SAFETY: a scalar broadcasts to any shape, so the copy writes all of the new buffer.
@@ -97,6 +93,37 @@ impl<T: Copy + Send + Sync> Array<T> {
     }
 }
 
+impl<T: Copy> Array<T> {
+    /// Returns the matrix with these rows. With none, its shape is `[0, 0]`.
+    ///
+    /// # Errors
+    /// Fails when the rows differ in length.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::{Array, array};
+    ///
+    /// assert_eq!(Array::from_rows(vec![vec![1, 2], vec![3, 4]])?, array![[1, 2], [3, 4]]);
+    /// let ragged = Array::from_rows([&[1, 2][..], &[3]]).unwrap_err();
+    /// assert_eq!(ragged.to_string(), "from_rows: row 1 has length 1, but those before it have 2");
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn from_rows(rows: impl IntoIterator<Item: AsRef<[T]>>) -> Result<Self> {
+        let (mut elements, mut count, mut width) = (Vec::new(), 0, 0);
+        for row in rows {
+            let (row, len) = (row.as_ref(), row.as_ref().len());
+            if count > 0 && len != width {
+                let message =
+                    format_args!("row {count} has length {len}, but those before it have {width}");
+                return Err(Error::shapes("from_rows", &[width], &[len], message));
+            }
+            elements.extend_from_slice(row);
+            (count, width) = (count + 1, len);
+        }
+        Self::from_vec([count, width], elements)
+    }
+}
+
 impl<T: Element> Array<T> {
     /// Returns a row-major array of zeros. Large ones take memory only as they are written.
     ///
@@ -104,7 +131,7 @@ impl<T: Element> Array<T> {
     /// Panics when the shape is too large for memory.
     #[inline(always)]
     #[track_caller]
-    pub fn zeros(shape: impl AsRef<[usize]>) -> Self {
+    pub fn zeros(shape: impl Shape) -> Self {
         or_panic(Self::try_zeros(shape)).unseen()
     }
 
@@ -112,7 +139,7 @@ impl<T: Element> Array<T> {
     ///
     /// # Errors
     /// Fails when the shape is too large for memory.
-    pub fn try_zeros(shape: impl AsRef<[usize]>) -> Result<Self> {
+    pub fn try_zeros(shape: impl Shape) -> Result<Self> {
         let layout = Layout::contiguous(shape, Order::C).during("zeros")?;
         let zeros = Buffer::zeroed_vec(layout.len());
         let zeros = zeros.map_err(|cause| out_of_memory("zeros", layout.shape(), cause))?;
@@ -125,7 +152,7 @@ impl<T: Element> Array<T> {
     /// Panics when the shape is too large for memory.
     #[inline(always)]
     #[track_caller]
-    pub fn ones(shape: impl AsRef<[usize]>) -> Self {
+    pub fn ones(shape: impl Shape) -> Self {
         or_panic(Self::try_full(shape, T::ONE).during("ones")).unseen()
     }
 }

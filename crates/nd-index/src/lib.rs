@@ -60,7 +60,7 @@ pub use nd_buffer::{
 pub use nd_buffer::{Workspace, WorkspaceStats};
 pub use nd_shape::{
     Axes, Dims, ElementIndex, Error, ErrorKind, INFER, Keep, Layout, NewAxis, Order, Position,
-    ReduceAxes, Result, Sections, Selector, s,
+    ReduceAxes, Result, Sections, Selector, Shape, s,
 };
 pub use operand::{AsArray, Operand};
 pub use select::{IndexArray, IndexInt, Scatter, where_};

@@ -22,7 +22,8 @@ pub trait AsArray: Sealed {
 /// the result, so `2.0 * &a + &b - 1.0` allocates once.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither a `{T}` nor an array of `{T}`",
-    note = "element types never mix: convert an array with `.cast::<{T}>()`"
+    note = "element types never mix: convert an array with `.cast::<{T}>()`",
+    note = "a `Result` needs `?`, a reference to a scalar needs `*`, and `usize` is not an element type"
 )]
 pub trait Operand<T>: Sized + Sealed<Of<T>> {
     /// Whether [`scalar`](Self::scalar) gives a value. It spares the compiler unused kernels.

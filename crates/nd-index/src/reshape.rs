@@ -1,7 +1,7 @@
 //! Reshaping, with a copy where the strides demand one.
 
 use nd_shape::internal::{During, resolve_shape};
-use nd_shape::{Order, Result};
+use nd_shape::{Order, Result, Shape};
 
 use crate::elementwise::or_panic;
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray};
@@ -21,7 +21,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     /// assert_eq!(a.t().reshape([2, INFER])?, array![[0, 3, 1], [4, 2, 5]]);
     /// # Ok::<(), nd_index::Error>(())
     /// ```
-    pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<CowArray<'_, T>> {
+    pub fn reshape(&self, shape: impl Shape) -> Result<CowArray<'_, T>> {
         self.view().reshape(shape)
     }
 
@@ -29,11 +29,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     ///
     /// # Errors
     /// Fails when `shape` does not hold this many elements.
-    pub fn reshape_with(
-        &self,
-        shape: impl AsRef<[usize]>,
-        order: Order,
-    ) -> Result<CowArray<'_, T>> {
+    pub fn reshape_with(&self, shape: impl Shape, order: Order) -> Result<CowArray<'_, T>> {
         self.view().reshape_with(shape, order)
     }
 
@@ -41,6 +37,11 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     #[doc(alias = "toFlattened")]
     pub fn ravel(&self) -> CowArray<'_, T> {
         self.view().ravel()
+    }
+
+    /// Like [`ravel`](Self::ravel), but always a copy.
+    pub fn flatten(&self) -> Array<T> {
+        self.ravel().into_owned()
     }
 
     /// Like [`ravel`](Self::ravel), but the elements are read in `order`.
@@ -60,17 +61,13 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
 #[allow(clippy::missing_errors_doc)]
 impl<'a, T: Copy + Send + Sync> ArrayView<'a, T> {
     /// Like [`ArrayRef::reshape`], but the result may outlive this view.
-    pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<CowArray<'a, T>> {
+    pub fn reshape(&self, shape: impl Shape) -> Result<CowArray<'a, T>> {
         self.reshape_with(shape, Order::C)
     }
 
     /// Like [`ArrayRef::reshape_with`], but the result may outlive this view.
-    pub fn reshape_with(
-        &self,
-        shape: impl AsRef<[usize]>,
-        order: Order,
-    ) -> Result<CowArray<'a, T>> {
-        let shape = resolve_shape("reshape", shape.as_ref(), self.len())?;
+    pub fn reshape_with(&self, shape: impl Shape, order: Order) -> Result<CowArray<'a, T>> {
+        let shape = resolve_shape("reshape", shape.lengths(), self.len())?;
         Ok(match self.layout().restride(&shape, order) {
             Some(_) => self.reshape_view(shape, order)?.into(),
             None => self.copy_in("reshape", order)?.into_reshape_view(shape, order)?.into(),
@@ -96,13 +93,13 @@ impl<'a, T: Copy + Send + Sync> ArrayView<'a, T> {
 #[allow(clippy::missing_errors_doc)]
 impl<T: Copy + Send + Sync> Array<T> {
     /// The consuming form of [`ArrayRef::reshape`]. It copies only if the strides demand it.
-    pub fn into_reshape(self, shape: impl AsRef<[usize]>) -> Result<Self> {
+    pub fn into_reshape(self, shape: impl Shape) -> Result<Self> {
         self.into_reshape_with(shape, Order::C)
     }
 
     /// The consuming form of [`ArrayRef::reshape_with`]. It copies only if the strides demand it.
-    pub fn into_reshape_with(self, shape: impl AsRef<[usize]>, order: Order) -> Result<Self> {
-        let shape = resolve_shape("reshape", shape.as_ref(), self.len())?;
+    pub fn into_reshape_with(self, shape: impl Shape, order: Order) -> Result<Self> {
+        let shape = resolve_shape("reshape", shape.lengths(), self.len())?;
         match self.layout().restride(&shape, order) {
             Some(_) => self.into_reshape_view(shape, order),
             None => self.copy_in("reshape", order)?.into_reshape_view(shape, order),
@@ -115,7 +112,7 @@ impl<T> ArrayRef<T> {
     ///
     /// # Errors
     /// Also fails where that would copy, since a write to the copy would be lost.
-    pub fn reshape_mut(&mut self, shape: impl AsRef<[usize]>) -> Result<ArrayViewMut<'_, T>> {
+    pub fn reshape_mut(&mut self, shape: impl Shape) -> Result<ArrayViewMut<'_, T>> {
         self.reshape_view_mut(shape, Order::C)
     }
 
@@ -131,12 +128,12 @@ impl<T> ArrayRef<T> {
 #[allow(clippy::missing_errors_doc)]
 impl<T> ArrayViewMut<'_, T> {
     /// The consuming form of [`ArrayRef::reshape`]. It fails where that would copy.
-    pub fn into_reshape(self, shape: impl AsRef<[usize]>) -> Result<Self> {
+    pub fn into_reshape(self, shape: impl Shape) -> Result<Self> {
         self.into_reshape_view(shape, Order::C)
     }
 
     /// The consuming form of [`ArrayRef::reshape_with`]. It fails where that would copy.
-    pub fn into_reshape_with(self, shape: impl AsRef<[usize]>, order: Order) -> Result<Self> {
+    pub fn into_reshape_with(self, shape: impl Shape, order: Order) -> Result<Self> {
         self.into_reshape_view(shape, order)
     }
 }

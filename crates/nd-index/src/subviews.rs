@@ -6,7 +6,7 @@
 
 use core::convert::identity;
 
-use nd_shape::{Axes, Layout, Order, Position, Result, Selector};
+use nd_shape::{Axes, Layout, Order, Position, Result, Selector, Shape};
 
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut};
 
@@ -294,7 +294,7 @@ views! {
     /// # Ok::<(), nd_index::Error>(())
     /// ```
     #[doc(alias = "broadcast")]
-    fn broadcast_to(shape: impl AsRef<[usize]>) = broadcast_to?;
+    fn broadcast_to(shape: impl Shape) = broadcast_to?;
 
     /// Like [`reshape_with`](Self::reshape_with), but never copies.
     ///
@@ -302,7 +302,7 @@ views! {
     /// Also fails, with [`ErrorKind::NeedsCopy`](crate::ErrorKind::NeedsCopy), when no strides can
     /// express the result.
     #[doc(alias = "newShapeNoCopy")]
-    fn reshape_view, reshape_view_mut, into_reshape_view(shape: impl AsRef<[usize]>, order: Order) = reshape?;
+    fn reshape_view, reshape_view_mut, into_reshape_view(shape: impl Shape, order: Order) = reshape?;
 }
 
 impl<T> Array<T> {

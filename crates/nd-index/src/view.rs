@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use nd_shape::internal::During;
-use nd_shape::{ElementIndex, Layout, Order, Result};
+use nd_shape::{ElementIndex, Layout, Order, Result, Shape};
 
 use crate::ArrayRef;
 use crate::array_ref::Raw;
@@ -66,8 +66,8 @@ impl<'a, T> ArrayView<'a, T> {
     ///
     /// # Errors
     /// Fails unless the shape holds exactly that many elements.
-    pub fn from_slice(shape: impl AsRef<[usize]>, elements: &'a [T]) -> Result<Self> {
-        let layout = layout_for("from_slice", shape.as_ref(), elements.len(), Order::C)?;
+    pub fn from_slice(shape: impl Shape, elements: &'a [T]) -> Result<Self> {
+        let layout = layout_for("from_slice", shape.lengths(), elements.len(), Order::C)?;
         Self::from_layout(layout, 0, elements)
     }
 
@@ -137,8 +137,8 @@ impl<'a, T> ArrayViewMut<'a, T> {
     ///
     /// # Errors
     /// Fails unless the shape holds exactly that many elements.
-    pub fn from_slice(shape: impl AsRef<[usize]>, elements: &'a mut [T]) -> Result<Self> {
-        let layout = layout_for("from_slice", shape.as_ref(), elements.len(), Order::C)?;
+    pub fn from_slice(shape: impl Shape, elements: &'a mut [T]) -> Result<Self> {
+        let layout = layout_for("from_slice", shape.lengths(), elements.len(), Order::C)?;
         Self::from_layout(layout, 0, elements)
     }
 
@@ -167,10 +167,10 @@ impl<'a, T> ArrayViewMut<'a, T> {
         unsafe { Self::from_raw(Raw::new(NonNull::new_unchecked(ptr), layout)) }
     }
 
-    /// The consuming form of [`ArrayRef::as_slice_mut`].
+    /// The consuming form of [`ArrayRef::as_mut_slice`].
     pub fn into_mut_slice(mut self) -> Option<&'a mut [T]> {
         // SAFETY: the result takes over the borrow of `self`.
-        self.as_slice_mut().map(|s| unsafe { slice::from_raw_parts_mut(s.as_mut_ptr(), s.len()) })
+        self.as_mut_slice().map(|s| unsafe { slice::from_raw_parts_mut(s.as_mut_ptr(), s.len()) })
     }
 
     /// Gives up writing, in return for a view that can be cloned.

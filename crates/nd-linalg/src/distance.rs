@@ -216,7 +216,7 @@ fn pair_sums<T: Ordered, W: Float>(
     let (a, work) = (a.to_contiguous(Order::C), sums.len().saturating_mul(depth) / 4);
     let a = a.as_slice().expect("it is contiguous");
     split_mut(
-        sums.as_slice_mut().expect("a new array is row-major"),
+        sums.as_mut_slice().expect("a new array is row-major"),
         others,
         work,
         |numbers, out| {

@@ -155,7 +155,7 @@ fn scan<T: Element>(
     // Across a later axis, whole rows are combined at once.
     let mut totals = Zip::of(operation, array).map_positions(|_, x| x.cast::<T::Accumulator>())?;
     split_mut(
-        totals.as_slice_mut().expect("a new array is row-major"),
+        totals.as_mut_slice().expect("a new array is row-major"),
         len * inner,
         array.len(),
         |_, slabs| {
@@ -213,7 +213,7 @@ fn softmax_inplace<T: Float>(array: &mut ArrayRef<T>, axes: AxisSet) -> Result<(
         // The terms must not be rounded to halves before they are divided.
         return array.assign(softmax(array, axes)?);
     }
-    if let Some((len, elements)) = cached_lanes(array, axes).zip(array.as_slice_mut()) {
+    if let Some((len, elements)) = cached_lanes(array, axes).zip(array.as_mut_slice()) {
         let work = elements.len().saturating_mul(8);
         split_mut(elements, len, work, |_, lanes| {
             let mut copy = vec![T::ZERO; len];

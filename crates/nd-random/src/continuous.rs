@@ -1,7 +1,7 @@
 //! Distributions over the floats.
 
 use nd_index::internal::During;
-use nd_index::{Array, ArrayRef, DType, Element, Float, Operand, Result, Zip};
+use nd_index::{Array, ArrayRef, DType, Element, Float, Operand, Result, Shape, Zip};
 use nd_linalg::math;
 use rand_distr::{Distribution, Gamma};
 
@@ -59,12 +59,7 @@ impl Rng {
 
     /// Returns draws from `low..high`, where `low < high` and both are finite.
     #[doc(alias("rand", "random"))]
-    pub fn uniform<T: Float>(
-        &mut self,
-        shape: impl AsRef<[usize]>,
-        low: T,
-        high: T,
-    ) -> Result<Array<T>> {
+    pub fn uniform<T: Float>(&mut self, shape: impl Shape, low: T, high: T) -> Result<Array<T>> {
         let holds = low < high && low.is_finite() && high.is_finite();
         require("uniform", holds, format_args!("finite bounds in order, not {low} and {high}"))?;
         // Half of the width cannot overflow.
@@ -77,7 +72,7 @@ impl Rng {
         };
         self.floats(
             "uniform",
-            shape.as_ref(),
+            shape.lengths(),
             |bits| bits.map(unit_f32),
             |bits| bits.map(unit),
             finish,
@@ -99,12 +94,12 @@ impl Rng {
     #[doc(alias("randn", "nextGaussian", "standard_normal"))]
     pub fn normal<T: Float>(
         &mut self,
-        shape: impl AsRef<[usize]>,
+        shape: impl Shape,
         mean: impl Operand<T>,
         std: impl Operand<T>,
     ) -> Result<Array<T>> {
         mean.with_array(|mean| {
-            std.with_array(|std| self.normals("normal", shape.as_ref(), mean, std))
+            std.with_array(|std| self.normals("normal", shape.lengths(), mean, std))
         })
         .map(Array::into_cast)
     }
@@ -123,12 +118,12 @@ impl Rng {
     #[doc(alias("lognormal", "logNormal"))]
     pub fn log_normal<T: Float>(
         &mut self,
-        shape: impl AsRef<[usize]>,
+        shape: impl Shape,
         mean: impl Operand<T>,
         std: impl Operand<T>,
     ) -> Result<Array<T>> {
         let mut draws = mean.with_array(|mean| {
-            std.with_array(|std| self.normals("log_normal", shape.as_ref(), mean, std))
+            std.with_array(|std| self.normals("log_normal", shape.lengths(), mean, std))
         })?;
         draws.map_inplace(math::exp);
         Ok(draws.into_cast())
@@ -178,11 +173,7 @@ impl Rng {
 
     /// Returns exponential draws with the mean `scale`, which is positive and finite. ND4J's
     /// parameter is the rate, `1 / scale`.
-    pub fn exponential<T: Float>(
-        &mut self,
-        shape: impl AsRef<[usize]>,
-        scale: T,
-    ) -> Result<Array<T>> {
+    pub fn exponential<T: Float>(&mut self, shape: impl Shape, scale: T) -> Result<Array<T>> {
         require(
             "exponential",
             scale > T::ZERO && scale.is_finite(),
@@ -191,7 +182,7 @@ impl Rng {
         let finish = move |x: T::Wide| (x * scale.cast()).cast();
         self.floats(
             "exponential",
-            shape.as_ref(),
+            shape.lengths(),
             |bits| bits.map(exponential_f32),
             |bits| bits.map(exponential_f64),
             finish,
@@ -199,12 +190,7 @@ impl Rng {
     }
 
     /// Returns gamma draws with the mean `k * scale`. Both are positive and finite.
-    pub fn gamma<T: Float>(
-        &mut self,
-        shape: impl AsRef<[usize]>,
-        k: T,
-        scale: T,
-    ) -> Result<Array<T>> {
+    pub fn gamma<T: Float>(&mut self, shape: impl Shape, k: T, scale: T) -> Result<Array<T>> {
         let gamma = Gamma::new(k.to_f64(), scale.to_f64())
             .ok()
             .filter(|_| k.is_finite() && scale.is_finite());
@@ -213,7 +199,7 @@ impl Rng {
             gamma.is_some(),
             format_args!("a positive, finite k and scale, not {k} and {scale}"),
         )?;
-        self.by_elements("gamma", shape.as_ref(), |draws| {
+        self.by_elements("gamma", shape.lengths(), |draws| {
             gamma.map_or(T::NAN, |gamma| T::from_f64(gamma.sample(draws)))
         })
     }

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::ops::{Bound, RangeBounds};
 
-use nd_index::{Array, Integer, Result};
+use nd_index::{Array, Integer, Result, Shape};
 use rand_distr::{Binomial, Distribution, Poisson};
 
 use crate::rng::{join, unit};
@@ -28,7 +28,7 @@ impl Rng {
     #[doc(alias("randint", "nextInt"))]
     pub fn integers<T: Integer>(
         &mut self,
-        shape: impl AsRef<[usize]>,
+        shape: impl Shape,
         range: impl RangeBounds<T> + Debug,
     ) -> Result<Array<T>> {
         let inside = |bound: Bound<&T>, limit: T, inwards: i128| match bound {
@@ -44,27 +44,22 @@ impl Rng {
             format_args!("a range with a value in it, not {range:?}"),
         )?;
         let (low, count) = (low as u64, (high - low + 1) as u64);
-        self.by_elements("integers", shape.as_ref(), |draws| {
+        self.by_elements("integers", shape.lengths(), |draws| {
             nd_index::Element::cast(low.wrapping_add(draws.below(count)))
         })
     }
 
     /// Returns flags that are each `true` with the probability `p`.
     #[doc(alias = "dropout")]
-    pub fn bernoulli(&mut self, shape: impl AsRef<[usize]>, p: f64) -> Result<Array<bool>> {
+    pub fn bernoulli(&mut self, shape: impl Shape, p: f64) -> Result<Array<bool>> {
         check_probability("bernoulli", p)?;
-        self.by_blocks("bernoulli", shape.as_ref(), move |[a, b, c, d]| {
+        self.by_blocks("bernoulli", shape.lengths(), move |[a, b, c, d]| {
             [unit(join(a, b)) < p, unit(join(c, d)) < p]
         })
     }
 
     /// Returns the number of successes in `trials`, at most 10^18, each with the probability `p`.
-    pub fn binomial(
-        &mut self,
-        shape: impl AsRef<[usize]>,
-        trials: u64,
-        p: f64,
-    ) -> Result<Array<i64>> {
+    pub fn binomial(&mut self, shape: impl Shape, trials: u64, p: f64) -> Result<Array<i64>> {
         check_probability("binomial", p)?;
         require(
             "binomial",
@@ -72,11 +67,11 @@ impl Rng {
             format_args!("at most {MAX_COUNT:e} trials, not {trials}"),
         )?;
         let binomial = Binomial::new(trials, p).expect("the probability was checked");
-        self.by_elements("binomial", shape.as_ref(), |draws| binomial.sample(draws) as i64)
+        self.by_elements("binomial", shape.lengths(), |draws| binomial.sample(draws) as i64)
     }
 
     /// Returns Poisson draws with the given mean, from 0 to 10^18.
-    pub fn poisson(&mut self, shape: impl AsRef<[usize]>, mean: f64) -> Result<Array<i64>> {
+    pub fn poisson(&mut self, shape: impl Shape, mean: f64) -> Result<Array<i64>> {
         require(
             "poisson",
             (0.0..=MAX_COUNT).contains(&mean),
@@ -84,7 +79,7 @@ impl Rng {
         )?;
         // A mean of 0, which always gives 0, is the only one left that is refused.
         let poisson = Poisson::new(mean).ok();
-        self.by_elements("poisson", shape.as_ref(), |draws| {
+        self.by_elements("poisson", shape.lengths(), |draws| {
             poisson.map_or(0, |poisson| poisson.sample(draws) as i64)
         })
     }

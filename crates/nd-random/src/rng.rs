@@ -116,7 +116,7 @@ impl Rng {
         f: impl Fn(&mut Draws) -> T + Sync,
     ) -> Result<Array<T>> {
         let mut array = Array::try_zeros(shape).during(operation)?;
-        let elements = array.as_slice_mut().expect("a new array is row-major");
+        let elements = array.as_mut_slice().expect("a new array is row-major");
         let (start, work) = (self.reserve(elements.len()), elements.len().saturating_mul(100));
         split_mut(elements, 1, work, |positions, elements| {
             let mut rng = start.clone();

@@ -1,6 +1,6 @@
 //! The normal distribution, cut off at both ends.
 
-use nd_index::{Array, Float, Result};
+use nd_index::{Array, Float, Result, Shape};
 use nd_linalg::math;
 use rand_distr::{Distribution, Exp1, StandardNormal};
 
@@ -41,7 +41,7 @@ impl Rng {
     #[doc(alias("truncatedNormal", "truncnorm"))]
     pub fn truncated_normal<T: Float>(
         &mut self,
-        shape: impl AsRef<[usize]>,
+        shape: impl Shape,
         mean: T,
         std: T,
         low: T,
@@ -58,7 +58,7 @@ impl Rng {
             "a finite mean, a positive std and bounds in order, not {mean}, {std}, {low} and {high}"
         );
         require("truncated_normal", holds, rule)?;
-        self.by_elements("truncated_normal", shape.as_ref(), |draws| {
+        self.by_elements("truncated_normal", shape.lengths(), |draws| {
             T::from_f64(mean.to_f64() + std.to_f64() * standard(draws, a, b)).max(low).min(high)
         })
     }

@@ -3,7 +3,7 @@
 use core::cmp::Reverse;
 
 use crate::layout::check_shape;
-use crate::{Dims, Error, Layout, Order, Result};
+use crate::{Dims, Error, Layout, Order, Result, Shape};
 
 /// Returns the shape that `left` and `right` broadcast to.
 ///
@@ -38,8 +38,8 @@ impl Layout {
     ///
     /// # Errors
     /// Fails when this shape does not broadcast to `shape`, or `shape` is too large.
-    pub fn broadcast_to(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
-        let shape = shape.as_ref();
+    pub fn broadcast_to(&self, shape: impl Shape) -> Result<Self> {
+        let shape = shape.lengths();
         check_shape("broadcast_to", shape)?;
         self.check_broadcast("broadcast_to", shape)?;
         let stride = |axis| self.broadcast_stride(axis, shape.len());

@@ -37,6 +37,7 @@ struct Inner {
 #[non_exhaustive]
 pub enum ErrorKind {
     /// Two shapes do not fit together: they do not broadcast, multiply or join.
+    #[non_exhaustive]
     Shape {
         /// The first operand's shape.
         left: Vec<usize>,
@@ -44,6 +45,7 @@ pub enum ErrorKind {
         right: Vec<usize>,
     },
     /// A shape does not hold the given number of elements.
+    #[non_exhaustive]
     Length {
         /// The shape asked for.
         shape: Vec<usize>,
@@ -51,11 +53,13 @@ pub enum ErrorKind {
         len: usize,
     },
     /// An array has too many or too few axes for the operation.
+    #[non_exhaustive]
     Rank {
         /// Its number of axes.
         rank: usize,
     },
     /// There is no such axis.
+    #[non_exhaustive]
     Axis {
         /// The axis, as it was given.
         axis: i128,
@@ -63,6 +67,7 @@ pub enum ErrorKind {
         rank: usize,
     },
     /// A position lies outside its axis.
+    #[non_exhaustive]
     Index {
         /// The position, as it was given.
         index: i128,
@@ -88,11 +93,13 @@ pub enum ErrorKind {
     /// An argument is outside its domain, such as a zero step or a repeated axis.
     InvalidArgument,
     /// A matrix holds NaN or an infinity.
+    #[non_exhaustive]
     NotFinite {
         /// Its row-major position in the batch.
         matrix: usize,
     },
     /// A matrix has no inverse.
+    #[non_exhaustive]
     Singular {
         /// Its row-major position in the batch.
         matrix: usize,
@@ -100,6 +107,7 @@ pub enum ErrorKind {
         pivot: usize,
     },
     /// A matrix is not positive definite.
+    #[non_exhaustive]
     NotPositiveDefinite {
         /// Its row-major position in the batch.
         matrix: usize,
@@ -107,6 +115,7 @@ pub enum ErrorKind {
         minor: usize,
     },
     /// An iterative decomposition gave up.
+    #[non_exhaustive]
     NotConverged {
         /// The matrix's row-major position in the batch.
         matrix: usize,
@@ -185,6 +194,34 @@ impl Error {
     pub fn about(mut self, subject: impl fmt::Display) -> Self {
         self.0.message = alloc::format!("{subject}: {}", self.0.message);
         self
+    }
+}
+
+/// The other nd4rs crates make the variants that have fields through these.
+macro_rules! constructors {
+    ($($name:ident: $Variant:ident { $($field:ident: $type:ty),* })*) => {
+        #[doc(hidden)]
+        impl ErrorKind {$(
+            pub fn $name($($field: $type),*) -> Self {
+                Self::$Variant { $($field),* }
+            }
+        )*}
+    };
+}
+
+constructors! {
+    length: Length { shape: Vec<usize>, len: usize }
+    index: Index { index: i128, axis: usize, len: usize }
+    not_finite: NotFinite { matrix: usize }
+    singular: Singular { matrix: usize, pivot: usize }
+    not_positive_definite: NotPositiveDefinite { matrix: usize, minor: usize }
+    not_converged: NotConverged { matrix: usize }
+}
+
+#[cfg(feature = "std")]
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        Self::new("io", ErrorKind::Io, &cause).with_source(cause)
     }
 }
 

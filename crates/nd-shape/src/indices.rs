@@ -6,7 +6,7 @@ use crate::error::During;
 use crate::layout::check_shape;
 use crate::plan::{Cursor, Loop};
 use crate::position::resolve_index;
-use crate::{Dims, ElementIndex, Error, Layout, Order, Position, Result};
+use crate::{Dims, ElementIndex, Error, Layout, Order, Position, Result, Shape};
 
 /// An iterator over every index of a shape.
 ///
@@ -28,8 +28,8 @@ pub struct Indices {
 impl Indices {
     /// Starts at the first index of `shape`. Rank 0 has one index, and an empty shape has none.
     /// At most `usize::MAX` indices are given.
-    pub fn new(shape: impl AsRef<[usize]>, order: Order) -> Self {
-        let shape = shape.as_ref();
+    pub fn new(shape: impl Shape, order: Order) -> Self {
+        let shape = shape.lengths();
         let axes = order.fastest_first(shape.len());
         let mut loops: Dims<_> = axes.map(|axis| Loop { len: shape[axis], strides: [] }).collect();
         loops.reverse();
@@ -99,11 +99,7 @@ impl FusedIterator for Indices {}
 /// # Ok::<(), nd_shape::Error>(())
 /// ```
 #[doc(alias("ravel_multi_index", "sub2Ind"))]
-pub fn ravel_index(
-    index: impl ElementIndex,
-    shape: impl AsRef<[usize]>,
-    order: Order,
-) -> Result<usize> {
+pub fn ravel_index(index: impl ElementIndex, shape: impl Shape, order: Order) -> Result<usize> {
     let offset = Layout::contiguous(shape, order).and_then(|layout| layout.offset(index));
     offset.map(isize::unsigned_abs).during("ravel_index")
 }
@@ -113,12 +109,8 @@ pub fn ravel_index(
 /// # Errors
 /// Fails when there is no such position, or the shape is too large.
 #[doc(alias = "ind2sub")]
-pub fn unravel_index(
-    position: impl Position,
-    shape: impl AsRef<[usize]>,
-    order: Order,
-) -> Result<Dims> {
-    let (shape, position) = (shape.as_ref(), position.exactly());
+pub fn unravel_index(position: impl Position, shape: impl Shape, order: Order) -> Result<Dims> {
+    let (shape, position) = (shape.lengths(), position.exactly());
     check_shape("unravel_index", shape)?;
     let mut indices = Indices::new(shape, order);
     let position = resolve_index("unravel_index", position, 0, indices.len()).map_err(|error| {

@@ -4,7 +4,7 @@ use core::fmt;
 
 use crate::dims::{Count, INLINE};
 use crate::spill::Spill;
-use crate::{Dims, Error, ErrorKind, Result};
+use crate::{Dims, Error, ErrorKind, Result, Shape};
 
 /// The most axes that an array can have.
 pub const MAX_RANK: usize = 64;
@@ -58,8 +58,8 @@ impl Layout {
     ///
     /// # Errors
     /// Fails when the lists differ in length, or an [invariant](Self#invariants) would not hold.
-    pub fn new(shape: impl AsRef<[usize]>, strides: impl AsRef<[isize]>) -> Result<Self> {
-        let (shape, strides) = (shape.as_ref(), strides.as_ref());
+    pub fn new(shape: impl Shape, strides: impl AsRef<[isize]>) -> Result<Self> {
+        let (shape, strides) = (shape.lengths(), strides.as_ref());
         if shape.len() != strides.len() {
             let message = format_args!("shape {shape:?} and strides {strides:?} differ in rank");
             return Err(Error::invalid("layout", message));
@@ -80,8 +80,8 @@ impl Layout {
     /// # Errors
     /// Fails when the rank is over [`MAX_RANK`] or the number of elements does not fit `isize`.
     #[inline]
-    pub fn contiguous(shape: impl AsRef<[usize]>, order: Order) -> Result<Self> {
-        let shape = shape.as_ref();
+    pub fn contiguous(shape: impl Shape, order: Order) -> Result<Self> {
+        let shape = shape.lengths();
         check_shape("layout", shape)?;
         Ok(Self::packed(shape, order.fastest_first(shape.len())))
     }

@@ -17,6 +17,8 @@
 #![forbid(unsafe_code)]
 
 extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
 
 mod along;
 mod axes;
@@ -35,6 +37,7 @@ pub mod plan;
 mod position;
 mod reshape;
 mod selector;
+mod shape;
 mod slice;
 mod spill;
 mod split;
@@ -48,6 +51,7 @@ pub use layout::{Layout, MAX_RANK, Order};
 pub use position::{ElementIndex, Position};
 pub use reshape::INFER;
 pub use selector::{NewAxis, Selector, SliceRange};
+pub use shape::Shape;
 pub use split::Sections;
 
 /// What the other nd4rs crates need beyond the public API. It may change in any release.

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::ToString;
 
 use crate::layout::check_shape;
-use crate::{Dims, Error, ErrorKind, Layout, Order, Result};
+use crate::{Dims, Error, ErrorKind, Layout, Order, Result, Shape};
 
 /// Stands in a new shape for the one length that follows from the others: NumPy's `-1`.
 pub const INFER: usize = usize::MAX;
@@ -44,8 +44,8 @@ impl Layout {
     /// # Errors
     /// Fails when the numbers of elements differ, and with [`ErrorKind::NeedsCopy`] when no
     /// strides can express the result.
-    pub fn reshape(&self, shape: impl AsRef<[usize]>, order: Order) -> Result<Self> {
-        let shape = resolve_shape("reshape", shape.as_ref(), self.len())?;
+    pub fn reshape(&self, shape: impl Shape, order: Order) -> Result<Self> {
+        let shape = resolve_shape("reshape", shape.lengths(), self.len())?;
         self.restride(&shape, order).ok_or_else(|| {
             let (from, strides) = self.parts();
             let message = format_args!(

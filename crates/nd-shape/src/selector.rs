@@ -124,6 +124,10 @@ impl Selector {
 }
 
 /// A Rust range of [`Position`]s, in any of its six forms.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a range of positions",
+    note = "a step follows a range, as in `1..;2`; its ends may be `i32`, `i64`, `isize` or `usize`"
+)]
 pub trait SliceRange: Sealed {
     #[doc(hidden)]
     fn bounds(self) -> Bounds;

@@ -34,9 +34,7 @@ pub use nd_index::{
 #[doc(inline)]
 pub use nd_io as io;
 #[doc(inline)]
-pub use nd_linalg::{
-    self as linalg, Bins, Ddof, Metric, Quantile, Side, draw_bounding_boxes, einsum, math,
-};
+pub use nd_linalg::{self as linalg, Bins, Ddof, Metric, Quantile, Side, einsum, math};
 #[doc(inline)]
 pub use nd_random::Rng;
 
@@ -45,7 +43,7 @@ pub mod shape {
     #[doc(inline)]
     pub use nd_shape::{
         Axes, Dims, ElementIndex, Indices, Layout, MAX_RANK, Position, ReduceAxes, Sections,
-        Selector, SliceRange, broadcast_shapes, ravel_index, unravel_index,
+        Selector, Shape, SliceRange, broadcast_shapes, ravel_index, unravel_index,
     };
 }
 
@@ -66,5 +64,6 @@ pub mod prelude {
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
 #[doc = include_str!("../../../docs/from-nd4j.md")]
+#[doc = include_str!("../../../docs/from-numpy.md")]
 #[doc = include_str!("../../../docs/formats.md")]
 struct Manual;

@@ -1,8 +1,7 @@
 //! Slicing and reshaping an array of any element type.
 
 use nd_buffer::match_dtype;
-use nd_shape::internal::During;
-use nd_shape::{Axes, Result, Selector};
+use nd_shape::{Axes, Result, Selector, Shape};
 
 use super::AnyArray;
 
@@ -18,16 +17,15 @@ impl AnyArray {
     /// use nd_index::{AnyArray, array, s};
     ///
     /// let any = AnyArray::from(array![[1_u8, 2], [3, 4]]);
-    /// let difference = &any.slice(s![1])? - &array![0.5_f32].into();
+    /// let difference = &any.select(s![1])? - &array![0.5_f32].into();
     /// assert_eq!(difference, array![2.5_f32, 3.5].into());
     /// assert_eq!(any.into_permute([1, 0])?.into_reshape([4])?, array![1_u8, 3, 2, 4].into());
     /// # Ok::<(), nd_index::Error>(())
     /// ```
-    #[doc(alias = "select")]
+    #[doc(alias = "slice")]
     #[inline]
-    pub fn slice(&self, selectors: &[Selector]) -> Result<Self> {
+    pub fn select(&self, selectors: &[Selector]) -> Result<Self> {
         match_dtype!(self.dtype(), T => self.typed::<T>().select(selectors).map(Self::from))
-            .during("slice")
     }
 }
 
@@ -47,5 +45,5 @@ macro_rules! consuming {
 consuming! {
     into_slice(selectors: &[Selector]);
     into_permute(axes: impl Axes);
-    into_reshape(shape: impl AsRef<[usize]>);
+    into_reshape(shape: impl Shape);
 }

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use nd_buffer::Element;
 use nd_shape::internal::{During, resolve_axis};
-use nd_shape::{Dims, Error, ErrorKind, Order, Position, Result};
+use nd_shape::{Dims, Error, ErrorKind, Order, Position, Result, Shape};
 
 use crate::elementwise::or_panic;
 use crate::{Array, ArrayView, AsArray, IndexArray, IndexInt, Zip};
@@ -69,7 +69,7 @@ impl<T: Copy + Send + Sync> Array<T> {
     /// ```
     #[doc(alias("fromfunction", "from_shape_fn"))]
     #[track_caller]
-    pub fn from_fn(shape: impl AsRef<[usize]>, f: impl Fn(&[usize]) -> T + Sync) -> Self {
+    pub fn from_fn(shape: impl Shape, f: impl Fn(&[usize]) -> T + Sync) -> Self {
         let units = or_panic(ArrayView::of_scalar(&()).broadcast_to(shape).during("from_fn"));
         Zip::of("from_fn", units).with_cost(16).map_indexed(|index, ()| f(index))
     }
@@ -78,7 +78,7 @@ impl<T: Copy + Send + Sync> Array<T> {
     ///
     /// # Errors
     /// Fails as `one_hot` does.
-    pub fn one_hot_with(
+    pub fn one_hot_values(
         classes: impl IndexArray,
         depth: usize,
         on: T,
@@ -97,11 +97,7 @@ impl<T: Copy + Send + Sync> Array<T> {
             .find(|&class| class < 0 || class >= depth as i128)
         {
             let message = format_args!("class {index} is out of range for a depth of {depth}");
-            return Err(Error::new(
-                "one_hot",
-                ErrorKind::Index { index, axis, len: depth },
-                message,
-            ));
+            return Err(Error::new("one_hot", ErrorKind::index(index, axis, depth), message));
         }
         result
             .put_along_axis(classes.expand_dims(axis)?, ArrayView::of_scalar(&on), axis)
@@ -126,6 +122,6 @@ impl<T: Element> Array<T> {
     /// ```
     #[doc(alias = "oneHot")]
     pub fn one_hot(classes: impl IndexArray, depth: usize, axis: impl Position) -> Result<Self> {
-        Self::one_hot_with(classes, depth, T::ONE, T::ZERO, axis)
+        Self::one_hot_values(classes, depth, T::ONE, T::ZERO, axis)
     }
 }

@@ -3,9 +3,9 @@
 use alloc::vec::Vec;
 
 use nd_shape::internal::{During, resolve_axis};
-use nd_shape::{Dims, Error, Layout, Order, Position, Result};
+use nd_shape::{Dims, Error, Layout, Order, Position, Result, Shape};
 
-use crate::{Array, ArrayRef, concat};
+use crate::{Array, ArrayRef, IndexArray, IndexInt, concat};
 
 impl<T: Copy + Send + Sync> ArrayRef<T> {
     /// Copies the array, making each axis `outer` copies of itself, in which each position comes
@@ -55,8 +55,8 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     /// # Ok::<(), nd_index::Error>(())
     /// ```
     #[doc(alias = "repmat")]
-    pub fn tile(&self, counts: impl AsRef<[usize]>) -> Result<Array<T>> {
-        let counts = counts.as_ref();
+    pub fn tile(&self, counts: impl Shape) -> Result<Array<T>> {
+        let counts = counts.lengths();
         let new_axes: Dims = (0..counts.len().saturating_sub(self.rank())).collect();
         let view = self.expand_dims(&new_axes[..]).during("tile")?;
         let missing = view.rank() - counts.len();
@@ -76,18 +76,22 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     /// Like [`repeat`](Self::repeat), with a count for each position.
     ///
     /// # Errors
-    /// Also fails unless there are as many counts as positions.
-    pub fn repeat_each(
-        &self,
-        counts: impl AsRef<[usize]>,
-        axis: impl Position,
-    ) -> Result<Array<T>> {
-        let (axis, counts) = (resolve_axis("repeat_each", axis, self.rank())?, counts.as_ref());
+    /// Also fails unless there are as many counts as positions, and none is negative.
+    pub fn repeat_each(&self, counts: impl IndexArray, axis: impl Position) -> Result<Array<T>> {
+        let (axis, counts) = (resolve_axis("repeat_each", axis, self.rank())?, counts.positions());
         let (shape, given) = (self.shape(), counts.len());
+        if counts.rank() != 1 {
+            return Err(Error::rank("repeat_each", counts.shape(), "a vector of counts"));
+        }
         if given != shape[axis] {
             let message = format_args!("{given} counts do not match axis {axis} of {shape:?}");
             return Err(Error::shapes("repeat_each", shape, &[given], message));
         }
+        let count = |count: &_| {
+            usize::try_from(IndexInt::exact(*count))
+                .map_err(|_| Error::invalid("repeat_each", format_args!("a count is negative")))
+        };
+        let counts = counts.iter().map(count).collect::<Result<alloc::vec::Vec<_>>>()?;
         let total = counts.iter().fold(0_usize, |total, &count| total.saturating_add(count));
         let mut positions = Array::try_full([total], 0).during("repeat_each")?;
         let repeated =

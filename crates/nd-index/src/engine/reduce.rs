@@ -192,7 +192,7 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         let (parts, (rows, cols)) = (reduced.div_ceil(part), self.plan.kept.block_shape());
         let width = rows * cols;
         let mut partials = Array::full([kept * parts * width], self.merger.identity);
-        let partials = partials.as_slice_mut().expect("a new array is row-major");
+        let partials = partials.as_mut_slice().expect("a new array is row-major");
         let shared = Stream::new(partials.as_mut_ptr(), self.result.layout, self.result.access);
         threads::split(kept * parts, work, &|tasks| {
             let mut arena = Arena::UNINIT;

@@ -125,6 +125,8 @@ unsafe impl Sync for Job {}
 
 /// Calls `body` on ranges of at most `grain` that cover `0..count`, on up to `threads` threads.
 pub(super) fn run(threads: usize, count: usize, grain: usize, body: &Body<'_>) {
+    // Beyond this, a position could wrap, and a task be given out twice.
+    assert!(isize::try_from(count).is_ok(), "there are too many tasks");
     let each = count.div_ceil(threads);
     let share =
         |i: usize| Share { next: AtomicUsize::new(i * each), end: count.min((i + 1) * each) };

@@ -87,7 +87,7 @@ impl<P: ZipOperands> Zip<P> {
 
     /// Like [`new`](Self::new), with errors in the name of `operation`.
     #[doc(hidden)]
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn named(operation: &'static str, operands: P) -> Result<Self> {
         let pass = Pass::new(operation, operands.streams().as_ref())?;
         Ok(Self { operands, pass })

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use ::image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use nd_index::{AnyArray, Array, Element, Order, Result};
 
-use super::{Axes, Channels, Options, failed};
+use super::{AxisOrder, Channels, Options, failed};
 use crate::input::Input;
 
 /// Tells whether an end marker follows the last scan. The decoder would fill what is missing with
@@ -34,7 +34,7 @@ pub(super) fn read(input: &mut Input<'_>, options: &Options) -> Result<AnyArray>
     let count = match options.channels {
         Channels::Stored => color.channel_count().into(),
         Channels::Rgb | Channels::Bgr => 3,
-        Channels::Grey => 1,
+        Channels::Gray => 1,
     };
     let shape = [size[0], size[1], count];
     match (count, is_deep) {
@@ -59,9 +59,9 @@ fn arrange<T: Element>(
     }
     let [height, width, channels] = shape;
     Ok(match options.axes {
-        Axes::Hwc if channels == 1 => Array::from_vec([height, width], samples)?,
-        Axes::Hwc => Array::from_vec(shape, samples)?,
-        Axes::Nchw => Array::from_vec([1, height, width, channels], samples)?
+        AxisOrder::Hwc if channels == 1 => Array::from_vec([height, width], samples)?,
+        AxisOrder::Hwc => Array::from_vec(shape, samples)?,
+        AxisOrder::Nchw => Array::from_vec([1, height, width, channels], samples)?
             .permute([0, 3, 1, 2])?
             .to_order(Order::C),
     }

@@ -8,7 +8,7 @@ use ::image::{ColorType, ImageEncoder};
 use nd_index::internal::AnyView;
 use nd_index::{DType, Element, Error, ErrorKind, Result, match_dtype};
 
-use super::{Axes, Channels, NAME, Options, failed};
+use super::{AxisOrder, Channels, NAME, Options, failed};
 use crate::output::lacks;
 
 struct Pixels {
@@ -56,15 +56,15 @@ fn pixels(array: AnyView<'_>, options: &Options, is_deep: bool) -> Result<Pixels
     let shape = array.layout().shape();
     let (axes, [height, width, channels]): (&[usize], _) = match (shape, options.axes) {
         (&[h, w], _) => (&[0, 1], [h, w, 1]),
-        (&[h, w, c], Axes::Hwc) => (&[0, 1, 2], [h, w, c]),
-        (&[c, h, w], Axes::Nchw) => (&[1, 2, 0], [h, w, c]),
+        (&[h, w, c], AxisOrder::Hwc) => (&[0, 1, 2], [h, w, c]),
+        (&[c, h, w], AxisOrder::Nchw) => (&[1, 2, 0], [h, w, c]),
         (&[1, c, h, w], _) => (&[0, 2, 3, 1], [h, w, c]),
         _ => (&[], [0; 3]),
     };
     let (allowed, count) = match options.channels {
         Channels::Stored => (1..=4, "1 to 4 channels"),
         Channels::Rgb | Channels::Bgr => (3..=3, "3 channels"),
-        Channels::Grey => (1..=1, "1 channel"),
+        Channels::Gray => (1..=1, "1 channel"),
     };
     let side = |len: usize| u32::try_from(len).ok().filter(|&len| len > 0);
     let (Some(height), Some(width), true) =

@@ -8,13 +8,13 @@
 //!
 //! ```
 //! use nd_index::array;
-//! use nd_io::image::{self, Axes, Channels};
+//! use nd_io::image::{self, AxisOrder, Channels};
 //!
 //! let mut png = Vec::new();
 //! image::write_png(&mut png, array![[[300.0, 127.6, -5.0]]])?;
 //! assert_eq!(image::read(png.as_slice())?, array![[[255_u8, 128, 0]]].into());
 //!
-//! let options = image::Options::new().axes(Axes::Nchw).channels(Channels::Bgr);
+//! let options = image::Options::new().axes(AxisOrder::Nchw).channels(Channels::Bgr);
 //! assert_eq!(options.read(png.as_slice())?, array![[[[0_u8]], [[128]], [[255]]]].into());
 //! # Ok::<(), nd_index::Error>(())
 //! ```
@@ -49,7 +49,7 @@ pub(crate) const JPEG: Codec = Codec {
 /// The order of an image's axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Axes {
+pub enum AxisOrder {
     /// `[height, width, channels]`, or `[height, width]` for grey. An array of rank 4 is still
     /// written as [`Nchw`](Self::Nchw).
     #[default]
@@ -70,22 +70,22 @@ pub enum Channels {
     /// Blue, green, red, as OpenCV and DataVec have them. Reading drops any alpha.
     Bgr,
     /// One channel. Reading weighs colours as Rec. 709 does.
-    #[doc(alias = "Gray")]
-    Grey,
+    #[doc(alias = "Grey")]
+    Gray,
 }
 
 /// How an array stands for an image.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Options {
-    axes: Axes,
+    axes: AxisOrder,
     channels: Channels,
     quality: u8,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { axes: Axes::default(), channels: Channels::default(), quality: 90 }
+        Self { axes: AxisOrder::default(), channels: Channels::default(), quality: 90 }
     }
 }
 
@@ -122,7 +122,7 @@ impl Options {
     }
 
     /// Sets the order of the array's axes.
-    pub fn axes(self, axes: Axes) -> Self {
+    pub fn axes(self, axes: AxisOrder) -> Self {
         Self { axes, ..self }
     }
 

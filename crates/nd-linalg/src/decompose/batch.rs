@@ -121,11 +121,7 @@ impl<W: Inexact> Batch<W> {
 
     pub(super) fn not_converged(&self, number: usize) -> impl Fn(NotConverged) -> Error {
         move |_| {
-            self.refuse(
-                ErrorKind::NotConverged { matrix: number },
-                number,
-                format_args!("did not converge"),
-            )
+            self.refuse(ErrorKind::not_converged(number), number, format_args!("did not converge"))
         }
     }
 
@@ -133,7 +129,7 @@ impl<W: Inexact> Batch<W> {
         match largest(matrix).is_finite() {
             true => Ok(()),
             false => Err(self.refuse(
-                ErrorKind::NotFinite { matrix: number },
+                ErrorKind::not_finite(number),
                 number,
                 format_args!("holds NaN or an infinity"),
             )),
@@ -145,7 +141,7 @@ impl<W: Inexact> Batch<W> {
         match (0..self.side()).find(|&i| matrix[[i, i]] == W::ZERO) {
             None => Ok(()),
             Some(pivot) => Err(self.refuse(
-                ErrorKind::Singular { matrix: number, pivot },
+                ErrorKind::singular(number, pivot),
                 number,
                 format_args!("is singular: pivot {pivot} is zero"),
             )),

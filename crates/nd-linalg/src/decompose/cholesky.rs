@@ -28,7 +28,7 @@ impl<T: Inexact> Cholesky<T> {
                     "is not positive definite: the leading minor of order {minor} is not"
                 );
                 return Err(batch.refuse(
-                    ErrorKind::NotPositiveDefinite { matrix: number, minor },
+                    ErrorKind::not_positive_definite(number, minor),
                     number,
                     fault,
                 ));

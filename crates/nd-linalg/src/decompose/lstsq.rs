@@ -47,7 +47,7 @@ pub(super) fn lstsq<T: Inexact>(
         ) {
             return Err(Error::new(
                 "lstsq",
-                nd_index::ErrorKind::NotFinite { matrix: 0 },
+                nd_index::ErrorKind::not_finite(0),
                 "the right-hand side holds NaN or an infinity",
             ));
         }

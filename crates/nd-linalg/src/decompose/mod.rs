@@ -72,6 +72,15 @@ methods! {
     /// let a = array![[4.0_f64, 2.0], [2.0, 10.0]];
     /// assert!(a.solve(&array![6.0, 12.0])?.allclose(1.0, 1e-15, 0.0));
     /// assert!((a.det()?.item()? - 36.0).abs() < 1e-13);
+    /// assert!(a.slogdet()?.ln_abs.allclose(36_f64.ln(), 1e-15, 0.0));
+    /// assert!(a.pinv()?.allclose(a.inv()?, 1e-14, 0.0));
+    ///
+    /// let (lu, qr, cholesky) = (a.lu()?, a.qr()?, a.cholesky()?);
+    /// for product in [lu.l().matmul(&lu.u())?, qr.q.matmul(&qr.r)?, cholesky.l().matmul(&cholesky.u())?] {
+    ///     assert!(product.allclose(&a, 1e-14, 0.0));
+    /// }
+    /// assert!(a.lstsq(&array![6.0, 12.0])?.x.allclose(1.0, 1e-14, 0.0));
+    /// assert!(a.eigvals()?.real().sorted(0)?.allclose(a.eigvalsh(Triangle::Lower)?, 1e-14, 0.0));
     ///
     /// let svd = a.svd()?;
     /// assert!((&svd.u * &svd.s).matmul(&svd.vt)?.allclose(&a, 1e-14, 0.0));
@@ -129,7 +138,7 @@ methods! {
     /// The rank is judged as by [`matrix_rank`](Self::matrix_rank), but after scaling the columns alike.
     fn lstsq(b: &ArrayRef<T>) -> Lstsq<T> = lstsq::lstsq(a, b, None);
     /// Like [`lstsq`](Self::lstsq), with singular values up to `rtol` times the largest taken as zero.
-    fn lstsq_with(b: &ArrayRef<T>, rtol: f64) -> Lstsq<T> = lstsq::lstsq(a, b, Some(rtol));
+    fn lstsq_rtol(b: &ArrayRef<T>, rtol: f64) -> Lstsq<T> = lstsq::lstsq(a, b, Some(rtol));
 
     /// Returns the inverses. It fails when a pivot is exactly zero.
     #[doc(alias("invert", "matrixInverse", "getri"))]
@@ -138,7 +147,7 @@ methods! {
     #[doc(alias = "pinvert")]
     fn pinv() -> Array<T> = svd::pinv(a, None);
     /// Like [`pinv`](Self::pinv), with singular values up to `rtol` times the largest taken as zero.
-    fn pinv_with(rtol: f64) -> Array<T> = svd::pinv(a, Some(rtol));
+    fn pinv_rtol(rtol: f64) -> Array<T> = svd::pinv(a, Some(rtol));
 
     /// Returns the determinants. Only one that is itself out of range overflows or underflows.
     #[doc(alias = "matrixDeterminant")]
@@ -149,7 +158,7 @@ methods! {
     /// Returns how many singular values are above `max(m, n) * epsilon` times the largest.
     fn matrix_rank() -> Array<i64> = svd::matrix_rank(a, None);
     /// Returns how many singular values are above `rtol` times the largest.
-    fn matrix_rank_with(rtol: f64) -> Array<i64> = svd::matrix_rank(a, Some(rtol));
+    fn matrix_rank_rtol(rtol: f64) -> Array<i64> = svd::matrix_rank(a, Some(rtol));
     /// Returns the largest singular value over the least, which is infinite if that is zero.
     fn cond() -> Array<T::Norm> = svd::cond(a);
     /// Returns a norm of each matrix. Those that need no decomposition let NaN through.

@@ -3,6 +3,7 @@
 pub(crate) mod keys;
 mod quick;
 mod radix;
+mod search;
 mod sort;
 mod top;
 mod unique;
@@ -10,7 +11,7 @@ mod unique;
 use std::cmp::Ordering;
 
 use nd_index::internal::{is_nan, resolve_axis};
-use nd_index::{Array, ArrayRef, Error, Operand, Order, Ordered, Position, Result, Zip};
+use nd_index::{Array, ArrayRef, Float, Operand, Ordered, Position, Result};
 
 pub use self::top::TopK;
 pub use self::unique::Unique;
@@ -53,6 +54,8 @@ pub enum Side {
 /// assert_eq!(a.top_k(2, 0)?.indices, array![0, 2]);
 /// assert_eq!(a.unique_all().counts, array![1, 1, 2]);
 /// assert_eq!(a.unique().searchsorted(array![20, 25], Side::Left)?, array![1, 2]);
+/// assert_eq!(a.isin(array![10, 20]), array![false, true, false, true]);
+/// assert_eq!(array![0.5, 9.0].interp(&array![0.0, 2.0], &array![0.0, 8.0])?, array![2.0, 8.0]);
 /// # Ok::<(), nd_index::Error>(())
 /// ```
 ///
@@ -60,8 +63,7 @@ pub enum Side {
 /// Each method with an axis fails when it does not exist.
 #[allow(clippy::missing_errors_doc)]
 pub trait SortExt<T: Ordered>: Sealed {
-    /// Sorts each lane along `axis` in place. For elements of 4 bytes or more, it borrows twice a
-    /// lane's memory.
+    /// Sorts each lane along `axis` in place. It borrows up to twice a lane's memory, or 1 MiB.
     fn sort(&mut self, axis: impl Position) -> Result<()>;
 
     /// Returns a copy with each lane along `axis` sorted: NumPy's `np.sort`.
@@ -87,6 +89,16 @@ pub trait SortExt<T: Ordered>: Sealed {
     /// unless the rank is 1, and does not check the order.
     #[doc(alias = "digitize")]
     fn searchsorted(&self, values: impl Operand<T>, side: Side) -> Result<Array<i64>>;
+
+    /// Returns whether each element equals one of `values`. NaN equals nothing.
+    fn isin(&self, values: impl Operand<T>) -> Array<bool>;
+
+    /// Returns the broken line through the points `(known, values)` at each element, and its first or
+    /// last value beyond them. It fails unless those are vectors of one length, and `known` has an
+    /// element and never falls.
+    fn interp(&self, known: &ArrayRef<T>, values: &ArrayRef<T>) -> Result<Array<T>>
+    where
+        T: Float;
 }
 
 impl<T: Ordered> SortExt<T> for ArrayRef<T> {
@@ -115,22 +127,17 @@ impl<T: Ordered> SortExt<T> for ArrayRef<T> {
     }
 
     fn searchsorted(&self, values: impl Operand<T>, side: Side) -> Result<Array<i64>> {
-        values.with_array(|values| searchsorted(self, values, side))
+        values.with_array(|values| search::searchsorted(self, values, side))
     }
-}
 
-fn searchsorted<T: Ordered>(
-    sorted: &ArrayRef<T>,
-    values: &ArrayRef<T>,
-    side: Side,
-) -> Result<Array<i64>> {
-    if sorted.rank() != 1 {
-        return Err(Error::rank("searchsorted", sorted.shape(), "a vector"));
+    fn isin(&self, values: impl Operand<T>) -> Array<bool> {
+        search::isin(self, &values.with_array(unique::values).into_vec())
     }
-    let sorted = sorted.to_contiguous(Order::C);
-    let sorted = sorted.as_slice().expect("it is contiguous");
-    Zip::of("searchsorted", values).with_cost(60).map_positions(|_, value| match side {
-        Side::Left => sorted.partition_point(|&x| precedes(x, value)) as i64,
-        Side::Right => sorted.partition_point(|&x| !precedes(value, x)) as i64,
-    })
+
+    fn interp(&self, known: &ArrayRef<T>, values: &ArrayRef<T>) -> Result<Array<T>>
+    where
+        T: Float,
+    {
+        search::interp(self, known, values)
+    }
 }

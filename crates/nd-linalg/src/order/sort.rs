@@ -78,17 +78,26 @@ impl Sorter {
     fn sort<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, out: &mut [T]) {
         if const { is_wide::<T>() } {
             self.1.values(lane, out);
-        } else if const { T::DTYPE.size() == 4 } || out.len() < 2 << (8 * size_of::<T>().min(2)) {
-            self.0.values(lane, out);
-        } else {
+        } else if const { size_of::<T>() <= 2 } && out.len() >= 2 * patterns::<T>() {
             sort_by_counting(lane, out);
+        } else if const { size_of::<T>() == 2 && T::DTYPE.is_float() } {
+            // Decoding a key would quieten a signalling NaN.
+            lane.inspect(|lane| lane.map_into(out, |_, x| x));
+            out.sort_unstable_by_key(|&x| encode::<T, u32>(x));
+        } else {
+            self.0.values(lane, out);
         }
     }
 }
 
+/// Returns how many patterns of bits an element of one or two bytes can have.
+fn patterns<T>() -> usize {
+    if size_of::<T>() == 1 { 1 << 8 } else { 1 << 16 }
+}
+
 /// Sorts elements of one or two bytes, by counting each pattern of bits.
 fn sort_by_counting<T: Ordered>(lane: Option<Group<'_, T>>, out: &mut [T]) {
-    let mut counts = vec![(T::ZERO, 0); 1 << (8 * size_of::<T>().min(2))];
+    let mut counts = vec![(T::ZERO, 0); patterns::<T>()];
     lane.unwrap_or(Group::Slice(out)).for_each(|_, x| {
         let bits =
             T::as_native_bytes(&[x]).iter().fold(0, |bits, &byte| bits << 8 | usize::from(byte));
@@ -109,7 +118,7 @@ pub(super) fn sort_slice<T: Ordered>(elements: &mut [T]) {
 pub(super) fn sort<T: Ordered>(array: &mut ArrayRef<T>, axis: usize) -> Result<()> {
     let (len, is_last, work) =
         (array.shape()[axis], axis + 1 == array.rank(), array.len().saturating_mul(COST));
-    match array.as_slice_mut() {
+    match array.as_mut_slice() {
         Some(elements) if is_last && len > 0 => {
             split_mut(elements, len, work, |_, lanes| {
                 let mut sorter = Sorter::default();

@@ -81,6 +81,8 @@ macro_rules! reductions {
     };
     (@type Plain $out:ty) => { $out };
     (@type Result $out:ty) => { Result<$out> };
+    (@type Count $out:ty) => { usize };
+    (@type Position $out:ty) => { Result<usize> };
     (@once $f:path, $array:ident $(, $arg:ident: $type:ty)*) => {{
         use $f as function;
         compiled_once!(function(&$array $(, $arg: $type)*))
@@ -99,6 +101,8 @@ macro_rules! reductions {
     };
     (@finish Plain $result:expr) => { or_panic($result) };
     (@finish Result $result:expr) => { $result };
+    (@finish Count $result:expr) => { or_panic($result) as usize };
+    (@finish Position $result:expr) => { $result.map(|position| position as usize) };
 }
 
 fn fold_axis<T: Element, B: Copy + Send + Sync>(
@@ -108,7 +112,7 @@ fn fold_axis<T: Element, B: Copy + Send + Sync>(
     axes: AxisSet,
 ) -> Result<Array<B>> {
     let mut results = Array::try_full(axes.reduce(array.shape()), initial).during("fold_axis")?;
-    let out = results.as_slice_mut().expect("a new array is row-major");
+    let out = results.as_mut_slice().expect("a new array is row-major");
     Groups::new(array, axes).fill(out, 1, 4, |(), group, out| out[0] = group.fold(initial, &f));
     Ok(results)
 }
@@ -130,8 +134,12 @@ reductions! {
     /// assert_eq!(a.quantile_axis(0.25, 1)?, array![1.5, 200.0]);
     /// assert_eq!(array![3e200, f64::NAN, -4e200].nanmax()?, 3e200);
     /// assert_eq!(a.fold_axis(0, |n, x| 10 * n + u32::from(x), 1)?, array![123, 22200]);
+    /// assert_eq!((a.any(), a.count_nonzero(), a.norm_l1(), a.median()?), (true, 6, 606.0, 101.5));
+    /// assert_eq!(array![1000.0_f64, f64::NEG_INFINITY].logsumexp(), 1000.0);
     /// # Ok::<(), nd_index::Error>(())
     /// ```
+    ///
+    /// A single position or count is a `usize`, and an array of them holds `i64`.
     ///
     /// # Errors
     /// Each `_axis` method fails when an axis does not exist or is named twice. The extremes, their
@@ -170,11 +178,11 @@ reductions! {
 
     /// Returns the row-major position of the first least element, or of the first NaN.
     #[doc(alias = "argMin")]
-    fn argmin, argmin_axis() -> Result<i64> where Ordered = once extremes::argmin;
+    fn argmin, argmin_axis() -> Position<i64> where Ordered = once extremes::argmin;
 
     /// Returns the row-major position of the first greatest element, or of the first NaN.
     #[doc(alias = "argMax")]
-    fn argmax, argmax_axis() -> Result<i64> where Ordered = once extremes::argmax;
+    fn argmax, argmax_axis() -> Position<i64> where Ordered = once extremes::argmax;
 
     /// Tells whether some element is not zero.
     fn any, any_axis() -> Plain<bool> = generic sums::any;
@@ -184,7 +192,7 @@ reductions! {
 
     /// Returns how many elements are not zero.
     #[doc(alias("countNonZero", "matchConditionCount"))]
-    fn count_nonzero, count_nonzero_axis() -> Plain<i64> = generic sums::count_nonzero;
+    fn count_nonzero, count_nonzero_axis() -> Count<i64> = generic sums::count_nonzero;
 
     /// Returns the sum of the magnitudes.
     #[doc(alias("norm1", "asum"))]
@@ -234,10 +242,10 @@ reductions! {
     fn nanmax, nanmax_axis() -> Result<T> where Float = generic extremes::nanmax;
 
     /// Returns the [`argmin`](Self::argmin) of the elements that are not NaN. It fails if all are.
-    fn nanargmin, nanargmin_axis() -> Result<i64> where Float = generic extremes::nanargmin;
+    fn nanargmin, nanargmin_axis() -> Position<i64> where Float = generic extremes::nanargmin;
 
     /// Returns the [`argmax`](Self::argmax) of the elements that are not NaN. It fails if all are.
-    fn nanargmax, nanargmax_axis() -> Result<i64> where Float = generic extremes::nanargmax;
+    fn nanargmax, nanargmax_axis() -> Position<i64> where Float = generic extremes::nanargmax;
 
     /// Returns the [`median`](Self::median) of the elements that are not NaN, or NaN if all are.
     fn nanmedian, nanmedian_axis() -> Result<T> where Float = generic quantiles::nanmedian;

@@ -20,13 +20,19 @@ pub enum Bins {
         /// The upper edge of the last.
         high: f64,
     },
-    /// The bins between these edges. The outer ones may be infinite.
+    /// The bins between these edges. The outer ones may be infinite. A `Vec` converts to it.
     Edges(Vec<f64>),
 }
 
 impl From<usize> for Bins {
     fn from(count: usize) -> Self {
         Self::Count(count)
+    }
+}
+
+impl From<Vec<f64>> for Bins {
+    fn from(edges: Vec<f64>) -> Self {
+        Self::Edges(edges)
     }
 }
 

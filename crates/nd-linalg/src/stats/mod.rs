@@ -22,6 +22,8 @@ use crate::wide::{Wide, share};
 /// assert_eq!(samples.cov(Ddof(1), 0)?, array![[1.0, -4.0], [-4.0, 16.0]]);
 /// assert_eq!(samples.histogram(2)?.counts, array![4, 2]);
 /// assert_eq!(samples.segment_mean([1, 0, 1], 2, 0)?, array![[2.0, 4.0], [2.0, 4.0]]);
+/// assert_eq!(samples.segment_sum([1, 0, 1], 2, 0)?, array![[2.0, 4.0], [4.0, 8.0]]);
+/// assert!(samples.corrcoef(0)?.allclose(array![[1.0, -1.0], [-1.0, 1.0]], 1e-15, 0.0));
 /// assert_eq!(array![1, 3, 1].bincount(0)?, array![0, 2, 0, 1]);
 /// # Ok::<(), nd_index::Error>(())
 /// ```

@@ -24,7 +24,7 @@ pub(super) fn segments<T: Element, A: Element>(
     if let Some(index) = ids.iter().map(|id| id.exact()).find(|id| !(0..count as i128).contains(id))
     {
         let message = format_args!("id {index} is out of range for {count} segments");
-        return Err(Error::new(operation, ErrorKind::Index { index, axis, len: count }, message));
+        return Err(Error::new(operation, ErrorKind::index(index, axis, count), message));
     }
     let mut shape = Dims::from(array.shape());
     shape[axis] = count;

@@ -2,7 +2,7 @@
 
 use nd4rs::Result;
 use nd4rs::io::Savable;
-use nd4rs::io::image::{self, Axes, Channels, Options};
+use nd4rs::io::image::{self, AxisOrder, Channels, Options};
 use nd4rs::prelude::*;
 
 use crate::{fixture, load};
@@ -16,8 +16,10 @@ fn png(options: &Options, array: impl Savable) -> Vec<u8> {
 #[test]
 fn pixels_are_arranged_as_asked() -> Result<()> {
     let rgb = Array::arange(0_u8, 180, 10)?.into_reshape([2, 3, 3])?;
-    let (file, nchw) =
-        (fixture("nd4rs_picture.png"), Options::new().axes(Axes::Nchw).channels(Channels::Bgr));
+    let (file, nchw) = (
+        fixture("nd4rs_picture.png"),
+        Options::new().axes(AxisOrder::Nchw).channels(Channels::Bgr),
+    );
     let planes = array![[
         [[20_u8, 50, 80], [110, 140, 170]],
         [[10, 40, 70], [100, 130, 160]],
@@ -32,7 +34,7 @@ fn pixels_are_arranged_as_asked() -> Result<()> {
     let read = |channels| Options::new().channels(channels).read(&colours[..]);
     assert_eq!(read(Channels::Stored)?.shape(), [1, 3, 4]);
     assert_eq!(read(Channels::Rgb)?, array![[[255_u8, 0, 0], [0, 255, 0], [0, 0, 255]]].into());
-    assert_eq!(read(Channels::Grey)?, array![[54_u8, 182, 18]].into());
+    assert_eq!(read(Channels::Gray)?, array![[54_u8, 182, 18]].into());
     Ok(())
 }
 

@@ -66,7 +66,7 @@ fn arithmetic_and_comparisons_mix_any_types() -> Result<()> {
 #[test]
 fn slicing_and_reductions_keep_the_typed_rules() -> Result<()> {
     let any = AnyArray::from(array![[1_i8, 5, 3], [7, 2, 9]]);
-    assert_eq!(any.slice(s![[1, 0], ..;2])?, array![[7_i8, 9], [1, 3]].into());
+    assert_eq!(any.select(s![[1, 0], ..;2])?, array![[7_i8, 9], [1, 3]].into());
     assert_eq!(
         (any.sum()?, any.mean_axis(0)?),
         (Array::scalar(27_i64).into(), array![4.0, 3.5, 6.0].into())

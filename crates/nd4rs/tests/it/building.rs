@@ -157,7 +157,8 @@ fn grids_and_one_hot() -> Result<()> {
         let expected = |i: &[usize]| {
             if usize::from(classes[replaced(i, axis, &[])]) == i[axis] { 'x' } else { '.' }
         };
-        Model::from_fn(&shape, expected).check(&Array::one_hot_with(&classes, 4, 'x', '.', axis)?);
+        Model::from_fn(&shape, expected)
+            .check(&Array::one_hot_values(&classes, 4, 'x', '.', axis)?);
     }
     Model::from_fn(&[300, 2, 70], |i| [i[0], i[1], i[2]])
         .check(&Array::from_fn([300, 2, 70], |i| [i[0], i[1], i[2]]));
@@ -201,6 +202,7 @@ fn bad_arguments_name_the_value_and_change_nothing() {
         ),
         (message(stack([&a], -4)), "stack: axis -4 is out of range for rank 3"),
         (message(v.tile([1 << 62, 2])), "tile: shape [4611686018427387904, 4] is too large"),
+        (message(a.repeat_each([1, -1], 0)), "repeat_each: a count is negative"),
         (message(a.repeat_each([1], 0)), "repeat_each: 1 counts do not match axis 0 of [2, 3]"),
         (message(a.roll(1, 2)), "roll: axis 2 is out of range for rank 2"),
         (

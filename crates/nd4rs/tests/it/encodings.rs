@@ -1,7 +1,7 @@
 //! ND4J's gradient encodings and bounding boxes.
 
 use nd4rs::prelude::*;
-use nd4rs::{ErrorKind, Result, draw_bounding_boxes};
+use nd4rs::{ErrorKind, Result, linalg::draw_bounding_boxes};
 
 use crate::support::*;
 

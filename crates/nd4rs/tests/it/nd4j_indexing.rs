@@ -206,7 +206,7 @@ fn broadcasting_gives_exactly_the_target_shape() -> Result<()> {
 fn one_hot_of_the_first_classes_is_the_identity() -> Result<()> {
     let identity = array![[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
     assert_eq!(Array::one_hot([0, 1, 2], 3, -1)?, identity);
-    assert_eq!(Array::one_hot_with([0, 1, 2], 3, 1.0, 0.0, 0)?, identity);
+    assert_eq!(Array::one_hot_values([0, 1, 2], 3, 1.0, 0.0, 0)?, identity);
     Ok(())
 }
 

@@ -72,9 +72,9 @@ fn check_vector<T: Ordered>(rng: &mut Rng, len: usize, make: impl Fn(u64) -> T) 
     assert!(a.sorted(0).unwrap().iter().zip(&pairs).all(|(x, pair)| order(x, &pair.0).is_eq()));
 
     let first_nan = pairs.iter().find(|pair| is_nan(&pair.0));
-    assert_eq!(a.argmin().unwrap(), first_nan.unwrap_or(&pairs[0]).1);
+    assert_eq!(a.argmin().unwrap() as i64, first_nan.unwrap_or(&pairs[0]).1);
     pairs.sort_by(|a, b| order(&b.0, &a.0));
-    assert_eq!(a.argmax().unwrap(), pairs[0].1);
+    assert_eq!(a.argmax().unwrap() as i64, pairs[0].1);
     assert!(a.top_k(20, 0).unwrap().indices.iter().eq(pairs[..20].iter().map(|pair| &pair.1)));
 }
 
@@ -115,6 +115,19 @@ fn every_short_length_and_pattern_sorts() {
             }
         }
     });
+}
+
+#[test]
+fn isin_and_interp() -> Result<()> {
+    let a = array![[f64::NAN, -0.0], [1.5, 9.0]];
+    assert_eq!(a.isin(array![f64::NAN, 9.0, 0.0]), array![[false, true], [false, true]]);
+    let (known, values) = (array![1.0, 2.0, 2.0, 4.0], array![10.0, 20.0, 0.0, 8.0]);
+    let found = array![0.0, 1.25, 2.0, 3.0, f64::INFINITY].interp(&known, &values)?;
+    assert_eq!(found, array![10.0, 12.5, 0.0, 4.0, 8.0]);
+    assert!(a.interp(&known, &values)?[[0, 0]].is_nan());
+    assert!(message(a.interp(&values, &known)).contains("not in ascending order"));
+    assert!(message(a.interp(&known, &a)).contains("not [4] and [2, 2]"));
+    Ok(())
 }
 
 #[test]

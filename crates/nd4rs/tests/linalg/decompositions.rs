@@ -323,14 +323,14 @@ suite! {
         let mut batch = Array::<f64>::eye(3).broadcast_to([2, 40, 3, 3])?.to_owned();
         batch.put(s![1, [7, 30], 1, 0], 2.0)?;
         let error = failure(batch.cholesky());
-        assert_eq!(error.kind(), &ErrorKind::NotPositiveDefinite { matrix: 47, minor: 2 });
+        assert!(matches!(error.kind(), ErrorKind::NotPositiveDefinite { matrix: 47, minor: 2, .. }));
         assert_eq!(error.to_string(), "cholesky: matrix [1, 7] is not positive definite: the leading minor of order 2 is not");
         assert!(array![[1.0, 2.0], [2.0, 1.0]].cholesky().is_err() && Array::<f32>::zeros([1, 1]).cholesky().is_err());
 
         for bad in [f64::NAN, f64::INFINITY] {
             let mut a = array![[2.0, 0.0, 1.0], [4.0, bad, 3.0], [1.0, 5.0, 2.0]];
             let errors = [failure(a.svd()), failure(a.pinv()), failure(a.lstsq(&array![1.0, 2.0, 3.0])), failure(a.eig()), failure(a.qr()), failure(a.det())];
-            assert!(errors.iter().all(|error| error.kind() == &ErrorKind::NotFinite { matrix: 0 }));
+            assert!(errors.iter().all(|error| matches!(error.kind(), ErrorKind::NotFinite { matrix: 0, .. })));
             assert_eq!(message(lapack::getrf(&mut a)), "getrf: the matrix holds NaN or an infinity");
         }
         assert_eq!(message(array![1.0].svd()), "svd: needs a matrix or a batch of them, but the shape is [1]");

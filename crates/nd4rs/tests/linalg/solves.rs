@@ -31,10 +31,10 @@ fn check_solves<T: Inexact>() {
         |rng, sample| {
             let (a, b, n) = (sample.laid.view(), side(rng, sample), sample.a.shape[0]);
             if sample.kind == Kind::RankDeficient && n > 2 {
-                return assert_eq!(
+                return assert!(matches!(
                     failure(a.solve(&b.view())).kind(),
-                    &ErrorKind::Singular { matrix: 0, pivot: 2 }
-                );
+                    ErrorKind::Singular { matrix: 0, pivot: 2, .. }
+                ));
             }
             for x in [
                 a.solve(&b.view()),
@@ -119,7 +119,7 @@ suite! {
         let fit = array![[3.0, 4e6], [3.0, 4e6], [0.0, 0.0]].lstsq(&array![0.0, 2.0, 3.0])?;
         assert!(fit.x.allclose(array![3.0, 4e6] / (9.0 + 16e12), 1e-13, 0.0));
         assert!(fit.rank == 1 && fit.residuals.allclose(Array::scalar(11.0), 1e-14, 0.0));
-        assert_eq!(array![[1.0, 1.0], [1.0, 1.001]].lstsq_with(&array![1.0, 1.0], 0.01)?.rank, 1);
+        assert_eq!(array![[1.0, 1.0], [1.0, 1.001]].lstsq_rtol(&array![1.0, 1.0], 0.01)?.rank, 1);
     }
 
     fn determinants_norms_and_powers() {
