@@ -52,6 +52,15 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     /// Returns an array that lies in `order` with no gaps: a view if this one does, else a copy.
     ///
     /// With [`as_ptr`](Self::as_ptr), this is the way to hand an array to C or Fortran.
+    ///
+    /// ```
+    /// use nd_index::{Order, array};
+    ///
+    /// let a = array![[1, 2], [3, 4]];
+    /// assert!(a.t().to_contiguous(Order::F).is_view());
+    /// assert_eq!(a.t().to_contiguous(Order::C).as_slice(), Some(&[1, 3, 2, 4][..]));
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
     #[doc(alias("ascontiguousarray", "asfortranarray", "toOffsetZero"))]
     pub fn to_contiguous(&self, order: Order) -> CowArray<'_, T> {
         self.view().to_contiguous(order)

@@ -91,6 +91,16 @@ impl Rng {
 
     /// Returns normal draws. `mean` and `std` are scalars, or arrays that broadcast to `shape`. They
     /// must be finite, and `std` not negative.
+    ///
+    /// ```
+    /// use nd_index::array;
+    /// use nd_linalg::prelude::*;
+    ///
+    /// let means = array![-5.0_f64, 5.0];
+    /// let draws = nd_random::Rng::new(0).normal([10_000, 2], &means, 1.0)?;
+    /// assert!(draws.mean_axis(0)?.allclose(&means, 0.0, 0.05));
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
     #[doc(alias("randn", "nextGaussian", "standard_normal"))]
     pub fn normal<T: Float>(
         &mut self,

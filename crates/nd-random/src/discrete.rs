@@ -50,6 +50,14 @@ impl Rng {
     }
 
     /// Returns flags that are each `true` with the probability `p`.
+    ///
+    /// ```
+    /// use nd_linalg::prelude::*;
+    ///
+    /// let kept = nd_random::Rng::new(0).bernoulli([100, 100], 0.8)?;
+    /// assert!((kept.mean() - 0.8).abs() < 0.02);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
     #[doc(alias = "dropout")]
     pub fn bernoulli(&mut self, shape: impl Shape, p: f64) -> Result<Array<bool>> {
         check_probability("bernoulli", p)?;

@@ -110,6 +110,16 @@ impl<T: Element> ArrayRef<T> {
     ///
     /// # Errors
     /// Fails, and writes nothing, where either of those would.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::{Scatter, array};
+    ///
+    /// let mut counts = array![[0, 0], [0, 0]];
+    /// counts.scatter_nd(Scatter::Add, array![[0, 1], [1, 0], [0, 1]], 1)?;
+    /// assert_eq!(counts, array![[0, 2], [1, 0]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
     #[doc(alias("scatterNd", "scatterNdAdd", "scatterNdUpdate"))]
     pub fn scatter_nd(
         &mut self,

@@ -203,6 +203,16 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     ///
     /// # Panics
     /// Panics when the result is too large for memory.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::{Zip, array};
+    ///
+    /// let (a, b) = (array![[1, 2], [3, 4]], array![10, 20]);
+    /// let mixed = Zip::new((&a, &b))?.map_indexed(|i, (a, b)| if i[0] == i[1] { b } else { a });
+    /// assert_eq!(mixed, array![[10, 2], [3, 20]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
     #[track_caller]
     pub fn map_indexed<R: Copy + Send>(
         self,

@@ -128,6 +128,13 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     ///
     /// # Errors
     /// Fails when an axis does not exist or is named twice.
+    ///
+    /// # Examples
+    /// ```
+    /// let flags = nd_index::array![[1_u8, 2], [4, 4]];
+    /// assert_eq!(flags.reduce_axis(0, |a, b| a | b, 1)?, nd_index::array![3, 4]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
     pub fn reduce_axis(
         &self,
         identity: T,

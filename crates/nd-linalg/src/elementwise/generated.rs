@@ -28,6 +28,12 @@ use crate::sealed::Sealed;
 /// assert_eq!(a.ln().is_nan(), array![true, false, false]);
 /// a.relu_inplace();
 /// assert_eq!(a.maximum(array![1.0, -1.0, 1.0])?, array![1.0, 0.0, 2.5]);
+///
+/// let angles = array![0.0_f64, 30.0, 90.0].to_radians();
+/// assert!(angles.sin().allclose(array![0.0, 0.5, 1.0], 1e-15, 0.0));
+/// assert!(angles.sin().atan2(angles.cos())?.allclose(&angles, 1e-15, 0.0));
+/// assert!(array![4.0_f64, 5.0].gamma().allclose(array![6.0, 24.0], 1e-15, 0.0));
+/// assert_eq!(array![0b1000_0001_u8].rotate_left(1), array![0b11]);
 /// # Ok::<(), nd_index::Error>(())
 /// ```
 pub trait MathExt<T: Element>: Sealed {

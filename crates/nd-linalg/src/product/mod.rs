@@ -53,6 +53,17 @@ pub trait ProductExt<T: Number>: Sealed {
     ///
     /// # Errors
     /// Fails as [`matmul_into`](Self::matmul_into) does.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    /// use nd_linalg::prelude::*;
+    ///
+    /// let (a, mut c) = (array![[1, 2], [3, 4]], array![[1, 1], [1, 1]]);
+    /// c.gemm(10, &a, &a, -1)?;
+    /// assert_eq!(c, array![[69, 99], [149, 219]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
     #[doc(alias("gemv", "addmm", "general_mat_mul"))]
     fn gemm(&mut self, alpha: T, a: &ArrayRef<T>, b: &ArrayRef<T>, beta: T) -> Result<()>;
 
@@ -74,12 +85,31 @@ pub trait ProductExt<T: Number>: Sealed {
     ///
     /// # Errors
     /// Fails when the result is too large.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    /// use nd_linalg::prelude::*;
+    ///
+    /// assert_eq!(array![1, 10].kron(&array![1, 2, 3])?, array![1, 2, 3, 10, 20, 30]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
     fn kron(&self, right: &ArrayRef<T>) -> Result<Array<T>>;
 
     /// Returns the cross products of the 3-vectors along the last axes. The others are broadcast.
     ///
     /// # Errors
     /// Fails unless both last axes have length 3 and the shapes broadcast.
+    ///
+    /// # Examples
+    /// ```
+    /// use nd_index::array;
+    /// use nd_linalg::prelude::*;
+    ///
+    /// let (x_and_y, z) = (array![[1, 0, 0], [0, 1, 0]], array![0, 0, 1]);
+    /// assert_eq!(x_and_y.cross(&z)?, array![[0, -1, 0], [1, 0, 0]]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
     fn cross(&self, right: &ArrayRef<T>) -> Result<Array<T>>;
 
     /// Returns the sum of the diagonal of the last two axes. For one matrix it has rank 0.
