@@ -164,7 +164,6 @@ impl Layout {
         }
     }
 
-    /// Opens the layout for editing. The caller upholds the invariants.
     /// Returns the rank, and copies of the lists, if they need no heap.
     #[inline(always)]
     pub(crate) fn inline_parts(&self) -> Option<(usize, [usize; INLINE], [isize; INLINE])> {
@@ -197,6 +196,7 @@ impl Layout {
         }
     }
 
+    /// Opens the layout for editing. The caller upholds the invariants.
     #[inline]
     pub(crate) fn parts_mut(&mut self) -> (&mut [usize], &mut [isize]) {
         match &mut self.0 {

@@ -3,13 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::Dims;
-
-/// Keeps [`Shape`] from being implemented elsewhere.
-pub trait Sealed {
-    /// Rules out `dyn` subtraits, which would be sealed types of the user's own.
-    #[doc(hidden)]
-    const SEAL: () = ();
-}
+use crate::sealed::Sealed;
 
 /// The lengths of some axes: `[2, 3]`, a slice or `Vec` of `usize`, or one length for a vector.
 ///
@@ -30,7 +24,7 @@ pub trait Shape: Sealed {
 
 macro_rules! shapes {
     ($([$($generics:tt)*] $type:ty => |$this:ident| $lengths:expr;)*) => {$(
-        impl<$($generics)*> Sealed for $type {}
+
 
         impl<$($generics)*> Shape for $type {
             #[inline(always)]

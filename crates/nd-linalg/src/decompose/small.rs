@@ -21,35 +21,51 @@ pub(super) fn solve<T: Inexact>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Option<Arra
     if own_batch != batch || rows != n || n.max(count) > SMALL || b.is_empty() {
         return None;
     }
-    let copy = |x: &ArrayRef<T>| {
-        x.as_slice().is_none().then(|| x.copy_in("solve", Order::C)).transpose().ok()
-    };
-    let copies = (copy(a)?, copy(b)?);
-    let (matrices, sides) = (
-        copies.0.as_deref().unwrap_or(a).as_slice()?,
-        copies.1.as_deref().unwrap_or(b).as_slice()?,
-    );
-    let (failed, work) = (AtomicBool::new(false), matrices.len().saturating_mul(8 * (n + count)));
-    let solutions =
-        build_in_chunks("solve", b.shape(), (n * count, work), &|numbers, out: &mut [T]| {
-            let (matrices, sides) =
-                (&matrices[numbers.start * n * n..], &sides[numbers.start * n * count..]);
-            // With the lengths known, the loops of the commonest sizes are unrolled.
-            let is_solved = match (n, count) {
-                (2, 1) => solve_each(out, matrices, sides, 2, 1),
-                (3, 1) => solve_each(out, matrices, sides, 3, 1),
-                (4, 1) => solve_each(out, matrices, sides, 4, 1),
-                _ => solve_each(out, matrices, sides, n, count),
-            };
-            failed.fetch_or(!is_solved, Relaxed);
-        });
-    solutions.ok().filter(|_| !failed.into_inner())
+    with_slice(b, |sides| solve_all(a, (sides, n * count), b.shape(), [n, count]))
 }
 
-/// Returns the inverses of square matrices, where [`solve`] can find them.
+/// Returns the inverses of square matrices, where [`solve`] would find them.
 pub(super) fn inv<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
-    let identity = Array::eye(*a.shape().last().filter(|&&n| n <= SMALL)?);
-    solve(a, &*identity.broadcast_to(a.shape()).ok()?)
+    let (_, &[rows, n]) = a.shape().split_last_chunk()?;
+    if rows != n || n > SMALL || a.is_empty() {
+        return None;
+    }
+    with_slice(&Array::eye(n), |identity| solve_all(a, (identity, 0), a.shape(), [n, n]))
+}
+
+/// Calls `f` with the elements in row-major order, which may take a copy.
+fn with_slice<T: Inexact, R>(array: &ArrayRef<T>, f: impl FnOnce(&[T]) -> Option<R>) -> Option<R> {
+    match array.as_slice() {
+        Some(elements) => f(elements),
+        None => f(array.copy_in("solve", Order::C).ok()?.as_slice()?),
+    }
+}
+
+/// Returns the solutions, as `shape`. Each system's `count` right-hand sides start `step` after the last's.
+fn solve_all<T: Inexact>(
+    a: &ArrayRef<T>,
+    (sides, step): (&[T], usize),
+    shape: &[usize],
+    [n, count]: [usize; 2],
+) -> Option<Array<T>> {
+    with_slice(a, |matrices| {
+        let (failed, work) =
+            (AtomicBool::new(false), matrices.len().saturating_mul(8 * (n + count)));
+        let solutions =
+            build_in_chunks("solve", shape, (n * count, work), &|numbers, out: &mut [T]| {
+                let (matrices, sides) =
+                    (&matrices[numbers.start * n * n..], (&sides[numbers.start * step..], step));
+                // With the lengths known, the loops of the commonest sizes are unrolled.
+                let is_solved = match (n, count) {
+                    (2, 1) => solve_each(out, matrices, sides, 2, 1),
+                    (3, 1) => solve_each(out, matrices, sides, 3, 1),
+                    (4, 1) => solve_each(out, matrices, sides, 4, 1),
+                    _ => solve_each(out, matrices, sides, n, count),
+                };
+                failed.fetch_or(!is_solved, Relaxed);
+            });
+        solutions.ok().filter(|_| !failed.into_inner())
+    })
 }
 
 /// Fills `out` with solutions, from `n` by `n` matrices and `count` right-hand sides for each, and
@@ -58,14 +74,14 @@ pub(super) fn inv<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
 fn solve_each<T: Inexact>(
     out: &mut [T],
     matrices: &[T],
-    sides: &[T],
+    (sides, step): (&[T], usize),
     n: usize,
     count: usize,
 ) -> bool {
     let mut system = [[T::Work::ZERO; 2 * SMALL]; SMALL];
-    let inputs = matrices.chunks_exact(n * n).zip(sides.chunks_exact(n * count));
-    for (out, (matrix, side)) in out.chunks_exact_mut(n * count).zip(inputs) {
-        let mut is_finite = true;
+    let inputs = matrices.chunks_exact(n * n).enumerate();
+    for (out, (number, matrix)) in out.chunks_exact_mut(n * count).zip(inputs) {
+        let (side, mut is_finite) = (&sides[number * step..][..n * count], true);
         for (i, row) in system[..n].iter_mut().enumerate() {
             for (slot, x) in row.iter_mut().zip(&matrix[i * n..][..n]) {
                 *slot = x.cast();

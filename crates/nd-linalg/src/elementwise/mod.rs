@@ -4,4 +4,4 @@ mod generated;
 mod scalar;
 
 pub use generated::MathExt;
-pub(crate) use scalar::{complex_ln, complex_tanh, gate, magnitude};
+pub(crate) use scalar::magnitude;

@@ -4,6 +4,8 @@ use nd_index::internal::greater;
 use nd_index::{Complex64, Element, Float, Inexact, Integer, Number, Ordered};
 
 use crate::math;
+use crate::math::complex::complex_ln;
+pub(super) use crate::math::complex::complex_tan;
 use crate::wide::WideNorm;
 
 /// Applies whichever function suits the type.
@@ -88,31 +90,6 @@ pub(super) fn acosh(x: f64) -> f64 {
     if x < 1.0 { f64::NAN } else { libm::acosh(x) }
 }
 
-/// Near the unit circle, the logarithm of the rounded magnitude would keep few digits.
-pub(crate) fn complex_ln(z: Complex64) -> Complex64 {
-    let (a, b) = (z.re.abs().max(z.im.abs()), z.re.abs().min(z.im.abs()));
-    match z.norm_sqr() {
-        0.5..2.0 => Complex64::new(b.mul_add(b, (a - 1.0) * (a + 1.0)).ln_1p() / 2.0, z.arg()),
-        _ => z.ln(),
-    }
-}
-
-/// Kahan's formula, which unlike `sinh / cosh` neither overflows nor cancels.
-pub(crate) fn complex_tanh(z: Complex64) -> Complex64 {
-    if z.re.abs() > 22.0 {
-        let im = 2.0 * (2.0 * z.im).sin() * (-2.0 * z.re.abs()).exp();
-        return Complex64::new(z.re.signum(), im);
-    }
-    let (tan, sinh) = (z.im.tan(), z.re.sinh());
-    let secant_squared = 1.0 + tan * tan;
-    Complex64::new(secant_squared * z.re.cosh() * sinh, tan) / (1.0 + secant_squared * sinh * sinh)
-}
-
-pub(super) fn complex_tan(z: Complex64) -> Complex64 {
-    let turned = complex_tanh(Complex64::new(-z.im, z.re));
-    Complex64::new(turned.im, -turned.re)
-}
-
 /// Returns the quotient rounded down, and the remainder that goes with it.
 #[inline(always)]
 pub(super) fn floor_div_mod<T: Number + Ordered>(x: T, y: T) -> (T, T) {
@@ -132,12 +109,6 @@ pub(super) fn floor_div_mod<T: Number + Ordered>(x: T, y: T) -> (T, T) {
 #[inline(always)]
 pub(super) fn rectify<T: Float>(x: T, below: T) -> T {
     if x < T::ZERO { below } else { x }
-}
-
-/// Returns `x * share`, which tends to 0 as `x` tends to negative infinity.
-#[inline(always)]
-pub(crate) fn gate<T: Float>(x: T, share: T) -> T {
-    greater(x, T::MIN) * share
 }
 
 #[inline(always)]

@@ -6,7 +6,12 @@ use super::erf::erf;
 use super::exp::{exp, sigmoid};
 use super::log::ln_1p;
 use super::real::Real;
-use crate::elementwise::gate;
+
+/// Returns `x * share`, which tends to 0 as `x` tends to negative infinity.
+#[inline(always)]
+fn gate<T: Real>(x: T, share: T) -> T {
+    greater(x, T::MIN) * share
+}
 
 #[inline(always)]
 pub(super) fn gelu<T: Real, const FUSED: bool>(x: T) -> T {

@@ -17,6 +17,7 @@
 //! stated in units in the last place (ULP). The halves are computed as `f32` and rounded.
 
 mod activations;
+pub(crate) mod complex;
 mod erf;
 mod exp;
 mod log;

@@ -4,9 +4,9 @@
 use nd_index::internal::{Unwritten, vectorized};
 use nd_index::{Complex64, DType, Element, Inexact};
 
+use super::complex::{complex_ln, complex_tanh};
 use super::real::Real;
 use super::{activations, erf, exp, fusing, log, trig};
-use crate::elementwise::{complex_ln, complex_tanh};
 
 type Kernel<T> = fn(&[T], &mut Unwritten<'_, T>);
 

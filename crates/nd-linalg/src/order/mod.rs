@@ -63,7 +63,10 @@ pub enum Side {
 /// Each method with an axis fails when it does not exist.
 #[allow(clippy::missing_errors_doc)]
 pub trait SortExt<T: Ordered>: Sealed {
-    /// Sorts each lane along `axis` in place. It borrows up to twice a lane's memory, or 1 MiB.
+    /// Sorts each lane along `axis` in place.
+    ///
+    /// Along the last axis of a row-major array, each thread borrows up to twice a lane's memory, or
+    /// 1 MiB. Otherwise it also borrows a copy of the array.
     fn sort(&mut self, axis: impl Position) -> Result<()>;
 
     /// Returns a copy with each lane along `axis` sorted: NumPy's `np.sort`.

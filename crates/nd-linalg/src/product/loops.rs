@@ -4,6 +4,7 @@
 use nd_index::internal::{merge_run, split_mut, vectorized};
 use nd_index::{ArrayRef, Number, Order, Zip};
 
+use super::shares::{run, share};
 use super::tiles::Tiler;
 
 /// The rows and columns of the part of the right operand that is kept in cache at a time.
@@ -15,16 +16,18 @@ pub(super) const ROWS: usize = 4;
 
 /// Adds the product of two matrices to `out`, which is row-major. No length is 0.
 pub(super) fn add_product<T: Number>(out: &mut [T], left: &ArrayRef<T>, right: &ArrayRef<T>) {
-    let (k, n) = (right.shape()[0], right.shape()[1]);
-    let work = out.len().saturating_mul(k);
+    let (m, k, n) = (left.shape()[0], right.shape()[0], right.shape()[1]);
     if n < NARROW && k > 8 * NARROW {
-        return add_dot_products(out, left, right, work);
+        return add_dot_products(out, left, right, out.len().saturating_mul(k));
     }
     let (left, right) = (left.to_contiguous(Order::C), right.to_contiguous(Order::C));
     let (left, right) = left.as_slice().zip(right.as_slice()).expect("they are contiguous");
-    split_mut(out, n, work / 4, |rows, out| {
-        add_products(out, &left[rows.start * k..rows.end * k], right, [rows.len(), k, n]);
-    });
+    let rows = share(m, [m, k, n]);
+    if rows >= m {
+        return add_products(out, left, right, [m, k, n]);
+    }
+    let mut parts: Vec<_> = out.chunks_mut(rows * n).zip(left.chunks(rows * k)).collect();
+    run(&mut parts, |(out, left)| add_products(out, left, right, [out.len() / n, k, n]));
 }
 
 /// Adds the product of each `m` by `k` matrix of `left` and `k` by `n` matrix of `right` to `out`.

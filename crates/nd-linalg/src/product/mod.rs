@@ -5,6 +5,7 @@ mod direct;
 mod einsum;
 mod loops;
 mod matmul;
+pub(crate) mod shares;
 mod subscripts;
 #[allow(unsafe_code)]
 pub(crate) mod tiles;

@@ -6,31 +6,14 @@
 use faer::linalg::matmul::matmul;
 use faer::traits::Conjugate;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use nd_index::internal::{split_mut, thread_count};
 
 use super::views::multiply_by_tiles;
 use super::{Field, parallelism};
+use crate::product::shares::{run, share};
 use crate::product::tiles::Tiler;
 
-/// The fewest multiplications that repay a thread.
-const SHARE: usize = 1 << 18;
 /// Once every length is this, faer's kernels do best on its own threads, which pack an operand together.
 const LARGE: usize = 512;
-/// Parts start at multiples of this, so that they hold whole vectors.
-const ALIGN: usize = 16;
-
-/// Returns how much of `len` each thread takes, in a product of these lengths.
-fn share(len: usize, lengths: [usize; 3]) -> usize {
-    match lengths.into_iter().fold(1, usize::saturating_mul) / SHARE {
-        0 | 1 => len,
-        most => len.div_ceil(thread_count().min(most)).next_multiple_of(ALIGN),
-    }
-}
-
-/// Calls `f` on each part, each with a thread of its own.
-fn run<P: Send>(parts: &mut [P], f: impl Fn(&mut P) + Sync) {
-    split_mut(parts, 1, usize::MAX, |_, parts| parts.iter_mut().for_each(&f));
-}
 
 /// Calls `f` with parts of the columns of `matrix`, and the number of each part's first. Each column
 /// costs the product of `cost` in multiplications.
