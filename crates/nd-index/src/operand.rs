@@ -21,8 +21,9 @@ pub trait AsArray: Sealed {
 /// A scalar acts as an array of rank 0. An owned array of the result's shape lends its buffer to
 /// the result, so `2.0 * &a + &b - 1.0` allocates once.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is neither a `{T}` nor an array of `{T}`",
-    note = "element types never mix: convert an array with `.cast::<{T}>()`",
+    message = "`{Self}` is neither a `{T}` nor an `Array` or view of `{T}`",
+    note = "element types never mix: convert an array with `.cast::<{T}>()`, and write a float as `3.0`",
+    note = "write a list of values as `array![1, 2]`",
     note = "a `Result` needs `?`, a reference to a scalar needs `*`, and `usize` is not an element type"
 )]
 pub trait Operand<T>: Sized + Sealed<Of<T>> {

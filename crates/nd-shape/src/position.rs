@@ -70,7 +70,7 @@ pub fn resolve_index(op: &'static str, index: i128, axis: usize, len: usize) -> 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the index of an element",
     note = "write one position for each axis, as in `a[[i, j]]`",
-    note = "for ranges, use `a.slice(s![..])`"
+    note = "for ranges, use `a.slice(s![..])`; for a mask, `a.mask_select(&mask)`; for a list, `a.take(list, axis)`"
 )]
 pub trait ElementIndex: Sealed {
     #[doc(hidden)]

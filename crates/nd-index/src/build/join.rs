@@ -28,9 +28,12 @@ fn join<T: Copy + Send + Sync, A: AsArray<Elem = T>>(
     };
     if let Some(number) = views.iter().position(|view| !fits(view)) {
         let (first, other) = (arrays[0].as_array().shape(), arrays[number].as_array().shape());
-        let message = format_args!(
-            "array {number} of shape {other:?} does not fit {first:?} along axis {axis}"
-        );
+        let why = if views[number].rank() == views[0].rank() {
+            format_args!(" along axis {axis}")
+        } else {
+            format_args!(", which has another rank")
+        };
+        let message = format_args!("array {number} of shape {other:?} does not fit {first:?}{why}");
         return Err(Error::shapes(operation, first, other, message));
     }
     copy_end_to_end(operation, &views, axis)

@@ -198,7 +198,7 @@ fn bad_arguments_name_the_value_and_change_nothing() {
         (message(concat(Vec::<Array<u8>>::new(), 0)), "concat: needs at least one array"),
         (
             message(stack([&a, &v], 0)),
-            "stack: array 1 of shape [2] does not fit [2, 3] along axis 0",
+            "stack: array 1 of shape [2] does not fit [2, 3], which has another rank",
         ),
         (message(stack([&a], -4)), "stack: axis -4 is out of range for rank 3"),
         (message(v.tile([1 << 62, 2])), "tile: shape [4611686018427387904, 4] is too large"),
