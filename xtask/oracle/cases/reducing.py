@@ -166,6 +166,11 @@ def softmax(draw: Draw, name: str) -> Case:
     return Case([a], [axis], expect)
 
 
+def in_order(a: Arr, axis: int) -> Arr:
+    """With AVX-512, the default sort of NumPy 2.4 can leave `float16` out of order."""
+    return np.sort(native(a), ours.axis_of(a, axis), kind="stable")
+
+
 @covers(ORDERED, "sort sorted argsort top_k")
 def sort(draw: Draw, name: str) -> Case:
     a = draw.array()
@@ -173,9 +178,7 @@ def sort(draw: Draw, name: str) -> Case:
     if name == "argsort":
         return Case([a], [axis], lambda: ours.ranking(a, axis))
     if name != "top_k":
-        return Case(
-            [a], [axis], lambda: ours.any_zero(np.sort(native(a), ours.axis_of(a, axis)), a.dtype)
-        )
+        return Case([a], [axis], lambda: ours.any_zero(in_order(a, axis), a.dtype))
     k = draw.randint(0, min(a.shape, default=0) + draw.slips())
 
     def expect() -> object:
@@ -199,7 +202,7 @@ def unique(draw: Draw, name: str) -> Case:
 @covers(ORDERED, "searchsorted isin")
 def search(draw: Draw, name: str) -> Case:
     a, side = draw.array(), draw.choice(["Left", "Right"])
-    known = np.sort(native(draw.values((draw.length(200),))))
+    known = in_order(draw.values((draw.length(200),)), 0)
     if name == "isin":
         return Case([a, known.astype(a.dtype)], [], lambda: np.isin(native(a), known))
     rule: Any = side.lower()
