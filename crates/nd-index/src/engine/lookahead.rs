@@ -1,7 +1,8 @@
 //! Asking for memory before a kernel needs it.
 //!
 //! The hardware's own prefetcher cannot follow tiles, or short rows that lie apart. On long runs it
-//! needs help only where a cheap kernel fills a new array: elsewhere, asking costs more than it gains.
+//! needs help only where a cheap kernel fills a new array, and not on AMD's cores: elsewhere, asking
+//! costs more than it gains.
 
 use nd_shape::plan::{MAX_OPERANDS, Plan, Style};
 
@@ -11,9 +12,17 @@ use super::{Access, Kernel, Run, Stream};
 /// Operands with fewer bytes than this, together, may well be in a core's own cache.
 const UNCACHED: usize = 4 << 20;
 /// How many bytes ahead of the kernel to ask.
-const DISTANCE: usize = 4 << 10;
+pub(super) const DISTANCE: usize = 4 << 10;
 /// How many bytes of the widest operand the kernel gets between requests.
 const PIECE: usize = 1 << 10;
+
+/// Only AMD's cores have SSE4a.
+fn is_amd() -> bool {
+    #[cfg(all(feature = "std", target_arch = "x86_64"))]
+    return std::is_x86_feature_detected!("sse4a");
+    #[cfg(not(all(feature = "std", target_arch = "x86_64")))]
+    false
+}
 
 /// Feeds a kernel in pieces, and asks for what it will need some pieces later.
 pub(super) struct Lookahead {
@@ -35,7 +44,8 @@ impl Lookahead {
         if len.saturating_mul(sizes.clone().fold(0, usize::saturating_add)) < UNCACHED {
             return None;
         }
-        let is_copy_like = cost == 1 && streams.iter().any(|stream| stream.access == Access::Write);
+        let helps_long_runs =
+            cost == 1 && !is_amd() && streams.iter().any(|stream| stream.access == Access::Write);
         let ((rows, cols), mut all) = (plan.block_shape(), [(0, 0); MAX_OPERANDS]);
         for (i, size) in sizes.clone().enumerate().filter(|&(_, size)| size > 0) {
             let (row_stride, row_bytes) = (plan.row_strides()[i], cols * size);
@@ -43,7 +53,7 @@ impl Lookahead {
                 _ if plan.col_strides()[i] != 1 => 0,
                 Style::Tiled => row_bytes as isize,
                 _ if rows == 1 || row_stride == cols as isize => {
-                    if is_copy_like {
+                    if helps_long_runs {
                         DISTANCE as isize
                     } else {
                         0

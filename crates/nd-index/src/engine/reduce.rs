@@ -9,8 +9,9 @@ use core::{ptr, slice};
 use nd_shape::internal::AxisSet;
 use nd_shape::plan::{Block, Blocks, Direction, MAX_OPERANDS, Reduction, SLOTS};
 
+use super::lookahead::DISTANCE;
 use super::movers::{Grid, move_block};
-use super::simd::vectorized;
+use super::simd::{prefetch, vectorized};
 use super::stage::{self, Arena, Stage};
 use super::{Kernel, Stream, layouts, threads};
 use crate::Array;
@@ -85,18 +86,16 @@ fn fold_in_lanes<A: Copy, const LANES: usize>(
 ) -> A {
     vectorized(move || {
         let (rows, tail) = values.as_chunks::<LANES>();
-        // Reading from four places at once keeps more of the memory system at work.
-        let quarter = rows.len() / 4;
-        let part = |i: usize| &rows[i * quarter..][..quarter];
-        let groups = part(0).iter().zip(part(1)).zip(part(2).iter().zip(part(3)));
+        let (groups, rows) = rows.as_chunks::<4>();
         let mut lanes = [identity; LANES];
         lanes[..tail.len()].copy_from_slice(tail);
-        for row in &rows[4 * quarter..] {
+        for row in rows {
             for i in 0..LANES {
                 lanes[i] = merge(lanes[i], row[i]);
             }
         }
-        for ((a, b), (c, d)) in groups {
+        for group @ [a, b, c, d] in groups {
+            prefetch(group.as_ptr().cast::<u8>().wrapping_add(DISTANCE), size_of_val(group));
             for i in 0..LANES {
                 lanes[i] = merge(lanes[i], merge(merge(a[i], b[i]), merge(c[i], d[i])));
             }
