@@ -27,6 +27,7 @@ pub(crate) struct Task {
     pub(crate) right: Grid,
     /// The rows, the inner length and the columns. None is 0.
     pub(crate) lengths: [usize; 3],
+    #[allow(dead_code, reason = "only the kernels read it, and some targets have none")]
     pub(crate) alpha: f64,
     /// If not, `out` is never read.
     pub(crate) accumulates: bool,
