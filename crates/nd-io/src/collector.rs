@@ -52,7 +52,8 @@ impl<'a> Collector<'a> {
         if self.seen.insert(name.into()) {
             return Ok(());
         }
-        let message = format_args!("two arrays are named {:?}", excerpt(name));
+        let name = excerpt(name);
+        let message = format_args!("two arrays are named {name:?}");
         Err(Error::new(self.archive.format.name(), ErrorKind::Format, message))
     }
 

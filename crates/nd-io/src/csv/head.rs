@@ -208,10 +208,9 @@ impl Finder<'_> {
             ))),
             ([_, row, ..], _) => {
                 let column = self.cells(row).first().map_or(0, |cell| cell.0);
-                let rest = format_args!(
-                    "is not a number, nor is any cell in the first {} rows",
-                    rows.len()
-                );
+                let count = rows.len();
+                let rest =
+                    format_args!("is not a number, nor is any cell in the first {count} rows");
                 Err(row.refuse_cell(column, rest))
             }
         }

@@ -128,9 +128,9 @@ fn write_named(out: &mut dyn Write, arrays: &[Named<'_>]) -> Result<()> {
     let mut parts = Vec::new();
     for &(name, array) in arrays {
         let Some(&(_, flag)) = PARTS.iter().find(|(part, _)| *part == name) else {
+            let name = excerpt(name);
             let message = format_args!(
-                "a data set has features, labels, features_mask and labels_mask, but no {:?}",
-                excerpt(name)
+                "a data set has features, labels, features_mask and labels_mask, but no {name:?}"
             );
             return Err(Error::invalid(NAME, message));
         };
