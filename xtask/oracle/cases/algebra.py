@@ -41,10 +41,10 @@ def bilinear(
 @covers(NUMBER, "matmul gemm")
 def matmul(draw: Draw, name: str) -> Case:
     batch, m, k, n = batch_of(draw), side(draw), side(draw), side(draw)
-    if not draw.small and draw.chance(0.05):
-        batch, (m, k, n) = (), draw.sample([410, 70, 33], 3)
+    if not draw.small and draw.chance(0.15):
+        batch, (m, k, n) = (), draw.sample([410, 70, 33, 1], 3)
     left = (k,) if draw.chance(0.1) else (*batch, m, k)
-    right = (k,) if draw.chance(0.1) else (*draw.partner(batch), k + draw.slips(), n)
+    right = (k,) if draw.chance(0.2) else (*draw.partner(batch), k + draw.slips(), n)
     if name == "matmul":
         return bilinear([draw.values(shape, "finite") for shape in (left, right)], [], np.matmul, k)
 

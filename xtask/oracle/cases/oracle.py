@@ -14,6 +14,8 @@ from wire import ask, lay
 FAMILIES = ["elementwise", "reducing", "moving", "algebra"]
 # How many small cases are tried in search of a short reproducer.
 RETRIES = 200
+# These choose among many kernels by size, layout and type, so they get several times the cases.
+WEIGHTS = {"matmul": 10, "gemm": 3, "sorted": 3, "solve": 3, "eigh": 3, "svd": 3}
 
 
 @dataclass
@@ -53,15 +55,16 @@ def trial(name: str, dtype: DType, seed: str, small: bool = False) -> Trial:
     return Trial(size, isinstance(wanted, Exception), fault)
 
 
-def main(seed: int, count: int, names: list[str]) -> bool:
+def main(seed: int, least: int, names: list[str]) -> bool:
     for family in FAMILIES:
         import_module(family)
     if unknown := set(names) - set(MAKERS):
         sys.exit(f"there is no operation {min(unknown)!r}; they are {', '.join(sorted(MAKERS))}")
-    rounds, tally = -(-count // len(MAKERS)), Counter[str]()
+    rounds, tally = -(-least // len(MAKERS)), Counter[str]()
     for name in names or MAKERS:
         dtypes, before = MAKERS[name][0], tally.copy()
-        for number in range(rounds):
+        count = rounds * WEIGHTS.get(name, 1)
+        for number in range(count):
             dtype, key = dtypes[number % len(dtypes)], f"{seed} {name} {number}"
             found = trial(name, dtype, key)
             tally["cases"] += 1
@@ -71,7 +74,7 @@ def main(seed: int, count: int, names: list[str]) -> bool:
                 retries = (trial(name, dtype, f"{key} {i}", small=True) for i in range(RETRIES))
                 failures = [found, *(retry for retry in retries if retry.mismatch)]
                 print(min(failures, key=lambda each: each.size).mismatch, file=sys.stderr)
-        if rounds >= 30 and (tally - before)["refused"] > 0.75 * rounds:
+        if count >= 30 and (tally - before)["refused"] > 0.75 * count:
             sys.exit(f"nearly all cases of {name} must fail, so they test little")
     summary = f"{tally['cases']} cases of {len(names or MAKERS)} operations"
     summary += f", of which {tally['refused']} must fail: {tally['mismatches']} mismatches"

@@ -282,9 +282,8 @@ fn inverse<T: Number>(matrices: &ArrayRef<T>) -> Result<Array<T>> {
     if const { !T::DTYPE.is_integer() } {
         return crate::DecomposeExt::inv(matrices.retype::<T::Mean>()).map(Array::into_retyped);
     }
-    let message = format_args!(
-        "a negative power needs a back end and a floating-point type, not {}",
-        matrices.dtype()
-    );
+    let dtype = matrices.dtype();
+    let message =
+        format_args!("a negative power needs a back end and a floating-point type, not {dtype}");
     Err(Error::new("matrix_power", nd_index::ErrorKind::DType, message))
 }
