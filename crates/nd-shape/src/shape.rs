@@ -24,8 +24,6 @@ pub trait Shape: Sealed {
 
 macro_rules! shapes {
     ($([$($generics:tt)*] $type:ty => |$this:ident| $lengths:expr;)*) => {$(
-
-
         impl<$($generics)*> Shape for $type {
             #[inline(always)]
             fn lengths(&self) -> &[usize] {
