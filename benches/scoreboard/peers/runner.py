@@ -27,11 +27,12 @@ def measure(operation: Operation, inputs: list[Any]) -> float:
 
 
 def main(operations: Mapping[str, Operation], convert: Operation, version: str) -> None:
-    """Runs the cases in the arguments. `convert` makes an input from a NumPy array."""
-    library, task, folder, *cases = sys.argv[1:]
-    print("version", version)
-    for case, name in (case.split(":") for case in cases):
+    """Runs the cases that it reads. `convert` makes an input from a NumPy array."""
+    library, task, folder = sys.argv[1:]
+    print("version", version, flush=True)
+    for case, name in (line.strip().split(":") for line in sys.stdin):
         if name not in operations:
+            print(case, flush=True)
             continue
         source = Path(folder, "inputs")
         arrays = [convert(np.load(path)) for path in sorted(source.glob(f"{case}-*.npy"))]
@@ -42,3 +43,4 @@ def main(operations: Mapping[str, Operation], convert: Operation, version: str) 
         results = operations[name](*inputs)
         for number, result in enumerate(results if isinstance(results, tuple) else [results]):
             np.save(Path(folder, library, f"{case}-{number}.npy"), np.asarray(result))
+        print(case, flush=True)

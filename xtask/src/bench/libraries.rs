@@ -1,6 +1,5 @@
 //! Setting up and starting the program that runs each library.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -8,6 +7,7 @@ use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
 
 use super::results::Case;
+use super::runner::Runner;
 use crate::tools;
 
 pub(super) const OURS: &str = "nd4rs";
@@ -43,20 +43,14 @@ impl Library {
         command.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE")
     }
 
-    /// Runs a task under a name, and returns each line that it prints by its first word.
-    pub(super) fn run<'c>(
+    /// Starts the program on a task, under a name.
+    pub(super) fn start(
         &self,
         shell: &Shell,
-        (name, task): (&str, &str),
+        [name, task]: [&str; 2],
         folder: &Path,
-        cases: impl IntoIterator<Item = &'c Case>,
-    ) -> Result<BTreeMap<String, String>> {
-        let cases = cases.into_iter().map(|case| format!("{}:{}", case.id, case.operation));
-        let output = self.command(shell).args([name, task]).arg(folder).args(cases).read()?;
-        let is_ours =
-            |(key, _): &(&str, &str)| *key == "version" || key.ends_with(char::is_numeric);
-        let pairs = output.lines().filter_map(|line| line.split_once(' ')).filter(is_ours);
-        Ok(pairs.map(|(key, value)| (key.into(), value.into())).collect())
+    ) -> Result<Runner> {
+        Runner::start(self.command(shell).args([name, task]).arg(folder).into())
     }
 }
 

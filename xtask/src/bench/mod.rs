@@ -4,6 +4,7 @@ mod chart;
 mod libraries;
 mod report;
 mod results;
+mod runner;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
 use self::libraries::{Library, OURS, PEERS_FOLDER};
-use self::results::{Case, Results};
+use self::results::Results;
 use crate::tools;
 
 const PAGE: &str = "docs/performance.md";
@@ -59,8 +60,8 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     check(shell, &libraries, &folder, &mut results)?;
     time(shell, &libraries, &folder, options.rounds, &mut results)?;
     for case in results.cases.iter_mut().filter(|case| SCALED.as_flattened().contains(&&*case.id)) {
-        let output = libraries[0].run(shell, (OURS, "peak"), &folder, [&*case])?;
-        case.peak_bytes = output[&case.id].parse().ok();
+        let bytes = libraries[0].start(shell, [OURS, "peak"], &folder)?.run(case)?;
+        case.peak_bytes = bytes.map(|bytes| bytes as _);
     }
     shell.remove_path(folder)?;
 
@@ -80,7 +81,14 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
 fn check(shell: &Shell, libraries: &[Library], folder: &Path, results: &mut Results) -> Result<()> {
     let checked: Vec<_> = results.cases.iter().filter(|case| !case.is_extra()).cloned().collect();
     shell.create_dir(folder.join("inputs"))?;
-    libraries[0].run(shell, ("inputs", "save"), folder, &checked)?;
+    let save = |library: &Library, name| {
+        let mut runner = library.start(shell, [name, "save"], folder)?;
+        checked
+            .iter()
+            .filter(|case| library.takes(case))
+            .try_for_each(|case| runner.run(case).map(drop))
+    };
+    save(&libraries[0], "inputs")?;
     let Some(numpy) = libraries.iter().find(|library| library.name == "numpy") else {
         eprintln!("Without NumPy, no result is checked.");
         return Ok(());
@@ -89,7 +97,7 @@ fn check(shell: &Shell, libraries: &[Library], folder: &Path, results: &mut Resu
     for library in [numpy].into_iter().chain(libraries.iter().filter(|l| l.name != "numpy")) {
         let (name, own) = (library.name, shell.create_dir(folder.join(library.name))?);
         eprintln!("Checking {name}");
-        library.run(shell, (name, "save"), folder, checked.iter().filter(|c| library.takes(c)))?;
+        save(library, name)?;
         if name == "numpy" {
             continue;
         }
@@ -112,6 +120,7 @@ fn check(shell: &Shell, libraries: &[Library], folder: &Path, results: &mut Resu
     Ok(cmd!(shell, "sync").quiet().run()?)
 }
 
+/// The libraries take turns at each case, so that a slow spell of the machine falls on them all.
 fn time(
     shell: &Shell,
     libraries: &[Library],
@@ -120,17 +129,24 @@ fn time(
     results: &mut Results,
 ) -> Result<()> {
     let mut samples = BTreeMap::<(String, &str), Vec<f64>>::new();
-    for (round, library) in (1..=rounds).flat_map(|round| libraries.iter().map(move |l| (round, l)))
-    {
-        eprintln!("Round {round}: {}", library.name);
-        let counts = |case: &&Case| {
-            library.takes(case) && !case.wrong.iter().any(|name| name == library.name)
-        };
-        let cases = results.cases.iter().filter(counts);
-        for (key, value) in library.run(shell, (library.name, "time"), folder, cases)? {
-            match &*key {
-                "version" => drop(results.versions.insert(library.name.into(), value)),
-                _ => samples.entry((key, library.name)).or_default().push(value.parse()?),
+    for round in 1..=rounds {
+        eprintln!("Round {round}");
+        let mut runners = Vec::new();
+        for library in libraries {
+            let runner = library.start(shell, [library.name, "time"], folder)?;
+            if !runner.version.is_empty() {
+                results.versions.insert(library.name.into(), runner.version.clone());
+            }
+            runners.push((library, runner));
+        }
+        for case in &results.cases {
+            for (library, runner) in &mut runners {
+                if library.takes(case)
+                    && !case.wrong.iter().any(|name| name == library.name)
+                    && let Some(time) = runner.run(case)?
+                {
+                    samples.entry((case.id.clone(), library.name)).or_default().push(time);
+                }
             }
         }
     }

@@ -3,6 +3,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Scanner;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 
@@ -11,8 +12,8 @@ public final class Runner {
   public static void main(String[] arguments) throws Exception {
     String library = arguments[0], task = arguments[1], folder = arguments[2];
     System.out.println("version 1.0.0-M2.1 on Java " + Runtime.version().feature());
-    for (String name : List.of(arguments).subList(3, arguments.length)) {
-      String id = name.split(":")[0];
+    for (var lines = new Scanner(System.in); lines.hasNextLine(); ) {
+      String name = lines.nextLine(), id = name.split(":")[0], figure = "";
       List<INDArray> inputs = new ArrayList<>();
       for (File file; (file = numbered(folder, "inputs", id, inputs.size())).exists(); ) {
         inputs.add(Nd4j.createFromNpyFile(file));
@@ -20,7 +21,7 @@ public final class Runner {
       String stem = Path.of(folder, "inputs", id).toString();
       var operation = Operations.of(name.split(":")[1], inputs.toArray(INDArray[]::new), stem);
       if (operation != null && task.equals("time")) {
-        System.out.println(id + " " + measure(operation, inputs));
+        figure = String.valueOf(measure(operation, inputs));
       } else if (operation != null) {
         INDArray[] results = operation.call();
         for (int n = 0; n < results.length; n++) {
@@ -28,6 +29,7 @@ public final class Runner {
         }
       }
       System.gc();
+      System.out.println(id + " " + figure);
     }
   }
 

@@ -1,0 +1,58 @@
+//! Talking to a library's running program.
+
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use super::results::Case;
+
+/// A program that is frozen between its turns, so that its idle threads cannot disturb another's.
+pub(super) struct Runner {
+    child: Child,
+    output: Lines<BufReader<ChildStdout>>,
+    pub(super) version: String,
+}
+
+impl Runner {
+    pub(super) fn start(mut command: Command) -> Result<Self> {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let output = BufReader::new(child.stdout.take().context("it has no output")?).lines();
+        let mut runner = Self { child, output, version: String::new() };
+        runner.version = runner.answer("version")?;
+        Ok(runner)
+    }
+
+    /// Runs a case, and returns its figure if there is one.
+    pub(super) fn run(&mut self, case: &Case) -> Result<Option<f64>> {
+        self.signal("CONT")?;
+        let input = self.child.stdin.as_mut().context("it has no input")?;
+        writeln!(input, "{}:{}", case.id, case.operation)?;
+        let figure = self.answer(&case.id)?;
+        Ok((!figure.is_empty()).then(|| figure.parse()).transpose()?)
+    }
+
+    /// Waits for the line that starts with `word`, and returns the rest of it.
+    fn answer(&mut self, word: &str) -> Result<String> {
+        loop {
+            let line =
+                self.output.next().with_context(|| format!("a program ended at {word}"))??;
+            let (first, rest) = line.split_once(' ').unwrap_or((&line, ""));
+            if first == word {
+                return self.signal("STOP").map(|()| rest.into());
+            }
+        }
+    }
+
+    fn signal(&self, name: &str) -> Result<()> {
+        let script = format!("kill -{name} {}", self.child.id());
+        ensure!(Command::new("sh").args(["-c", &script]).status()?.success(), "{script} failed");
+        Ok(())
+    }
+}
+
+impl Drop for Runner {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
