@@ -54,12 +54,21 @@ macro_rules! plain {
 /// The same as `as`, which LLVM does not vectorise from a float to an integer.
 macro_rules! clamped {
     ($x:ident) => {{
-        let is_within = ($x > Self::MIN as _) & ($x < Self::MAX as _);
-        let within = if is_within { $x } else { 0.0 };
+        let (least, most) = (Self::MIN as _, Self::MAX as _);
+        let number = if $x.is_nan() { 0.0 } else { $x };
+        let raised = if number > least { number } else { least };
+        // Only as an `f32` is the greatest `i32` rounded, and then it is out of range.
+        let is_rounded = size_of_val(&$x) == size_of::<Self>();
+        let within = if raised < most {
+            raised
+        } else if is_rounded {
+            least
+        } else {
+            most
+        };
         // SAFETY: it is finite, and within this type, whose values an `i32` holds.
         let whole = unsafe { within.to_int_unchecked::<i32>() } as Self;
-        let whole = if $x >= Self::MAX as _ { Self::MAX } else { whole };
-        if $x <= Self::MIN as _ { Self::MIN } else { whole }
+        if is_rounded && raised >= most { Self::MAX } else { whole }
     }};
 }
 

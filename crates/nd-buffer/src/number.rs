@@ -3,7 +3,7 @@
 use core::hash::Hash;
 use core::ops::{BitAnd, BitOr, BitXor, Not};
 
-use crate::{Complex, Element, Float, Ordered, bf16, f16};
+use crate::{Complex, DType, Element, Float, Ordered, bf16, f16};
 
 /// An element type with arithmetic: all but `bool`.
 ///
@@ -92,14 +92,30 @@ macro_rules! number {
     )*};
 }
 
+/// Returns `divide(a, b)`, or 0 if `b` is. CPUs divide vectors only of floats, whose quotient truncates
+/// to the right integer if they have some bits to spare.
+#[inline(always)]
+fn quotient<T: Integer>(a: T, b: T, divide: impl Fn(T, T) -> T) -> T {
+    let (a, b) = if b == T::ZERO { (T::ZERO, T::ONE) } else { (a, b) };
+    let whole = match T::DTYPE {
+        DType::I8 | DType::U8 | DType::I16 | DType::U16 => {
+            (a.cast::<f32>() / b.cast::<f32>()).cast()
+        }
+        DType::I32 => (a.cast::<f64>() / b.cast::<f64>()).cast(),
+        _ => return divide(a, b),
+    };
+    // Only this divisor can overflow, where the cast would not wrap.
+    if b.cast::<i32>() == -1 { a.negated() } else { whole }
+}
+
 macro_rules! integers {
     ($($type:ty)*) => {$(
         number!($type, |a, b|
             a.wrapping_add(b),
             a.wrapping_sub(b),
             a.wrapping_mul(b),
-            if b == 0 { 0 } else { a.wrapping_div(b) },
-            if b == 0 { 0 } else { a.wrapping_rem(b) },
+            quotient(a, b, <$type>::wrapping_div),
+            a.minus(quotient(a, b, <$type>::wrapping_div).times(b)).times((b != 0).into()),
             a.wrapping_neg()
         );
 
