@@ -12,7 +12,12 @@ use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, AsArray, CowArray, Operand
 fn equal<T: PartialEq>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> bool {
     left.shape() == right.shape()
         && match (left.as_slice(), right.as_slice()) {
-            (Some(left), Some(right)) => left == right,
+            // Comparing whole chunks, with no early exit, is vectorised.
+            (Some(left), Some(right)) => {
+                left.chunks(256).zip(right.chunks(256)).all(|(left, right)| {
+                    left.iter().zip(right).fold(true, |same, (a, b)| same & (a == b))
+                })
+            }
             _ => left.iter().eq(right.iter()),
         }
 }

@@ -25,6 +25,15 @@ impl<T: Copy> ArrayRef<T> {
         self.copy_into_layout(operation, self.layout().to_order(order))
     }
 
+    /// Returns the elements as a row-major array, which is a copy only if it must be.
+    #[doc(hidden)]
+    pub fn row_major_in(&self, operation: &'static str) -> Result<CowArray<'_, T>> {
+        match self.is_contiguous(Order::C) {
+            true => Ok(self.view().into()),
+            false => self.copy_in(operation, Order::C).map(CowArray::from),
+        }
+    }
+
     /// Drops leading axes of length 1 until the rank is `rank`, as NumPy does to assigned values.
     pub(crate) fn without_extra_axes(&self, rank: usize) -> ArrayView<'_, T> {
         let extra =

@@ -51,6 +51,9 @@ impl<T: Element> ArrayRef<T> {
         if const { matches!((T::DTYPE, U::DTYPE), (DType::F32, DType::F16)) } {
             return or_panic(runs::narrow(self.retype())).into_retyped();
         }
+        if const { matches!((T::DTYPE, U::DTYPE), (DType::F16, DType::F32)) } {
+            return or_panic(runs::widen(self.retype())).into_retyped();
+        }
         Zip::of("cast", self).map(T::cast::<U>)
     }
 }

@@ -77,8 +77,8 @@ pub mod internal {
     pub use crate::build::chunks::{Unwritten, build_by_writing, build_in_chunks};
     pub use crate::compare::{greater, is_nan, lesser};
     pub use crate::elementwise::{Op, binary, or_panic, update, zip_with};
+    pub use crate::engine::merge::{fold as merge_run, fold_rows as merge_rows, max_run};
     pub use crate::engine::movers::{Grid, move_block};
-    pub use crate::engine::reduce::{fold as merge_run, max_run};
     pub use crate::engine::simd::{Level, fused, prefetch, vectorized, with_level};
     #[cfg(feature = "std")]
     pub use crate::engine::threads::scoped;
@@ -87,7 +87,7 @@ pub mod internal {
     pub use crate::operators::check_divisor;
     #[cfg(feature = "serde")]
     pub use crate::serial::{Elements, Scalar, from_scalars};
-    pub use crate::zip::runs::{map_runs, update_runs};
+    pub use crate::zip::runs::{map_runs, reduce_widened, update_runs};
 }
 
 mod sealed {

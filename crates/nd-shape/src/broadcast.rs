@@ -67,7 +67,8 @@ impl Layout {
 
     /// Returns the stride along `axis` of a shape of `rank` axes that this layout broadcasts to.
     #[inline]
-    pub(crate) fn broadcast_stride(&self, axis: usize, rank: usize) -> isize {
+    #[doc(hidden)]
+    pub fn broadcast_stride(&self, axis: usize, rank: usize) -> isize {
         let (shape, strides) = self.parts();
         match (axis + shape.len()).checked_sub(rank) {
             Some(own) if shape[own] != 1 => strides[own],

@@ -10,16 +10,18 @@ fn c<const N: usize>(shape: [usize; N]) -> Layout {
 
 #[test]
 fn the_loop_suits_the_strides() -> Result<()> {
-    let (square, narrow) = (c([512, 512]), c([9000, 3]));
+    let (square, narrow) = (c([1024, 1024]), c([9000, 3]));
     for (result, operand, style) in [
         (&square, square.clone(), Style::Contiguous),
         (&square.transpose(), square.transpose(), Style::Contiguous),
         (&narrow, narrow.clone(), Style::Contiguous),
-        (&square, c([512]), Style::Contiguous),
-        (&square, c([512, 1]), Style::Broadcast),
+        (&square, c([1024]), Style::Contiguous),
+        (&square, c([1024, 1]), Style::Broadcast),
+        (&c([9000, 40]), c([9000, 1]), Style::ShortRows),
+        (&c([9000, 40]), c([40, 9000]).transpose(), Style::ShortRows),
         (&square, square.transpose(), Style::Tiled),
         (&narrow, c([3]), Style::ShortRows),
-        (&square, c([512, 1024]).slice(s![.., ..;2])?.0, Style::Strided),
+        (&square, c([1024, 2048]).slice(s![.., ..;2])?.0, Style::Strided),
     ] {
         let plan = Plan::unordered(result.shape(), &[result, &operand], 4096);
         assert_eq!(plan.style(), style, "{operand:?}");
@@ -32,9 +34,10 @@ fn the_loop_suits_the_strides() -> Result<()> {
 #[test]
 fn reductions_run_along_memory() {
     for (input, axis, direction) in [
-        (c([2000, 2000]), 1, Direction::Along),
+        (c([2000, 3000]), 1, Direction::Along),
+        (c([2000, 40]), 1, Direction::Rows),
         (c([2000, 2000]), 0, Direction::Across),
-        (c([2000, 2000]).transpose(), 0, Direction::Along),
+        (c([2000, 3000]).transpose(), 0, Direction::Along),
         (c([9000, 3]), 0, Direction::Stacked),
         (c([9000, 3]), 1, Direction::Across),
     ] {

@@ -8,6 +8,9 @@ use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Position, Result};
 use crate::engine::{self, Access, Stream, threads};
 use crate::{Array, ArrayView, AsArray};
 
+/// About how many elements of one array repay planning a copy.
+const PIECE: usize = 1 << 14;
+
 /// Joins `arrays` along `axis`, after `prepare` has given each the axes that it needs.
 fn join<T: Copy + Send + Sync, A: AsArray<Elem = T>>(
     operation: &'static str,
@@ -55,18 +58,30 @@ fn copy_end_to_end<T: Copy + Send + Sync>(
     let places: Vec<_> = views.iter().map(place).collect();
     let layout = Layout::contiguous(shape, Order::C).during(operation)?;
 
+    // Where the views take turns in memory, all fill one slab before the next, while it is in cache.
+    let (rows, total) = (layout.shape()[0], layout.len());
+    let slabs = if axis == 0 { 1 } else { (total / views.len() / PIECE).clamp(1, rows.max(1)) };
+    let height = rows.div_ceil(slabs).max(1);
+    let slabs = rows.div_ceil(height);
     // Pieces too small to share among threads are shared out whole.
-    let work = if views.iter().any(|view| threads::repay(view.len())) { 0 } else { layout.len() };
-    // SAFETY: the places cover the axis once, so each piece of the new buffer is written once, by a
-    // view of its shape.
+    let is_large = |view: &ArrayView<'_, T>| threads::repay(view.len() / slabs.max(1));
+    let work = if views.iter().any(is_large) { 0 } else { total };
+    // SAFETY: the places cover the axis once and the slabs the first axis, so each piece of the new
+    // buffer is written once, by a view of its shape.
     unsafe {
-        Array::build(operation, &layout, layout.len(), |ptr: *mut T| {
+        Array::build(operation, &layout, total, |ptr: *mut T| {
             let whole = Stream::new(ptr, &layout, Access::Write);
-            threads::split(views.len(), work, &|numbers| {
-                for number in numbers {
-                    let (piece, offset) = layout.narrow(places[number].clone(), axis);
-                    let target = Stream { ptr: whole.at(offset), layout: &piece, ..whole };
-                    engine::copy(target, Stream::read(&views[number]));
+            threads::split(slabs * views.len(), work, &|tasks| {
+                for (slab, number) in tasks.map(|task| (task / views.len(), task % views.len())) {
+                    let (place, offset) = layout.narrow(places[number].clone(), axis);
+                    let part = slab * height..place.shape()[0].min((slab + 1) * height);
+                    let source = Stream::read(&views[number]);
+                    let [(to, skip), (from, start)] =
+                        [&place, source.layout].map(|layout| layout.narrow(part.clone(), 0));
+                    engine::copy(
+                        Stream { ptr: whole.at(offset + skip), layout: &to, ..whole },
+                        Stream { ptr: source.at(start), layout: &from, ..source },
+                    );
                 }
             });
         })

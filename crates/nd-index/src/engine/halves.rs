@@ -80,6 +80,20 @@ pub(crate) unsafe fn narrow(run: &Run) {
     }
 }
 
+/// Writes the run at the second pointer, widened, at the first.
+///
+/// # Safety
+/// They must be valid for `run.len` elements of `f32` and `f16`.
+pub(crate) unsafe fn widen(run: &Run) {
+    let (to, from) = (run.ptrs[0].cast::<f32>(), run.ptrs[1].cast::<f16>());
+    // SAFETY: the caller's promise.
+    unsafe {
+        for i in vectors::widen(to, from, run.len)..run.len {
+            to.add(i).write(from.add(i).read().cast());
+        }
+    }
+}
+
 /// Each does the elements that fill whole vectors, if the CPU can, and returns how many that was.
 /// Each needs what its namesake above needs.
 #[cfg(all(feature = "std", target_arch = "x86_64", target_feature = "sse2"))]
@@ -107,6 +121,22 @@ mod vectors {
         unsafe fn convert(to: *mut f16, from: *const f32, len: usize) -> usize {
             // SAFETY: `fill` asks only for elements of the run.
             unsafe { fill(to, len, |i| _mm256_loadu_ps(from.add(i))) }
+        }
+        // SAFETY: the caller's promise, and these levels have F16C.
+        if Level::current() >= Level::Avx2 { unsafe { convert(to, from, len) } } else { 0 }
+    }
+
+    pub(super) unsafe fn widen(to: *mut f32, from: *const f16, len: usize) -> usize {
+        #[target_feature(enable = "f16c")]
+        unsafe fn convert(to: *mut f32, from: *const f16, len: usize) -> usize {
+            for i in 0..len / 8 {
+                // SAFETY: these eight elements are within the runs.
+                unsafe {
+                    let halves = _mm_loadu_si128(from.add(8 * i).cast());
+                    _mm256_storeu_ps(to.add(8 * i), _mm256_cvtph_ps(halves));
+                }
+            }
+            len - len % 8
         }
         // SAFETY: the caller's promise, and these levels have F16C.
         if Level::current() >= Level::Avx2 { unsafe { convert(to, from, len) } } else { 0 }
@@ -144,6 +174,10 @@ mod vectors {
     use nd_buffer::f16;
 
     pub(super) unsafe fn narrow(_: *mut f16, _: *const f32, _: usize) -> usize {
+        0
+    }
+
+    pub(super) unsafe fn widen(_: *mut f32, _: *const f16, _: usize) -> usize {
         0
     }
 

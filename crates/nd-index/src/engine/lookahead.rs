@@ -6,7 +6,7 @@
 
 use nd_shape::plan::{MAX_OPERANDS, Plan, Style};
 
-use super::simd::prefetch;
+use super::simd::{Level, prefetch};
 use super::{Access, Kernel, Run, Stream};
 
 /// Operands with fewer bytes than this, together, may well be in a core's own cache.
@@ -17,11 +17,18 @@ pub(super) const DISTANCE: usize = 4 << 10;
 const PIECE: usize = 1 << 10;
 
 /// Only AMD's cores have SSE4a.
+#[inline]
 fn is_amd() -> bool {
     #[cfg(all(feature = "std", target_arch = "x86_64"))]
     return std::is_x86_feature_detected!("sse4a");
     #[cfg(not(all(feature = "std", target_arch = "x86_64")))]
     false
+}
+
+/// Tells whether a fold gains by asking. On AMD's cores before AVX-512, it loses a tenth.
+#[inline]
+pub(super) fn helps_folds() -> bool {
+    !is_amd() || Level::current() == Level::Avx512
 }
 
 /// Feeds a kernel in pieces, and asks for what it will need some pieces later.

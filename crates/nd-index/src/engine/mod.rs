@@ -8,6 +8,7 @@
 pub(crate) mod halves;
 pub(crate) mod indexed;
 mod lookahead;
+pub(crate) mod merge;
 pub(crate) mod movers;
 pub(crate) mod reduce;
 pub(crate) mod simd;
@@ -24,8 +25,12 @@ use nd_shape::plan::{MAX_OPERANDS, POSITION, Plan, Style};
 use nd_shape::{Layout, Order};
 
 use self::lookahead::Lookahead;
+use self::movers::{Grid, move_block};
 use self::stage::{Arena, Stage};
 use crate::ArrayRef;
+
+/// A matrix with no longer sides than this is copied as one block, with no plan.
+const SMALL_SIDE: usize = 64;
 
 /// What a kernel does with an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -194,11 +199,19 @@ pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
     // SAFETY: each pointer is valid for a run, and the streams share no element.
     let kernel =
         |run: &Run| unsafe { ptr::copy_nonoverlapping(run.ptrs[1], run.ptrs[0], run.len * size) };
-    match target.layout.contiguous_len(Order::C) {
-        Some(len)
+    match (target.layout.contiguous_len(Order::C), target.layout.shape()) {
+        (Some(len), _)
             if !threads::repay(len) && source.layout.contiguous_len(Order::C) == Some(len) =>
         {
             kernel(&Run::whole(None, &streams, len));
+        }
+        (_, &[rows @ 1..=SMALL_SIDE, cols @ 1..=SMALL_SIDE]) => {
+            let [to, from] = streams.map(|Stream { ptr: start, layout, .. }| {
+                let [row_stride, col_stride] = [0, 1].map(|axis| layout.broadcast_stride(axis, 2));
+                Grid { start, row_stride, col_stride }
+            });
+            // SAFETY: the caller's promise.
+            unsafe { move_block(size, to, from, rows, cols) }
         }
         // SAFETY: the caller's promise.
         _ => unsafe { for_each(target.layout.shape(), &streams, Visit::Fastest, 1, &kernel) },

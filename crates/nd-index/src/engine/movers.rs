@@ -119,6 +119,18 @@ unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize
     if rows == 0 || cols == 0 {
         return;
     }
+    if to.col_stride == 1 && from.col_stride == 1 && (4..=64).contains(&(cols * size)) {
+        let bytes = cols * size;
+        // SAFETY: the caller's promise, and each width is from half of a row to all of it.
+        return unsafe {
+            match bytes {
+                32.. => move_short_rows::<32>(size, to, from, rows, bytes),
+                16.. => move_short_rows::<16>(size, to, from, rows, bytes),
+                8.. => move_short_rows::<8>(size, to, from, rows, bytes),
+                _ => move_short_rows::<4>(size, to, from, rows, bytes),
+            }
+        };
+    }
     let by_columns = if rows.min(cols) < SHORT {
         rows > cols
     } else {
@@ -141,10 +153,34 @@ unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize
     }
 }
 
+/// Copies contiguous rows of `bytes`, each as its first and its last `WIDTH` bytes.
+///
+/// # Safety
+/// As for [`move_block`], and `WIDTH` is at most `bytes`.
+unsafe fn move_short_rows<const WIDTH: usize>(
+    size: usize,
+    to: Grid,
+    from: Grid,
+    rows: usize,
+    bytes: usize,
+) {
+    for row in 0..rows {
+        let (target, source) = (to.at(row, 0, size).start, from.at(row, 0, size).start);
+        for start in [0, bytes - WIDTH] {
+            // SAFETY: these bytes are within the row of each rectangle.
+            unsafe { ptr::copy_nonoverlapping(source.add(start), target.add(start), WIDTH) };
+        }
+    }
+}
+
 /// # Safety
 /// As for [`move_block`].
 unsafe fn move_rows<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
     vectorized(move || {
+        if (to.col_stride, from.col_stride) == (1, 0) && (SHORT..16 * SHORT).contains(&cols) {
+            // SAFETY: the caller's promise.
+            return unsafe { fill_short_rows::<T>(to, from, rows, cols) };
+        }
         for row in 0..rows {
             let (target, source) = (to.row::<T>(row), from.row::<T>(row));
             // SAFETY: these are the starts of a row in each rectangle. The arms differ only in
@@ -162,6 +198,20 @@ unsafe fn move_rows<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
             }
         }
     });
+}
+
+/// Fills each short row with its one source, a vector at a time. The last overlaps the one before.
+///
+/// # Safety
+/// As for [`move_block`], and `to` has contiguous rows of at least [`SHORT`].
+#[inline(always)]
+unsafe fn fill_short_rows<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
+    for col in (0..cols).step_by(SHORT).map(|col| col.min(cols - SHORT)) {
+        for row in 0..rows {
+            // SAFETY: the source, and these elements of the row, are within the rectangles.
+            unsafe { *to.row::<T>(row).add(col).cast() = [*from.row::<T>(row); SHORT] };
+        }
+    }
 }
 
 /// # Safety

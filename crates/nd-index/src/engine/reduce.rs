@@ -9,107 +9,20 @@ use core::{ptr, slice};
 use nd_shape::internal::AxisSet;
 use nd_shape::plan::{Block, Blocks, Direction, MAX_OPERANDS, Reduction, SLOTS};
 
-use super::lookahead::DISTANCE;
+use super::merge::{Merger, RUN_BYTES, max_run};
 use super::movers::{Grid, move_block};
-use super::simd::{prefetch, vectorized};
 use super::stage::{self, Arena, Stage};
-use super::{Kernel, Stream, layouts, threads};
+use super::{Kernel, Run, Stream, layouts, threads};
 use crate::Array;
 
 /// The room for one block of accumulators.
-const SCRATCH_BYTES: usize = 16 << 10;
-type Scratch = Arena<SCRATCH_BYTES>;
-/// The most blocks that are merged one after another, rather than as a tree.
+type Scratch = Arena<RUN_BYTES>;
+/// The most steps that merge blocks one after another, rather than as a tree.
 const LEAF: usize = 8;
 /// With fewer blocks of results than this, the reduced axes are cut up too, to give threads work.
 const MIN_TASKS: usize = 32;
 /// The least number of elements in such a part.
 const MIN_PART: usize = 1 << 15;
-/// A run this short is folded in place, without choosing an instruction set.
-pub(crate) const TINY_RUN: usize = 16;
-
-/// A way to merge values of type `A`, as two vector kernels.
-pub(crate) struct Merger<'a, A> {
-    pub(crate) identity: A,
-    /// Merges a run into one value.
-    fold: &'a (dyn Fn(&[A]) -> A + Sync),
-    /// Merges each value of the second run into its partner in the first.
-    absorb: &'a (dyn Fn(&mut [A], &[A]) + Sync),
-}
-
-/// Calls `f` with the kernels for `merge`.
-#[inline]
-pub(crate) fn with_merger<A: Copy + Sync, R>(
-    identity: A,
-    merge: &(impl Fn(A, A) -> A + Sync),
-    f: impl FnOnce(&Merger<'_, A>) -> R,
-) -> R {
-    const {
-        assert!(size_of::<A>() <= 1024 && align_of::<A>() <= 64, "the accumulator is too large");
-    }
-    let fold = |values: &[A]| fold(identity, merge, values);
-    f(&Merger { identity, fold: &fold, absorb: &|into, values| absorb(merge, into, values) })
-}
-
-#[inline]
-fn absorb<A: Copy>(merge: &impl Fn(A, A) -> A, into: &mut [A], values: &[A]) {
-    vectorized(|| into.iter_mut().zip(values).for_each(|(acc, &x)| *acc = merge(*acc, x)));
-}
-
-/// Returns the most values that [`fold`] is given at once.
-pub const fn max_run<A>() -> usize {
-    1 << (SCRATCH_BYTES / if size_of::<A>() < 4 { 4 } else { size_of::<A>() }).ilog2()
-}
-
-/// Merges a run. For pairwise accuracy it should be no longer than a block.
-#[inline]
-pub fn fold<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
-    if values.len() <= TINY_RUN {
-        let (quads, tail) = values.as_chunks::<4>();
-        let quads = quads.iter().map(|&[a, b, c, d]| merge(merge(a, c), merge(b, d)));
-        quads.chain(tail.iter().copied()).fold(identity, merge)
-    } else if const { size_of::<A>() <= 2 } {
-        fold_in_lanes::<A, 64>(identity, merge, values)
-    } else if const { size_of::<A>() <= 4 } {
-        fold_in_lanes::<A, 32>(identity, merge, values)
-    } else {
-        fold_in_lanes::<A, 16>(identity, merge, values)
-    }
-}
-
-/// Keeps `LANES` running values, however wide the vectors are.
-#[inline(never)]
-fn fold_in_lanes<A: Copy, const LANES: usize>(
-    identity: A,
-    merge: &impl Fn(A, A) -> A,
-    values: &[A],
-) -> A {
-    vectorized(move || {
-        let (rows, tail) = values.as_chunks::<LANES>();
-        let (groups, rows) = rows.as_chunks::<4>();
-        let mut lanes = [identity; LANES];
-        lanes[..tail.len()].copy_from_slice(tail);
-        for row in rows {
-            for i in 0..LANES {
-                lanes[i] = merge(lanes[i], row[i]);
-            }
-        }
-        for group @ [a, b, c, d] in groups {
-            prefetch(group.as_ptr().cast::<u8>().wrapping_add(DISTANCE), size_of_val(group));
-            for i in 0..LANES {
-                lanes[i] = merge(lanes[i], merge(merge(a[i], b[i]), merge(c[i], d[i])));
-            }
-        }
-        let mut width = LANES;
-        while width > 1 {
-            width /= 2;
-            for i in 0..width {
-                lanes[i] = merge(lanes[i], lanes[i + width]);
-            }
-        }
-        lanes[0]
-    })
-}
 
 /// One reduction, shared by its threads.
 struct Job<'a, A> {
@@ -159,6 +72,29 @@ pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
             false => job.run_in_parts(len.saturating_mul(cost), part),
         }
     }
+}
+
+/// Reduces `len` neighbouring elements of each input with no plan, unless they are over a block. The
+/// result has the bits that [`reduce`] gives.
+///
+/// # Safety
+/// Each input must be valid for `len` elements, and `map` must write `A`s.
+pub(crate) unsafe fn reduce_block<A: Copy>(
+    len: usize,
+    inputs: &[Stream<'_>],
+    map: Kernel<'_>,
+    merger: &Merger<'_, A>,
+) -> Option<A> {
+    if len > stage::capacity(inputs).min(max_run::<A>()) {
+        return None;
+    }
+    let mut mapped = Scratch::UNINIT;
+    let (start, mut total) = (mapped.start(), merger.identity);
+    map(&Run::whole(Some(start), inputs, len));
+    // SAFETY: the scratch suits `len` values of `A`, which `map` has written.
+    let values = unsafe { slice::from_raw_parts(start.cast(), len) };
+    (merger.fold)(slice::from_mut(&mut total), values, len);
+    Some(total)
 }
 
 impl<A: Copy + Send + Sync> Job<'_, A> {
@@ -226,6 +162,10 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
             Direction::Along => {
                 ((reduced.row_strides(), reduced.col_strides()), reduced.block_shape())
             }
+            Direction::Rows => {
+                let shape = (kept.block_shape().1, reduced.block_shape().1);
+                ((kept.col_strides(), reduced.col_strides()), shape)
+            }
             Direction::Across => ((kept.row_strides(), kept.col_strides()), kept.block_shape()),
             Direction::Stacked => {
                 let shape = (reduced.block_shape().1, kept.block_shape().1);
@@ -233,7 +173,9 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
             }
         };
         let stage = Stage::new(arena, self.inputs, strides, shape, true);
-        Source { stage, mapped, map: self.map, direction: *direction }
+        let in_fours =
+            *direction == Direction::Across && self.map.is_none() && stage.copies_nothing();
+        Source { stage, mapped, map: self.map, direction: *direction, in_fours }
     }
 
     /// Returns the results of `kept` over the reduced blocks in `range`.
@@ -250,7 +192,7 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         let results = kept.rows * kept.cols;
         let stack = match self.plan.direction {
             Direction::Stacked => self.plan.reduced.block_shape().1,
-            Direction::Along | Direction::Across => 1,
+            Direction::Along | Direction::Rows | Direction::Across => 1,
         };
         let (count, mut blocks) = (range.len(), self.plan.reduced.blocks(range));
         let totals = self.identities(scratch, stack * results);
@@ -271,26 +213,28 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         count: usize,
         totals: &mut [A],
     ) {
-        if count > LEAF {
+        if count > source.leaf() {
             // SAFETY: the caller's promise.
             return unsafe { self.accumulate_halves(source, kept, blocks, count, totals) };
         }
-        for (i, reduced) in blocks.take(count).enumerate() {
+        let fours = if source.in_fours { count / 4 } else { 0 };
+        let mut next = || {
+            let reduced = blocks.next().expect("there are `count` blocks");
             // SAFETY: the caller's promise, and `reduce` was promised values of `A`.
-            let values = unsafe {
+            unsafe {
                 let (start, len) = source.values(kept, &reduced);
-                slice::from_raw_parts(start.cast::<A>(), len)
-            };
-            let folded;
-            let values = match self.plan.direction {
-                Direction::Along => {
-                    folded = [(self.merger.fold)(values)];
-                    &folded
-                }
-                Direction::Across | Direction::Stacked => values,
-            };
-            match i {
-                0 => totals[..values.len()].copy_from_slice(values),
+                (slice::from_raw_parts(start.cast::<A>(), len), reduced.cols)
+            }
+        };
+        for _ in 0..fours {
+            (self.merger.absorb_four)(totals, core::array::from_fn(|_| next().0));
+        }
+        for i in 4 * fours..count {
+            let (values, cols) = next();
+            match (self.plan.direction, i) {
+                (Direction::Along, _) => (self.merger.fold)(totals, values, values.len()),
+                (Direction::Rows, _) => (self.merger.fold)(totals, values, cols),
+                (_, 0) => totals[..values.len()].copy_from_slice(values),
                 _ => (self.merger.absorb)(totals, values),
             }
         }
@@ -309,9 +253,9 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
     ) {
         // Each step adds as many blocks as there have been, which makes a balanced tree.
         let mut scratch = Scratch::UNINIT;
-        let mut done = LEAF;
+        let mut done = source.leaf();
         // SAFETY: the caller's promise.
-        unsafe { self.accumulate(source, kept, blocks, LEAF, totals) };
+        unsafe { self.accumulate(source, kept, blocks, done, totals) };
         while done < count {
             let (more, next) =
                 (self.identities(&mut scratch, totals.len()), done.min(count - done));
@@ -370,17 +314,25 @@ struct Source<'a> {
     mapped: &'a mut Scratch,
     map: Option<Kernel<'a>>,
     direction: Direction,
+    /// Whether a step merges four blocks. Their values are then used where they lie.
+    in_fours: bool,
 }
 
 impl Source<'_> {
-    /// Returns the address and number of the values where two blocks meet. They last until the
-    /// next call.
+    /// Returns the most blocks that are not merged as a tree.
+    fn leaf(&self) -> usize {
+        if self.in_fours { 4 * LEAF } else { LEAF }
+    }
+
+    /// Returns the address and number of the values where two blocks meet. Unless they are
+    /// taken in fours, they last only until the next call.
     ///
     /// # Safety
     /// The blocks must be of the job that made this source, with no other thread at them.
     unsafe fn values(&mut self, kept: &Block, reduced: &Block) -> (*const u8, usize) {
         let (rows, cols) = match self.direction {
             Direction::Along => (reduced.rows, reduced.cols),
+            Direction::Rows => (kept.cols, reduced.cols),
             Direction::Across => (kept.rows, kept.cols),
             Direction::Stacked => (reduced.cols, kept.cols),
         };

@@ -116,6 +116,11 @@ impl<'a> Stage<'a> {
         run
     }
 
+    /// Tells whether every stream is used where it lies.
+    pub(super) fn copies_nothing(&self) -> bool {
+        self.lanes.iter().all(|lane| lane.buffer.is_null())
+    }
+
     /// Moves `run` on to the next row of its block.
     #[inline]
     pub(super) fn next_row(&self, run: &mut Run) {

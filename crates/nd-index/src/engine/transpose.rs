@@ -22,6 +22,8 @@ pub(super) unsafe fn transpose(
     // SAFETY: the caller's promise, and this level has AVX.
     unsafe {
         match size {
+            1 if Level::current() >= Level::Avx2 => avx::transpose::<1>(to, from, rows, cols),
+            2 if Level::current() >= Level::Avx2 => avx::transpose::<2>(to, from, rows, cols),
             4 if Level::current() >= Level::Avx2 => avx::transpose::<4>(to, from, rows, cols),
             8 if Level::current() >= Level::Avx2 => avx::transpose::<8>(to, from, rows, cols),
             _ => (0, 0),
@@ -44,7 +46,7 @@ mod avx {
     /// How many of the source's columns ahead to ask for.
     const LOOKAHEAD: isize = 16;
 
-    /// Each step reads 16 bytes from several columns, and writes 32 to each of half as many rows.
+    /// Each step reads 8 or 16 bytes from each of several columns, and writes them as rows.
     ///
     /// # Safety
     /// As for [`transpose`](super::transpose).
@@ -55,7 +57,7 @@ mod avx {
         rows: usize,
         cols: usize,
     ) -> (usize, usize) {
-        let (height, width) = (16 / SIZE, 32 / SIZE);
+        let (height, width) = if SIZE < 4 { (8 / SIZE, 8) } else { (16 / SIZE, 32 / SIZE) };
         let (rows, cols) = (rows - rows % height, cols - cols % width);
         let (down, across) = (to.row_stride * SIZE as isize, from.col_stride * SIZE as isize);
         for col in (0..cols as isize).step_by(width) {
@@ -67,11 +69,12 @@ mod avx {
                 unsafe {
                     let target = to.start.offset(row * down + col * SIZE as isize);
                     let source = from.start.offset(col * across + row * SIZE as isize);
-                    let halves = [source, source.offset(height as isize * across)];
-                    if SIZE == 4 {
-                        singles(target, down, halves, across)
-                    } else {
-                        doubles(target, down, halves, across)
+                    let halves = [source, source.offset(width as isize / 2 * across)];
+                    match SIZE {
+                        1 => bytes(target, down, halves, across),
+                        2 => pairs(target, down, halves, across),
+                        4 => singles(target, down, halves, across),
+                        _ => doubles(target, down, halves, across),
                     }
                 }
             }
@@ -79,6 +82,67 @@ mod avx {
         // SAFETY: the CPU has AVX. Without this, the SSE code that follows would run slowly.
         unsafe { asm!("vzeroupper", clobber_abi("sysv64"), options(nomem, nostack)) };
         (rows, cols)
+    }
+
+    /// Makes a step for elements of one or two bytes. It interleaves 8 bytes of each of eight columns
+    /// in ever wider pieces, and then has them in `a`, `b`, `c` and `d` for the `$store`s.
+    macro_rules! narrow_step {
+        ($name:ident: $first:literal $second:literal $third:literal, $($store:literal),*) => {
+            /// # Safety
+            /// As for [`singles`], with as many rows as fill 8 bytes of a column.
+            #[inline]
+            #[target_feature(enable = "avx")]
+            unsafe fn $name(to: *mut u8, down: isize, from: [*mut u8; 2], across: isize) {
+                // SAFETY: the caller's promise. Only those bytes and the named registers are touched.
+                unsafe {
+                    asm!(
+                        "vmovq {a}, [{low}]",
+                        "vmovq {e}, [{low} + {across}]",
+                        concat!("vpunpckl", $first, " {a}, {a}, {e}"),
+                        "vmovq {b}, [{low} + 2 * {across}]",
+                        "vmovq {e}, [{low} + {across3}]",
+                        concat!("vpunpckl", $first, " {b}, {b}, {e}"),
+                        "vmovq {c}, [{high}]",
+                        "vmovq {e}, [{high} + {across}]",
+                        concat!("vpunpckl", $first, " {c}, {c}, {e}"),
+                        "vmovq {d}, [{high} + 2 * {across}]",
+                        "vmovq {e}, [{high} + {across3}]",
+                        concat!("vpunpckl", $first, " {d}, {d}, {e}"),
+                        concat!("vpunpckh", $second, " {e}, {a}, {b}"),
+                        concat!("vpunpckl", $second, " {b}, {a}, {b}"),
+                        concat!("vpunpckh", $second, " {f}, {c}, {d}"),
+                        concat!("vpunpckl", $second, " {d}, {c}, {d}"),
+                        concat!("vpunpckl", $third, " {a}, {b}, {d}"),
+                        concat!("vpunpckh", $third, " {b}, {b}, {d}"),
+                        concat!("vpunpckl", $third, " {c}, {e}, {f}"),
+                        concat!("vpunpckh", $third, " {d}, {e}, {f}"),
+                        "lea {below}, [{to} + 4 * {down}]",
+                        $($store,)*
+                        to = in(reg) to, below = out(reg) _,
+                        down = in(reg) down, down3 = in(reg) 3 * down,
+                        low = in(reg) from[0], high = in(reg) from[1],
+                        across = in(reg) across, across3 = in(reg) 3 * across,
+                        a = out(xmm_reg) _, b = out(xmm_reg) _, c = out(xmm_reg) _,
+                        d = out(xmm_reg) _, e = out(xmm_reg) _, f = out(xmm_reg) _,
+                        options(nostack, preserves_flags),
+                    );
+                }
+            }
+        };
+    }
+
+    narrow_step! {
+        bytes: "bw" "wd" "dq",
+        "vmovq [{to}], {a}", "vmovhps [{to} + {down}], {a}",
+        "vmovq [{to} + 2 * {down}], {b}", "vmovhps [{to} + {down3}], {b}",
+        "vmovq [{below}], {c}", "vmovhps [{below} + {down}], {c}",
+        "vmovq [{below} + 2 * {down}], {d}", "vmovhps [{below} + {down3}], {d}"
+    }
+
+    narrow_step! {
+        pairs: "wd" "dq" "qdq",
+        "vmovups [{to}], {a}", "vmovups [{to} + {down}], {b}",
+        "vmovups [{to} + 2 * {down}], {c}", "vmovups [{to} + {down3}], {d}"
     }
 
     /// # Safety

@@ -200,7 +200,12 @@ fn unravel(positions: Array<i64>, shape: &[usize]) -> impl Iterator<Item = Array
     let strides = Dims::from(or_panic(Layout::contiguous(shape, Order::C)).strides());
     (0..shape.len()).map(move |axis| {
         let (stride, len) = (strides[axis] as i64, shape[axis] as i64);
-        positions.map(move |position| position / stride % len)
+        match (axis, stride) {
+            (0, 1) => positions.clone(),
+            (0, _) => positions.map(move |position| position / stride),
+            (_, 1) => positions.map(move |position| position % len),
+            _ => positions.map(move |position| position / stride % len),
+        }
     })
 }
 

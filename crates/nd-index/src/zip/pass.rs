@@ -7,7 +7,8 @@ use nd_shape::{Dims, Error, Layout, Order, Result, broadcast_shapes};
 
 use crate::Array;
 use crate::elementwise::or_panic;
-use crate::engine::reduce::{Merger, reduce};
+use crate::engine::merge::Merger;
+use crate::engine::reduce::{reduce, reduce_block};
 use crate::engine::{self, Access, Kernel, Run, Stream, Visit, threads};
 
 /// What is known of a checked traversal, apart from its operands.
@@ -128,6 +129,12 @@ impl Pass {
         map: Option<Kernel<'_>>,
         merger: &Merger<'_, A>,
     ) -> A {
+        if let Some((len, map)) = self.single_run().zip(map)
+            // SAFETY: the caller's promise, and each stream is one run of this length.
+            && let Some(total) = unsafe { reduce_block(len, streams, map, merger) }
+        {
+            return total;
+        }
         let (mut total, scalar) = (merger.identity, Layout::SCALAR);
         let result = Stream::new(&raw mut total, &scalar, Access::Write);
         // SAFETY: the caller's promise, and `new` checked the shapes. The result is one `A`.

@@ -6,7 +6,7 @@ use nd_buffer::{Element, Number};
 use nd_shape::{ReduceAxes, Result};
 
 use super::{Pass, Zip, ZipOperands, apply};
-use crate::engine::reduce::{TINY_RUN, fold, max_run, with_merger};
+use crate::engine::merge::{TINY_RUN, fold, max_run, with_merger};
 use crate::engine::simd::vectorized;
 use crate::engine::{Run, Stream};
 use crate::{Array, ArrayRef};

@@ -2,14 +2,16 @@
 
 use core::slice;
 
-use nd_buffer::{Element, f16};
+use nd_buffer::{DType, Element, f16};
 use nd_shape::Result;
+use nd_shape::internal::AxisSet;
 
 use super::Zip;
 use crate::build::chunks::Unwritten;
 use crate::elementwise::{Op, or_panic};
-use crate::engine::Visit;
 use crate::engine::halves::{self, Arithmetic};
+use crate::engine::merge::with_merger;
+use crate::engine::{Kernel, Stream, Visit};
 use crate::{Array, ArrayRef};
 
 /// Writes one element for each that it is given.
@@ -49,6 +51,36 @@ pub fn update_runs<T: Element>(op: Op, array: &mut ArrayRef<T>, kernel: RunKerne
 pub(crate) fn narrow(array: &ArrayRef<f32>) -> Result<Array<f16>> {
     // SAFETY: the engine gives valid runs of the two types, and the kernel writes the first.
     unsafe { Zip::of("cast", array).collect(Visit::Fastest, &|run| halves::narrow(run)) }
+}
+
+/// Returns the elements as `f32`.
+pub(crate) fn widen(array: &ArrayRef<f16>) -> Result<Array<f32>> {
+    // SAFETY: the engine gives valid runs of the two types, and the kernel writes the first.
+    unsafe { Zip::of("cast", array).collect(Visit::Fastest, &|run| halves::widen(run)) }
+}
+
+/// Merges the elements over `axes`, as `A`s.
+///
+/// # Errors
+/// Fails when the result is too large for memory.
+pub fn reduce_widened<T: Element, A: Element>(
+    array: &ArrayRef<T>,
+    identity: A,
+    merge: impl Fn(A, A) -> A + Sync,
+    axes: AxisSet,
+) -> Result<Array<A>> {
+    let zip = Zip::of("reduce_axis", array);
+    if const { T::DTYPE as u8 == A::DTYPE as u8 } {
+        array.retype().reduce_axis(identity, merge, axes)
+    } else if const { matches!((T::DTYPE, A::DTYPE), (DType::F16, DType::F32)) } {
+        // SAFETY: this is the checked stream, and the kernel writes `A`s from its runs.
+        with_merger(identity, &merge, |merger| unsafe {
+            let widen: Kernel<'_> = &|run| halves::widen(run);
+            zip.pass.reduce_some(&[Stream::read(array)], Some(widen), merger, axes)
+        })
+    } else {
+        zip.reduce_axis(identity, T::cast, merge, axes)
+    }
 }
 
 /// Returns `arithmetic` of each pair of elements.

@@ -52,6 +52,12 @@ pub struct Plan {
     style: Style,
 }
 
+/// Tells whether a block can be one run at no cost. Each operand's rows must follow each other, or
+/// need copying anyway, or be all the same, so that one copy serves every block.
+fn joins(rows: &Loop<SLOTS>, cols: &Loop<SLOTS>, operands: usize) -> bool {
+    (0..operands).all(|i| cols.runs_into(rows, i) || cols.strides[i] != 1 || rows.strides[i] == 0)
+}
+
 impl Plan {
     /// Plans a visit to each index of `shape`, which has elements, in whatever order is fastest.
     ///
@@ -81,6 +87,9 @@ impl Plan {
         } else if let Some(rows) = crossing {
             let side = (1 << (capacity.ilog2() / 2)).min(outer[rows].len);
             let width = (capacity / side).min(cols.len);
+            if cols.len <= side && joins(&outer[rows], cols, operands.len()) {
+                return Self::joined(nest, rows, capacity);
+            }
             return Self::cut(nest, rows, capacity / width, width, Style::Tiled);
         }
         Self::by_rows(nest, operands.len(), capacity)
@@ -104,10 +113,7 @@ impl Plan {
         let row_loop = nest.loops().len().saturating_sub(2);
         let cols = nest.loops().last().copied().unwrap_or_default();
         if let [.., rows, _] = nest.loops() {
-            // An operand whose rows are all the same is copied once, for every block.
-            let joins =
-                |i| rows.strides[i] == 0 || (cols.strides[i] == 1 && cols.runs_into(rows, i));
-            if cols.len < SHORT_ROW || (cols.len <= capacity / 4 && (0..operands).all(joins)) {
+            if cols.len < SHORT_ROW || (cols.len <= capacity / 2 && joins(rows, &cols, operands)) {
                 return Self::joined(nest, row_loop, capacity);
             }
         }

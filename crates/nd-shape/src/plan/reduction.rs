@@ -6,12 +6,16 @@ use crate::axes::AxisSet;
 
 /// A run shorter than this does not repay folding on its own.
 const SHORT_RUN: usize = 32;
+/// The same, where one call folds many such runs.
+const SHORT_ROW: usize = 16;
 
 /// Which way the runs of a [`Reduction`] lie. Each kept block is combined with each reduced block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     /// A kept block is one result, and a reduced block is folded into it.
     Along,
+    /// A kept block is a few results, and a reduced block is one run for each, folded into it.
+    Rows,
     /// A kept block is many results, and a reduced block adds one element to each.
     Across,
     /// A kept block is a short row of results, and a reduced block is a stack of such rows. Each
@@ -59,7 +63,14 @@ impl Reduction {
         };
 
         let long_enough = run.len >= SHORT_RUN || kept.count() < SHORT_RUN.min(reduced.count());
-        if results.len == 1 || (step(&run) <= step(&results) && long_enough) {
+        // Several runs make a block, unless that copies long ones or leaves the blocks small.
+        let batches = (SHORT_ROW..=capacity / 2).contains(&run.len)
+            && (run.len < 4 * SHORT_RUN || run.runs_into(&results, lead))
+            && (reduced.count() == run.len || results.len * run.len >= capacity / 4);
+        if results.len > 1 && step(&run) <= step(&results) && batches {
+            let (kept, reduced) = (rows_of(kept, capacity / run.len), rows_of(reduced, run.len));
+            Self { kept, reduced, direction: Direction::Rows }
+        } else if results.len == 1 || (step(&run) <= step(&results) && long_enough) {
             Self { kept: rows_of(kept, 1), reduced: blocks(reduced), direction: Direction::Along }
         } else if results.len <= capacity / 8 && run.len >= SHORT_RUN {
             let height = 1 << (capacity / results.len).min(run.len / 4).ilog2();

@@ -45,6 +45,16 @@ fn many_small_pieces_join_on_threads() -> Result<()> {
 }
 
 #[test]
+fn narrow_pieces_join_slab_by_slab() -> Result<()> {
+    let a = Array::from_fn([3001, 97], |i| (i[0] * 97 + i[1]) as u16);
+    for cut in [1, 2, 3, 7, 15, 16, 31, 33, 48] {
+        let pieces = [a.slice_axis(..cut, 1)?.to_owned(), a.slice_axis(cut.., 1)?.to_owned()];
+        Model::of(&a).check(&concat(&pieces, 1)?);
+    }
+    Ok(())
+}
+
+#[test]
 fn stacking_promotes_low_ranks_as_numpy_does() -> Result<()> {
     let (row, matrix) = (array![1, 2], array![[3, 4], [5, 6]]);
     assert_eq!(vstack([&row, &matrix])?, array![[1, 2], [3, 4], [5, 6]]);

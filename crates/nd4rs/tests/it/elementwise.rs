@@ -233,3 +233,24 @@ fn arrays_beyond_the_cache_are_walked_whole() -> Result<()> {
     Model::from_fn(a.shape(), |index| a[index] - row[index[1]]).check(&(&a - &row));
     Ok(())
 }
+
+#[test]
+fn elements_of_every_size_are_transposed_and_spread() {
+    fn check<T: Element>(rng: &mut Rng) {
+        for shape @ [rows, cols] in [[8, 8], [9, 23], [64, 17], [70, 131], [300, 20], [40, 127]] {
+            let draw = |rng: &mut Rng| rng.u8(..).cast::<T>();
+            let a = Laid::new(rng, &[cols, rows], FAMILIES[0], draw);
+            let (model, view) = (a.model(), a.view());
+            Model::from_fn(&shape, |i| model.at(&[i[1], i[0]])).check(&view.t().to_owned());
+            let column = view.t().slice_axis(..1, 1).unwrap();
+            let spread = column.broadcast_to(shape).unwrap().to_owned();
+            Model::from_fn(&shape, |i| model.at(&[0, i[0]])).check(&spread);
+        }
+    }
+    let mut rng = Rng::with_seed(29);
+    at_each_level(|| {
+        [check::<u8>, check::<i16>, check::<f32>, check::<f64>, check::<Complex64>]
+            .iter()
+            .for_each(|check| check(&mut rng));
+    });
+}

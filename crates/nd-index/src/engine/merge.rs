@@ -1,0 +1,157 @@
+//! The kernels of a reduction, which merge runs in an order that no instruction set changes.
+
+use core::hint::black_box;
+use core::slice;
+
+use super::lookahead::{DISTANCE, helps_folds};
+use super::simd::{prefetch, vectorized};
+
+/// The most bytes in a run.
+pub(super) const RUN_BYTES: usize = 16 << 10;
+/// A run this short is folded in place, without choosing an instruction set.
+pub(crate) const TINY_RUN: usize = 16;
+
+/// A way to merge values of type `A`, as vector kernels.
+#[allow(clippy::type_complexity)]
+pub(crate) struct Merger<'a, A> {
+    pub(crate) identity: A,
+    /// Merges into each of the first run a whole row of the second, whose rows have the given length.
+    pub(super) fold: &'a (dyn Fn(&mut [A], &[A], usize) + Sync),
+    /// Merges each value of the second run into its partner in the first.
+    pub(super) absorb: &'a (dyn Fn(&mut [A], &[A]) + Sync),
+    /// The same for four runs, which are merged with each other first.
+    pub(super) absorb_four: &'a (dyn Fn(&mut [A], [&[A]; 4]) + Sync),
+}
+
+/// Calls `f` with the kernels for `merge`.
+#[inline]
+pub(crate) fn with_merger<A: Copy + Sync, R>(
+    identity: A,
+    merge: &(impl Fn(A, A) -> A + Sync),
+    f: impl FnOnce(&Merger<'_, A>) -> R,
+) -> R {
+    const {
+        assert!(size_of::<A>() <= 1024 && align_of::<A>() <= 64, "the accumulator is too large");
+    }
+    f(&Merger {
+        identity,
+        fold: &|totals, values, len| fold_rows(identity, merge, totals, values, len),
+        absorb: &|into, values| absorb(merge, into, values),
+        absorb_four: &|into, runs| absorb_four(merge, into, runs),
+    })
+}
+
+#[inline]
+fn absorb<A: Copy>(merge: &impl Fn(A, A) -> A, into: &mut [A], values: &[A]) {
+    vectorized(|| into.iter_mut().zip(values).for_each(|(acc, &x)| *acc = merge(*acc, x)));
+}
+
+#[inline]
+fn absorb_four<A: Copy>(merge: &impl Fn(A, A) -> A, into: &mut [A], [a, b, c, d]: [&[A]; 4]) {
+    vectorized(|| {
+        for (acc, ((&a, &b), (&c, &d))) in into.iter_mut().zip(a.iter().zip(b).zip(c.iter().zip(d)))
+        {
+            *acc = merge(*acc, merge(merge(a, b), merge(c, d)));
+        }
+    });
+}
+
+/// Returns the most values that [`fold`] is given at once.
+pub const fn max_run<A>() -> usize {
+    1 << (RUN_BYTES / if size_of::<A>() < 4 { 4 } else { size_of::<A>() }).ilog2()
+}
+
+/// Merges a run. For pairwise accuracy it should be no longer than [`max_run`].
+#[inline]
+pub fn fold<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
+    if values.len() <= TINY_RUN {
+        let (quads, tail) = values.as_chunks::<4>();
+        let quads = quads.iter().map(|&[a, b, c, d]| merge(merge(a, c), merge(b, d)));
+        return quads.chain(tail.iter().copied()).fold(identity, merge);
+    }
+    let mut total = identity;
+    fold_rows(identity, merge, slice::from_mut(&mut total), values, values.len());
+    total
+}
+
+/// Merges into each of `totals` its row of `values`, of which each is a run of `len`.
+#[inline]
+pub fn fold_rows<A: Copy>(
+    identity: A,
+    merge: &impl Fn(A, A) -> A,
+    totals: &mut [A],
+    values: &[A],
+    len: usize,
+) {
+    if const { size_of::<A>() <= 2 } {
+        fold_in_lanes::<A, 64>(identity, merge, totals, values, len);
+    } else if const { size_of::<A>() <= 4 } {
+        fold_in_lanes::<A, 32>(identity, merge, totals, values, len);
+    } else {
+        fold_in_lanes::<A, 16>(identity, merge, totals, values, len);
+    }
+}
+
+/// Keeps `LANES` running values for each row, however wide the vectors are.
+#[inline(never)]
+fn fold_in_lanes<A: Copy, const LANES: usize>(
+    identity: A,
+    merge: &impl Fn(A, A) -> A,
+    totals: &mut [A],
+    values: &[A],
+    len: usize,
+) {
+    let looks_ahead = helps_folds();
+    vectorized(move || {
+        for (number, total) in totals.iter_mut().enumerate() {
+            let (whole, mut tail) = values[number * len..][..len].as_chunks::<LANES>();
+            let (groups, singles) = whole.as_chunks::<4>();
+            let mut lanes = [identity; LANES];
+            for group @ [a, b, c, d] in groups {
+                if looks_ahead {
+                    prefetch(
+                        group.as_ptr().cast::<u8>().wrapping_add(DISTANCE),
+                        size_of_val(group),
+                    );
+                }
+                for i in 0..LANES {
+                    lanes[i] = merge(lanes[i], merge(merge(a[i], b[i]), merge(c[i], d[i])));
+                }
+            }
+            for single in singles {
+                for i in 0..LANES {
+                    lanes[i] = merge(lanes[i], single[i]);
+                }
+            }
+            // Unless the lanes are stored, LLVM may keep the loops above in narrow vectors.
+            black_box(&mut lanes);
+            halve::<A, 32>(merge, &mut lanes, &mut tail);
+            halve::<A, 16>(merge, &mut lanes, &mut tail);
+            halve::<A, 8>(merge, &mut lanes, &mut tail);
+            halve::<A, 4>(merge, &mut lanes, &mut tail);
+            halve::<A, 2>(merge, &mut lanes, &mut tail);
+            halve::<A, 1>(merge, &mut lanes, &mut tail);
+            *total = merge(*total, lanes[0]);
+        }
+    });
+}
+
+/// Merges into the first `WIDTH` lanes the next `WIDTH`, and then as many from `tail` if it has them.
+#[inline(always)]
+fn halve<A: Copy, const WIDTH: usize>(
+    merge: &impl Fn(A, A) -> A,
+    lanes: &mut [A],
+    tail: &mut &[A],
+) {
+    if WIDTH < lanes.len() {
+        for i in 0..WIDTH {
+            lanes[i] = merge(lanes[i], lanes[i + WIDTH]);
+        }
+        if let Some((head, rest)) = tail.split_first_chunk::<WIDTH>() {
+            for i in 0..WIDTH {
+                lanes[i] = merge(lanes[i], head[i]);
+            }
+            *tail = rest;
+        }
+    }
+}
