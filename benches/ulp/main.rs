@@ -20,8 +20,7 @@ struct Function {
     single: fn(&ArrayRef<f32>) -> [Array<f32>; 2],
     double: fn(&ArrayRef<f64>) -> [Array<f64>; 2],
     reference: fn(f64) -> f64,
-    /// `None` where the `f64` function is libm's.
-    exact: Option<Exact>,
+    exact: Exact,
     /// Beyond this size, `reference` is as good as exact.
     limit: f64,
 }
@@ -52,36 +51,60 @@ fn sigmoid(x: f64) -> f64 {
     if x < 0.0 { x.exp() / (1.0 + x.exp()) } else { 1.0 / (1.0 + (-x).exp()) }
 }
 
-fn functions() -> [Function; 9] {
+/// Sums the Taylor series, whose terms cancel by fewer than 60 bits below 6.5.
+fn erf(x: &BigFloat, constants: &mut Consts) -> BigFloat {
+    let (step, mut power, mut sum) = (x.mul(x, BITS, ROUND).neg(), x.clone(), x.clone());
+    for n in (1..200).map(f64::from) {
+        power = power.mul(&step, BITS, ROUND).div(&big(n), BITS, ROUND);
+        sum = sum.add(&power.div(&big(2.0 * n + 1.0), BITS, ROUND), BITS, ROUND);
+    }
+    sum.add(&sum, BITS, ROUND).div(&constants.pi(BITS, ROUND).sqrt(BITS, ROUND), BITS, ROUND)
+}
+
+fn functions() -> [Function; MAX_ULP.len()] {
     [
-        function!(exp, f64::exp, 750.0, Some(|x, c| x.exp(BITS, ROUND, c))),
-        function!(
-            exp_m1,
-            f64::exp_m1,
-            750.0,
-            Some(|x, c| x.exp(BITS, ROUND, c).sub(&big(1.0), BITS, ROUND))
-        ),
-        function!(ln, f64::ln, f64::MAX, Some(|x, c| x.ln(BITS, ROUND, c))),
-        function!(
-            ln_1p,
-            f64::ln_1p,
-            f64::MAX,
-            Some(|x, c| x.add(&big(1.0), BITS, ROUND).ln(BITS, ROUND, c))
-        ),
-        function!(tanh, f64::tanh, 40.0, Some(|x, c| x.tanh(BITS, ROUND, c))),
-        function!(
-            sigmoid,
-            sigmoid,
-            750.0,
-            Some(|x, c| x
-                .neg()
-                .exp(BITS, ROUND, c)
-                .add(&big(1.0), BITS, ROUND)
-                .reciprocal(BITS, ROUND))
-        ),
-        function!(sin, f64::sin, f64::MAX, Some(|x, c| x.sin(BITS, ROUND, c))),
-        function!(cos, f64::cos, f64::MAX, Some(|x, c| x.cos(BITS, ROUND, c))),
-        function!(erf, libm::erf, f64::MAX, None),
+        function!(exp, f64::exp, 750.0, |x, c| x.exp(BITS, ROUND, c)),
+        function!(exp2, f64::exp2, 1100.0, |x, c| x
+            .mul(&c.ln_2(BITS, ROUND), BITS, ROUND)
+            .exp(BITS, ROUND, c)),
+        function!(exp_m1, f64::exp_m1, 750.0, |x, c| x.exp(BITS, ROUND, c).sub(
+            &big(1.0),
+            BITS,
+            ROUND
+        )),
+        function!(ln, f64::ln, f64::MAX, |x, c| x.ln(BITS, ROUND, c)),
+        function!(log2, f64::log2, f64::MAX, |x, c| x.ln(BITS, ROUND, c).div(
+            &c.ln_2(BITS, ROUND),
+            BITS,
+            ROUND
+        )),
+        function!(log10, f64::log10, f64::MAX, |x, c| x.ln(BITS, ROUND, c).div(
+            &c.ln_10(BITS, ROUND),
+            BITS,
+            ROUND
+        )),
+        function!(ln_1p, f64::ln_1p, f64::MAX, |x, c| x
+            .add(&big(1.0), BITS, ROUND)
+            .ln(BITS, ROUND, c)),
+        function!(tanh, f64::tanh, 40.0, |x, c| x.tanh(BITS, ROUND, c)),
+        function!(sinh, f64::sinh, 750.0, |x, c| x.sinh(BITS, ROUND, c)),
+        function!(cosh, f64::cosh, 750.0, |x, c| x.cosh(BITS, ROUND, c)),
+        function!(asinh, libm::asinh, f64::MAX, |x, c| x.asinh(BITS, ROUND, c)),
+        function!(acosh, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }, f64::MAX, |x, c| x
+            .acosh(BITS, ROUND, c)),
+        function!(atanh, libm::atanh, 1.0, |x, c| x.atanh(BITS, ROUND, c)),
+        function!(sigmoid, sigmoid, 750.0, |x, c| x
+            .neg()
+            .exp(BITS, ROUND, c)
+            .add(&big(1.0), BITS, ROUND)
+            .reciprocal(BITS, ROUND)),
+        function!(sin, f64::sin, f64::MAX, |x, c| x.sin(BITS, ROUND, c)),
+        function!(cos, f64::cos, f64::MAX, |x, c| x.cos(BITS, ROUND, c)),
+        function!(tan, f64::tan, f64::MAX, |x, c| x.tan(BITS, ROUND, c)),
+        function!(asin, f64::asin, f64::MAX, |x, c| x.asin(BITS, ROUND, c)),
+        function!(acos, f64::acos, f64::MAX, |x, c| x.acos(BITS, ROUND, c)),
+        function!(atan, f64::atan, f64::MAX, |x, c| x.atan(BITS, ROUND, c)),
+        function!(erf, libm::erf, 6.5, erf),
     ]
 }
 
@@ -146,17 +169,18 @@ fn doubles(count: usize) -> Array<f64> {
     special.into_iter().flat_map(|x| [x, -x]).chain((0..count).map(sample)).collect()
 }
 
-fn worst_double(function: &Function, exact: Exact, x: &ArrayRef<f64>) -> f64 {
+fn worst_double(function: &Function, x: &ArrayRef<f64>) -> f64 {
     let mut constants = Consts::new().expect("there is memory for the constants");
     let [y, z] = (function.double)(x);
     Zip::new((x, y, z)).expect("the shapes are equal").fold(0.0, |worst, (x, y, z)| {
         let wanted = (function.reference)(x);
-        // For tiny arguments, the first term of each series is exact but `ln`'s.
-        let is_plain = x.abs() > function.limit || (x.abs() < 1e-40 && function.name != "ln");
+        // For a tiny argument, a series is exact in its first term. A logarithm has none.
+        let is_plain = x.abs() > function.limit || (x.abs() < 1e-40 && wanted.abs() < 2.0);
         if is_plain || ![y, z, wanted].iter().all(|v| v.is_finite()) || wanted == 0.0 {
             return greater(worst, greater(error(y, wanted), error(z, wanted)));
         }
-        let (exact, unit) = (exact(&big(x), &mut constants), big(spacing::<f64>(wanted)));
+        let (exact, unit) =
+            ((function.exact)(&big(x), &mut constants), big(spacing::<f64>(wanted)));
         let ulps = |found: f64| {
             let ulps = big(found).sub(&exact, BITS, ROUND).div(&unit, 64, ROUND);
             ulps.abs().to_string().parse().unwrap_or(f64::NAN)
@@ -165,33 +189,36 @@ fn worst_double(function: &Function, exact: Exact, x: &ArrayRef<f64>) -> f64 {
     })
 }
 
-/// Prints the table, and tells whether every bound holds.
-fn report(step: usize, samples: usize) -> bool {
+/// Prints the rows of `names`, or else all, and tells whether their bounds hold.
+fn report(names: &[String], step: usize, samples: usize) -> bool {
     println!("| Function | Bound | Worst `f32` | Worst `f64` |\n|---|---|---|---|");
     let (inputs, mut holds) = (doubles(samples), true);
     for (function, &(name, bound)) in functions().iter().zip(MAX_ULP) {
         assert_eq!(function.name, name);
-        let (single, double) = (
-            worst_single(function, step),
-            function.exact.map(|exact| worst_double(function, exact, &inputs)),
-        );
-        println!(
-            "| `{name}` | {bound} | {single:.2} | {} |",
-            double.map_or("libm's".into(), |ulps| format!("{ulps:.2}"))
-        );
-        holds &= greater(single, double.unwrap_or(0.0)) <= bound.into();
+        if !names.is_empty() && !names.iter().any(|wanted| wanted == name) {
+            continue;
+        }
+        let (single, double) = (worst_single(function, step), worst_double(function, &inputs));
+        println!("| `{name}` | {bound} | {single:.2} | {double:.2} |");
+        holds &= greater(single, double) <= bound.into();
     }
     holds
 }
 
 fn main() -> ExitCode {
+    let (flags, names): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|argument| argument == "--quick");
+    if let Some(name) = names.iter().find(|name| MAX_ULP.iter().all(|row| row.0 != *name)) {
+        eprintln!("`math` has no function {name:?} of one argument");
+        return ExitCode::FAILURE;
+    }
     let quick = |level| {
         println!("\n{level:?}\n");
-        with_level(level, || report(4099, 1500))
+        with_level(level, || report(&names, 4099, 1500))
     };
-    let holds = match std::env::args().any(|argument| argument == "--quick") {
-        true => Level::supported().all(quick),
-        false => report(1, 100_000),
+    let holds = match flags.is_empty() {
+        false => Level::supported().all(quick),
+        true => report(&names, 1, 100_000),
     };
     if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -24,7 +24,8 @@ pub(crate) fn run(shell: &Shell, full: bool) -> Result<()> {
     // These use separate target folders, so each can fill the other's idle moments.
     let beside = shell.clone();
     let (tested, linted) = std::thread::scope(|scope| {
-        let linted = scope.spawn(move || lint(&beside).and_then(|()| crate::ulp(&beside, true)));
+        let linted =
+            scope.spawn(move || lint(&beside).and_then(|()| crate::ulp(&beside, true, &[])));
         (test(shell), linted.join().expect("a failed check is an error, not a panic"))
     });
     tested.and(linted)?;

@@ -55,6 +55,8 @@ enum Task {
         /// Take a small sample instead, at every instruction level.
         #[arg(long)]
         quick: bool,
+        /// Measure only these functions.
+        names: Vec<String>,
     },
 }
 
@@ -72,11 +74,11 @@ fn main() -> Result<()> {
         Task::Oracle(options) => oracle::run(&shell, &options),
         Task::Sanitize => portability::sanitize(&shell),
         Task::Aarch64 => portability::aarch64(&shell),
-        Task::Ulp { quick } => ulp(&shell, quick),
+        Task::Ulp { quick, names } => ulp(&shell, quick, &names),
     }
 }
 
-fn ulp(shell: &Shell, quick: bool) -> Result<()> {
+fn ulp(shell: &Shell, quick: bool, names: &[String]) -> Result<()> {
     let quick = quick.then_some("--quick");
-    Ok(cmd!(shell, "cargo run --release --package ulp -- {quick...}").run()?)
+    Ok(cmd!(shell, "cargo run --release --package ulp -- {quick...} {names...}").run()?)
 }

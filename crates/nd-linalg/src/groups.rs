@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use nd_index::internal::{AxisSet, build_in_chunks, split_mut, vectorized};
-use nd_index::{Array, ArrayRef, ArrayView, Element, Result};
+use nd_index::{Array, ArrayRef, ArrayView, Dims, Element, Result};
 
 /// The sub-arrays of an array that span some axes, in row-major order of the other axes.
 pub(crate) struct Groups<'a, T> {
     array: &'a ArrayRef<T>,
-    axes: Vec<usize>,
+    axes: Dims,
     /// The number of elements in each.
     len: usize,
     /// The array's elements, if the groups lie end to end in them.
@@ -59,12 +59,17 @@ impl<T: Copy + Sync> Group<'_, T> {
 
 impl<'a, T: Copy + Sync> Groups<'a, T> {
     pub(crate) fn new(array: &'a ArrayRef<T>, set: AxisSet) -> Self {
-        let (axes, len): (Vec<_>, _) = (
+        let (axes, len): (Dims, _) = (
             (0..array.rank()).filter(|&axis| set.contains(axis)).collect(),
             set.count(array.shape()),
         );
         let are_last = axes.first().is_none_or(|first| first + axes.len() == array.rank());
         Self { array, axes, len, packed: array.as_slice().filter(|_| are_last) }
+    }
+
+    /// Returns the array's elements, if the groups lie end to end in them.
+    pub(crate) fn packed(&self) -> Option<&'a [T]> {
+        self.packed
     }
 
     /// Has `f` fill `width` elements of `out` from each group. It gets scratch space of its own on
@@ -109,7 +114,7 @@ impl<'a, T: Copy + Sync> Groups<'a, T> {
         if let Some(elements) = self.packed {
             return numbers.for_each(|i| f(Group::Slice(&elements[i * self.len..][..self.len])));
         }
-        let views = self.array.tensors_along(&self.axes).expect("the axes were checked");
+        let views = self.array.tensors_along(&self.axes[..]).expect("the axes were checked");
         for view in views.skip(numbers.start).take(numbers.len()) {
             f(view.as_slice().map_or(Group::Strided(view), Group::Slice));
         }

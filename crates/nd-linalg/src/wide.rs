@@ -7,6 +7,11 @@ pub(crate) type Wide<T> = <<T as Element>::Mean as Element>::Accumulator;
 /// The type that a norm or a variance of `T` builds up in.
 pub(crate) type WideNorm<T> = <<T as Element>::Norm as Float>::Wide;
 
+/// Tells whether `T` is `f16` or `bf16`, which are computed as `f32`.
+pub(crate) const fn is_half<T: Element>() -> bool {
+    T::DTYPE.is_float() && T::DTYPE.size() < 4
+}
+
 /// Divides by a count, which as an `f32` might be rounded.
 #[inline(always)]
 pub(crate) fn share<A: Number>(total: A, count: f64) -> A {

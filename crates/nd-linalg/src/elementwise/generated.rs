@@ -129,7 +129,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns `sqrt(self^2 + other^2)`, without overflow in between.
+    /// Returns `sqrt(self^2 + other^2)`, without overflow in between, by [`math::hypot`].
     ///
     /// # Errors
     /// Fails when the shapes do not broadcast.
@@ -195,7 +195,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Inexact;
 
-    /// Returns 2 to the power of each element.
+    /// Returns 2 to the power of each element, as accurately as [`math::exp2`].
     fn exp2(&self) -> Array<T>
     where
         T: Float;
@@ -238,7 +238,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns the base 2 logarithm of each element.
+    /// Returns the base 2 logarithm of each element, as accurately as [`math::log2`].
     fn log2(&self) -> Array<T>
     where
         T: Float;
@@ -248,7 +248,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns the base 10 logarithm of each element.
+    /// Returns the base 10 logarithm of each element, as accurately as [`math::log10`].
     fn log10(&self) -> Array<T>
     where
         T: Float;
@@ -294,7 +294,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Inexact;
 
-    /// Returns the tangent of each element.
+    /// Returns the tangent of each element, as accurately as [`math::tan`].
     fn tan(&self) -> Array<T>
     where
         T: Inexact;
@@ -304,7 +304,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Inexact;
 
-    /// Returns the inverse sine of each element.
+    /// Returns the inverse sine of each element, as accurately as [`math::asin`].
     #[doc(alias = "arcsin")]
     fn asin(&self) -> Array<T>
     where
@@ -315,7 +315,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns the inverse cosine of each element.
+    /// Returns the inverse cosine of each element, as accurately as [`math::acos`].
     #[doc(alias = "arccos")]
     fn acos(&self) -> Array<T>
     where
@@ -326,7 +326,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns the inverse tangent of each element.
+    /// Returns the inverse tangent of each element, as accurately as [`math::atan`].
     #[doc(alias = "arctan")]
     fn atan(&self) -> Array<T>
     where
@@ -337,7 +337,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns the angle of the point `(other, self)`.
+    /// Returns the angle of the point `(other, self)`, by [`math::atan2`].
     ///
     /// # Errors
     /// Fails when the shapes do not broadcast.
@@ -354,7 +354,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns the hyperbolic sine of each element.
+    /// Returns the hyperbolic sine of each element, as accurately as [`math::sinh`].
     fn sinh(&self) -> Array<T>
     where
         T: Inexact;
@@ -364,7 +364,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Inexact;
 
-    /// Returns the hyperbolic cosine of each element.
+    /// Returns the hyperbolic cosine of each element, as accurately as [`math::cosh`].
     fn cosh(&self) -> Array<T>
     where
         T: Inexact;
@@ -384,7 +384,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Inexact;
 
-    /// Returns the inverse hyperbolic sine of each element.
+    /// Returns the inverse hyperbolic sine of each element, as accurately as [`math::asinh`].
     #[doc(alias = "arcsinh")]
     fn asinh(&self) -> Array<T>
     where
@@ -395,7 +395,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns the inverse hyperbolic cosine of each element.
+    /// Returns the inverse hyperbolic cosine of each element, as accurately as [`math::acosh`].
     #[doc(alias = "arccosh")]
     fn acosh(&self) -> Array<T>
     where
@@ -406,7 +406,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns the inverse hyperbolic tangent of each element.
+    /// Returns the inverse hyperbolic tangent of each element, as accurately as [`math::atanh`].
     #[doc(alias = "arctanh")]
     fn atanh(&self) -> Array<T>
     where
@@ -1031,10 +1031,10 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        binary(Op::new("hypot", 40), self, other, move |x: T, y: T| {
+        binary(Op::new("hypot", 4), self, other, move |x: T, y: T| {
             let x = x.cast::<T::Wide>();
             let y = y.cast::<T::Wide>();
-            let value: T::Wide = x.hypot(y);
+            let value: T::Wide = math::hypot(x, y);
             value.cast()
         })
     }
@@ -1043,10 +1043,10 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        update(Op::new("hypot_inplace", 40), self, &other, move |x: T, y: T| {
+        update(Op::new("hypot_inplace", 4), self, &other, move |x: T, y: T| {
             let x = x.cast::<T::Wide>();
             let y = y.cast::<T::Wide>();
-            let value: T::Wide = x.hypot(y);
+            let value: T::Wide = math::hypot(x, y);
             value.cast()
         })
     }
@@ -1055,32 +1055,32 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Number,
     {
-        Zip::of("pow", self).with_cost(8).map(move |x: T| pow(x, n))
+        map_runs(Op::new("pow", 2), self, &|run, out| math::runs::Natural(n).write(run, out))
     }
 
     fn pow_inplace(&mut self, n: u32)
     where
         T: Number,
     {
-        let f = move |x: T| pow(x, n);
-        Zip::of("pow_inplace", self).with_cost(8).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("pow_inplace", 2), self, &|run, out| {
+            math::runs::Natural(n).write(run, out)
+        })
     }
 
     fn powi(&self, n: i32) -> Array<T>
     where
         T: Inexact,
     {
-        Zip::of("powi", self)
-            .with_cost(16)
-            .map(move |x: T| real_or_complex(x, move |x| x.powi(n), move |z| z.powi(n)))
+        map_runs(Op::new("powi", 2), self, &|run, out| math::runs::Signed(n).write(run, out))
     }
 
     fn powi_inplace(&mut self, n: i32)
     where
         T: Inexact,
     {
-        let f = move |x: T| real_or_complex(x, move |x| x.powi(n), move |z| z.powi(n));
-        Zip::of("powi_inplace", self).with_cost(16).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("powi_inplace", 2), self, &|run, out| {
+            math::runs::Signed(n).write(run, out)
+        })
     }
 
     fn powf(&self, other: impl Operand<T>) -> Result<Array<T>>
@@ -1115,23 +1115,14 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        Zip::of("exp2", self).with_cost(20).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.exp2();
-            value.cast()
-        })
+        map_runs(Op::new("exp2", 4), self, &|run, out| math::runs::EXP2.write(run, out))
     }
 
     fn exp2_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.exp2();
-            value.cast()
-        };
-        Zip::of("exp2_inplace", self).with_cost(20).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("exp2_inplace", 4), self, &|run, out| math::runs::EXP2.write(run, out))
     }
 
     fn exp_m1(&self) -> Array<T>
@@ -1184,46 +1175,30 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        Zip::of("log2", self).with_cost(20).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.log2();
-            value.cast()
-        })
+        map_runs(Op::new("log2", 8), self, &|run, out| math::runs::LOG2.write(run, out))
     }
 
     fn log2_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.log2();
-            value.cast()
-        };
-        Zip::of("log2_inplace", self).with_cost(20).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("log2_inplace", 8), self, &|run, out| math::runs::LOG2.write(run, out))
     }
 
     fn log10(&self) -> Array<T>
     where
         T: Float,
     {
-        Zip::of("log10", self).with_cost(30).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.log10();
-            value.cast()
-        })
+        map_runs(Op::new("log10", 8), self, &|run, out| math::runs::LOG10.write(run, out))
     }
 
     fn log10_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.log10();
-            value.cast()
-        };
-        Zip::of("log10_inplace", self).with_cost(30).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("log10_inplace", 8), self, &|run, out| {
+            math::runs::LOG10.write(run, out)
+        })
     }
 
     fn logaddexp(&self, other: impl Operand<T>) -> Result<Array<T>>
@@ -1282,96 +1257,66 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Inexact,
     {
-        Zip::of("tan", self)
-            .with_cost(60)
-            .map(move |x: T| real_or_complex(x, Float::tan, complex_tan))
+        map_runs(Op::new("tan", 8), self, &|run, out| math::runs::TAN.write(run, out))
     }
 
     fn tan_inplace(&mut self)
     where
         T: Inexact,
     {
-        let f = move |x: T| real_or_complex(x, Float::tan, complex_tan);
-        Zip::of("tan_inplace", self).with_cost(60).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("tan_inplace", 8), self, &|run, out| math::runs::TAN.write(run, out))
     }
 
     fn asin(&self) -> Array<T>
     where
         T: Float,
     {
-        Zip::of("asin", self).with_cost(40).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.asin();
-            value.cast()
-        })
+        map_runs(Op::new("asin", 6), self, &|run, out| math::runs::ASIN.write(run, out))
     }
 
     fn asin_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.asin();
-            value.cast()
-        };
-        Zip::of("asin_inplace", self).with_cost(40).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("asin_inplace", 6), self, &|run, out| math::runs::ASIN.write(run, out))
     }
 
     fn acos(&self) -> Array<T>
     where
         T: Float,
     {
-        Zip::of("acos", self).with_cost(40).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.acos();
-            value.cast()
-        })
+        map_runs(Op::new("acos", 6), self, &|run, out| math::runs::ACOS.write(run, out))
     }
 
     fn acos_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.acos();
-            value.cast()
-        };
-        Zip::of("acos_inplace", self).with_cost(40).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("acos_inplace", 6), self, &|run, out| math::runs::ACOS.write(run, out))
     }
 
     fn atan(&self) -> Array<T>
     where
         T: Float,
     {
-        Zip::of("atan", self).with_cost(40).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.atan();
-            value.cast()
-        })
+        map_runs(Op::new("atan", 6), self, &|run, out| math::runs::ATAN.write(run, out))
     }
 
     fn atan_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.atan();
-            value.cast()
-        };
-        Zip::of("atan_inplace", self).with_cost(40).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("atan_inplace", 6), self, &|run, out| math::runs::ATAN.write(run, out))
     }
 
     fn atan2(&self, other: impl Operand<T>) -> Result<Array<T>>
     where
         T: Float,
     {
-        binary(Op::new("atan2", 60), self, other, move |x: T, y: T| {
+        binary(Op::new("atan2", 8), self, other, move |x: T, y: T| {
             let x = x.cast::<T::Wide>();
             let y = y.cast::<T::Wide>();
-            let value: T::Wide = x.atan2(y);
+            let value: T::Wide = math::atan2(x, y);
             value.cast()
         })
     }
@@ -1380,10 +1325,10 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        update(Op::new("atan2_inplace", 60), self, &other, move |x: T, y: T| {
+        update(Op::new("atan2_inplace", 8), self, &other, move |x: T, y: T| {
             let x = x.cast::<T::Wide>();
             let y = y.cast::<T::Wide>();
-            let value: T::Wide = x.atan2(y);
+            let value: T::Wide = math::atan2(x, y);
             value.cast()
         })
     }
@@ -1392,34 +1337,28 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Inexact,
     {
-        Zip::of("sinh", self)
-            .with_cost(60)
-            .map(move |x: T| real_or_complex(x, Float::sinh, Complex64::sinh))
+        map_runs(Op::new("sinh", 6), self, &|run, out| math::runs::SINH.write(run, out))
     }
 
     fn sinh_inplace(&mut self)
     where
         T: Inexact,
     {
-        let f = move |x: T| real_or_complex(x, Float::sinh, Complex64::sinh);
-        Zip::of("sinh_inplace", self).with_cost(60).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("sinh_inplace", 6), self, &|run, out| math::runs::SINH.write(run, out))
     }
 
     fn cosh(&self) -> Array<T>
     where
         T: Inexact,
     {
-        Zip::of("cosh", self)
-            .with_cost(40)
-            .map(move |x: T| real_or_complex(x, Float::cosh, Complex64::cosh))
+        map_runs(Op::new("cosh", 6), self, &|run, out| math::runs::COSH.write(run, out))
     }
 
     fn cosh_inplace(&mut self)
     where
         T: Inexact,
     {
-        let f = move |x: T| real_or_complex(x, Float::cosh, Complex64::cosh);
-        Zip::of("cosh_inplace", self).with_cost(40).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("cosh_inplace", 6), self, &|run, out| math::runs::COSH.write(run, out))
     }
 
     fn tanh(&self) -> Array<T>
@@ -1440,69 +1379,48 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        Zip::of("asinh", self).with_cost(60).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, libm::asinh);
-            value.cast()
-        })
+        map_runs(Op::new("asinh", 12), self, &|run, out| math::runs::ASINH.write(run, out))
     }
 
     fn asinh_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, libm::asinh);
-            value.cast()
-        };
-        Zip::of("asinh_inplace", self).with_cost(60).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("asinh_inplace", 12), self, &|run, out| {
+            math::runs::ASINH.write(run, out)
+        })
     }
 
     fn acosh(&self) -> Array<T>
     where
         T: Float,
     {
-        Zip::of("acosh", self).with_cost(60).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, acosh);
-            value.cast()
-        })
+        map_runs(Op::new("acosh", 12), self, &|run, out| math::runs::ACOSH.write(run, out))
     }
 
     fn acosh_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, acosh);
-            value.cast()
-        };
-        Zip::of("acosh_inplace", self).with_cost(60).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("acosh_inplace", 12), self, &|run, out| {
+            math::runs::ACOSH.write(run, out)
+        })
     }
 
     fn atanh(&self) -> Array<T>
     where
         T: Float,
     {
-        Zip::of("atanh", self).with_cost(60).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, libm::atanh);
-            value.cast()
-        })
+        map_runs(Op::new("atanh", 12), self, &|run, out| math::runs::ATANH.write(run, out))
     }
 
     fn atanh_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, libm::atanh);
-            value.cast()
-        };
-        Zip::of("atanh_inplace", self).with_cost(60).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("atanh_inplace", 12), self, &|run, out| {
+            math::runs::ATANH.write(run, out)
+        })
     }
 
     fn to_degrees(&self) -> Array<T>
@@ -2226,6 +2144,8 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Inexact,
     {
-        Zip::of("arg", self).with_cost(60).map(move |x: T| x.to_parts().1.atan2(x.to_parts().0))
+        Zip::of("arg", self)
+            .with_cost(8)
+            .map(move |x: T| math::atan2(x.to_parts().1.to_f64(), x.to_parts().0.to_f64()).cast())
     }
 }

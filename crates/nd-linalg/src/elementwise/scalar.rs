@@ -5,7 +5,6 @@ use nd_index::{Complex64, Element, Float, Inexact, Integer, Number, Ordered};
 
 use crate::math;
 use crate::math::complex::complex_ln;
-pub(super) use crate::math::complex::complex_tan;
 use crate::wide::WideNorm;
 
 /// Applies whichever function suits the type.
@@ -27,7 +26,8 @@ pub(super) fn in_f64<T: Float>(x: T, f: impl Fn(f64) -> f64) -> T {
 #[inline(always)]
 pub(crate) fn magnitude<T: Element, W: Float>(x: T) -> W {
     if const { T::DTYPE.is_complex() } {
-        W::from_f64(x.cast::<Complex64>().norm())
+        let z = x.cast::<Complex64>();
+        W::from_f64(math::hypot(z.re, z.im))
     } else {
         x.cast::<W>().abs()
     }
@@ -57,18 +57,6 @@ pub(super) fn sign<T: Number>(x: T) -> T {
 }
 
 #[inline(always)]
-pub(super) fn pow<T: Number>(x: T, mut n: u32) -> T {
-    let (mut base, mut power) = (x.cast::<T::Accumulator>(), None::<T::Accumulator>);
-    while n > 0 {
-        if n & 1 == 1 {
-            power = Some(power.map_or(base, |power| power.times(base)));
-        }
-        (base, n) = (base.times(base), n >> 1);
-    }
-    power.map_or(T::ONE, Element::cast)
-}
-
-#[inline(always)]
 pub(super) fn powf<T: Inexact>(x: T, y: T) -> T {
     let complex = |z: Complex64| match y.cast::<Complex64>() {
         power if z == Complex64::ZERO && power.re > 0.0 => z,
@@ -83,11 +71,6 @@ pub(super) fn logaddexp<T: Float>(x: T, y: T) -> T {
     // Equal infinities have no difference to take.
     let gap = if x == y { T::ZERO } else { (x - y).abs() };
     greater(x, y) + math::ln_1p(math::exp(-gap))
-}
-
-/// libm's own gives a number for some large negative arguments.
-pub(super) fn acosh(x: f64) -> f64 {
-    if x < 1.0 { f64::NAN } else { libm::acosh(x) }
 }
 
 /// Returns the quotient rounded down, and the remainder that goes with it.

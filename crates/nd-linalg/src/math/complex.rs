@@ -22,7 +22,7 @@ pub(super) fn complex_tanh(z: Complex64) -> Complex64 {
     Complex64::new(secant_squared * z.re.cosh() * sinh, tan) / (1.0 + secant_squared * sinh * sinh)
 }
 
-pub(crate) fn complex_tan(z: Complex64) -> Complex64 {
+pub(super) fn complex_tan(z: Complex64) -> Complex64 {
     let turned = complex_tanh(Complex64::new(-z.im, z.re));
     Complex64::new(turned.im, -turned.re)
 }

@@ -1,42 +1,67 @@
 //! The error function.
 
-use nd_index::{DType, Element};
-
 use super::exp::{clamp, reduce};
-use super::real::{Real, mul_add, polynomial};
+use super::real::{Real, mul_add};
 
 #[inline(always)]
 pub(super) fn erf<T: Real, const FUSED: bool>(x: T) -> T {
-    if const { matches!(T::DTYPE, DType::F64) } {
-        libm::erf(x.cast()).cast()
-    } else {
-        erf_f32::<FUSED>(x.cast()).cast()
-    }
-}
-
-#[inline(always)]
-fn erf_f32<const FUSED: bool>(x: f32) -> f32 {
-    // Minimax fits, of erf(x) / x - 1 below 1 and of ln(erfc(x)) from 1 to 4. Both give 2^-28.
-    const NEAR: [f32; 7] = [
-        1.2837917e-1,
-        -3.7612626e-1,
-        1.12836e-1,
-        -2.6854444e-2,
-        5.189535e-3,
-        -8.020842e-4,
-        7.889122e-5,
-    ];
-    const FAR: [f32; 7] = [
-        -1.8496056,
-        -2.6389658,
-        -8.43131e-1,
-        -4.1449364e-2,
-        9.80386e-3,
-        -1.7626528e-3,
-        1.6923218e-4,
-    ];
-    let near = mul_add::<_, FUSED>(x, polynomial::<_, FUSED, _>(x * x, NEAR), x);
-    let (m, n) = reduce::<_, FUSED>(polynomial::<_, FUSED, _>(clamp(x.abs(), 1.0, 4.0) - 1.0, FAR));
-    let far = 1.0 - (1.0 + m) * f32::power_of_two(n);
-    if x.abs() < 1.0 { near } else { far.copysign(x) }
+    // Minimax fits, of erf(x) / x - 1 below 1 and of ln(erfc(x)) above. They give 2^-28 and 2^-54.
+    let series = (x * x).polynomial::<FUSED, _, _>(
+        [
+            1.2837917e-1,
+            -3.7612626e-1,
+            1.12836e-1,
+            -2.6854444e-2,
+            5.189535e-3,
+            -8.020842e-4,
+            7.889122e-5,
+        ],
+        [
+            1.2837916709551256e-1,
+            -3.761263890318355e-1,
+            1.1283791670945252e-1,
+            -2.6866170643276045e-2,
+            5.22397760742236e-3,
+            -8.548325989655975e-4,
+            1.2055295319581227e-4,
+            -1.4924744650741032e-5,
+            1.6447517574069753e-6,
+            -1.6209175452722962e-7,
+            1.3722975521887196e-8,
+            -7.801189474217473e-10,
+        ],
+    );
+    let exponent = (clamp(x.abs(), T::ONE, T::of(4.0, 6.0)) - T::ONE).polynomial::<FUSED, _, _>(
+        [
+            -1.8496056,
+            -2.6389658,
+            -8.43131e-1,
+            -4.1449364e-2,
+            9.80386e-3,
+            -1.7626528e-3,
+            1.6923218e-4,
+        ],
+        [
+            -1.8496055099332485,
+            -2.6389675142347255,
+            -8.431072563621662e-1,
+            -4.1561097967075654e-2,
+            1.0033824554184305e-2,
+            -1.977897241217497e-3,
+            2.373001977387696e-4,
+            2.6341291361283903e-5,
+            -2.7286421159920418e-5,
+            9.793577634885134e-6,
+            -2.2562674547784404e-6,
+            2.9734697481024735e-7,
+            7.820605514844038e-9,
+            -1.3831453091079309e-8,
+            3.1985806747817655e-9,
+            -3.626149206436334e-10,
+            1.7403118048320282e-11,
+        ],
+    );
+    let (m, n) = reduce::<_, FUSED>(exponent);
+    let far = T::ONE - (T::ONE + m) * T::power_of_two(n);
+    if x.abs() < T::ONE { mul_add::<_, FUSED>(x, series, x) } else { far.copysign(x) }
 }

@@ -16,6 +16,11 @@ pub(super) fn reduce<T: Real, const FUSED: bool>(x: T) -> (T, T::Int) {
     let ((turns, n), (high, low)) =
         (x.round_product::<FUSED>(std::f64::consts::LOG2_E), ln_2::<T>());
     let r = mul_add::<_, FUSED>(turns, -low, mul_add::<_, FUSED>(turns, -high, x));
+    (exp_m1_near_zero::<_, FUSED>(r), n)
+}
+
+#[inline(always)]
+fn exp_m1_near_zero<T: Real, const FUSED: bool>(r: T) -> T {
     // Minimax fits of (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2, giving e^r to 2^-28 and 2^-57.
     let tail = r.polynomial::<FUSED, _, _>(
         [4.9999994e-1, 1.666652e-1, 4.1668393e-2, 8.368781e-3, 1.3814467e-3],
@@ -32,14 +37,27 @@ pub(super) fn reduce<T: Real, const FUSED: bool>(x: T) -> (T, T::Int) {
             2.4999964517477035e-8,
         ],
     );
-    (mul_add::<_, FUSED>(r * r, tail, r), n)
+    mul_add::<_, FUSED>(r * r, tail, r)
 }
 
 #[inline(always)]
 pub(super) fn exp<T: Real, const FUSED: bool>(x: T) -> T {
     // Beyond these bounds the result is 0 or infinite anyway.
     let (m, n) = reduce::<_, FUSED>(clamp(x, T::of(-104.0, -746.0), T::of(89.0, 710.0)));
-    // Scaling in two steps reaches the subnormals and infinity with one rounding.
+    scale::<T, FUSED>(m, n)
+}
+
+#[inline(always)]
+pub(super) fn exp2<T: Real, const FUSED: bool>(x: T) -> T {
+    let x = clamp(x, T::of(-151.0, -1076.0), T::of(129.0, 1025.0));
+    let (whole, n) = x.round_product::<false>(1.0);
+    let r = (x - whole) * T::from_f64(std::f64::consts::LN_2);
+    scale::<T, FUSED>(exp_m1_near_zero::<_, FUSED>(r), n)
+}
+
+/// Returns (1 + m) 2^n. Two steps reach the subnormals and infinity with one rounding.
+#[inline(always)]
+pub(super) fn scale<T: Real, const FUSED: bool>(m: T, n: T::Int) -> T {
     let exponents = n.plus((2 * T::BIAS).into());
     let first = exponents.shifted_right(1.into()).shifted_left(T::FRACTION_BITS.into());
     let second = exponents.shifted_left(T::FRACTION_BITS.into()).minus(first);
@@ -54,15 +72,6 @@ pub(super) fn exp_m1<T: Real, const FUSED: bool>(x: T) -> T {
     let (scale, half) = (T::power_of_two(n.minus(1.into())), T::from_f64(0.5));
     let halved = mul_add::<_, FUSED>(scale, m, scale - half);
     if scale == half { m } else { halved + halved }.copysign(x)
-}
-
-#[inline(always)]
-pub(super) fn tanh<T: Real, const FUSED: bool>(x: T) -> T {
-    let (m, n) = reduce::<_, FUSED>(clamp(x.abs() + x.abs(), T::NEG_INFINITY, T::from_f64(40.0)));
-    // This is (e - 1) / (e + 1) for e = exp(2|x|), with no rounding of `e` itself.
-    let scale = T::power_of_two(n);
-    (mul_add::<_, FUSED>(scale, m, scale - T::ONE) / mul_add::<_, FUSED>(scale, m, scale + T::ONE))
-        .copysign(x)
 }
 
 #[inline(always)]

@@ -17,10 +17,13 @@
 //! stated in units in the last place (ULP). The halves are computed as `f32` and rounded.
 
 mod activations;
+mod arcs;
 pub(crate) mod complex;
 mod erf;
 mod exp;
+mod hyperbolic;
 mod log;
+mod power;
 mod real;
 pub(crate) mod runs;
 mod trig;
@@ -30,13 +33,13 @@ use nd_index::{DType, Element, Float};
 #[cfg(feature = "faer")]
 pub(crate) use self::real::mul_add;
 
-/// Calls `$kernel` on `$x` as an `f64` if it is one, and else as an `f32`.
+/// Calls `$kernel` on each `$x` as an `f64` if it is one, and else as an `f32`.
 macro_rules! widened {
-    ($kernel:expr, $x:ident) => {
+    ($kernel:expr, $($x:ident),*) => {
         if const { matches!(T::DTYPE, DType::F64) } {
-            $kernel($x.cast::<f64>()).cast()
+            $kernel($($x.cast::<f64>()),*).cast()
         } else {
-            $kernel($x.cast::<f32>()).cast()
+            $kernel($($x.cast::<f32>()),*).cast()
         }
     };
 }
@@ -78,22 +81,62 @@ macro_rules! functions {
 functions! {
     /// Returns e to the power `x`.
     exp within 2 = exp::exp::<_, false>;
+    /// Returns 2 to the power `x`, exactly if that is whole.
+    exp2 within 2 = exp::exp2::<_, false>;
     /// Returns `e^x - 1`, accurate near 0 too.
     exp_m1 within 4 = exp::exp_m1::<_, false>;
     /// Returns the natural logarithm of `x`.
-    ln within 2 = log::ln::<_, false>;
+    ln within 2 = log::log::<_, false, { log::NATURAL }>;
+    /// Returns the base 2 logarithm of `x`, exactly for a power of 2.
+    log2 within 2 = log::log::<_, false, 2>;
+    /// Returns the base 10 logarithm of `x`, exactly for a power of 10.
+    log10 within 2 = log::log::<_, false, 10>;
     /// Returns `ln(1 + x)`, accurate near 0 too.
     ln_1p within 4 = log::ln_1p::<_, false>;
     /// Returns the hyperbolic tangent of `x`.
-    tanh within 4 = exp::tanh::<_, false>;
+    tanh within 4 = hyperbolic::tanh::<_, false>;
+    /// Returns the hyperbolic sine of `x`.
+    sinh within 4 = hyperbolic::sinh::<_, false>;
+    /// Returns the hyperbolic cosine of `x`.
+    cosh within 4 = hyperbolic::cosh::<_, false>;
+    /// Returns the inverse hyperbolic sine of `x`.
+    asinh within 4 = hyperbolic::asinh::<_, false>;
+    /// Returns the inverse hyperbolic cosine of `x`.
+    acosh within 4 = hyperbolic::acosh::<_, false>;
+    /// Returns the inverse hyperbolic tangent of `x`.
+    atanh within 4 = hyperbolic::atanh::<_, false>;
     /// Returns `1 / (1 + e^-x)`.
     sigmoid within 4 = exp::sigmoid::<_, false>;
     /// Returns the sine of `x`, however large. The array method is faster below 2^20.
     sin within 4 = trig::sin::<_, false, false>;
     /// Returns the cosine of `x`. What is said of [`sin`] holds here too.
     cos within 4 = trig::cos::<_, false, false>;
-    /// Returns the error function of `x`. For `f64` it calls libm, and so does not vectorise.
+    /// Returns the tangent of `x`. What is said of [`sin`] holds here too.
+    tan within 4 = trig::tan::<_, false, false>;
+    /// Returns the inverse sine of `x`.
+    asin within 2 = arcs::asin::<_, false>;
+    /// Returns the inverse cosine of `x`.
+    acos within 2 = arcs::acos::<_, false>;
+    /// Returns the inverse tangent of `x`.
+    atan within 2 = arcs::atan::<_, false>;
+    /// Returns the error function of `x`.
     erf within 4 = erf::erf::<_, false>;
+}
+
+/// Returns the angle of the point `(x, y)`.
+///
+/// The error is at most 2 ULP.
+#[inline(always)]
+pub fn atan2<T: Float>(y: T, x: T) -> T {
+    widened!(arcs::atan2, y, x)
+}
+
+/// Returns `sqrt(x^2 + y^2)`, without overflow in between.
+///
+/// The error is at most 2 ULP.
+#[inline(always)]
+pub fn hypot<T: Float>(x: T, y: T) -> T {
+    widened!(arcs::hypot, x, y)
 }
 
 /// Returns [`exp`] of `x`, by fused steps if `FUSED`.

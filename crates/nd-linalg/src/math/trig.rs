@@ -1,4 +1,4 @@
-//! Sine and cosine.
+//! Sine, cosine and tangent.
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
@@ -121,11 +121,17 @@ fn sin_cos_near_zero<T: Real, const FUSED: bool>(r: T) -> (T, T) {
     (mul_add::<_, FUSED>(r * z, sine, r), mul_add::<_, FUSED>(z, cosine, T::ONE))
 }
 
-/// Returns the sine of `|x|` plus some quarter turns. If `SMALL`, `x` must be a small angle.
+/// Like [`reduce_small`], for `|x|`. If `SMALL`, it must be a small angle.
+#[inline(always)]
+fn reduce<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> (T, T::Int) {
+    let (near, far) = (reduce_small::<_, FUSED>(x.abs()), reduce_large(x.abs()));
+    if SMALL || x.abs() < T::from_f64(SMALL_ANGLE) { near } else { far }
+}
+
+/// Returns the sine of `|x|` plus some quarter turns.
 #[inline(always)]
 fn turned_sine<T: Real, const FUSED: bool, const SMALL: bool>(x: T, quarters: i32) -> T {
-    let (near, far) = (reduce_small::<_, FUSED>(x.abs()), reduce_large(x.abs()));
-    let (r, k) = if SMALL || x.abs() < T::from_f64(SMALL_ANGLE) { near } else { far };
+    let (r, k) = reduce::<_, FUSED, SMALL>(x);
     let ((sine, cosine), k) = (sin_cos_near_zero::<_, FUSED>(r), k.plus(quarters.into()));
     let value = if k & 1.into() == 0.into() { sine } else { cosine };
     flip_sign(value, k.shifted_left((8 * size_of::<T>() as i32 - 2).into()))
@@ -145,4 +151,12 @@ pub(super) fn sin<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> T {
 #[inline(always)]
 pub(super) fn cos<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> T {
     turned_sine::<T, FUSED, SMALL>(x, 1)
+}
+
+#[inline(always)]
+pub(super) fn tan<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> T {
+    let (r, k) = reduce::<_, FUSED, SMALL>(x);
+    let (sine, cosine) = sin_cos_near_zero::<_, FUSED>(r);
+    let (rise, run) = if k & 1.into() == 0.into() { (sine, cosine) } else { (-cosine, sine) };
+    flip_sign(rise / run, x.to_int_bits())
 }

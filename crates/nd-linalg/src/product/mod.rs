@@ -17,6 +17,7 @@ pub use self::einsum::einsum;
 use self::matmul::Product;
 use crate::ReduceExt;
 use crate::sealed::Sealed;
+use crate::wide::is_half;
 
 /// Products. Integers wrap, halves are multiplied as `f32`, and nothing is conjugated. An operand
 /// that the back end can take as it lies is not copied, and results are row-major.
@@ -253,9 +254,6 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
 }
 
 /// Halves are multiplied as `f32`, so that only the result is rounded to them.
-const fn is_half<T: Element>() -> bool {
-    T::DTYPE.is_float() && T::DTYPE.size() < 4
-}
 
 fn as_f32<T: Element>(operation: &'static str, halves: &ArrayRef<T>) -> Result<Array<f32>> {
     Zip::of(operation, halves).checked_map(T::cast)

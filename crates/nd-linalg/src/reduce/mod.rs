@@ -4,6 +4,7 @@ mod any;
 mod extremes;
 mod moments;
 pub(crate) mod norms;
+mod positions;
 mod quantiles;
 mod sums;
 
@@ -178,17 +179,17 @@ reductions! {
 
     /// Returns the row-major position of the first least element, or of the first NaN.
     #[doc(alias = "argMin")]
-    fn argmin, argmin_axis() -> Position<i64> where Ordered = once extremes::argmin;
+    fn argmin, argmin_axis() -> Position<i64> where Ordered = once positions::argmin;
 
     /// Returns the row-major position of the first greatest element, or of the first NaN.
     #[doc(alias = "argMax")]
-    fn argmax, argmax_axis() -> Position<i64> where Ordered = once extremes::argmax;
+    fn argmax, argmax_axis() -> Position<i64> where Ordered = once positions::argmax;
 
     /// Tells whether some element is not zero.
-    fn any, any_axis() -> Plain<bool> = generic sums::any;
+    fn any, any_axis() -> Plain<bool> = generic sums::any_axis, whole generic sums::any;
 
     /// Tells whether no element is zero.
-    fn all, all_axis() -> Plain<bool> = generic sums::all;
+    fn all, all_axis() -> Plain<bool> = generic sums::all_axis, whole generic sums::all;
 
     /// Returns how many elements are not zero.
     #[doc(alias("countNonZero", "matchConditionCount"))]
@@ -242,10 +243,10 @@ reductions! {
     fn nanmax, nanmax_axis() -> Result<T> where Float = generic extremes::nanmax;
 
     /// Returns the [`argmin`](Self::argmin) of the elements that are not NaN. It fails if all are.
-    fn nanargmin, nanargmin_axis() -> Position<i64> where Float = generic extremes::nanargmin;
+    fn nanargmin, nanargmin_axis() -> Position<i64> where Float = generic positions::nanargmin;
 
     /// Returns the [`argmax`](Self::argmax) of the elements that are not NaN. It fails if all are.
-    fn nanargmax, nanargmax_axis() -> Position<i64> where Float = generic extremes::nanargmax;
+    fn nanargmax, nanargmax_axis() -> Position<i64> where Float = generic positions::nanargmax;
 
     /// Returns the [`median`](Self::median) of the elements that are not NaN, or NaN if all are.
     fn nanmedian, nanmedian_axis() -> Result<T> where Float = generic quantiles::nanmedian;

@@ -1,6 +1,6 @@
 //! Norms, and other sums that must be scaled to stay in range.
 
-use nd_index::internal::{AxisSet, greater, or_panic};
+use nd_index::internal::{AxisSet, greater, or_panic, reduce_widened};
 use nd_index::{Array, ArrayRef, Element, Float, Number, Result, Zip};
 
 use crate::elementwise::magnitude;
@@ -58,7 +58,12 @@ pub(crate) fn euclidean<T: Element>(
 }
 
 pub(super) fn l2_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
-    euclidean(array, &Array::scalar(T::ZERO), axes).map(Array::into_cast)
+    let mut squares = Zip::of("norm_l2", array).sum_axis(square::<T, WideNorm<T>>, axes)?;
+    if !squares.iter().all(|&squares| is_sound(squares)) {
+        return euclidean(array, &Array::scalar(T::ZERO), axes).map(Array::into_cast);
+    }
+    squares.map_inplace(Float::sqrt);
+    Ok(squares.into_cast())
 }
 
 pub(super) fn l2<T: Element>(array: &ArrayRef<T>) -> T::Norm {
@@ -70,7 +75,7 @@ pub(super) fn l2<T: Element>(array: &ArrayRef<T>) -> T::Norm {
 
 /// Returns what to subtract from each element so that its exponential cannot overflow.
 pub(crate) fn peaks<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Wide>> {
-    Ok(array.reduce_axis(T::NEG_INFINITY, greater, axes.kept())?.into_cast())
+    reduce_widened(array, T::Wide::NEG_INFINITY, greater, axes.kept())
 }
 
 /// Returns `ln(sum(exp(x - peak)))` over `axes`.

@@ -2,14 +2,16 @@
 
 use std::ops::{BitAnd, BitOr};
 
-use nd_index::internal::AxisSet;
-use nd_index::{Array, ArrayRef, Element, Float, Number, Result, Zip};
+use nd_index::internal::{AxisSet, or_panic, reduce_widened};
+use nd_index::{Array, ArrayRef, ArrayView, DType, Element, Float, Number, Result, Zip};
 
 /// Adds up the elements as `A`s.
 #[inline]
 pub(super) fn total<T: Element, A: Number>(array: &ArrayRef<T>) -> A {
     if const { T::DTYPE as u8 == A::DTYPE as u8 } {
         array.retype::<A>().reduce(A::ZERO, A::plus)
+    } else if const { matches!(T::DTYPE, DType::F16) } {
+        or_panic(total_axis(array, AxisSet::ALL).and_then(|only| only.item()))
     } else {
         Zip::of("sum", array).reduce(A::ZERO, T::cast, A::plus)
     }
@@ -20,11 +22,7 @@ pub(super) fn total_axis<T: Element, A: Number>(
     array: &ArrayRef<T>,
     axes: AxisSet,
 ) -> Result<Array<A>> {
-    if const { T::DTYPE as u8 == A::DTYPE as u8 } {
-        array.retype::<A>().reduce_axis(A::ZERO, A::plus, axes)
-    } else {
-        Zip::of("sum", array).reduce_axis(A::ZERO, T::cast, A::plus, axes)
-    }
+    reduce_widened(array, A::ZERO, A::plus, axes)
 }
 
 #[inline]
@@ -57,11 +55,36 @@ pub(super) fn nansum<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Arr
     Zip::of("nansum", array).sum_axis(|x| if x.is_nan() { T::ZERO } else { x }, axes)
 }
 
-pub(super) fn any<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<bool>> {
+/// Tells whether some element, as a `bool`, is `WANTED`. A slice is searched in ever longer pieces,
+/// so the time is in proportion to where the first one is.
+fn holds<T: Element, const WANTED: bool>(array: &ArrayRef<T>) -> bool {
+    let search = |part: &ArrayRef<T>| {
+        Zip::of("any", part).reduce(false, |x| x.cast::<bool>() == WANTED, bool::bitor)
+    };
+    let Some(mut rest) = array.as_slice() else { return search(array) };
+    let mut len = 1 << 12;
+    while let Some(piece @ [_, ..]) = rest.split_off(..len.min(rest.len())) {
+        if search(&ArrayView::from(piece)) {
+            return true;
+        }
+        len = len.saturating_mul(4);
+    }
+    false
+}
+
+pub(super) fn any<T: Element>(array: &ArrayRef<T>) -> bool {
+    holds::<T, true>(array)
+}
+
+pub(super) fn all<T: Element>(array: &ArrayRef<T>) -> bool {
+    !holds::<T, false>(array)
+}
+
+pub(super) fn any_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<bool>> {
     Zip::of("any", array).reduce_axis(false, T::cast, bool::bitor, axes)
 }
 
-pub(super) fn all<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<bool>> {
+pub(super) fn all_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<bool>> {
     Zip::of("all", array).reduce_axis(true, T::cast, bool::bitand, axes)
 }
 

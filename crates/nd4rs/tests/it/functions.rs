@@ -197,6 +197,29 @@ fn integer_functions_wrap_and_never_trap() -> Result<()> {
 }
 
 #[test]
+fn integer_quotients_and_powers_are_exact() {
+    macro_rules! check {
+        ($($type:ty)*) => {$(
+            let mut rng = Rng::with_seed(201);
+            let mut draw = || match rng.u32(0..8) {
+                0 => [<$type>::MIN, <$type>::MAX, !0, 1][rng.usize(0..4)],
+                _ => rng.u64(..) as $type >> rng.u32(0..<$type>::BITS),
+            };
+            let a: Array<$type> = (0..30_000).map(|_| draw()).collect();
+            let b: Array<$type> = (0..30_000).map(|_| draw()).map(|y| if y == 0 { 3 } else { y }).collect();
+            let (x, y) = (Model::of(&a), Model::of(&b));
+            at_each_level(|| {
+                x.zip(&y, <$type>::wrapping_div).check(&(&a / &b));
+                x.zip(&y, <$type>::wrapping_rem).check(&(&a % &b));
+                [0, 1, 2, 3, 6, 13, u32::MAX].into_iter().for_each(|n| x.map(|x| x.wrapping_pow(n)).check(&a.pow(n)));
+            });
+            assert_eq!((nd4rs::Number::divided_by(a[0], 0), nd4rs::Number::remainder(a[0] | 1, 0)), (0, 0));
+        )*};
+    }
+    check!(i8 u8 i16 u16 i32 u32 i64);
+}
+
+#[test]
 fn functions_work_on_every_layout() {
     cases(200, |rng, shape, family| {
         let a = Laid::new(rng, shape, family.writable(), fraction::<f64>);

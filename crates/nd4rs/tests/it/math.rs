@@ -39,7 +39,62 @@ fn functions_keep_their_bounds() {
     let doubles: Array<f64> = (0..60_000).map(sample).collect();
     at_each_level(|| {
         check_bounds!(singles, doubles: exp f64::exp, exp_m1 f64::exp_m1, ln f64::ln, ln_1p f64::ln_1p, tanh f64::tanh,
+            exp2 f64::exp2, log2 f64::log2, log10 f64::log10, sinh f64::sinh, cosh f64::cosh, tan f64::tan,
+            asin f64::asin, acos f64::acos, atan f64::atan, asinh libm::asinh, atanh libm::atanh,
+            acosh |x: f64| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
             sin f64::sin, cos f64::cos, erf libm::erf, sigmoid |x: f64| x.min(0.0).exp() / (1.0 + (-x.abs()).exp()));
+    });
+}
+
+#[test]
+fn functions_of_two_keep_their_bounds() {
+    fn check<T: Float>(rng: &mut Rng, any: fn(&mut Rng) -> T) {
+        let ends = [
+            T::ZERO,
+            T::MIN_POSITIVE * T::EPSILON,
+            T::MIN_POSITIVE,
+            T::ONE,
+            T::MAX,
+            T::INFINITY,
+            T::NAN,
+        ];
+        let ends = ends.into_iter().flat_map(|x| [x, -x]);
+        let mut pairs: Vec<_> =
+            ends.clone().flat_map(|x| ends.clone().map(move |y| (x, y))).collect();
+        for _ in 0..50_000 {
+            let x = any(rng);
+            pairs.extend([(x, any(rng)), (x, x * T::from_f64(3.0 * fraction::<f64>(rng)))]);
+        }
+        let (x, y): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
+        let (x, y) = (Array::from(x), Array::from(y));
+        let (angles, lengths) = (y.atan2(&x).unwrap(), x.hypot(&y).unwrap());
+        for (i, (x, y)) in pairs.into_iter().map(|(x, y)| (x.to_f64(), y.to_f64())).enumerate() {
+            let angle = y.atan2(x);
+            assert!(ulps(angles[i], angle) <= 2.0, "atan2({y:e}, {x:e})");
+            assert!(angle.is_nan() || angles[i].is_sign_negative() == angle.is_sign_negative());
+            assert!(ulps(lengths[i], x.hypot(y)) <= 2.0, "hypot({x:e}, {y:e})");
+        }
+    }
+    at_each_level(|| {
+        check(&mut Rng::with_seed(42), |rng| f32::from_bits(rng.u32(..)));
+        check(&mut Rng::with_seed(43), |rng| f64::from_bits(rng.u64(..)));
+    });
+}
+
+#[test]
+fn whole_powers_and_their_logarithms_are_exact() {
+    fn check<T: Float>(twos: std::ops::RangeInclusive<i32>, tens: std::ops::RangeInclusive<i32>) {
+        let exponents =
+            |range: &std::ops::RangeInclusive<i32>| range.clone().collect::<Array<_>>().cast::<T>();
+        let powers: Array<T> = twos.clone().map(|n| libm::scalbn(1.0, n).cast()).collect();
+        assert_eq!((exponents(&twos).exp2(), powers.log2()), (powers.clone(), exponents(&twos)));
+        let powers: Array<T> =
+            tens.clone().map(|n| format!("1e{n}").parse::<f64>().unwrap().cast()).collect();
+        assert_eq!((powers.log10(), powers.map(math::log10)), (exponents(&tens), exponents(&tens)));
+    }
+    at_each_level(|| {
+        check::<f32>(-149..=127, -37..=38);
+        check::<f64>(-1074..=1023, -307..=308);
     });
 }
 

@@ -81,6 +81,35 @@ fn each_element_is_merged_exactly_once() {
 }
 
 #[test]
+fn rows_of_every_length_reduce_in_both_directions() -> Result<()> {
+    let mut rng = Rng::with_seed(34);
+    for cols in (1..=70).chain([127, 128, 129, 300, 2048, 2049, 4097]) {
+        let shape = [9000 / cols + 3, cols];
+        let laid = Laid::new(&mut rng, &shape, FAMILIES[cols % 3], whole::<f32>);
+        let (a, _case) = (laid.view(), Case(format!("{shape:?}, strides {:?}", laid.strides)));
+        for axis in 0..2 {
+            let groups = laid.model().groups(&[axis]);
+            groups.map(|g| g.iter().sum()).check(&a.sum_axis(axis)?);
+            let first_greatest = |g: Vec<f32>| {
+                (0..g.len()).fold(0, |at, i| if g[i] > g[at] { i } else { at }) as i64
+            };
+            groups.map(first_greatest).check(&a.argmax_axis(axis)?);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn any_and_all_find_a_lone_element_anywhere() {
+    for at in [0, 4095, 4096, 20_479, 20_480, 29_999] {
+        let mut flags = Array::<bool>::zeros([30_000]);
+        assert!(!flags.any() && (!&flags).all());
+        flags[at] = true;
+        assert!(flags.any() && !(!&flags).all() && flags != Array::zeros([30_000]));
+    }
+}
+
+#[test]
 fn complex_numbers_reduce_too() -> Result<()> {
     let z = array![[Complex32::new(1.0, 2.0), Complex32::new(3.0, -2.0)]];
     assert_eq!((z.sum(), z.mean()), (Complex32::new(4.0, 0.0), Complex32::new(2.0, 0.0)));
@@ -92,7 +121,7 @@ fn complex_numbers_reduce_too() -> Result<()> {
 fn neither_threads_nor_instructions_change_a_bit() {
     let mut rng = Rng::with_seed(33);
     for (shape, family) in
-        [[1_000_003, 1], [300_000, 3], [700, 1500], [5, 200_000]].iter().zip(FAMILIES)
+        [[1_000_003, 1], [300_000, 3], [700, 1500], [5, 200_000], [20_000, 40]].iter().zip(FAMILIES)
     {
         let laid = Laid::new(&mut rng, shape, family, fraction::<f32>);
         let results = || {

@@ -35,7 +35,7 @@ fn running_totals_and_differences() {
 
 #[test]
 fn softmax_on_any_axis() {
-    cases(221, |rng, shape, family| {
+    let check = |rng: &mut Rng, shape: &[usize], family: Family| {
         let Some(axis) = rng.choice(0..shape.len()) else { return };
         let laid = Laid::new(rng, shape, family.writable(), |rng| 500.0 + 20.0 * rng.f32());
         let logs = by_lanes(&laid.model(), axis, shape[axis], |lane| {
@@ -50,7 +50,12 @@ fn softmax_on_any_axis() {
         for log_shares in [log_shares, laid.view().log_softmax(axis).unwrap()] {
             logs.check_by(&log_shares, |found, log| (f64::from(found) - log).abs() < 4e-6);
         }
-    });
+    };
+    cases(221, check);
+    let mut rng = Rng::with_seed(222);
+    for len in [16, 20, 127, 128].repeat(4) {
+        check(&mut rng, &[33, len], FAMILIES[0]);
+    }
 }
 
 #[test]

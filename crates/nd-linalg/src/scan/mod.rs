@@ -1,15 +1,12 @@
 //! Operations that run along an axis and keep it: running totals, differences and softmax.
 
-use nd_index::internal::{
-    AxisSet, During, Unwritten, build_by_writing, greater, max_run, merge_run, prefetch,
-    resolve_axis, split_mut, vectorized,
-};
+mod softmax;
+
+use nd_index::internal::{AxisSet, During, build_by_writing, resolve_axis, split_mut, vectorized};
 use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Position, Result, Zip};
 
+use self::softmax::{log_share, normalisers, softmax, softmax_inplace};
 use crate::compiled::compiled_once;
-
-use crate::math::{self, fusing};
-use crate::reduce::norms::{ln_sums, peaks};
 use crate::sealed::Sealed;
 
 /// Operations that run along an axis and keep it. Results are row-major.
@@ -136,10 +133,8 @@ fn scan<T: Element>(
 ) -> Result<Array<T::Sum>> {
     let (len, inner) = (array.shape()[axis], array.shape()[axis + 1..].iter().product::<usize>());
     if let (1, 1..) = (inner, len) {
-        let copy = (!array.is_contiguous(Order::C))
-            .then(|| array.copy_in(operation, Order::C))
-            .transpose()?;
-        let elements = copy.as_deref().unwrap_or(array).as_slice().expect("it is row-major");
+        let rows = array.row_major_in(operation)?;
+        let elements = rows.as_slice().expect("it is row-major");
         let work = elements.len().saturating_mul(4);
         return build_by_writing(operation, array.shape(), (len, work), &|lanes, out| {
             for lane in elements[lanes.start * len..lanes.end * len].chunks_exact(len) {
@@ -170,76 +165,4 @@ fn scan<T: Element>(
         },
     );
     Ok(totals.into_cast())
-}
-
-fn normalise<W: Float>(terms: &mut ArrayRef<W>, axes: AxisSet) -> Result<()> {
-    terms.try_div_assign(terms.reduce_axis(W::ZERO, W::plus, axes)?)
-}
-
-/// Returns the length of the lanes, if each is a slice that fills some vectors and stays in cache.
-/// All the steps of a softmax are then taken lane by lane.
-fn cached_lanes<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Option<usize> {
-    let (last, len) = (array.rank() - 1, axes.count(array.shape()));
-    let suits = T::DTYPE.size() >= 4 && len >= 32 && len <= max_run::<T>();
-    (suits && axes.contains(last) && array.is_contiguous(Order::C)).then_some(len)
-}
-
-fn softmax_lane<T: Float>(lane: &[T], out: &mut Unwritten<'_, T>) {
-    let peak = merge_run(T::NEG_INFINITY, &greater, lane);
-    prefetch(lane.as_ptr_range().end.cast(), size_of_val(lane));
-    let terms = fusing!(out.write(lane, move |x| math::exp_with::<_, FUSED>(x - peak)));
-    let scale = merge_run(T::ZERO, &T::plus, terms).recip();
-    vectorized(|| terms.iter_mut().for_each(move |x| *x *= scale));
-}
-
-fn softmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
-    if let Some((len, elements)) = cached_lanes(array, axes).zip(array.as_slice()) {
-        let work = elements.len().saturating_mul(8);
-        return build_by_writing("softmax", array.shape(), (len, work), &|lanes, out| {
-            for lane in elements[lanes.start * len..lanes.end * len].chunks_exact(len) {
-                softmax_lane(lane, out);
-            }
-        });
-    }
-    let shifted =
-        Zip::named("softmax", (array, peaks(array, axes).during("softmax")?))?.with_cost(4);
-    let mut terms = shifted.map_positions(|_, (x, peak)| math::exp(x.cast::<T::Wide>() - peak))?;
-    normalise(&mut terms, axes)?;
-    Ok(terms.into_cast())
-}
-
-fn softmax_inplace<T: Float>(array: &mut ArrayRef<T>, axes: AxisSet) -> Result<()> {
-    if const { T::DTYPE.size() < 4 } {
-        // The terms must not be rounded to halves before they are divided.
-        return array.assign(softmax(array, axes)?);
-    }
-    if let Some((len, elements)) = cached_lanes(array, axes).zip(array.as_mut_slice()) {
-        let work = elements.len().saturating_mul(8);
-        split_mut(elements, len, work, |_, lanes| {
-            let mut copy = vec![T::ZERO; len];
-            for lane in lanes.chunks_exact_mut(len) {
-                copy.copy_from_slice(lane);
-                Unwritten::replace(lane, |out| softmax_lane(&copy, out));
-            }
-        });
-        return Ok(());
-    }
-    let peaks = peaks(array, axes)?;
-    Zip::new((&mut *array, peaks))?
-        .with_cost(4)
-        .for_each(|(x, peak)| *x = math::exp(*x - peak.cast()));
-    normalise(array, axes)
-}
-
-type Normalisers<W> = (Array<W>, Array<W>);
-
-/// Returns each lane's greatest element, and the logarithm of the sum of its terms beside that.
-fn normalisers<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Normalisers<T::Wide>> {
-    let peaks = peaks(array, axes)?;
-    ln_sums(array, &peaks, axes).map(|logs| (peaks, logs))
-}
-
-#[inline(always)]
-fn log_share<T: Float>(x: T, peak: T::Wide, log: T::Wide) -> T {
-    (x.cast::<T::Wide>() - peak - log).cast()
 }
