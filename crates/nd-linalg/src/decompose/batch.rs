@@ -34,8 +34,8 @@ pub(super) fn column_major<W: Element>(
     matrix: &ArrayRef<W>,
     f: impl Fn(W) -> W + Sync,
 ) -> Result<Array<W>> {
-    let mut copy = zeros(size(matrix).0, size(matrix).1)?;
-    Zip::new((&mut copy, matrix))?.for_each(|(slot, z)| *slot = f(z));
+    let mut copy = matrix.copy_in("copy", Order::F)?;
+    copy.t_mut().map_inplace(f);
     Ok(copy)
 }
 
@@ -54,9 +54,10 @@ pub(super) fn scaled<W: Inexact>(z: W, scale: W::Norm) -> W {
     W::from_parts(z.to_parts().0 * scale, z.to_parts().1 * scale)
 }
 
-/// Returns the largest size of any part of an element, or NaN.
+/// Returns the largest size of any part of an element, or NaN. Here and below, the transpose of a
+/// column-major matrix is walked, since that needs no plan.
 fn largest<W: Inexact>(matrix: &ArrayRef<W>) -> W::Norm {
-    Zip::of("max", matrix).reduce(
+    Zip::of("max", &*matrix.t()).reduce(
         W::Norm::ZERO,
         |z| greater(z.to_parts().0.abs(), z.to_parts().1.abs()),
         greater,
@@ -66,7 +67,7 @@ fn largest<W: Inexact>(matrix: &ArrayRef<W>) -> W::Norm {
 /// Multiplies by a power of two, which it returns, so that no square that matters leaves the range.
 pub(super) fn rescale<W: Inexact>(matrix: &mut ArrayRef<W>) -> W::Norm {
     let scale = scale_for(largest(matrix));
-    matrix.map_inplace(move |z| scaled(z, scale));
+    matrix.t_mut().map_inplace(move |z| scaled(z, scale));
     scale
 }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use nd_index::internal::build_in_chunks;
-use nd_index::{Array, ArrayRef, Element, Float, Inexact, Order};
+use nd_index::{Array, ArrayRef, Element, Float, Inexact};
 
 /// Up to this many equations and right-hand sides, a library's set-up costs more than the arithmetic.
 const SMALL: usize = 12;
@@ -21,7 +21,7 @@ pub(super) fn solve<T: Inexact>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Option<Arra
     if own_batch != batch || rows != n || n.max(count) > SMALL || b.is_empty() {
         return None;
     }
-    with_slice(b, |sides| solve_all(a, (sides, n * count), b.shape(), [n, count]))
+    solve_all(a, (b.row_major_in("solve").ok()?.as_slice()?, n * count), b.shape(), [n, count])
 }
 
 /// Returns the inverses of square matrices, where [`solve`] would find them.
@@ -30,15 +30,7 @@ pub(super) fn inv<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
     if rows != n || n > SMALL || a.is_empty() {
         return None;
     }
-    with_slice(&Array::eye(n), |identity| solve_all(a, (identity, 0), a.shape(), [n, n]))
-}
-
-/// Calls `f` with the elements in row-major order, which may take a copy.
-fn with_slice<T: Inexact, R>(array: &ArrayRef<T>, f: impl FnOnce(&[T]) -> Option<R>) -> Option<R> {
-    match array.as_slice() {
-        Some(elements) => f(elements),
-        None => f(array.copy_in("solve", Order::C).ok()?.as_slice()?),
-    }
+    solve_all(a, (Array::eye(n).as_slice()?, 0), a.shape(), [n, n])
 }
 
 /// Returns the solutions, as `shape`. Each system's `count` right-hand sides start `step` after the last's.
@@ -48,24 +40,23 @@ fn solve_all<T: Inexact>(
     shape: &[usize],
     [n, count]: [usize; 2],
 ) -> Option<Array<T>> {
-    with_slice(a, |matrices| {
-        let (failed, work) =
-            (AtomicBool::new(false), matrices.len().saturating_mul(8 * (n + count)));
-        let solutions =
-            build_in_chunks("solve", shape, (n * count, work), &|numbers, out: &mut [T]| {
-                let (matrices, sides) =
-                    (&matrices[numbers.start * n * n..], (&sides[numbers.start * step..], step));
-                // With the lengths known, the loops of the commonest sizes are unrolled.
-                let is_solved = match (n, count) {
-                    (2, 1) => solve_each(out, matrices, sides, 2, 1),
-                    (3, 1) => solve_each(out, matrices, sides, 3, 1),
-                    (4, 1) => solve_each(out, matrices, sides, 4, 1),
-                    _ => solve_each(out, matrices, sides, n, count),
-                };
-                failed.fetch_or(!is_solved, Relaxed);
-            });
-        solutions.ok().filter(|_| !failed.into_inner())
-    })
+    let rows = a.row_major_in("solve").ok()?;
+    let matrices = rows.as_slice()?;
+    let (failed, work) = (AtomicBool::new(false), matrices.len().saturating_mul(8 * (n + count)));
+    let solutions =
+        build_in_chunks("solve", shape, (n * count, work), &|numbers, out: &mut [T]| {
+            let (matrices, sides) =
+                (&matrices[numbers.start * n * n..], (&sides[numbers.start * step..], step));
+            // With the lengths known, the loops of the commonest sizes are unrolled.
+            let is_solved = match (n, count) {
+                (2, 1) => solve_each(out, matrices, sides, 2, 1),
+                (3, 1) => solve_each(out, matrices, sides, 3, 1),
+                (4, 1) => solve_each(out, matrices, sides, 4, 1),
+                _ => solve_each(out, matrices, sides, n, count),
+            };
+            failed.fetch_or(!is_solved, Relaxed);
+        });
+    solutions.ok().filter(|_| !failed.into_inner())
 }
 
 /// Fills `out` with solutions, from `n` by `n` matrices and `count` right-hand sides for each, and

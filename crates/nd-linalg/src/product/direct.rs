@@ -1,15 +1,31 @@
-//! Products of row-major operands that are done before a back end could be asked.
+//! Products of contiguous operands that are done before a back end could be asked.
 
 use nd_index::internal::build_in_chunks;
 use nd_index::{Array, ArrayRef, Number, Result};
 
 use super::loops;
+use super::shares::share;
 
 /// Up to this many multiplications for each matrix, our own loops are faster than a library's.
 const SMALL: usize = 1 << 13;
 
-/// Returns `left @ right`, if they are small matrices in batches of one shape, or a matrix with long
-/// rows and a vector.
+/// Rows of this many elements can be divided among threads, and still stream well.
+const WIDE: usize = 512;
+
+/// Returns `vector @ matrix`, if the matrix is row-major and wide.
+fn combine_rows<T: Number>(vector: &ArrayRef<T>, matrix: &ArrayRef<T>) -> Option<Result<Array<T>>> {
+    let (&[depth], &[k @ (1..), n @ (WIDE..)]) = (vector.shape(), matrix.shape()) else {
+        return None;
+    };
+    let (vector, matrix) = vector.as_slice().zip(matrix.as_slice()).filter(|_| depth == k)?;
+    let each = share(n, [1, k, n]).min(16 * WIDE);
+    Some(build_in_chunks("matmul", &[n], (each, matrix.len()), &|parts, out| {
+        loops::vector_matrix(out, vector, &matrix[parts.start * each..], n);
+    }))
+}
+
+/// Returns `left @ right`, if they are small matrices in batches of one shape, or a vector and a matrix
+/// that is long in the direction of memory.
 #[inline]
 pub(super) fn product<T: Number>(
     left: &ArrayRef<T>,
@@ -17,6 +33,11 @@ pub(super) fn product<T: Number>(
 ) -> Option<Result<Array<T>>> {
     if const { super::is_half::<T>() } {
         return None;
+    }
+    match (left.rank(), right.rank()) {
+        (1, 2) => return combine_rows(left, right),
+        (2, 1) if left.as_slice().is_none() => return combine_rows(right, &left.t()),
+        _ => {}
     }
     let (a, b) =
         left.as_slice().zip(right.as_slice()).filter(|(a, b)| !a.is_empty() && !b.is_empty())?;

@@ -1,4 +1,4 @@
-//! Products by our own loops: for integers, for small matrices, for a matrix times a vector, and for
+//! Products by our own loops: for integers, for small matrices, for a matrix and a vector, and for
 //! everything when there is no back end.
 
 use nd_index::internal::{merge_run, split_mut, vectorized};
@@ -141,6 +141,25 @@ pub(super) fn matrix_vector<T: Number>(out: &mut [T], matrix: &[T], vector: &[T]
             *out = rest.fold(merge_run(T::ZERO, &T::plus, sums), T::plus);
         }
     }
+}
+
+/// Adds to `out` the start of each row of `matrix`, times its element of `vector`. The rows start `n` apart.
+pub(super) fn vector_matrix<T: Number>(out: &mut [T], vector: &[T], matrix: &[T], n: usize) {
+    let ((groups, rest), len) = (vector.as_chunks::<ROWS>(), out.len());
+    let row = move |i: usize| &matrix[i * n..][..len];
+    vectorized(move || {
+        for (group, &[p, q, r, s]) in groups.iter().enumerate() {
+            let [a, b, c, d] = [0, 1, 2, 3].map(|i| row(ROWS * group + i));
+            for (out, ((&a, &b), (&c, &d))) in
+                out.iter_mut().zip(a.iter().zip(b).zip(c.iter().zip(d)))
+            {
+                *out = out.plus(p.times(a).plus(q.times(b)).plus(r.times(c).plus(s.times(d))));
+            }
+        }
+        for (i, scale) in (ROWS * groups.len()..).zip(rest) {
+            out.iter_mut().zip(row(i)).for_each(|(out, &x)| *out = out.plus(scale.times(x)));
+        }
+    });
 }
 
 fn add_dot_products<T: Number>(

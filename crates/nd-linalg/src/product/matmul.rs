@@ -113,6 +113,8 @@ impl<'a, T: Number> Product<'a, T> {
             && !T::DTYPE.is_integer()
             && T::DTYPE.size() >= 4
             && self.work() > TINY
+            // A dot product is better done as a reduction.
+            && self.work() > self.lengths[1]
             && !self.left.is_empty()
     }
 

@@ -267,6 +267,8 @@ suite! {
         for back in [l.matmul(&l.t())?, (&eigh.vectors * &eigh.values).matmul(&eigh.vectors.t())?] {
             assert!(back.allclose(&spd, 0.0, 1e-9));
         }
+        assert!(a.svdvals()?.allclose(&svd.s, 0.0, 1e-11));
+        assert!(spd.eigvalsh(Triangle::Lower)?.allclose(&eigh.values, 0.0, 1e-9));
     }
 
     fn clustered_graded_and_sparse_spectra() {

@@ -85,12 +85,31 @@ fn large_products_use_threads_and_panels() {
 }
 
 #[test]
+fn vectors_multiply_wide_matrices_and_each_other() {
+    fn check<T: Number>(rng: &mut Rng, [k, n]: [usize; 2]) {
+        let [vector, matrix] = [1, n].map(|n| Laid::new(rng, &[k, n], FAMILIES[0], whole::<T>));
+        let (scales, rows) = (vector.model(), matrix.model());
+        let term = |i, j| scales.at(&[i, 0]).times(rows.at(&[i, j]));
+        let exact = Model::from_fn(&[n], |j| (0..k).map(|i| term(i, j[0])).fold(T::ZERO, T::plus));
+        let (vector, matrix) = (vector.view().squeeze_axis(1).unwrap(), matrix.view());
+        exact.check(&vector.matmul(&matrix).unwrap());
+        exact.check(&matrix.t().matmul(&vector).unwrap());
+    }
+    let mut rng = Rng::with_seed(54);
+    for lengths in [[1, 512], [7, 515], [70, 9001], [5000, 1]] {
+        check::<f32>(&mut rng, lengths);
+        check::<i64>(&mut rng, lengths);
+    }
+}
+
+#[test]
 fn tiles_of_every_ragged_size_and_depth() {
     let mut rng = Rng::with_seed(53);
     at_each_level(|| {
         let edges = (1..=50).map(|n| [n % 10 + 1, 3 + n % 2 * 90, n]);
-        for (lengths, family) in
-            edges.chain([[75, 390, 9], [13, 390, 350]]).zip(FAMILIES.into_iter().cycle())
+        for (lengths, family) in edges
+            .chain([[75, 390, 9], [13, 390, 350], [25, 390, 350]])
+            .zip(FAMILIES.into_iter().cycle())
         {
             check::<f32>(&mut rng, &[], lengths, family);
             check::<f64>(&mut rng, &[], lengths, family);

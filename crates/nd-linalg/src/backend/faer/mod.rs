@@ -177,8 +177,8 @@ impl<T: Field> Kernels<T> for Faer {
         vectors: bool,
         _: Driver,
     ) -> Result<(), NotConverged> {
-        if let Some(own) = T::OWN.filter(|_| vectors && values.len() > real::SMALL) {
-            (own.eigh)(mutable(a), values);
+        if let Some(own) = T::OWN.filter(|_| real::suit(values.len(), vectors)) {
+            (own.eigh)(mutable(a), values, vectors);
             return Ok(());
         }
         let (n, par) = (size(a).0, parallelism([size(a).0; 3], PARALLEL_DECOMPOSITION));

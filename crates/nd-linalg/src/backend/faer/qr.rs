@@ -4,6 +4,7 @@
 //! its norm. For 200,000 rows of `f32` that is over a third, which ruins a tall SVD too.
 
 use faer::traits::Conjugate;
+use faer::traits::math_utils::conj;
 use faer::{Accum, ColMut, Mat, MatMut, MatRef};
 use nd_index::{Element, Float};
 
@@ -12,6 +13,8 @@ use super::product::multiply;
 
 /// How many columns are factored, and later applied, together.
 const PANEL: usize = 48;
+/// Up to this many multiplications, a panel's products cost more to start than to do.
+const SMALL_PANEL: usize = 1 << 11;
 
 /// Q, as the product of one block reflector `I - V T V^H` for each panel.
 pub(super) struct Reflectors<'a, T> {
@@ -64,17 +67,47 @@ fn advance<T: Field>(
     mut right: MatMut<'_, T>,
     mut r: MatMut<'_, T>,
 ) {
+    if right.ncols() == 0 {
+        return;
+    }
     reflect(v, t.adjoint(), right.as_mut());
     r.copy_from(right.as_ref().subrows(0, v.ncols()));
     right.subrows_mut(0, v.ncols()).fill(T::ZERO);
 }
 
+/// Factors a panel a column at a time.
+fn factor_small<T: Field>(mut a: MatMut<'_, T>, mut t: MatMut<'_, T>, mut r: MatMut<'_, T>) {
+    for j in 0..a.ncols() {
+        (r[(j, j)], t[(j, j)]) = householder(a.as_mut().get_mut(j.., j));
+        let tau = t[(j, j)];
+        for other in (0..a.ncols()).filter(|&other| other != j) {
+            let (v, mut column) = a.as_mut().get_mut(j.., ..).two_cols_mut(j, other);
+            let weight = tau
+                * column
+                    .as_ref()
+                    .iter()
+                    .zip(v.as_ref().iter())
+                    .map(|(x, &v)| conj(x) * v)
+                    .sum::<T>();
+            if other < j {
+                (0..=other).for_each(|i| t[(i, j)] = t[(i, j)] - t[(i, other)] * weight);
+            } else {
+                column
+                    .as_mut()
+                    .iter_mut()
+                    .zip(v.as_ref().iter())
+                    .for_each(|(x, &v)| *x -= conj(&weight) * v);
+                r[(j, other)] = std::mem::replace(&mut column[0], T::ZERO);
+            }
+        }
+    }
+}
+
 /// Factors a panel by halves, as Elmroth and Gustavson do, so that nearly all work is products.
-fn factor_panel<T: Field>(a: MatMut<'_, T>, mut t: MatMut<'_, T>, mut r: MatMut<'_, T>) {
+fn factor_panel<T: Field>(a: MatMut<'_, T>, t: MatMut<'_, T>, r: MatMut<'_, T>) {
     let half = a.ncols() / 2;
-    if half == 0 {
-        (r[(0, 0)], t[(0, 0)]) = householder(a.col_mut(0));
-        return;
+    if half == 0 || a.nrows() * a.ncols() * a.ncols() <= SMALL_PANEL {
+        return factor_small(a, t, r);
     }
     let (mut left, mut right) = a.split_at_col_mut(half);
     let ((mut t11, t12, _, mut t22), (r11, r12, _, r22)) =

@@ -33,7 +33,7 @@ fn direct<T: Field>(
     u: MatMut<'_, T>,
     mut vt: MatMut<'_, T>,
 ) -> Result<(), NotConverged> {
-    if let Some(own) = T::OWN.filter(|_| u.ncols() > 0 && s.len() > real::SMALL) {
+    if let Some(own) = T::OWN.filter(|_| real::suit(s.len(), u.ncols() > 0)) {
         (own.svd)(a, s, [{ u }.as_mut(), vt.as_mut()]);
         return Ok(());
     }

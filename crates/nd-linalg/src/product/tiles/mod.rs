@@ -16,6 +16,10 @@ use nd_index::internal::{Grid, move_block};
 const DEPTH: usize = 384;
 /// Rows this many bytes apart, or fewer, stream as well as packed ones.
 const NEAR: usize = 512;
+/// With this many rows of the result or fewer, packing the right operand costs more than it saves.
+const FEW_ROWS: usize = 24;
+/// How many rows that lie further apart the hardware's prefetcher can follow at once.
+const STREAMS: usize = 12;
 /// How many rows are packed at a time: a whole number of any tile.
 const BAND: usize = 72;
 
@@ -134,12 +138,13 @@ impl Tiler {
     /// As for [`run`](Self::run).
     unsafe fn run_in_blocks(&self, task: &Task) {
         let (&Self { size, .. }, [m, k, n]) = (self, task.lengths);
-        let (depth, panel) = (evenly(k, DEPTH), self.cols);
-        let width = evenly(n.div_ceil(panel), self.block / (DEPTH * panel * size)) * panel;
         let is_near = |stride: isize| stride.unsigned_abs() <= NEAR / size;
-        let packs_left = !is_near(task.left.col_stride) && n > panel;
-        let packs_right =
-            task.right.col_stride != 1 || (!is_near(task.right.row_stride) && m > 2 * self.rows);
+        let is_far = !is_near(task.right.row_stride);
+        let packs_left = !is_near(task.left.col_stride) && n > self.cols;
+        let packs_right = task.right.col_stride != 1 || (is_far && m > FEW_ROWS);
+        let most = if is_far && !packs_right { STREAMS } else { DEPTH };
+        let (depth, panel) = (evenly(k, most), self.cols);
+        let width = evenly(n.div_ceil(panel), self.block / (most * panel * size)) * panel;
         let (mut lefts, mut rights) = (Packed::default(), Packed::default());
 
         for (col, cols) in parts(n, width) {

@@ -1,4 +1,4 @@
-//! Eigenvectors of real symmetric matrices, and singular vectors of real ones.
+//! The eigendecomposition of real symmetric matrices, and the SVD of real ones.
 //!
 //! The method is faer's and LAPACK's: reflect to a narrow band, divide and conquer, and reflect back.
 //! But faer's threads sleep between the many small steps, and here they do not.
@@ -15,11 +15,18 @@ use super::Field;
 use super::qr::Reflectors;
 
 /// Up to this many columns, faer's QR iteration is faster.
-pub(super) const SMALL: usize = 32;
+const SMALL: usize = 32;
+/// The same, when only the values are wanted.
+const SMALL_FOR_VALUES: usize = 96;
+
+/// Tells whether these routines are the faster for a matrix of `cols` columns.
+pub(super) fn suit(cols: usize, wants_vectors: bool) -> bool {
+    cols > if wants_vectors { SMALL } else { SMALL_FOR_VALUES }
+}
 
 /// The two routines, for code that is also generic over complex types.
 pub(super) struct Routines<T: Field> {
-    pub(super) eigh: fn(MatMut<'_, T>, &mut [T::Norm]),
+    pub(super) eigh: fn(MatMut<'_, T>, &mut [T::Norm], bool),
     pub(super) svd: fn(MatRef<'_, T>, &mut [T::Norm], Factors<'_, T>),
 }
 
@@ -33,20 +40,25 @@ fn convert<T: Float>(from: MatRef<'_, f64>, to: MatMut<'_, T>) {
     faer::zip!(to, from).for_each(|faer::unzip!(to, from)| *to = T::from_f64(*from));
 }
 
-/// Writes the ascending eigenvalues of the lower triangle, and overwrites it with the vectors.
-fn eigh<T: Field + Float>(mut a: MatMut<'_, T>, values: &mut [T]) {
+/// Writes the ascending eigenvalues of the lower triangle, and overwrites it with any vectors.
+fn eigh<T: Field + Float>(mut a: MatMut<'_, T>, values: &mut [T], wants_vectors: bool) {
     let (band, q) = reduce::to_tridiagonal(a.as_ref());
     let (found, vectors) = conquer::tridiagonal(band);
     values.iter_mut().zip(found).for_each(|(value, found)| *value = T::from_f64(found));
-    convert(vectors.as_ref(), a.as_mut());
-    q.apply(a.get_mut(1.., ..));
+    if wants_vectors {
+        convert(vectors.as_ref(), a.as_mut());
+        q.apply(a.get_mut(1.., ..));
+    }
 }
 
-/// Decomposes a matrix with no more columns than rows. `u` is thin or full, and starts diagonal.
+/// Decomposes a matrix with no more columns than rows. `u` is empty, thin or full, and starts diagonal.
 fn svd<T: Field + Float>(a: MatRef<'_, T>, s: &mut [T], [mut u, vt]: Factors<'_, T>) {
     let (band, [q, p]) = reduce::to_bidiagonal(a);
     let ((found, [left, right]), mut v) = (conquer::bidiagonal(band), vt.transpose_mut());
     s.iter_mut().zip(found).for_each(|(value, found)| *value = T::from_f64(found));
+    if u.ncols() == 0 {
+        return;
+    }
     u.as_mut().diagonal_mut().fill(T::ONE);
     convert(left.as_ref(), u.as_mut().submatrix_mut(0, 0, s.len(), s.len()));
     q.apply(u);
