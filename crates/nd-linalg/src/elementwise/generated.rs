@@ -1071,14 +1071,14 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Inexact,
     {
-        map_runs(Op::new("powi", 2), self, &|run, out| math::runs::Signed(n).write(run, out))
+        map_runs(Op::new("powi", 4), self, &|run, out| math::runs::Signed(n).write(run, out))
     }
 
     fn powi_inplace(&mut self, n: i32)
     where
         T: Inexact,
     {
-        update_runs(Op::new("powi_inplace", 2), self, &|run, out| {
+        update_runs(Op::new("powi_inplace", 4), self, &|run, out| {
             math::runs::Signed(n).write(run, out)
         })
     }
@@ -1740,7 +1740,7 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
         binary(Op::new("fmax", 1), self, other, move |x: T, y: T| {
             let x = x.cast::<T::Wide>();
             let y = y.cast::<T::Wide>();
-            let value: T::Wide = x.max(y);
+            let value: T::Wide = fmax(x, y);
             value.cast()
         })
     }
@@ -1752,7 +1752,7 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
         update(Op::new("fmax_inplace", 1), self, &other, move |x: T, y: T| {
             let x = x.cast::<T::Wide>();
             let y = y.cast::<T::Wide>();
-            let value: T::Wide = x.max(y);
+            let value: T::Wide = fmax(x, y);
             value.cast()
         })
     }
@@ -1764,7 +1764,7 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
         binary(Op::new("fmin", 1), self, other, move |x: T, y: T| {
             let x = x.cast::<T::Wide>();
             let y = y.cast::<T::Wide>();
-            let value: T::Wide = x.min(y);
+            let value: T::Wide = fmin(x, y);
             value.cast()
         })
     }
@@ -1776,7 +1776,7 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
         update(Op::new("fmin_inplace", 1), self, &other, move |x: T, y: T| {
             let x = x.cast::<T::Wide>();
             let y = y.cast::<T::Wide>();
-            let value: T::Wide = x.min(y);
+            let value: T::Wide = fmin(x, y);
             value.cast()
         })
     }

@@ -4,4 +4,4 @@ mod generated;
 mod scalar;
 
 pub use generated::MathExt;
-pub(crate) use scalar::magnitude;
+pub(crate) use scalar::{fmax, fmin, magnitude};

@@ -114,3 +114,15 @@ pub(super) fn rotate_left<T: Integer>(x: T, n: u32) -> T {
     let (bits, n) = (bits_of(x), n % width::<T>());
     (bits << n | bits.unbounded_shr(width::<T>() - n)).cast()
 }
+
+/// Returns the greater, passing over NaN. Arm's instruction for `f32::max` would keep a signalling one.
+#[inline(always)]
+pub(crate) fn fmax<T: Float>(a: T, b: T) -> T {
+    if (b > a) | a.is_nan() { b } else { a }
+}
+
+/// Returns the lesser, passing over NaN.
+#[inline(always)]
+pub(crate) fn fmin<T: Float>(a: T, b: T) -> T {
+    if (b < a) | a.is_nan() { b } else { a }
+}

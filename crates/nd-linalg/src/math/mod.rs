@@ -13,8 +13,9 @@
 //! ```
 //!
 //! They give the same bits on every CPU. The array methods of the same names have the same error
-//! bounds, but use fused multiply-add where the CPU has it, so their last bit may differ. Errors are
-//! stated in units in the last place (ULP). The halves are computed as `f32` and rounded.
+//! bounds, but those of one argument use fused multiply-add where the CPU has it, so their last bit
+//! may differ. Errors are stated in units in the last place (ULP). The halves are computed as `f32`
+//! and rounded.
 
 mod activations;
 mod arcs;
@@ -81,7 +82,7 @@ macro_rules! functions {
 functions! {
     /// Returns e to the power `x`.
     exp within 2 = exp::exp::<_, false>;
-    /// Returns 2 to the power `x`, exactly if that is whole.
+    /// Returns 2 to the power `x`, exactly if `x` is whole.
     exp2 within 2 = exp::exp2::<_, false>;
     /// Returns `e^x - 1`, accurate near 0 too.
     exp_m1 within 4 = exp::exp_m1::<_, false>;

@@ -168,7 +168,9 @@ fn add_dot_products<T: Number>(
     right: &ArrayRef<T>,
     work: usize,
 ) {
-    let right = right.to_contiguous(Order::F);
+    // A copy is repaid only by several rows.
+    let right =
+        if left.shape()[0] > 1 { right.to_contiguous(Order::F) } else { right.view().into() };
     let (rows, columns) = (left.rows(), right.columns());
     let (rows, columns) = rows.ok().zip(columns.ok()).expect("they are matrices");
     split_mut(out, columns.len(), work, |numbers, out| {

@@ -111,7 +111,7 @@ impl<'a, T: Number> Product<'a, T> {
         const TINY: usize = 64;
         cfg!(backend)
             && !T::DTYPE.is_integer()
-            && T::DTYPE.size() >= 4
+            && !super::is_half::<T>()
             && self.work() > TINY
             // A dot product is better done as a reduction.
             && self.work() > self.lengths[1]

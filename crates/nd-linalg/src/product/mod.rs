@@ -254,7 +254,6 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
 }
 
 /// Halves are multiplied as `f32`, so that only the result is rounded to them.
-
 fn as_f32<T: Element>(operation: &'static str, halves: &ArrayRef<T>) -> Result<Array<f32>> {
     Zip::of(operation, halves).checked_map(T::cast)
 }

@@ -3,6 +3,7 @@
 use nd_index::internal::{AxisSet, greater, lesser, reduce_widened};
 use nd_index::{Array, ArrayRef, Error, ErrorKind, Float, Ordered, Result};
 
+use crate::elementwise::{fmax, fmin};
 use crate::wide::is_half;
 
 /// Checks that each result over `axes` has an element to come from.
@@ -54,10 +55,10 @@ pub(super) fn max_axis<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result
 
 pub(super) fn nanmin<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
     check_not_empty("nanmin", array.shape(), axes)?;
-    array.reduce_axis(T::NAN, T::min, axes)
+    array.reduce_axis(T::NAN, fmin, axes)
 }
 
 pub(super) fn nanmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
     check_not_empty("nanmax", array.shape(), axes)?;
-    array.reduce_axis(T::NAN, T::max, axes)
+    array.reduce_axis(T::NAN, fmax, axes)
 }

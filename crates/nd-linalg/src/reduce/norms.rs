@@ -39,13 +39,30 @@ pub(crate) fn euclidean<T: Element>(
     b: &ArrayRef<T>,
     axes: AxisSet,
 ) -> Result<Array<WideNorm<T>>> {
-    let difference = |x: T, y: T| x.cast::<Wide<T>>().minus(y.cast());
-    let mut squares =
+    let squares =
         Zip::new((a, b))?.sum_axis(|(x, y)| square::<_, WideNorm<T>>(difference(x, y)), axes)?;
-    if squares.iter().all(|&squares| is_sound(squares)) {
+    roots(squares).map_or_else(|| scaled_euclidean(a, b, axes), Ok)
+}
+
+#[inline(always)]
+fn difference<T: Element>(x: T, y: T) -> Wide<T> {
+    x.cast::<Wide<T>>().minus(y.cast())
+}
+
+/// Returns the roots of plain sums of squares, if all are sound.
+fn roots<W: Float>(mut squares: Array<W>) -> Option<Array<W>> {
+    squares.iter().all(|&squares| is_sound(squares)).then(|| {
         squares.map_inplace(Float::sqrt);
-        return Ok(squares);
-    }
+        squares
+    })
+}
+
+/// The same as [`euclidean`], in two passes, for elements of any size.
+fn scaled_euclidean<T: Element>(
+    a: &ArrayRef<T>,
+    b: &ArrayRef<T>,
+    axes: AxisSet,
+) -> Result<Array<WideNorm<T>>> {
     let size = |(x, y)| magnitude::<_, WideNorm<T>>(difference(x, y));
     let scales =
         Zip::new((a, b))?.reduce_axis(Element::ZERO, size, greater, axes.kept())?.map(scale_for);
@@ -58,18 +75,18 @@ pub(crate) fn euclidean<T: Element>(
 }
 
 pub(super) fn l2_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
-    let mut squares = Zip::of("norm_l2", array).sum_axis(square::<T, WideNorm<T>>, axes)?;
-    if !squares.iter().all(|&squares| is_sound(squares)) {
-        return euclidean(array, &Array::scalar(T::ZERO), axes).map(Array::into_cast);
-    }
-    squares.map_inplace(Float::sqrt);
-    Ok(squares.into_cast())
+    let squares = Zip::of("norm_l2", array).sum_axis(square::<T, WideNorm<T>>, axes)?;
+    roots(squares).map_or_else(|| scaled_l2(array, axes), |norms| Ok(norms.into_cast()))
+}
+
+fn scaled_l2<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
+    scaled_euclidean(array, &Array::scalar(T::ZERO), axes).map(Array::into_cast)
 }
 
 pub(super) fn l2<T: Element>(array: &ArrayRef<T>) -> T::Norm {
     match Zip::of("norm_l2", array).sum(square::<T, WideNorm<T>>) {
         squares if is_sound(squares) => squares.sqrt().cast(),
-        _ => or_panic(l2_axis(array, AxisSet::ALL).and_then(|only| only.item())),
+        _ => or_panic(scaled_l2(array, AxisSet::ALL).and_then(|only| only.item())),
     }
 }
 

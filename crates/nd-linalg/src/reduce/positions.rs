@@ -6,13 +6,14 @@ use nd_index::internal::{
 use nd_index::{Array, ArrayRef, ArrayView, Dims, Error, ErrorKind, Float, Ordered, Result, Zip};
 
 use super::extremes::check_not_empty;
+use crate::elementwise::{fmax, fmin};
 use crate::groups::{Group, Groups, reduce_groups};
 
 /// How many elements are compared with the extreme at once.
 const STRETCH: usize = 64;
 /// The most rows whose extremes are found together.
 const ROWS: usize = 64;
-/// With this many groups, a table of the positions in one is small beside the array.
+/// With this many groups, a table of the positions in one is smaller than the array.
 const MANY: usize = 8;
 
 /// Tells whether `x` is the extreme `best`. NaN is found only if it is not skipped.
@@ -114,9 +115,9 @@ fn all_found(positions: Array<i64>) -> Result<Array<i64>> {
 }
 
 pub(super) fn nanargmin<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<i64>> {
-    all_found(positions::<T, true>(array, T::NAN, T::min, axes)?)
+    all_found(positions::<T, true>(array, T::NAN, fmin, axes)?)
 }
 
 pub(super) fn nanargmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<i64>> {
-    all_found(positions::<T, true>(array, T::NAN, T::max, axes)?)
+    all_found(positions::<T, true>(array, T::NAN, fmax, axes)?)
 }

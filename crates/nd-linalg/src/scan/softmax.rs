@@ -8,6 +8,7 @@ use nd_index::{Array, ArrayRef, Element, Float, Order, Result, Zip};
 
 use crate::math::{self, fusing};
 use crate::reduce::norms::{ln_sums, peaks};
+use crate::wide::is_half;
 
 fn normalise<W: Float>(terms: &mut ArrayRef<W>, axes: AxisSet) -> Result<()> {
     terms.try_div_assign(terms.reduce_axis(W::ZERO, W::plus, axes)?)
@@ -17,7 +18,7 @@ fn normalise<W: Float>(terms: &mut ArrayRef<W>, axes: AxisSet) -> Result<()> {
 /// are then taken on a few lanes at a time.
 fn cached_lanes<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Option<usize> {
     let (last, len) = (array.rank() - 1, axes.count(array.shape()));
-    let suits = T::DTYPE.size() >= 4 && len >= 16 && len <= max_run::<T>();
+    let suits = !is_half::<T>() && len >= 16 && len <= max_run::<T>();
     (suits && axes.contains(last) && array.is_contiguous(Order::C)).then_some(len)
 }
 
@@ -74,7 +75,7 @@ pub(super) fn softmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Ar
 }
 
 pub(super) fn softmax_inplace<T: Float>(array: &mut ArrayRef<T>, axes: AxisSet) -> Result<()> {
-    if const { T::DTYPE.size() < 4 } {
+    if const { is_half::<T>() } {
         // The terms must not be rounded to halves before they are divided.
         return array.assign(softmax(array, axes)?);
     }

@@ -102,6 +102,9 @@ fn whole_array_forms_and_products() -> Result<()> {
     );
     let holes = array![2.0, f32::NAN, 4.0];
     assert_eq!((holes.nanprod(), holes.nanvar(Ddof(0)), holes.nanmedian()?), (8.0, 1.0, 3.0));
+    let signalling = array![5.0, 1.0, f32::from_bits(0x7f80_0001)];
+    assert_eq!((signalling.nanmax()?, signalling.nanargmin()?), (5.0, 1));
+    assert_eq!(signalling.fmax(2.0)?, array![5.0, 2.0, 2.0]);
     assert_eq!(message(a.quantile(50.0)), "quantile: the share 50 is not from 0 to 1");
     assert_eq!(failure(array![f32::NAN].nanargmax()).kind(), &ErrorKind::Empty);
     Ok(())

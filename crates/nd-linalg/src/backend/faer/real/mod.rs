@@ -8,6 +8,8 @@ mod padded;
 mod reduce;
 mod secular;
 
+use std::ops::RangeInclusive;
+
 use faer::{Mat, MatMut, MatRef};
 use nd_index::Float;
 
@@ -16,12 +18,13 @@ use super::qr::Reflectors;
 
 /// Up to this many columns, faer's QR iteration is faster.
 const SMALL: usize = 32;
-/// The same, when only the values are wanted.
-const SMALL_FOR_VALUES: usize = 96;
+/// The columns that suit when only the values are wanted. The band's vectors are found all the same,
+/// and with more columns they would take hundreds of megabytes.
+const FOR_VALUES: RangeInclusive<usize> = 97..=2048;
 
-/// Tells whether these routines are the faster for a matrix of `cols` columns.
+/// Tells whether these routines are the better for a matrix of `cols` columns.
 pub(super) fn suit(cols: usize, wants_vectors: bool) -> bool {
-    cols > if wants_vectors { SMALL } else { SMALL_FOR_VALUES }
+    if wants_vectors { cols > SMALL } else { FOR_VALUES.contains(&cols) }
 }
 
 /// The two routines, for code that is also generic over complex types.
