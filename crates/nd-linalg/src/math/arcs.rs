@@ -6,6 +6,7 @@ use super::real::{Real, mul_add};
 
 /// Returns pi/2 in two parts. The first is short enough that up to three halves of it are exact.
 #[inline(always)]
+#[allow(clippy::approx_constant, reason = "it is cut short on purpose")]
 fn quarter_turn<T: Real>() -> (T, T) {
     (T::of(1.570796, FRAC_PI_2), T::of(3.1391647e-7, 6.123233995736766e-17))
 }

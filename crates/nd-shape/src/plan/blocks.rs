@@ -112,10 +112,10 @@ impl Plan {
         let capacity = capacity.min(COPIED_BLOCK);
         let row_loop = nest.loops().len().saturating_sub(2);
         let cols = nest.loops().last().copied().unwrap_or_default();
-        if let [.., rows, _] = nest.loops() {
-            if cols.len < SHORT_ROW || (cols.len <= capacity / 2 && joins(rows, &cols, operands)) {
-                return Self::joined(nest, row_loop, capacity);
-            }
+        if let [.., rows, _] = nest.loops()
+            && (cols.len < SHORT_ROW || (cols.len <= capacity / 2 && joins(rows, &cols, operands)))
+        {
+            return Self::joined(nest, row_loop, capacity);
         }
         let steps = &cols.strides[..operands];
         let (style, size) = if steps.iter().all(|&step| step == 1) {
