@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use nd_buffer::{Buffer, Element, Float, Number, Ordered};
 use nd_shape::internal::{During, resolve_shape};
+use nd_shape::plan::Offsets;
 use nd_shape::{Error, ErrorKind, INFER, Layout, Order, Result, Shape};
 
 use crate::array::out_of_memory;
@@ -259,10 +260,15 @@ impl<T: Copy> From<Vec<T>> for Array<T> {
 /// Collects a vector.
 impl<T: Copy> FromIterator<T> for Array<T> {
     fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
-        // `collect` calls `next` from two places, which keeps a large one from being inlined.
+        // An iterator as large as ours does not stay in registers, and is faster running its own loop.
+        // `extend` vectorises small ones, such as a slice's.
         let elements = elements.into_iter();
         let mut all = Vec::with_capacity(elements.size_hint().0);
-        all.extend(elements);
+        if size_of::<I::IntoIter>() >= size_of::<Offsets>() {
+            elements.for_each(|x| all.push(x));
+        } else {
+            all.extend(elements);
+        }
         all.into()
     }
 }

@@ -8,8 +8,10 @@ use super::simd::{prefetch, vectorized};
 
 /// The most bytes in a run.
 pub(super) const RUN_BYTES: usize = 16 << 10;
-/// A run this short is folded in place, without choosing an instruction set.
-pub(crate) const TINY_RUN: usize = 16;
+/// A run this short is folded without a call.
+const TINY_RUN: usize = 16;
+/// A run this short does not repay choosing an instruction set.
+const SHORT_RUN: usize = 128;
 
 /// A way to merge values of type `A`, as vector kernels.
 #[allow(clippy::type_complexity)]
@@ -65,9 +67,27 @@ pub const fn max_run<A>() -> usize {
 #[inline]
 pub fn fold<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
     if values.len() <= TINY_RUN {
-        let (quads, tail) = values.as_chunks::<4>();
-        let quads = quads.iter().map(|&[a, b, c, d]| merge(merge(a, c), merge(b, d)));
-        return quads.chain(tail.iter().copied()).fold(identity, merge);
+        fold_tiny(identity, merge, values)
+    } else {
+        fold_longer(identity, merge, values)
+    }
+}
+
+#[inline(always)]
+fn fold_tiny<A: Copy>(start: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
+    let (quads, tail) = values.as_chunks::<4>();
+    let quads = quads.iter().map(|&[a, b, c, d]| merge(merge(a, c), merge(b, d)));
+    quads.chain(tail.iter().copied()).fold(start, merge)
+}
+
+#[inline(never)]
+fn fold_longer<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
+    if values.len() <= SHORT_RUN {
+        let ((whole, tail), mut lanes) = (values.as_chunks::<8>(), [identity; 8]);
+        for chunk in whole {
+            lanes = core::array::from_fn(|i| merge(lanes[i], chunk[i]));
+        }
+        return fold_tiny(fold_tiny(identity, merge, &lanes), merge, tail);
     }
     let mut total = identity;
     fold_rows(identity, merge, slice::from_mut(&mut total), values, values.len());

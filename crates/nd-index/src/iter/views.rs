@@ -71,6 +71,17 @@ macro_rules! view_iterator {
             fn size_hint(&self) -> (usize, Option<usize>) {
                 self.offsets.size_hint()
             }
+
+            #[inline]
+            fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut state: B, mut f: F) -> B {
+                while let Some((first, step, len)) = self.offsets.next_run() {
+                    for i in 0..len as isize {
+                        // SAFETY: the offset is fresh.
+                        state = f(state, unsafe { self.at(first + i * step) });
+                    }
+                }
+                state
+            }
         }
 
         impl<T> DoubleEndedIterator for $name<'_, T> {

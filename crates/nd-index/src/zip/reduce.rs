@@ -6,7 +6,7 @@ use nd_buffer::{Element, Number};
 use nd_shape::{ReduceAxes, Result};
 
 use super::{Pass, Zip, ZipOperands, apply};
-use crate::engine::merge::{TINY_RUN, fold, max_run, with_merger};
+use crate::engine::merge::{fold, max_run, with_merger};
 use crate::engine::simd::vectorized;
 use crate::engine::{Run, Stream};
 use crate::{Array, ArrayRef};
@@ -104,7 +104,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     #[inline(always)]
     pub fn reduce(&self, identity: T, merge: impl Fn(T, T) -> T + Sync) -> T {
         match self.layout().vector_len() {
-            Some(len @ ..=TINY_RUN) => {
+            Some(len) if len <= max_run::<T>() => {
                 // SAFETY: these are the elements of `self`.
                 fold(identity, &merge, unsafe { slice::from_raw_parts(self.as_ptr(), len) })
             }

@@ -48,6 +48,11 @@ fn parts_cover_the_array_in_order() {
         });
         let backwards: Vec<_> = tensors(&model, &axes).into_iter().rev().collect();
         check_all(view.tensors_along(&axes).unwrap().rev(), &backwards);
+        let (mut middle, mut seen) = (view.tensors_along(&axes).unwrap(), Vec::new());
+        let ends = [middle.next(), middle.next_back()].map(|end| end.map(|end| Model::of(&end)));
+        middle.for_each(|part| seen.push(Model::of(&part)));
+        let [first, last] = ends;
+        assert!(first.into_iter().chain(seen).chain(last).eq(tensors(&model, &axes)));
 
         let Some(axis) = rng.choice(0..shape.len()) else { return };
         let others: Vec<_> = (0..shape.len()).filter(|&other| other != axis).collect();
