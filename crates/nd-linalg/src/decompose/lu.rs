@@ -157,6 +157,9 @@ pub(super) fn inv<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
 
 pub(super) fn det<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
     let batch = Batch::<T::Work>::square("det", array.shape())?;
+    if let Some(determinants) = super::small::det(array) {
+        return Ok(determinants);
+    }
     batch.values(batch.map(array, |matrix, _| {
         let (z, exponent) = Factors::new(&batch, matrix).determinant();
         Ok(Complex64::new(libm::scalbn(z.re, exponent), libm::scalbn(z.im, exponent)).cast())

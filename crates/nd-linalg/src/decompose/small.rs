@@ -1,13 +1,16 @@
-//! Solving small systems by our own loops, which allocate nothing for each.
+//! Eliminating in small matrices by our own loops, which allocate nothing for each.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use nd_index::internal::build_in_chunks;
-use nd_index::{Array, ArrayRef, Element, Float, Inexact};
+use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact};
 
 /// Up to this many equations and right-hand sides, a library's set-up costs more than the arithmetic.
 const SMALL: usize = 12;
+
+/// A row of a matrix, and then of the right-hand sides.
+type Row<W> = [W; 2 * SMALL];
 
 /// Returns the solutions, if the systems are small, regular and finite, and each has its own
 /// right-hand sides. Anything else is for the general solver, which also explains what is wrong.
@@ -33,6 +36,38 @@ pub(super) fn inv<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
     solve_all(a, (Array::eye(n).as_slice()?, 0), a.shape(), [n, n])
 }
 
+/// Returns the determinants of square matrices, if they are small and finite, and no partial product
+/// leaves the range of `f64`.
+pub(super) fn det<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
+    let (batch, &[_, n]) = a.shape().split_last_chunk()?;
+    if n > SMALL || a.is_empty() {
+        return None;
+    }
+    fill(a, batch, [1, n], |out, matrices, _| match n {
+        2 => det_each(out, matrices, 2),
+        3 => det_each(out, matrices, 3),
+        4 => det_each(out, matrices, 4),
+        _ => det_each(out, matrices, n),
+    })
+}
+
+/// Returns an array of `shape`, with `each` results for each matrix, whose rows end up `width` long.
+/// `f` writes some, from the matrices that start at some number, and tells whether it could.
+fn fill<T: Inexact>(
+    a: &ArrayRef<T>,
+    shape: &[usize],
+    [each, width]: [usize; 2],
+    f: impl Fn(&mut [T], &[T], usize) -> bool + Sync,
+) -> Option<Array<T>> {
+    let (rows, n) = (a.row_major_in("eliminate").ok()?, *a.shape().last()?);
+    let matrices = rows.as_slice()?;
+    let (failed, work) = (AtomicBool::new(false), matrices.len().saturating_mul(8 * width));
+    let results = build_in_chunks("eliminate", shape, (each, work), &|numbers, out: &mut [T]| {
+        failed.fetch_or(!f(out, &matrices[numbers.start * n * n..], numbers.start), Relaxed);
+    });
+    results.ok().filter(|_| !failed.into_inner())
+}
+
 /// Returns the solutions, as `shape`. Each system's `count` right-hand sides start `step` after the last's.
 fn solve_all<T: Inexact>(
     a: &ArrayRef<T>,
@@ -40,23 +75,34 @@ fn solve_all<T: Inexact>(
     shape: &[usize],
     [n, count]: [usize; 2],
 ) -> Option<Array<T>> {
-    let rows = a.row_major_in("solve").ok()?;
-    let matrices = rows.as_slice()?;
-    let (failed, work) = (AtomicBool::new(false), matrices.len().saturating_mul(8 * (n + count)));
-    let solutions =
-        build_in_chunks("solve", shape, (n * count, work), &|numbers, out: &mut [T]| {
-            let (matrices, sides) =
-                (&matrices[numbers.start * n * n..], (&sides[numbers.start * step..], step));
-            // With the lengths known, the loops of the commonest sizes are unrolled.
-            let is_solved = match (n, count) {
-                (2, 1) => solve_each(out, matrices, sides, 2, 1),
-                (3, 1) => solve_each(out, matrices, sides, 3, 1),
-                (4, 1) => solve_each(out, matrices, sides, 4, 1),
-                _ => solve_each(out, matrices, sides, n, count),
+    fill(a, shape, [n * count, n + count], |out, matrices, first| {
+        let sides = (&sides[first * step..], step);
+        // With the lengths known, the loops of the commonest sizes are unrolled.
+        match (n, count) {
+            (2, 1) => solve_each(out, matrices, sides, 2, 1),
+            (3, 1) => solve_each(out, matrices, sides, 3, 1),
+            (4, 1) => solve_each(out, matrices, sides, 4, 1),
+            _ => solve_each(out, matrices, sides, n, count),
+        }
+    })
+}
+
+/// Fills `out` with the determinants of `n` by `n` matrices, and tells whether it could.
+#[inline(always)]
+fn det_each<T: Inexact>(out: &mut [T], matrices: &[T], n: usize) -> bool {
+    let mut system = [[T::Work::ZERO; 2 * SMALL]; SMALL];
+    out.iter_mut().zip(matrices.chunks_exact(n * n)).all(|(out, matrix)| {
+        let mut is_sound = load(&mut system[..n], matrix);
+        *out = eliminate(&mut system[..n], n).map_or(T::ZERO, |sign| {
+            let times_pivot = |product: Complex64, i: usize| {
+                let product = product * system[i][i].cast::<Complex64>();
+                is_sound &= weight(product).is_normal();
+                product
             };
-            failed.fetch_or(!is_solved, Relaxed);
+            (0..n).fold(sign.cast(), times_pivot).cast()
         });
-    solutions.ok().filter(|_| !failed.into_inner())
+        is_sound
+    })
 }
 
 /// Fills `out` with solutions, from `n` by `n` matrices and `count` right-hand sides for each, and
@@ -72,20 +118,17 @@ fn solve_each<T: Inexact>(
     let mut system = [[T::Work::ZERO; 2 * SMALL]; SMALL];
     let inputs = matrices.chunks_exact(n * n).enumerate();
     for (out, (number, matrix)) in out.chunks_exact_mut(n * count).zip(inputs) {
-        let (side, mut is_finite) = (&sides[number * step..][..n * count], true);
+        let side = &sides[number * step..][..n * count];
         for (i, row) in system[..n].iter_mut().enumerate() {
-            for (slot, x) in row.iter_mut().zip(&matrix[i * n..][..n]) {
-                *slot = x.cast();
-                is_finite &= slot.to_parts().0.is_finite() & slot.to_parts().1.is_finite();
-            }
             row[n..]
                 .iter_mut()
                 .zip(&side[i * count..][..count])
                 .for_each(|(slot, x)| *slot = x.cast());
         }
-        if !(is_finite && eliminate(&mut system[..n], n + count)) {
+        if !load(&mut system[..n], matrix) || eliminate(&mut system[..n], n + count).is_none() {
             return false;
         }
+        substitute(&mut system[..n], n + count);
         for (i, row) in system[..n].iter().enumerate() {
             out[i * count..][..count]
                 .iter_mut()
@@ -96,11 +139,30 @@ fn solve_each<T: Inexact>(
     true
 }
 
-/// Turns the right-hand sides, which follow the matrix in the first `width` of each row, into
-/// solutions. It pivots as LAPACK does, and tells whether no pivot was zero.
+/// Copies a square `matrix` into the rows, and tells whether it is finite.
 #[inline(always)]
-fn eliminate<W: Inexact>(system: &mut [[W; 2 * SMALL]], width: usize) -> bool {
-    let (n, weight) = (system.len(), |x: W| x.to_parts().0.abs() + x.to_parts().1.abs());
+fn load<T: Inexact>(system: &mut [Row<T::Work>], matrix: &[T]) -> bool {
+    let (n, mut is_finite) = (system.len(), true);
+    for (i, row) in system.iter_mut().enumerate() {
+        for (slot, x) in row.iter_mut().zip(&matrix[i * n..][..n]) {
+            *slot = x.cast();
+            is_finite &= slot.to_parts().0.is_finite() & slot.to_parts().1.is_finite();
+        }
+    }
+    is_finite
+}
+
+/// Returns the size by which LAPACK chooses a pivot.
+#[inline(always)]
+fn weight<W: Inexact>(x: W) -> W::Norm {
+    x.to_parts().0.abs() + x.to_parts().1.abs()
+}
+
+/// Makes the matrix upper triangular, working on the first `width` of each row. Returns the sign of
+/// the row swaps, unless a pivot was zero.
+#[inline(always)]
+fn eliminate<W: Inexact>(system: &mut [Row<W>], width: usize) -> Option<f64> {
+    let (n, mut sign) = (system.len(), 1.0);
     for j in 0..n {
         let heavier = |best: usize, i: usize| {
             if weight(system[i][j]) > weight(system[best][j]) { i } else { best }
@@ -108,16 +170,21 @@ fn eliminate<W: Inexact>(system: &mut [[W; 2 * SMALL]], width: usize) -> bool {
         let best = (j + 1..n).fold(j, heavier);
         if let Ok([row, other]) = system.get_disjoint_mut([j, best]) {
             (j..width).for_each(|col| std::mem::swap(&mut row[col], &mut other[col]));
+            sign = -sign;
         }
-        let Some((top, below)) = system[j..].split_first_mut().filter(|(top, _)| top[j] != W::ZERO)
-        else {
-            return false;
-        };
+        let (top, below) = system[j..].split_first_mut().filter(|(top, _)| top[j] != W::ZERO)?;
         for row in below {
             let factor = row[j].divided_by(top[j]);
             (j + 1..width).for_each(|col| row[col] -= factor * top[col]);
         }
     }
+    Some(sign)
+}
+
+/// Turns the right-hand sides of an upper triangular system into solutions.
+#[inline(always)]
+fn substitute<W: Inexact>(system: &mut [Row<W>], width: usize) {
+    let n = system.len();
     for j in (0..n).rev() {
         for col in n..width {
             let rest =
@@ -125,5 +192,4 @@ fn eliminate<W: Inexact>(system: &mut [[W; 2 * SMALL]], width: usize) -> bool {
             system[j][col] = rest.divided_by(system[j][j]);
         }
     }
-    true
 }

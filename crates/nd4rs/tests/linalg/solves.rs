@@ -122,6 +122,16 @@ suite! {
         assert_eq!(array![[1.0, 1.0], [1.0, 1.001]].lstsq_rtol(&array![1.0, 1.0], 0.01)?.rank, 1);
     }
 
+    fn determinants_of_a_batch_follow_the_row_swaps() {
+        // Ones plus `k` times the identity has determinant `k^(n-1) * (k + n)`. Its rows are reversed.
+        for n in 1..=14 {
+            let a = Array::from_fn([2000, n, n], |i| if i[1] + i[2] == n - 1 { (i[0] % 7 + 1) as f64 } else { 1.0 });
+            let sign = if n / 2 % 2 == 0 { 1.0 } else { -1.0 };
+            let wanted = Array::from_fn([2000], |i| (i[0] % 7) as f64).map(|k| sign * k.powi(n as i32 - 1) * (k + n as f64));
+            assert!(a.det()?.allclose(&wanted, 1e-13, 0.0), "{n}");
+        }
+    }
+
     fn determinants_norms_and_powers() {
         let a = array![[1.0_f64, 2.0], [3.0, 4.0]];
         let (slogdet, near) = (a.slogdet()?, |found: Array<f64>, wanted: f64| found.rank() == 0 && found.allclose(wanted, 1e-13, 0.0));
