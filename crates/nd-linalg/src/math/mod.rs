@@ -27,6 +27,7 @@ mod log;
 mod power;
 mod real;
 pub(crate) mod runs;
+mod tangent;
 mod trig;
 
 use nd_index::{DType, Element, Float};
@@ -113,7 +114,7 @@ functions! {
     /// Returns the cosine of `x`. What is said of [`sin`] holds here too.
     cos within 4 = trig::cos::<_, false, false>;
     /// Returns the tangent of `x`. What is said of [`sin`] holds here too.
-    tan within 4 = trig::tan::<_, false, false>;
+    tan within 4 = tangent::tan::<_, false, false>;
     /// Returns the inverse sine of `x`.
     asin within 2 = arcs::asin::<_, false>;
     /// Returns the inverse cosine of `x`.

@@ -8,7 +8,7 @@ use super::complex::{complex_ln, complex_tan, complex_tanh};
 use super::log::NATURAL;
 pub(crate) use super::power::{Natural, Signed};
 use super::real::Real;
-use super::{activations, arcs, erf, exp, fusing, hyperbolic, log, trig};
+use super::{activations, arcs, erf, exp, fusing, hyperbolic, log, tangent, trig};
 
 type Kernel<T> = fn(&[T], &mut Unwritten<'_, T>);
 
@@ -95,7 +95,7 @@ functions! {
         Some(Complex64::sin);
     COS = |x| trig::cos::<_, FUSED, false>(x), quick trig::cos::<_, FUSED, true>(x), unless trig::stray;
         Some(Complex64::cos);
-    TAN = |x| trig::tan::<_, FUSED, false>(x), quick trig::tan::<_, FUSED, true>(x), unless trig::stray;
+    TAN = |x| tangent::tan::<_, FUSED, false>(x), quick tangent::tan::<_, FUSED, true>(x), unless trig::stray;
         Some(complex_tan);
     ASIN = |x| arcs::asin::<_, FUSED>(x); None;
     ACOS = |x| arcs::acos::<_, FUSED>(x); None;

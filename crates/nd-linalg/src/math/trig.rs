@@ -1,4 +1,4 @@
-//! Sine, cosine and tangent.
+//! Sine and cosine.
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
@@ -7,7 +7,10 @@ use nd_index::{Element, Integer, Number};
 use super::real::{Real, mul_add};
 
 /// Below this, an angle can be reduced by subtracting a few products.
-const SMALL_ANGLE: f64 = (1 << 20) as f64;
+pub(super) const SMALL_ANGLE: f64 = (1 << 20) as f64;
+/// Parts of pi/2. Each but the last has 32 bits, so that its product with a few turns is exact.
+pub(super) const PARTS: [f64; 4] =
+    [1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32];
 
 /// Returns a negative number unless `x` is a small angle.
 #[inline(always)]
@@ -24,17 +27,11 @@ fn reduce_small<T: Real, const FUSED: bool>(x: T) -> (T, T::Int) {
         let r = turns.mul_add(T::of(4.371139e-8, -6.123233995736766e-17), r);
         return (turns.mul_add(T::of(1.7151245e-15, 1.4973849048591698e-33), r), k);
     }
-    // Each part of pi/2 but the last has 32 bits, so that its product is exact.
-    let (x, high) = (x.to_f64(), 1.5707963267341256);
+    let (x, [a, b, c, d]) = (x.to_f64(), PARTS);
     let (turns, k) = x.round_product::<false>(FRAC_2_PI);
     let r = match T::BIAS == f32::BIAS {
-        true => x - turns * high - turns * 6.077100506506192e-11,
-        false => {
-            x - turns * high
-                - turns * 6.077100506303966e-11
-                - turns * 2.0222662487111665e-21
-                - turns * 8.4784276603689e-32
-        }
+        true => x - turns * a - turns * 6.077100506506192e-11,
+        false => x - turns * a - turns * b - turns * c - turns * d,
     };
     (T::from_f64(r), k.cast())
 }
@@ -57,12 +54,13 @@ const INVERSE_TURN: [u8; 152] = {
     bytes
 };
 
-/// Like [`reduce_small`], for a large positive `x`, by the method of Payne and Hanek.
+/// Returns what a large positive `x` has over `k` quarter turns, in 2^-64ths of one, as a whole number
+/// and a fraction, and then `k`. The method is Payne and Hanek's.
 ///
 /// `x` is an integer times a power of 256. Only a window of 1 / (2 pi) then matters: higher bits add
 /// whole turns, and lower ones nothing. The product is taken in 32-bit limbs, which vectorise.
 #[inline(always)]
-fn reduce_large<T: Real>(x: T) -> (T, T::Int) {
+pub(super) fn quarters<T: Real>(x: T) -> (i64, f64, T::Int) {
     const LOW: u64 = u32::MAX as u64;
     let (bits, one) = (x.to_int_bits().cast::<u64>(), 1 << T::FRACTION_BITS);
     let exponent = ((bits >> T::FRACTION_BITS) as i64 - i64::from(T::BIAS + T::FRACTION_BITS) + 32)
@@ -84,17 +82,22 @@ fn reduce_large<T: Real>(x: T) -> (T, T::Int) {
     }
     // The fraction of a turn, to 128 bits. Its top two bits, rounded, are the quadrant.
     let (high, low) = (limbs[0] << 32 | limbs[1], limbs[2] << 32 | limbs[3]);
-    let quarters = (high << 2) as i64 as f64
-        + if is_single { 0.0 } else { (low >> 11) as f64 / (1_u64 << 51) as f64 };
-    let r = T::from_f64(quarters * (FRAC_PI_2 / (1_u128 << 64) as f64));
-    (if x.is_finite() { r } else { T::NAN }, (high.wrapping_add(1 << 61) >> 62).cast())
+    let fraction = if is_single { 0.0 } else { (low >> 11) as f64 / (1_u64 << 51) as f64 };
+    ((high << 2) as i64, fraction, (high.wrapping_add(1 << 61) >> 62).cast())
 }
 
-/// Returns the sine and cosine of `r`, which is at most pi/4 in size.
+/// Like [`reduce_small`], for a large positive `x`.
 #[inline(always)]
-fn sin_cos_near_zero<T: Real, const FUSED: bool>(r: T) -> (T, T) {
+fn reduce_large<T: Real>(x: T) -> (T, T::Int) {
+    let (whole, fraction, k) = quarters(x);
+    let r = T::from_f64((whole as f64 + fraction) * (FRAC_PI_2 / (1_u128 << 64) as f64));
+    (if x.is_finite() { r } else { T::NAN }, k)
+}
+
+/// Returns `(sin(r) - r) / r^3` and `(cos(r) - 1) / r^2`, from the square of `r`, which is at most pi/4.
+#[inline(always)]
+pub(super) fn tails<T: Real, const FUSED: bool>(z: T) -> (T, T) {
     // Minimax fits, good to 2^-28 and 2^-58 for the sine and better for the cosine.
-    let z = r * r;
     let sine = z.polynomial::<FUSED, _, _>(
         [-1.6666655e-1, 8.332173e-3, -1.9516656e-4],
         [
@@ -117,13 +120,20 @@ fn sin_cos_near_zero<T: Real, const FUSED: bool>(r: T) -> (T, T) {
             -1.1359448624784729e-11,
         ],
     );
-    let cosine = mul_add::<_, FUSED>(z, cosine, T::from_f64(-0.5));
+    (sine, mul_add::<_, FUSED>(z, cosine, T::from_f64(-0.5)))
+}
+
+/// Returns the sine and cosine of `r`, which is at most pi/4 in size.
+#[inline(always)]
+pub(super) fn sin_cos_near_zero<T: Real, const FUSED: bool>(r: T) -> (T, T) {
+    let z = r * r;
+    let (sine, cosine) = tails::<_, FUSED>(z);
     (mul_add::<_, FUSED>(r * z, sine, r), mul_add::<_, FUSED>(z, cosine, T::ONE))
 }
 
 /// Like [`reduce_small`], for `|x|`. If `SMALL`, it must be a small angle.
 #[inline(always)]
-fn reduce<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> (T, T::Int) {
+pub(super) fn reduce<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> (T, T::Int) {
     let (near, far) = (reduce_small::<_, FUSED>(x.abs()), reduce_large(x.abs()));
     if SMALL || x.abs() < T::from_f64(SMALL_ANGLE) { near } else { far }
 }
@@ -139,7 +149,7 @@ fn turned_sine<T: Real, const FUSED: bool, const SMALL: bool>(x: T, quarters: i3
 
 /// Negates `x` if `sign` is negative.
 #[inline(always)]
-fn flip_sign<T: Real>(x: T, sign: T::Int) -> T {
+pub(super) fn flip_sign<T: Real>(x: T, sign: T::Int) -> T {
     T::from_int_bits(x.to_int_bits() ^ (sign & (-T::ZERO).to_int_bits()))
 }
 
@@ -151,12 +161,4 @@ pub(super) fn sin<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> T {
 #[inline(always)]
 pub(super) fn cos<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> T {
     turned_sine::<T, FUSED, SMALL>(x, 1)
-}
-
-#[inline(always)]
-pub(super) fn tan<T: Real, const FUSED: bool, const SMALL: bool>(x: T) -> T {
-    let (r, k) = reduce::<_, FUSED, SMALL>(x);
-    let (sine, cosine) = sin_cos_near_zero::<_, FUSED>(r);
-    let (rise, run) = if k & 1.into() == 0.into() { (sine, cosine) } else { (-cosine, sine) };
-    flip_sign(rise / run, x.to_int_bits())
 }

@@ -147,6 +147,14 @@ fn an_awkward_element_does_not_change_its_neighbours() {
 }
 
 #[test]
+fn the_roundings_of_a_reduced_angle_do_not_add_up_in_its_tangent() {
+    // From NumPy's extended precision.
+    let (x, wanted) = (1.4616136611970773e240_f64, -0.9940198637093788);
+    at_each_level(|| assert!(ulps(array![x].tan()[0], wanted) <= 3.0));
+    assert!(ulps(math::tan(x), wanted) <= 3.0);
+}
+
+#[test]
 fn exp_is_the_same_on_every_layout() {
     cases(41, |rng, shape, family| {
         let laid = Laid::new(rng, shape, family, fraction::<f32>);
