@@ -50,7 +50,7 @@ impl Library {
         [name, task]: [&str; 2],
         folder: &Path,
     ) -> Result<Runner> {
-        Runner::start(self.command(shell).args([name, task]).arg(folder).into())
+        Runner::start(self.name, self.command(shell).args([name, task]).arg(folder).into())
     }
 }
 

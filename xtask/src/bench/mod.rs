@@ -141,11 +141,19 @@ fn time(
         }
         for case in &results.cases {
             for (library, runner) in &mut runners {
-                if library.takes(case)
-                    && !case.wrong.iter().any(|name| name == library.name)
-                    && let Some(time) = runner.run(case)?
-                {
-                    samples.entry((case.id.clone(), library.name)).or_default().push(time);
+                let name = library.name;
+                if !library.takes(case) || case.wrong.iter().any(|wrong| wrong == name) {
+                    continue;
+                }
+                let mut time = runner.run(case);
+                // A peer's crash is not ours to mend, so it gets one more try.
+                if let (Err(why), true) = (&time, library.is_peer()) {
+                    eprintln!("{why:#}; starting it again");
+                    *runner = library.start(shell, [name, "time"], folder)?;
+                    time = runner.run(case);
+                }
+                if let Some(time) = time? {
+                    samples.entry((case.id.clone(), name)).or_default().push(time);
                 }
             }
         }

@@ -9,16 +9,17 @@ use super::results::Case;
 
 /// A program that is frozen between its turns, so that its idle threads cannot disturb another's.
 pub(super) struct Runner {
+    name: &'static str,
     child: Child,
     output: Lines<BufReader<ChildStdout>>,
     pub(super) version: String,
 }
 
 impl Runner {
-    pub(super) fn start(mut command: Command) -> Result<Self> {
+    pub(super) fn start(name: &'static str, mut command: Command) -> Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = BufReader::new(child.stdout.take().context("it has no output")?).lines();
-        let mut runner = Self { child, output, version: String::new() };
+        let mut runner = Self { name, child, output, version: String::new() };
         runner.version = runner.answer("version")?;
         Ok(runner)
     }
@@ -36,7 +37,7 @@ impl Runner {
     fn answer(&mut self, word: &str) -> Result<String> {
         loop {
             let line =
-                self.output.next().with_context(|| format!("a program ended at {word}"))??;
+                self.output.next().with_context(|| format!("{} ended at {word}", self.name))??;
             let (first, rest) = line.split_once(' ').unwrap_or((&line, ""));
             if first == word {
                 return self.signal("STOP").map(|()| rest.into());
