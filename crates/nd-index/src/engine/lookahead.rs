@@ -6,7 +6,7 @@
 
 use nd_shape::plan::{MAX_OPERANDS, Plan, Style};
 
-use super::simd::{Level, prefetch};
+use super::simd::prefetch;
 use super::{Access, Kernel, Run, Stream};
 
 /// Operands with fewer bytes than this, together, may well be in a core's own cache.
@@ -25,10 +25,13 @@ fn is_amd() -> bool {
     false
 }
 
-/// Tells whether a fold gains by asking. On AMD's cores before AVX-512, it loses a tenth.
+/// Tells whether a fold gains by asking. It loses on AMD's cores before Zen 5, the first with AVX-VNNI.
 #[inline]
 pub(super) fn helps_folds() -> bool {
-    !is_amd() || Level::current() == Level::Avx512
+    #[cfg(all(feature = "std", target_arch = "x86_64"))]
+    return !is_amd() || std::is_x86_feature_detected!("avxvnni");
+    #[cfg(not(all(feature = "std", target_arch = "x86_64")))]
+    true
 }
 
 /// Feeds a kernel in pieces, and asks for what it will need some pieces later.

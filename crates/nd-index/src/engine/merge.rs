@@ -112,6 +112,10 @@ pub fn fold_rows<A: Copy>(
     }
 }
 
+/// Running values pass through memory at each step, which stalls if a vector straddles a cache line.
+#[repr(align(64))]
+struct Aligned<T>(T);
+
 /// Keeps `LANES` running values for each row, however wide the vectors are.
 #[inline(never)]
 fn fold_in_lanes<A: Copy, const LANES: usize>(
@@ -126,16 +130,17 @@ fn fold_in_lanes<A: Copy, const LANES: usize>(
         for (number, total) in totals.iter_mut().enumerate() {
             let (whole, mut tail) = values[number * len..][..len].as_chunks::<LANES>();
             let (groups, singles) = whole.as_chunks::<4>();
-            let mut lanes = [identity; LANES];
-            for group @ [a, b, c, d] in groups {
-                if looks_ahead {
-                    prefetch(
-                        group.as_ptr().cast::<u8>().wrapping_add(DISTANCE),
-                        size_of_val(group),
-                    );
+            let Aligned(lanes) = &mut Aligned([identity; LANES]);
+            // With the test inside one loop, the lanes would not stay in registers.
+            if looks_ahead {
+                for group in groups {
+                    let ahead = group.as_ptr().cast::<u8>().wrapping_add(DISTANCE);
+                    prefetch(ahead, size_of_val(group));
+                    merge_group(merge, lanes, group);
                 }
-                for i in 0..LANES {
-                    lanes[i] = merge(lanes[i], merge(merge(a[i], b[i]), merge(c[i], d[i])));
+            } else {
+                for group in groups {
+                    merge_group(merge, lanes, group);
                 }
             }
             for single in singles {
@@ -144,16 +149,27 @@ fn fold_in_lanes<A: Copy, const LANES: usize>(
                 }
             }
             // Unless the lanes are stored, LLVM may keep the loops above in narrow vectors.
-            black_box(&mut lanes);
-            halve::<A, 32>(merge, &mut lanes, &mut tail);
-            halve::<A, 16>(merge, &mut lanes, &mut tail);
-            halve::<A, 8>(merge, &mut lanes, &mut tail);
-            halve::<A, 4>(merge, &mut lanes, &mut tail);
-            halve::<A, 2>(merge, &mut lanes, &mut tail);
-            halve::<A, 1>(merge, &mut lanes, &mut tail);
+            black_box(&mut *lanes);
+            halve::<A, 32>(merge, lanes, &mut tail);
+            halve::<A, 16>(merge, lanes, &mut tail);
+            halve::<A, 8>(merge, lanes, &mut tail);
+            halve::<A, 4>(merge, lanes, &mut tail);
+            halve::<A, 2>(merge, lanes, &mut tail);
+            halve::<A, 1>(merge, lanes, &mut tail);
             *total = merge(*total, lanes[0]);
         }
     });
+}
+
+#[inline(always)]
+fn merge_group<A: Copy, const LANES: usize>(
+    merge: &impl Fn(A, A) -> A,
+    lanes: &mut [A; LANES],
+    [a, b, c, d]: &[[A; LANES]; 4],
+) {
+    for i in 0..LANES {
+        lanes[i] = merge(lanes[i], merge(merge(a[i], b[i]), merge(c[i], d[i])));
+    }
 }
 
 /// Merges into the first `WIDTH` lanes the next `WIDTH`, and then as many from `tail` if it has them.

@@ -23,6 +23,8 @@ const LEAF: usize = 8;
 const MIN_TASKS: usize = 32;
 /// The least number of elements in such a part.
 const MIN_PART: usize = 1 << 15;
+/// A part with one result costs little, so it is cut into this many, which evens out the threads.
+const FINER: usize = 4;
 
 /// One reduction, shared by its threads.
 struct Job<'a, A> {
@@ -63,8 +65,12 @@ pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
 
     let (kept, reduced) = (job.plan.kept.block_count(), job.plan.reduced.block_count());
     let len: usize = shape.iter().product();
-    let parts = MIN_TASKS.div_ceil(kept).min(len / kept / MIN_PART).max(1);
-    let part = reduced.div_ceil(parts).next_power_of_two();
+    let parts = match len / kept / MIN_PART {
+        0 | 1 => 1,
+        parts if job.plan.direction == Direction::Along => FINER * parts,
+        parts => parts,
+    };
+    let part = reduced.div_ceil(parts.min(MIN_TASKS.div_ceil(kept))).next_power_of_two();
     // SAFETY: the caller's promise.
     unsafe {
         match part >= reduced {

@@ -29,6 +29,8 @@ const SPINS: usize = 1 << 12;
 /// How long a helper waits for another job before it goes back to the pool: about twice what
 /// waking it would cost.
 const LINGER: Duration = Duration::from_micros(100);
+/// How often a waiting helper looks for a job between yields, during which it sees none.
+const GLANCES: usize = 128;
 /// After this long, a helper waits no more, so that a steady loop cannot starve the pool's other work.
 const TENURE: Duration = Duration::from_millis(5);
 
@@ -90,9 +92,13 @@ impl Crew {
             }
             let start = Instant::now();
             let patience = if start - arrival < TENURE { LINGER } else { Duration::ZERO };
-            while self.posted.load(Relaxed) == seen && start.elapsed() < patience {
+            let is_idle = || self.posted.load(Relaxed) == seen;
+            while is_idle() && start.elapsed() < patience {
+                (0..GLANCES).take_while(|_| is_idle()).for_each(|_| std::hint::spin_loop());
                 // The system may have woken this thread on the caller's core.
-                thread::yield_now();
+                if is_idle() {
+                    thread::yield_now();
+                }
             }
         }
     }
