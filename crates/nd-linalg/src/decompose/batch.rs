@@ -280,7 +280,7 @@ impl<W: Inexact> Batch<W> {
     }
 }
 
-fn nth<'a, T>(views: &Views<'a, T>, number: usize) -> nd_index::ArrayView<'a, T> {
+pub(super) fn nth<'a, T>(views: &Views<'a, T>, number: usize) -> nd_index::ArrayView<'a, T> {
     views.clone().nth(number).expect("the number is within the batch")
 }
 

@@ -1,17 +1,39 @@
 //! The Cholesky decomposition, and solving by it.
 
 use nd_index::internal::or_panic;
-use nd_index::{Array, ArrayRef, ErrorKind, Inexact, Result};
+use nd_index::{Array, ArrayRef, ErrorKind, Inexact, Order, Result};
 
-use super::Triangle;
-use super::batch::{Batch, clear, column_major, conj};
+use super::batch::{Batch, clear, column_major, conj, nth};
+use super::{Triangle, small};
 
 /// A Cholesky decomposition, `A = L L^H`, kept to be solved with again. Any batch axes come first.
 #[derive(Clone, Debug)]
 pub struct Cholesky<T: Inexact> {
     batch: Batch<T::Work>,
-    /// Each matrix's L.
-    each: Vec<Array<T::Work>>,
+    /// Each matrix's `L^T`, row-major, which is L as the back ends take it.
+    transposed: Array<T::Work>,
+}
+
+/// Returns each matrix's transposed factor, by the back end.
+fn factor<T: Inexact>(
+    batch: &Batch<T::Work>,
+    array: &ArrayRef<T>,
+    triangle: Triangle,
+) -> Result<Array<T::Work>> {
+    let each = batch.map_hermitian(array, triangle, |mut matrix, number| {
+        if let Some(Err(minor)) = (!matrix.is_empty()).then(|| batch.engine.potrf(&mut matrix)) {
+            let fault =
+                format_args!("is not positive definite: the leading minor of order {minor} is not");
+            return Err(batch.refuse(
+                ErrorKind::not_positive_definite(number, minor),
+                number,
+                fault,
+            ));
+        }
+        clear(&mut matrix, Triangle::Upper);
+        Ok(matrix.into_t())
+    })?;
+    batch.stack(&[batch.rows; 2], each)
 }
 
 impl<T: Inexact> Cholesky<T> {
@@ -21,32 +43,22 @@ impl<T: Inexact> Cholesky<T> {
         triangle: Triangle,
     ) -> Result<Self> {
         let batch = Batch::square(operation, array.shape())?;
-        let each = batch.map_hermitian(array, triangle, |mut matrix, number| {
-            if let Some(Err(minor)) = (!matrix.is_empty()).then(|| batch.engine.potrf(&mut matrix))
-            {
-                let fault = format_args!(
-                    "is not positive definite: the leading minor of order {minor} is not"
-                );
-                return Err(batch.refuse(
-                    ErrorKind::not_positive_definite(number, minor),
-                    number,
-                    fault,
-                ));
-            }
-            clear(&mut matrix, Triangle::Upper);
-            Ok(matrix)
-        })?;
-        Ok(Self { batch, each })
+        let transposed = match (triangle == Triangle::Lower).then(|| small::cholesky(array)) {
+            Some(Some(transposed)) => transposed,
+            _ => factor(&batch, array, triangle)?,
+        };
+        Ok(Self { batch, transposed })
     }
 
     /// Returns L, which is lower triangular.
     pub fn l(&self) -> Array<T> {
-        or_panic(self.batch.stack(&[self.batch.rows; 2], self.each.iter().cloned()))
+        or_panic(self.transposed.swap_axes(-2, -1).and_then(|l| l.copy_in("l", Order::C)))
+            .into_cast()
     }
 
     /// Returns `L^H`, which is upper triangular.
     pub fn u(&self) -> Array<T> {
-        or_panic(self.batch.stack(&[self.batch.rows; 2], self.each.iter().map(|l| l.t().map(conj))))
+        self.transposed.map(conj).into_cast()
     }
 
     /// Solves `A x = b`, as [`solve`](super::DecomposeExt::solve) does, without factoring again.
@@ -56,14 +68,11 @@ impl<T: Inexact> Cholesky<T> {
     #[doc(alias("cho_solve", "potrs"))]
     pub fn solve(&self, b: &ArrayRef<T>) -> Result<Array<T>> {
         let batch = self.batch.again("solve")?;
+        let factors = self.transposed.tensors_along([-2, -1])?;
         batch.solve(b, |number, mut side| {
-            batch.engine.trsm(&self.each[number], Triangle::Lower, false, &mut side);
-            batch.engine.trsm(
-                &column_major(&self.each[number].t(), conj)?,
-                Triangle::Upper,
-                false,
-                &mut side,
-            );
+            let transposed = nth(&factors, number);
+            batch.engine.trsm(&transposed.t(), Triangle::Lower, false, &mut side);
+            batch.engine.trsm(&column_major(&transposed, conj)?, Triangle::Upper, false, &mut side);
             Ok(side)
         })
     }

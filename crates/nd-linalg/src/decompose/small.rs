@@ -6,6 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use nd_index::internal::build_in_chunks;
 use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact};
 
+use super::batch::{conj, scaled};
+
 /// Up to this many equations and right-hand sides, a library's set-up costs more than the arithmetic.
 const SMALL: usize = 12;
 
@@ -51,18 +53,33 @@ pub(super) fn det<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
     })
 }
 
+/// Returns the transposed Cholesky factors from the lower triangles of square matrices, if they are
+/// small, finite and positive definite.
+pub(super) fn cholesky<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T::Work>> {
+    let n = *a.shape().last()?;
+    if n > SMALL || a.is_empty() {
+        return None;
+    }
+    fill(a, a.shape(), [n * n, n], |out, matrices, _| match n {
+        2 => cholesky_each(out, matrices, 2),
+        3 => cholesky_each(out, matrices, 3),
+        4 => cholesky_each(out, matrices, 4),
+        _ => cholesky_each(out, matrices, n),
+    })
+}
+
 /// Returns an array of `shape`, with `each` results for each matrix, whose rows end up `width` long.
 /// `f` writes some, from the matrices that start at some number, and tells whether it could.
-fn fill<T: Inexact>(
+fn fill<T: Inexact, R: Element>(
     a: &ArrayRef<T>,
     shape: &[usize],
     [each, width]: [usize; 2],
-    f: impl Fn(&mut [T], &[T], usize) -> bool + Sync,
-) -> Option<Array<T>> {
+    f: impl Fn(&mut [R], &[T], usize) -> bool + Sync,
+) -> Option<Array<R>> {
     let (rows, n) = (a.row_major_in("eliminate").ok()?, *a.shape().last()?);
     let matrices = rows.as_slice()?;
     let (failed, work) = (AtomicBool::new(false), matrices.len().saturating_mul(8 * width));
-    let results = build_in_chunks("eliminate", shape, (each, work), &|numbers, out: &mut [T]| {
+    let results = build_in_chunks("eliminate", shape, (each, work), &|numbers, out: &mut [R]| {
         failed.fetch_or(!f(out, &matrices[numbers.start * n * n..], numbers.start), Relaxed);
     });
     results.ok().filter(|_| !failed.into_inner())
@@ -102,6 +119,30 @@ fn det_each<T: Inexact>(out: &mut [T], matrices: &[T], n: usize) -> bool {
             (0..n).fold(sign.cast(), times_pivot).cast()
         });
         is_sound
+    })
+}
+
+/// Writes the columns of each factor over the zeros of `out`, and tells whether it could.
+#[inline(always)]
+fn cholesky_each<T: Inexact>(out: &mut [T::Work], matrices: &[T], n: usize) -> bool {
+    out.chunks_exact_mut(n * n).zip(matrices.chunks_exact(n * n)).all(|(columns, matrix)| {
+        for j in 0..n {
+            let (done, rest) = columns.split_at_mut(j * n);
+            let remainder = |i: usize| {
+                let start = matrix[i * n + j].cast::<T::Work>();
+                (0..j).fold(start, |rest, k| rest - done[k * n + i] * conj(done[k * n + j]))
+            };
+            // Whatever is not finite in row `j` ends up in this.
+            let pivot = remainder(j);
+            let square = pivot.to_parts().0;
+            if !(square > Element::ZERO && weight(pivot).is_finite()) {
+                return false;
+            }
+            let root = square.sqrt();
+            rest[j] = root.cast();
+            (j + 1..n).for_each(|i| rest[i] = scaled(remainder(i), root.recip()));
+        }
+        true
     })
 }
 

@@ -241,6 +241,22 @@ suite! {
     fn eigh() { each_type!(check_eigh); }
     fn eig() { each_type!(check_eig); }
 
+    fn batches_give_back_their_whole_factors() {
+        for n in [2, 3, 4, 7, 12, 13] {
+            let entry = |i: &[usize]| if i[2] > i[1] { 0.0 } else { ((i[0] + 2 * i[1] + i[2]) % 3) as f64 + if i[1] == i[2] { 9.0 } else { 0.0 } };
+            let l = Array::from_fn([700, n, n], entry);
+            let mut a = l.matmul(&l.swap_axes(1, 2)?)?;
+            let factors = a.cholesky()?;
+            assert!(factors.l().allclose(&l, 0.0, 1e-13) && factors.u().allclose(l.swap_axes(1, 2)?, 0.0, 1e-13));
+            assert!(factors.solve(&a)?.allclose(Array::eye(n), 0.0, 1e-13));
+            for (col, bad) in [(0, f64::NAN), (0, f64::INFINITY), (n - 1, f64::INFINITY)] {
+                let good = std::mem::replace(&mut a[[650, n - 1, col]], bad);
+                assert_eq!(message(a.cholesky()), "cholesky: matrix [650] holds NaN or an infinity");
+                a[[650, n - 1, col]] = good;
+            }
+        }
+    }
+
     fn eigenvectors_of_defective_and_graded_matrices() {
         let jordan = Array::<f32>::ones([29]).diag(1)?;
         let mut graded = Array::<f32>::ones([5, 5]).triu(0)?;
