@@ -78,8 +78,10 @@ pub fn or_panic<T>(result: Result<T>) -> T {
 }
 
 /// What is known of an operation, apart from its function.
+///
+/// A `CHEAP` function is an operator: small enough to be compiled into a second loop.
 #[derive(Clone, Copy, Debug)]
-pub struct Op {
+pub struct Op<const CHEAP: bool = false> {
     pub(crate) name: &'static str,
     pub(crate) cost: usize,
     pub(crate) arithmetic: Option<Arithmetic>,
@@ -91,12 +93,16 @@ impl Op {
     pub fn new(name: &'static str, cost: usize) -> Self {
         Self { name, cost, arithmetic: None }
     }
+}
 
+impl Op<true> {
     #[inline(always)]
     pub(crate) fn cheap(name: &'static str) -> Self {
-        Self::new(name, 1)
+        Self { name, cost: 1, arithmetic: None }
     }
+}
 
+impl<const CHEAP: bool> Op<CHEAP> {
     #[inline(always)]
     fn flipped(self) -> Self {
         Self { arithmetic: self.arithmetic.map(Arithmetic::flipped), ..self }
@@ -113,8 +119,8 @@ impl Op {
 /// # Errors
 /// Fails when the shapes do not broadcast.
 #[inline]
-pub fn binary<T: Element, L: Operand<T>, R: Operand<T>>(
-    op: Op,
+pub fn binary<T: Element, L: Operand<T>, R: Operand<T>, const CHEAP: bool>(
+    op: Op<CHEAP>,
     mut left: L,
     mut right: R,
     f: impl Fn(T, T) -> T + Sync,
@@ -162,8 +168,8 @@ fn flip<T>(f: impl Fn(T, T) -> T + Sync) -> impl Fn(T, T) -> T + Sync {
 /// # Errors
 /// Fails when the shapes do not broadcast.
 #[inline]
-pub fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>>(
-    op: Op,
+pub fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>, const CHEAP: bool>(
+    op: Op<CHEAP>,
     left: &ArrayRef<T>,
     right: &R,
     f: impl Fn(T, T) -> U + Sync,
@@ -193,7 +199,8 @@ pub fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>>(
         )
     } else {
         right.with_array(|right| {
-            with_array(Zip::named(op.name, (left, right))?.with_cost(op.cost), f)
+            let pairs = Zip::named(op.name, (left, right))?.with_cost(op.cost);
+            if CHEAP { pairs.map_pairs(f) } else { with_array(pairs, f) }
         })
     }
 }
@@ -203,8 +210,8 @@ pub fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>>(
 /// # Errors
 /// Fails when `right` does not broadcast to the shape of `left`.
 #[inline]
-pub fn update<T: Element, R: Operand<T>>(
-    op: Op,
+pub fn update<T: Element, R: Operand<T>, const CHEAP: bool>(
+    op: Op<CHEAP>,
     left: &mut ArrayRef<T>,
     right: &R,
     f: impl Fn(T, T) -> T + Sync,
@@ -242,7 +249,13 @@ pub fn update<T: Element, R: Operand<T>>(
         Ok(())
     } else {
         right.with_array(|right| {
-            Zip::named(op.name, (left, right)).map(|zip| with_array(zip.with_cost(op.cost), f))
+            let pairs = Zip::named(op.name, (left, right))?.with_cost(op.cost);
+            if CHEAP {
+                pairs.update_pairs(f)
+            } else {
+                with_array(pairs, f)
+            }
+            Ok(())
         })
     }
 }

@@ -23,12 +23,28 @@ fn the_loop_suits_the_strides() -> Result<()> {
         (&narrow, c([3]), Style::ShortRows),
         (&square, c([1024, 2048]).slice(s![.., ..;2])?.0, Style::Strided),
     ] {
-        let plan = Plan::unordered(result.shape(), &[result, &operand], 4096);
+        let plan = Plan::unordered(result.shape(), &[result, &operand], 4096, false);
         assert_eq!(plan.style(), style, "{operand:?}");
         let visited = plan.blocks(0..plan.block_count()).map(|block| block.rows * block.cols);
         assert_eq!(visited.sum::<usize>(), result.len());
     }
     Ok(())
+}
+
+#[test]
+fn only_a_last_operand_stands_and_only_along_long_rows() {
+    let (wide, narrow, column) = (c([90, 5000]), c([90, 40]), c([90, 1]));
+    let crossing = c([5000, 90]).transpose();
+    for (operands, stands) in [
+        ([&wide, &wide, &column], true),
+        ([&wide, &wide, &Layout::SCALAR], true),
+        ([&wide, &column, &wide], false),
+        ([&wide, &crossing, &column], false),
+        ([&narrow, &narrow, &column], false),
+    ] {
+        let plan = Plan::unordered(operands[0].shape(), &operands, 4096, true);
+        assert_eq!(plan.style() == Style::Standing, stands, "{operands:?}");
+    }
 }
 
 #[test]

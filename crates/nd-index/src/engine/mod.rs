@@ -21,7 +21,7 @@ mod transpose;
 use core::ops::Range;
 use core::ptr;
 
-use nd_shape::plan::{MAX_OPERANDS, POSITION, Plan, Style};
+use nd_shape::plan::{MAX_OPERANDS, POSITION, Plan, SLOTS, Style};
 use nd_shape::{Layout, Order};
 
 use self::lookahead::Lookahead;
@@ -98,10 +98,13 @@ impl Run {
 pub(crate) type Kernel<'a> = &'a (dyn Fn(&Run) + Sync);
 
 /// The order within each [`Run`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Visit {
+#[derive(Clone, Copy)]
+pub(crate) enum Visit<'a> {
     /// Whatever suits the strides.
     Fastest,
+    /// The same, with a second kernel for long runs along which the last stream, which is only read,
+    /// stands still. It gets just one element of that stream.
+    FastestOrStanding(Kernel<'a>),
     /// Row-major, with positions.
     RowMajor,
 }
@@ -112,10 +115,11 @@ pub(crate) fn layouts<'a>(streams: &[Stream<'a>]) -> [&'a Layout; MAX_OPERANDS] 
 }
 
 /// Plans a visit to `shape`, unless it is empty.
-fn plan(shape: &[usize], streams: &[Stream<'_>], visit: Visit) -> Option<Plan> {
+fn plan(shape: &[usize], streams: &[Stream<'_>], visit: Visit<'_>) -> Option<Plan> {
     let (layouts, capacity) = (&layouts(streams)[..streams.len()], stage::capacity(streams));
     (!shape.contains(&0)).then(|| match visit {
-        Visit::Fastest => Plan::unordered(shape, layouts, capacity),
+        Visit::Fastest => Plan::unordered(shape, layouts, capacity, false),
+        Visit::FastestOrStanding(_) => Plan::unordered(shape, layouts, capacity, true),
         Visit::RowMajor => Plan::row_major(shape, layouts, capacity),
     })
 }
@@ -131,13 +135,17 @@ fn plan(shape: &[usize], streams: &[Stream<'_>], visit: Visit) -> Option<Plan> {
 pub(crate) unsafe fn for_each(
     shape: &[usize],
     streams: &[Stream<'_>],
-    visit: Visit,
+    visit: Visit<'_>,
     cost: usize,
     kernel: Kernel<'_>,
 ) {
     let Some(plan) = plan(shape, streams, visit) else { return };
     let len = shape.iter().product();
-    let lookahead = Lookahead::new(&plan, streams, len, cost);
+    let (kernel, moving) = match (visit, plan.style()) {
+        (Visit::FastestOrStanding(kernel), Style::Standing) => (kernel, streams.len() - 1),
+        _ => (kernel, streams.len()),
+    };
+    let lookahead = Lookahead::new(&plan, &streams[..moving], len, cost);
     threads::split(plan.block_count(), len.saturating_mul(cost), &|blocks| {
         let mut feed = |run: &Run| match &lookahead {
             Some(lookahead) => lookahead.feed(*run, kernel),
@@ -173,7 +181,9 @@ unsafe fn run_blocks(
     kernel: &mut dyn FnMut(&Run),
 ) {
     let joined = plan.style() == Style::ShortRows;
-    let strides = (plan.row_strides(), plan.col_strides());
+    // A standing stream is used where it lies, as a contiguous one is.
+    let steps = if plan.style() == Style::Standing { &[1; SLOTS] } else { plan.col_strides() };
+    let strides = (plan.row_strides(), steps);
     let mut arena = Arena::UNINIT;
     let mut stage = Stage::new(&mut arena, streams, strides, plan.block_shape(), joined);
     for block in plan.blocks(blocks) {

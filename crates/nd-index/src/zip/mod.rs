@@ -1,6 +1,7 @@
 //! Walking several arrays in step.
 
 mod operands;
+mod pairs;
 mod pass;
 mod reduce;
 pub(crate) mod runs;
@@ -171,7 +172,7 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     }
 
     /// Calls `kernel` on runs of the operands.
-    fn drive(self, visit: Visit, kernel: Kernel<'_>) {
+    fn drive(self, visit: Visit<'_>, kernel: Kernel<'_>) {
         // SAFETY: these are the checked streams.
         unsafe { self.pass.for_each(self.operands.streams().as_ref(), visit, kernel) }
     }
@@ -248,7 +249,11 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     /// # Safety
     /// The kernel must initialise the run at its first pointer with `R`s.
     #[inline]
-    unsafe fn collect<R: Copy + Send>(self, visit: Visit, kernel: Kernel<'_>) -> Result<Array<R>> {
+    unsafe fn collect<R: Copy + Send>(
+        self,
+        visit: Visit<'_>,
+        kernel: Kernel<'_>,
+    ) -> Result<Array<R>> {
         // SAFETY: the caller's promise, and these are the checked streams.
         unsafe { self.pass.collect(self.operands.streams().as_ref(), visit, kernel) }
     }

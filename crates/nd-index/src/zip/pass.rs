@@ -75,7 +75,12 @@ impl Pass {
 
     /// Calls `kernel` on runs of `streams`.
     #[inline]
-    pub(super) unsafe fn for_each(&self, streams: &[Stream<'_>], visit: Visit, kernel: Kernel<'_>) {
+    pub(super) unsafe fn for_each(
+        &self,
+        streams: &[Stream<'_>],
+        visit: Visit<'_>,
+        kernel: Kernel<'_>,
+    ) {
         match self.single_run() {
             Some(len) => kernel(&Run::whole(None, streams, len)),
             // SAFETY: the caller's promise, and `new` checked the shapes.
@@ -99,7 +104,7 @@ impl Pass {
     pub(super) unsafe fn collect<R: Copy>(
         &self,
         streams: &[Stream<'_>],
-        visit: Visit,
+        visit: Visit<'_>,
         kernel: Kernel<'_>,
     ) -> Result<Array<R>> {
         let planned;
@@ -169,9 +174,9 @@ impl Pass {
     }
 }
 
-fn result_layout(streams: &[Stream<'_>], visit: Visit) -> Layout {
+fn result_layout(streams: &[Stream<'_>], visit: Visit<'_>) -> Layout {
     let layout = or_panic(Layout::elementwise(&engine::layouts(streams)[..streams.len()]));
-    if visit == Visit::RowMajor { layout.to_order(Order::C) } else { layout }
+    if matches!(visit, Visit::RowMajor) { layout.to_order(Order::C) } else { layout }
 }
 
 /// Calls `kernel` on runs of `result` and then `streams`.
@@ -181,7 +186,7 @@ fn result_layout(streams: &[Stream<'_>], visit: Visit) -> Layout {
 unsafe fn fill(
     result: Stream<'_>,
     streams: &[Stream<'_>],
-    visit: Visit,
+    visit: Visit<'_>,
     cost: usize,
     kernel: Kernel<'_>,
 ) {

@@ -13,6 +13,9 @@ const DIRECT_BLOCK: usize = 1 << 12;
 /// The most elements in a block that is copied, so that the copies stay in the first-level cache.
 const COPIED_BLOCK: usize = 1 << 10;
 
+/// Rows this long repay a call each, if that spares filling a copy with one value.
+const STANDING_ROW: usize = 128;
+
 /// The kind of loop that a [`Plan`] chose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -20,6 +23,8 @@ pub enum Style {
     Contiguous,
     /// Some operands stand still along each row, and the others step by 1.
     Broadcast,
+    /// The last operand stands still along each row and is not copied. The others step by 1.
+    Standing,
     /// Some operand takes other steps along each row.
     Strided,
     /// Operands disagree on which axis is fastest, so blocks are square.
@@ -61,14 +66,28 @@ fn joins(rows: &Loop<SLOTS>, cols: &Loop<SLOTS>, operands: usize) -> bool {
 impl Plan {
     /// Plans a visit to each index of `shape`, which has elements, in whatever order is fastest.
     ///
-    /// A block that needs copying has at most `capacity` elements.
-    pub fn unordered(shape: &[usize], operands: &[&Layout], capacity: usize) -> Self {
+    /// A block that needs copying has at most `capacity` elements. The style is
+    /// [`Style::Standing`] only if the caller `takes_standing`.
+    pub fn unordered(
+        shape: &[usize],
+        operands: &[&Layout],
+        capacity: usize,
+        takes_standing: bool,
+    ) -> Self {
         let mut nest = Nest::new(shape, operands, AxisSet::ALL);
         if let Some(lead) = nest.lead() {
             nest.sort(lead);
         }
         nest.merge();
         let [outer @ .., cols] = nest.loops() else { return Self::by_rows(nest, 0, capacity) };
+        if takes_standing
+            && cols.len >= STANDING_ROW
+            && let [others @ .., 0] = &cols.strides[..operands.len()]
+            && others.iter().all(|&step| step == 1)
+        {
+            let (row_loop, height) = (outer.len().saturating_sub(1), DIRECT_BLOCK / cols.len);
+            return Self::cut(nest, row_loop, height.max(1), DIRECT_BLOCK, Style::Standing);
+        }
 
         // An operand that leaps along the rows is tiled with the loop where it steps least.
         let tightest = |operand: usize| {

@@ -235,6 +235,25 @@ fn arrays_beyond_the_cache_are_walked_whole() -> Result<()> {
 }
 
 #[test]
+fn a_column_meets_rows_of_any_length() -> Result<()> {
+    for (rows, cols) in [(3, 127), (70, 131), (5, 4099), (1400, 900)] {
+        let whole = Array::arange(0, (rows * cols) as i32, 1)?.into_reshape([rows, cols])?;
+        let column = whole.slice(s![..;-1, 2..3])?;
+        for part in [s![.., ..], s![..;-1, 1..], s![.., ..400.min(cols)]] {
+            let (a, mut copy) = (whole.slice(part)?, whole.clone());
+            let partner = |index: &[usize]| column[[index[0], 0]];
+            let difference = Model::from_fn(a.shape(), |index| a[index] - partner(index));
+            difference.check(&(&a - &column));
+            copy.slice_mut(part)?.try_sub_assign(&column)?;
+            difference.check(&copy.slice(part)?);
+            difference.map(|x| -x).check(&(&column - a.to_owned()));
+            difference.map(|x| x < 0).check(&a.less(&column)?);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn elements_of_every_size_are_transposed_and_spread() {
     fn check<T: Element>(rng: &mut Rng) {
         for shape @ [rows, cols] in [[8, 8], [9, 23], [64, 17], [70, 131], [300, 20], [40, 127]] {

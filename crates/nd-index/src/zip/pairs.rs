@@ -1,0 +1,54 @@
+//! Cheap functions of two arrays, with a second loop for a right side that is constant along rows.
+//!
+//! Without that loop, a column is first copied across each row, which costs as much as an addition.
+
+use super::{Zip, apply};
+use crate::engine::simd::vectorized;
+use crate::engine::{Run, Visit};
+use crate::{Array, ArrayRef, Result};
+
+impl<T: Copy + Send + Sync> Zip<(&ArrayRef<T>, &ArrayRef<T>)> {
+    /// Like [`checked_map`](Self::checked_map).
+    #[inline]
+    pub(crate) fn map_pairs<U: Copy + Send>(
+        self,
+        f: impl Fn(T, T) -> U + Sync,
+    ) -> Result<Array<U>> {
+        // SAFETY: the engine gives valid runs of the result and the operands.
+        let kernel = |run: &Run| unsafe {
+            vectorized(|| apply::<(&ArrayRef<T>, &ArrayRef<T>), U, true>(run, |_, (x, y)| f(x, y)));
+        };
+        // SAFETY: as above, but for one element of the right side.
+        let standing = |run: &Run| unsafe {
+            vectorized(|| {
+                let y = *run.ptrs[2].cast::<T>();
+                apply::<&ArrayRef<T>, U, true>(run, |_, x| f(x, y));
+            });
+        };
+        // SAFETY: both kernels write each run of the result.
+        unsafe { self.collect(Visit::FastestOrStanding(&standing), &kernel) }
+    }
+}
+
+impl<T: Copy + Send + Sync + 'static> Zip<(&mut ArrayRef<T>, &ArrayRef<T>)> {
+    /// Replaces each element on the left with `f` of it and its partner.
+    #[inline]
+    pub(crate) fn update_pairs(self, f: impl Fn(T, T) -> T + Sync) {
+        // SAFETY: the engine gives valid runs of the operands.
+        let kernel = |run: &Run| unsafe {
+            vectorized(|| {
+                apply::<(&mut ArrayRef<T>, &ArrayRef<T>), (), false>(run, |_, (x, y)| {
+                    *x = f(*x, y)
+                });
+            });
+        };
+        // SAFETY: as above, but for one element of the right side.
+        let standing = |run: &Run| unsafe {
+            vectorized(|| {
+                let y = *run.ptrs[1].cast::<T>();
+                apply::<&mut ArrayRef<T>, (), false>(run, |_, x| *x = f(*x, y));
+            });
+        };
+        self.drive(Visit::FastestOrStanding(&standing), &kernel);
+    }
+}
