@@ -4,7 +4,7 @@ use core::hint::black_box;
 use core::slice;
 
 use super::lookahead::{DISTANCE, helps_folds};
-use super::simd::{prefetch, vectorized};
+use super::simd::{Level, prefetch, vectorized, vectorized_up_to};
 
 /// The most bytes in a run.
 pub(super) const RUN_BYTES: usize = 16 << 10;
@@ -12,6 +12,8 @@ pub(super) const RUN_BYTES: usize = 16 << 10;
 const TINY_RUN: usize = 16;
 /// A run this short does not repay choosing an instruction set.
 const SHORT_RUN: usize = 128;
+/// A run this long is limited by its loads.
+const LONG_RUN: usize = 1 << 10;
 
 /// A way to merge values of type `A`, as vector kernels.
 #[allow(clippy::type_complexity)]
@@ -126,7 +128,9 @@ fn fold_in_lanes<A: Copy, const LANES: usize>(
     len: usize,
 ) {
     let looks_ahead = helps_folds();
-    vectorized(move || {
+    // The cores that fetch ahead best by themselves do so for 256-bit loads.
+    let widest = if looks_ahead || len < LONG_RUN { Level::Avx512 } else { Level::Avx2 };
+    vectorized_up_to(widest, move || {
         for (number, total) in totals.iter_mut().enumerate() {
             let (whole, mut tail) = values[number * len..][..len].as_chunks::<LANES>();
             let (groups, singles) = whole.as_chunks::<4>();
@@ -140,6 +144,8 @@ fn fold_in_lanes<A: Copy, const LANES: usize>(
                 }
             } else {
                 for group in groups {
+                    // This idle request keeps LLVM from vectorising across groups, with gathers.
+                    prefetch(values.as_ptr().cast(), 1);
                     merge_group(merge, lanes, group);
                 }
             }

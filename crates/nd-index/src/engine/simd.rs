@@ -24,7 +24,14 @@ impl Level {
     }
 }
 
-pub use dispatch::{fused, vectorized, with_level};
+pub(super) use dispatch::vectorized_up_to;
+pub use dispatch::{fused, with_level};
+
+/// Calls `f`, compiled for the current [`Level`].
+#[inline(always)]
+pub fn vectorized<R>(f: impl FnOnce() -> R) -> R {
+    vectorized_up_to(Level::Avx512, f)
+}
 
 #[cfg(all(feature = "std", target_arch = "x86_64", target_feature = "sse2"))]
 mod dispatch {
@@ -92,12 +99,12 @@ mod dispatch {
         })
     }
 
-    /// Calls `f`, compiled for the current [`Level`].
+    /// Calls `f`, compiled for the lesser of `widest` and the current [`Level`].
     #[inline(always)]
-    pub fn vectorized<R>(f: impl FnOnce() -> R) -> R {
+    pub(crate) fn vectorized_up_to<R>(widest: Level, f: impl FnOnce() -> R) -> R {
         // SAFETY: the current level is never above the one detected.
         unsafe {
-            match current() {
+            match current().min(widest) {
                 Level::Avx512 => avx512(f),
                 Level::Avx2 => avx2(f),
                 Level::Baseline => baseline(f),
@@ -105,7 +112,7 @@ mod dispatch {
         }
     }
 
-    /// Like [`vectorized`], if `mul_add` is one instruction at the current [`Level`].
+    /// Like [`vectorized`](super::vectorized), if `mul_add` is one instruction at the current [`Level`].
     #[inline(always)]
     pub fn fused<R>(f: impl FnOnce() -> R) -> Option<R> {
         // SAFETY: the current level is never above the one detected.
@@ -137,7 +144,7 @@ mod dispatch {
 
     /// Calls `f`. This target has one [`Level`].
     #[inline(always)]
-    pub fn vectorized<R>(f: impl FnOnce() -> R) -> R {
+    pub(crate) fn vectorized_up_to<R>(_widest: Level, f: impl FnOnce() -> R) -> R {
         f()
     }
 
