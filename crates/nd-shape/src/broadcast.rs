@@ -100,6 +100,6 @@ impl Layout {
                 return Ok(Self::packed(&shape, axes.iter().rev().copied().chain(short_axes)));
             }
         }
-        Ok(Self::packed(&shape, Order::C.fastest_first(rank)))
+        Ok(Self::ordered(&shape, Order::C))
     }
 }

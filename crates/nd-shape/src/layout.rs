@@ -83,14 +83,34 @@ impl Layout {
     pub fn contiguous(shape: impl Shape, order: Order) -> Result<Self> {
         let shape = shape.lengths();
         check_shape("layout", shape)?;
-        Ok(Self::packed(shape, order.fastest_first(shape.len())))
+        Ok(Self::ordered(shape, order))
     }
 
     /// Returns the layout that stores this shape in `order` with no gaps.
     #[inline]
     #[must_use]
     pub fn to_order(&self, order: Order) -> Self {
-        Self::packed(self.shape(), order.fastest_first(self.rank()))
+        Self::ordered(self.shape(), order)
+    }
+
+    /// Packs a checked shape in `order`. Loops of a fixed length keep a short one in registers.
+    #[inline]
+    pub(crate) fn ordered(lengths: &[usize], order: Order) -> Self {
+        let Some(rank) = Count::new(lengths.len()) else {
+            return Self::packed(lengths, order.fastest_first(lengths.len()));
+        };
+        let (mut shape, mut strides, mut stride) = ([0; INLINE], [0; INLINE], 1);
+        let mut place = |axis: usize| {
+            if let Some(&len) = lengths.get(axis) {
+                (shape[axis], strides[axis]) = (len, stride);
+                stride *= len.max(1) as isize;
+            }
+        };
+        match order {
+            Order::C => (0..INLINE).rev().for_each(&mut place),
+            Order::F => (0..INLINE).for_each(&mut place),
+        }
+        Self(Repr::Inline { rank, shape, strides })
     }
 
     /// Packs a checked shape, given its axes from fastest to slowest.

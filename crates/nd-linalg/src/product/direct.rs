@@ -1,13 +1,16 @@
-//! Products of contiguous operands that are done before a back end could be asked.
+//! Products that are done before a back end could be asked.
 
 use nd_index::internal::build_in_chunks;
-use nd_index::{Array, ArrayRef, Number, Result};
+use nd_index::{Array, ArrayRef, Number, Order, Result};
 
 use super::loops;
 use super::shares::share;
 
 /// Up to this many multiplications for each matrix, our own loops are faster than a library's.
 const SMALL: usize = 1 << 13;
+
+/// Up to this many multiplications, copying a strided operand costs less than the general checks.
+const TINY: usize = 1 << 9;
 
 /// Rows of this many elements can be divided among threads, and still stream well.
 const WIDE: usize = 512;
@@ -37,8 +40,20 @@ pub(super) fn product<T: Number>(
     match (left.rank(), right.rank()) {
         (1, 2) => return combine_rows(left, right),
         (2, 1) if left.as_slice().is_none() => return combine_rows(right, &left.t()),
+        (2, 2) if left.as_slice().is_none() || right.as_slice().is_none() => {
+            if left.len().saturating_mul(right.shape()[1]).max(left.len()).max(right.len()) > TINY {
+                return None;
+            }
+            return of_slices(&left.to_contiguous(Order::C), &right.to_contiguous(Order::C));
+        }
         _ => {}
     }
+    of_slices(left, right)
+}
+
+/// The part of [`product`] for row-major operands.
+#[inline]
+fn of_slices<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Option<Result<Array<T>>> {
     let (a, b) =
         left.as_slice().zip(right.as_slice()).filter(|(a, b)| !a.is_empty() && !b.is_empty())?;
     let (batch, &[m, k]) = left.shape().split_last_chunk()?;
@@ -60,7 +75,7 @@ pub(super) fn product<T: Number>(
                 &shape,
                 (m * n, a.len().saturating_mul(n + 16) / 4),
                 &|numbers, out| {
-                    loops::add_products(
+                    loops::products(
                         out,
                         &a[numbers.start * m * k..],
                         &b[numbers.start * k * n..],

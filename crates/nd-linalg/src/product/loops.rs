@@ -14,8 +14,8 @@ const NARROW: usize = 8;
 /// How many rows of the result are built up in registers at a time.
 pub(super) const ROWS: usize = 4;
 
-/// Adds the product of two matrices to `out`, which is row-major. No length is 0.
-pub(super) fn add_product<T: Number>(out: &mut [T], left: &ArrayRef<T>, right: &ArrayRef<T>) {
+/// Writes the product of two matrices over the zeros of `out`, which is row-major. No length is 0.
+pub(super) fn product<T: Number>(out: &mut [T], left: &ArrayRef<T>, right: &ArrayRef<T>) {
     let (m, k, n) = (left.shape()[0], right.shape()[0], right.shape()[1]);
     if n < NARROW && k > 8 * NARROW {
         return add_dot_products(out, left, right, out.len().saturating_mul(k));
@@ -24,21 +24,16 @@ pub(super) fn add_product<T: Number>(out: &mut [T], left: &ArrayRef<T>, right: &
     let (left, right) = left.as_slice().zip(right.as_slice()).expect("they are contiguous");
     let rows = share(m, [m, k, n]);
     if rows >= m {
-        return add_products(out, left, right, [m, k, n]);
+        return products(out, left, right, [m, k, n]);
     }
     let mut parts: Vec<_> = out.chunks_mut(rows * n).zip(left.chunks(rows * k)).collect();
-    run(&mut parts, |(out, left)| add_products(out, left, right, [out.len() / n, k, n]));
+    run(&mut parts, |(out, left)| products(out, left, right, [out.len() / n, k, n]));
 }
 
-/// Adds the product of each `m` by `k` matrix of `left` and `k` by `n` matrix of `right` to `out`.
-/// All are row-major, and lie end to end. No length is 0.
-pub(super) fn add_products<T: Number>(
-    out: &mut [T],
-    left: &[T],
-    right: &[T],
-    [m, k, n]: [usize; 3],
-) {
-    if Tiler::add_products(out, left, right, [m, k, n]) {
+/// Writes the product of each `m` by `k` matrix of `left` and `k` by `n` matrix of `right` over the
+/// zeros of `out`. All are row-major, and lie end to end. No length is 0.
+pub(super) fn products<T: Number>(out: &mut [T], left: &[T], right: &[T], [m, k, n]: [usize; 3]) {
+    if Tiler::products(out, left, right, [m, k, n]) {
         return;
     }
     vectorized(move || {

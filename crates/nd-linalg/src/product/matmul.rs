@@ -69,7 +69,7 @@ impl<'a, T: Number> Product<'a, T> {
             self.for_each_pair(
                 product.as_mut_slice().expect("a new array is row-major"),
                 true,
-                loops::add_product,
+                loops::product,
             )?;
         }
         Ok(product)

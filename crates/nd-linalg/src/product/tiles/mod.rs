@@ -88,10 +88,10 @@ impl Tiler {
         None
     }
 
-    /// Adds the product of each `m` by `k` matrix of `left` and `k` by `n` matrix of `right` to
-    /// `out`, and tells whether it could. All are row-major, and lie end to end. No length is 0.
+    /// Sets `out` to the product of each `m` by `k` matrix of `left` and `k` by `n` matrix of `right`,
+    /// and tells whether it could. All are row-major, and lie end to end. No length is 0.
     #[inline]
-    pub(super) fn add_products<T: Element>(
+    pub(super) fn products<T: Element>(
         out: &mut [T],
         left: &[T],
         right: &[T],
@@ -107,7 +107,7 @@ impl Tiler {
                 right: grid(right[number * k * n..][..k * n].as_ptr(), n),
                 lengths: [m, k, n],
                 alpha: 1.0,
-                accumulates: true,
+                accumulates: false,
             };
             // SAFETY: each slice holds its matrix, and the tiler is for `T`.
             unsafe { tiler.run(&task) };
@@ -120,7 +120,7 @@ impl Tiler {
     /// # Safety
     /// The matrices must be valid for its lengths, and of this tiler's type. `out` must be writable,
     /// have contiguous rows, and share no element with itself or the others.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn run(&self, task: &Task) {
         let [m, k, n] = task.lengths;
         let is_small = k <= DEPTH && n * self.size <= NEAR && m <= BAND;
@@ -129,14 +129,14 @@ impl Tiler {
             if is_small && task.right.col_stride == 1 {
                 self.sweep(task, self.cols * self.size);
             } else {
-                self.run_in_blocks(task);
+                self.run_in_blocks(*task);
             }
         }
     }
 
     /// # Safety
     /// As for [`run`](Self::run).
-    unsafe fn run_in_blocks(&self, task: &Task) {
+    unsafe fn run_in_blocks(&self, task: Task) {
         let (&Self { size, .. }, [m, k, n]) = (self, task.lengths);
         let is_near = |stride: isize| stride.unsigned_abs() <= NEAR / size;
         let is_far = !is_near(task.right.row_stride);
@@ -171,7 +171,7 @@ impl Tiler {
                     let accumulates = task.accumulates || step > 0;
                     // SAFETY: these are parts of the task's matrices, or copies of them.
                     unsafe {
-                        self.sweep(&Task { out, left, right, lengths, accumulates, ..*task }, pitch)
+                        self.sweep(&Task { out, left, right, lengths, accumulates, ..task }, pitch)
                     };
                 }
             }
@@ -200,7 +200,7 @@ impl Tiler {
     ///
     /// # Safety
     /// As for [`run`](Self::run), and the rows of each panel must be contiguous.
-    #[inline]
+    #[inline(always)]
     unsafe fn sweep(&self, task: &Task, pitch: usize) {
         let (&Self { size, lanes, .. }, [m, k, n]) = (self, task.lengths);
         let mut tile = *task;
