@@ -235,6 +235,18 @@ fn arrays_beyond_the_cache_are_walked_whole() -> Result<()> {
 }
 
 #[test]
+fn long_runs_start_anywhere_in_a_cache_line() -> Result<()> {
+    let whole = Array::arange(0, 70_000_i32, 1)?;
+    for start in 0..17 {
+        let (mut sums, len) = (whole.clone(), 69_000);
+        sums.slice_mut(s![start..start + len])?.try_add_assign(whole.slice(s![5..5 + len])?)?;
+        let added = |i: i32| if (start..start + len).contains(&i) { i - start + 5 } else { 0 };
+        assert!(sums.iter().copied().eq((0..70_000).map(|i| i + added(i))), "{start}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_column_meets_rows_of_any_length() -> Result<()> {
     for (rows, cols) in [(3, 127), (70, 131), (5, 4099), (1400, 900)] {
         let whole = Array::arange(0, (rows * cols) as i32, 1)?.into_reshape([rows, cols])?;
