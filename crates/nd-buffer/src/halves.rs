@@ -18,7 +18,9 @@ pub(crate) fn f16_to_f32(x: f16) -> f32 {
     // A subnormal is read with an implicit one, which is then taken away.
     let subnormal = f32::from_bits(shifted + SMALLEST_NORMAL) - f32::from_bits(SMALLEST_NORMAL);
     let finite = if shifted < 1 << 23 { subnormal.to_bits() } else { shifted + REBIAS };
-    let magnitude = if shifted >= 0x1f << 23 { shifted | F32_INFINITY } else { finite };
+    // A NaN becomes quiet, as it does in the CPU's own conversion.
+    let special = shifted | F32_INFINITY | u32::from(shifted > 0x1f << 23) << 22;
+    let magnitude = if shifted >= 0x1f << 23 { special } else { finite };
     f32::from_bits(magnitude | (bits & 0x8000) << 16)
 }
 

@@ -76,7 +76,8 @@ impl<'a> Stream<'a> {
     }
 }
 
-/// What a kernel is called with: `len` neighbouring elements of each stream.
+/// What a kernel is called with: `len` neighbouring elements of each stream, or one of a
+/// [standing](Visit::FastestOrStanding) stream.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Run {
     pub(crate) ptrs: [*mut u8; MAX_OPERANDS],
@@ -138,14 +139,14 @@ fn unaligned_head(len: usize, streams: &[Stream<'_>], visit: Visit<'_>) -> Optio
     Some((gap / size, Layout::contiguous([len - gap / size], Order::C).ok()?))
 }
 
-/// Calls `kernel` on runs that cover each index of `shape` once, using threads if the number of
-/// elements times `cost` repays them.
+/// Calls `kernel`, or the visit's own, on runs that cover each index of `shape` once. It uses threads
+/// if the number of elements times `cost` repays them.
 ///
 /// # Safety
 /// - Each stream must broadcast to `shape`, and be valid for its [`Access`] throughout the call.
 /// - A stream that is written must have exactly that shape, reach no element twice, and share no
 ///   element with another stream.
-/// - It must be sound to call the kernel on those elements from any thread.
+/// - It must be sound to call either kernel on those elements from any thread.
 pub(crate) unsafe fn for_each(
     shape: &[usize],
     streams: &[Stream<'_>],

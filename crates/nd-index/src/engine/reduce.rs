@@ -21,9 +21,9 @@ type Scratch = Arena<RUN_BYTES>;
 const LEAF: usize = 8;
 /// With fewer blocks of results than this, the reduced axes are cut up too, to give threads work.
 const MIN_TASKS: usize = 32;
-/// The least number of elements in such a part.
+/// The least number of elements in such a part, if it has several results.
 const MIN_PART: usize = 1 << 15;
-/// A part with one result costs little, so it is cut into this many, which evens out the threads.
+/// A part with one result costs little, so it is this many times smaller, which evens out the threads.
 const FINER: usize = 4;
 
 /// One reduction, shared by its threads.

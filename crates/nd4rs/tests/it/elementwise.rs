@@ -203,6 +203,13 @@ fn every_f16_is_rounded_once_by_each_operator() {
 }
 
 #[test]
+fn every_level_widens_f16_alike() {
+    let halves: Array<f16> = (0..=u16::MAX).chain([0x7c01; 5]).map(f16::from_bits).collect();
+    let expected = halves.map(|half| half.to_f32_const().to_bits());
+    at_each_level(|| assert!(halves.cast::<f32>().map(f32::to_bits) == expected));
+}
+
+#[test]
 fn every_level_rounds_to_f16_alike() {
     // The steps pass through every exponent, with ties and their neighbours.
     let ties = (0..=u32::MAX >> 12).step_by(7).map(|high| high << 12);
