@@ -31,12 +31,15 @@ fn limits_hold_and_nest() {
 #[cfg(feature = "rayon")]
 #[test]
 fn large_operations_get_help() {
-    // The first and last elements wait for each other, so one thread alone could not pass.
+    // An early element waits for the last, so one thread alone could not pass. The elements before
+    // the first whole cache line are done before any help is called.
     let (started, finished) = (std::sync::mpsc::channel(), 1 << 20);
     let (sender, receiver) = (started.0, Mutex::new(started.1));
     in_pool(2, || {
         Zip::new(&Array::arange(0, finished + 1, 1).unwrap()).unwrap().for_each(|i| match i {
-            0 => receiver.lock().unwrap().recv_timeout(std::time::Duration::from_secs(60)).unwrap(),
+            64 => {
+                receiver.lock().unwrap().recv_timeout(std::time::Duration::from_secs(60)).unwrap()
+            }
             _ if i == finished => sender.send(()).unwrap(),
             _ => {}
         });
