@@ -64,11 +64,11 @@ impl Backend {
     }
 }
 
-/// Which of LAPACK's two algorithms to use, where a back end has both.
+/// Which algorithm to use, where there is a choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Driver {
-    /// `gesdd` or `syevd`.
-    DivideAndConquer,
+    /// Any, which for LAPACK is `gesdd` or `syevd`.
+    Fastest,
     /// `gesvd` or `syev`.
     Qr,
 }
@@ -189,12 +189,7 @@ fn the_chosen_back_end_runs_in_batches_and_under_a_thread_limit() {
         let (mut s, none) = (vec![0.0; 30], &mut Array::zeros([0, 0]));
         engines
             .1
-            .svd(
-                &mut a.to_order(Order::F),
-                &mut s,
-                [&mut none.clone(), none],
-                Driver::DivideAndConquer,
-            )
+            .svd(&mut a.to_order(Order::F), &mut s, [&mut none.clone(), none], Driver::Fastest)
             .unwrap();
         Array::from(s)
     });

@@ -14,12 +14,20 @@ pub struct Cholesky<T: Inexact> {
     transposed: Array<T::Work>,
 }
 
-/// Returns each matrix's transposed factor, by the back end.
-fn factor<T: Inexact>(
-    batch: &Batch<T::Work>,
+pub(super) fn cholesky<T: Inexact>(array: &ArrayRef<T>) -> Result<Cholesky<T>> {
+    let batch = Batch::square("cholesky", array.shape())?;
+    match small::cholesky(array) {
+        Some(transposed) => Ok(Cholesky { batch, transposed }),
+        None => factor(batch, array, Triangle::Lower),
+    }
+}
+
+/// Factors the matrices in `triangle` by the back end.
+pub(super) fn factor<T: Inexact>(
+    batch: Batch<T::Work>,
     array: &ArrayRef<T>,
     triangle: Triangle,
-) -> Result<Array<T::Work>> {
+) -> Result<Cholesky<T>> {
     let each = batch.map_hermitian(array, triangle, |mut matrix, number| {
         if let Some(Err(minor)) = (!matrix.is_empty()).then(|| batch.engine.potrf(&mut matrix)) {
             let fault =
@@ -33,23 +41,10 @@ fn factor<T: Inexact>(
         clear(&mut matrix, Triangle::Upper);
         Ok(matrix.into_t())
     })?;
-    batch.stack(&[batch.rows; 2], each)
+    Ok(Cholesky { transposed: batch.stack(&[batch.rows; 2], each)?, batch })
 }
 
 impl<T: Inexact> Cholesky<T> {
-    pub(super) fn new(
-        operation: &'static str,
-        array: &ArrayRef<T>,
-        triangle: Triangle,
-    ) -> Result<Self> {
-        let batch = Batch::square(operation, array.shape())?;
-        let transposed = match (triangle == Triangle::Lower).then(|| small::cholesky(array)) {
-            Some(Some(transposed)) => transposed,
-            _ => factor(&batch, array, triangle)?,
-        };
-        Ok(Self { batch, transposed })
-    }
-
     /// Returns L, which is lower triangular.
     pub fn l(&self) -> Array<T> {
         or_panic(self.transposed.swap_axes(-2, -1).and_then(|l| l.copy_in("l", Order::C)))

@@ -2,8 +2,8 @@
 
 use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact, Keep, Result};
 
-use super::Triangle;
 use super::batch::{Batch, rescale, zeros};
+use super::{Triangle, small};
 use crate::ReduceExt;
 use crate::backend::Driver;
 
@@ -37,6 +37,11 @@ pub(super) fn eigh<T: Inexact>(
 ) -> Result<Eigh<T>> {
     let batch = Batch::<T::Work>::square(operation, array.shape())?;
     let (n, side) = (batch.rows, if vectors { batch.rows } else { 0 });
+    if driver == Driver::Fastest
+        && let Some(eigh) = small::eigh(array, triangle, side)
+    {
+        return Ok(eigh);
+    }
     let each = batch.map_hermitian(array, triangle, |mut matrix, number| {
         let (mut values, scale) = (vec![Element::ZERO; n], rescale(&mut matrix));
         if n > 0 {

@@ -20,7 +20,7 @@ use nd_index::{Array, ArrayRef, Element, Error, Inexact, Result};
 use super::batch::Batch;
 use super::lu::{Factors, permutation};
 use super::svd::{Extent, svd};
-use super::{Cholesky, Triangle, eigen};
+use super::{Triangle, cholesky, eigen};
 use crate::backend::{Driver, size};
 
 /// Whether [`syev`] computes eigenvectors.
@@ -86,7 +86,7 @@ pub fn getrf<T: Inexact>(a: &mut ArrayRef<T>) -> Result<Pivots> {
 /// Fails unless `a` is a square, finite, positive definite matrix.
 pub fn potrf<T: Inexact>(a: &mut ArrayRef<T>, triangle: Triangle) -> Result<()> {
     check_matrix("potrf", a)?;
-    let factor = Cholesky::new("potrf", a, triangle)?;
+    let factor = cholesky::factor(Batch::square("potrf", a.shape())?, a, triangle)?;
     a.assign(if triangle == Triangle::Lower { factor.l() } else { factor.u() })
 }
 

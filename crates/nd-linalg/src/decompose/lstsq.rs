@@ -86,7 +86,7 @@ impl<W: Inexact> Solver<W> {
             Zip::new((&mut matrix, &step))?.for_each(|(z, scale)| *z = scaled(*z, scale));
             scales *= step;
         }
-        let Svd { u, s, vt } = batch.svd_of(matrix, 0, Extent::Thin, Driver::DivideAndConquer)?;
+        let Svd { u, s, vt } = batch.svd_of(matrix, 0, Extent::Thin, Driver::Fastest)?;
         let rank = batch.rank_of(&s, rtol);
         Ok(Self {
             projection: u.slice_axis(..rank, 1)?.t().map(conj),

@@ -19,7 +19,7 @@ pub use self::lu::{Lu, SlogDet};
 pub use self::qr::Qr;
 use self::svd::Extent;
 pub use self::svd::{MatrixNorm, Svd};
-use crate::backend::Driver::DivideAndConquer;
+use crate::backend::Driver::Fastest;
 use crate::sealed::Sealed;
 
 /// The half of a square matrix that is read, with its diagonal.
@@ -97,18 +97,18 @@ methods! {
     pub trait DecomposeExt for a;
 
     /// Returns the thin singular value decomposition, `self = u * diag(s) * vt`.
-    fn svd() -> Svd<T> = svd::svd("svd", a, Extent::Thin, DivideAndConquer);
+    fn svd() -> Svd<T> = svd::svd("svd", a, Extent::Thin, Fastest);
     /// Like [`svd`](Self::svd), with square `u` and `vt`.
-    fn svd_full() -> Svd<T> = svd::svd("svd_full", a, Extent::Full, DivideAndConquer);
+    fn svd_full() -> Svd<T> = svd::svd("svd_full", a, Extent::Full, Fastest);
     /// Returns the singular values, largest first.
-    fn svdvals() -> Array<T::Norm> = svd::svd("svdvals", a, Extent::Values, DivideAndConquer).map(|svd| svd.s);
+    fn svdvals() -> Array<T::Norm> = svd::svd("svdvals", a, Extent::Values, Fastest).map(|svd| svd.s);
 
     /// Returns the LU decomposition with row pivoting. It exists for singular matrices too.
     #[doc(alias = "lu_factor")]
     fn lu() -> Lu<T> = Lu::new("lu", a);
     /// Returns the Cholesky decomposition of the symmetric or Hermitian matrices in the lower triangle.
     /// It fails unless they are positive definite.
-    fn cholesky() -> Cholesky<T> = Cholesky::new("cholesky", a, Triangle::Lower);
+    fn cholesky() -> Cholesky<T> = cholesky::cholesky(a);
     /// Returns the thin QR decomposition, without pivoting.
     #[doc(alias = "geqrf")]
     fn qr() -> Qr<T> = qr::qr("qr", a, false);
@@ -116,10 +116,10 @@ methods! {
     fn qr_full() -> Qr<T> = qr::qr("qr_full", a, true);
 
     /// Returns the eigendecomposition of the symmetric or Hermitian matrices in `triangle`.
-    fn eigh(triangle: Triangle) -> Eigh<T> = eigen::eigh("eigh", a, triangle, true, DivideAndConquer);
+    fn eigh(triangle: Triangle) -> Eigh<T> = eigen::eigh("eigh", a, triangle, true, Fastest);
     /// Returns the ascending eigenvalues of [`eigh`](Self::eigh) alone.
     fn eigvalsh(triangle: Triangle) -> Array<T::Norm> =
-        eigen::eigh("eigvalsh", a, triangle, false, DivideAndConquer).map(|eigh| eigh.values);
+        eigen::eigh("eigvalsh", a, triangle, false, Fastest).map(|eigh| eigh.values);
     /// Returns the eigendecomposition of any square matrices. It is complex, whatever `T` is.
     fn eig() -> Eig<T> = eigen::eig("eig", a, true);
     /// Returns the eigenvalues of [`eig`](Self::eig) alone.

@@ -3,9 +3,9 @@
 use nd_index::internal::During;
 use nd_index::{Array, ArrayRef, Error, Float, Inexact, Result};
 
-use super::Triangle;
 use super::batch::{Batch, clear, column_major, conj, rescale, scaled, zeros};
 use super::lu::solve_triangular;
+use super::{Triangle, small};
 use crate::ProductExt;
 use crate::backend::size;
 
@@ -42,6 +42,9 @@ pub(super) fn qr<T: Inexact>(
 ) -> Result<Qr<T>> {
     let batch = Batch::<T::Work>::new(operation, array.shape())?;
     let k = if is_full { batch.rows } else { batch.side() };
+    if let Some(qr) = small::qr(array, k) {
+        return Ok(qr);
+    }
     let (q, r): (Vec<_>, Vec<_>) = batch
         .map(array, |matrix, _| batch.qr_of(matrix, k).map(|qr| (qr.q, qr.r)))?
         .into_iter()

@@ -3,6 +3,7 @@
 use nd_index::{Array, ArrayRef, Element, Error, Float, Inexact, Result, Zip};
 
 use super::batch::{Batch, conj, rescale, scaled, zeros};
+use super::small;
 use crate::ReduceExt;
 use crate::backend::Driver;
 
@@ -104,10 +105,15 @@ pub(super) fn svd<T: Inexact>(
     driver: Driver,
 ) -> Result<Svd<T>> {
     let batch = Batch::<T::Work>::new(operation, array.shape())?;
+    let shapes @ [u_shape, vt_shape] = batch.factor_shapes(extent);
+    if driver == Driver::Fastest
+        && let Some(svd) = small::svd(array, shapes)
+    {
+        return Ok(svd);
+    }
     let each = batch.map(array, |matrix, number| batch.svd_of(matrix, number, extent, driver))?;
     let (u, (s, vt)): (Vec<_>, (Vec<_>, Vec<_>)) =
         each.into_iter().map(|svd| (svd.u, (svd.s, svd.vt))).unzip();
-    let [u_shape, vt_shape] = batch.factor_shapes(extent);
     Ok(Svd {
         u: batch.stack(&u_shape, u)?,
         s: batch.stack(&[batch.side()], s)?,
@@ -122,7 +128,7 @@ fn of_values<T: Inexact, R: Element>(
     f: impl Fn(Array<<T::Work as Element>::Norm>) -> R + Sync,
 ) -> Result<Array<R>> {
     batch.values(batch.map(array, |matrix, number| {
-        Ok(f(batch.svd_of(matrix, number, Extent::Values, Driver::DivideAndConquer)?.s))
+        Ok(f(batch.svd_of(matrix, number, Extent::Values, Driver::Fastest)?.s))
     })?)
 }
 
@@ -164,8 +170,7 @@ pub(super) fn pinv<T: Inexact>(array: &ArrayRef<T>, rtol: Option<f64>) -> Result
     let batch = Batch::<T::Work>::new("pinv", array.shape())?;
     let rtol = batch.tolerance::<T>(rtol)?;
     let inverses = batch.map(array, |matrix, number| {
-        let Svd { u, s, vt } =
-            batch.svd_of(matrix, number, Extent::Thin, Driver::DivideAndConquer)?;
+        let Svd { u, s, vt } = batch.svd_of(matrix, number, Extent::Thin, Driver::Fastest)?;
         let rank = batch.rank_of(&s, rtol);
         let u = Zip::new((u.slice_axis(..rank, 1)?, s.slice_axis(..rank, 0)?))?
             .map(|(u, s)| scaled(u, s.recip()));

@@ -207,7 +207,7 @@ fn hard_spectra(n: usize) -> nd4rs::Result<Vec<Array<f64>>> {
 }
 
 fn check_hard_spectra<T: Float>() -> nd4rs::Result<()> {
-    for n in [33, 64, 107, 200] {
+    for n in [2, 3, 4, 6, 33, 64, 107, 200] {
         for (number, a) in hard_spectra(n)?.into_iter().enumerate() {
             let _case = Case(format!("number {number} of size {n}, in {}", T::DTYPE));
             let a = ((&a + a.t()) / 2.0).cast::<T>();
@@ -255,6 +255,35 @@ suite! {
                 a[[650, n - 1, col]] = good;
             }
         }
+    }
+
+    fn every_small_matrix_of_signs_is_decomposed() {
+        let digit = |i: &[usize]| (i[0] / 3_usize.pow((3 * i[1] + i[2]) as u32) % 3) as f64 - 1.0;
+        let mut a = Array::from_fn([19_683, 3, 3], digit);
+        let (qr, svd, eigh) = (a.qr()?, a.svd()?, a.eigh(Triangle::Upper)?);
+        let symmetric = a.triu(0)? + a.triu(1)?.swap_axes(1, 2)?;
+        assert!(qr.q.matmul(&qr.r)?.allclose(&a, 0.0, 1e-14));
+        assert!((&svd.u * svd.s.expand_dims(1)?).matmul(&svd.vt)?.allclose(&a, 0.0, 1e-14));
+        assert!(symmetric.matmul(&eigh.vectors)?.allclose(&eigh.vectors * eigh.values.expand_dims(1)?, 0.0, 1e-14));
+        for basis in [&qr.q, &svd.u, &svd.vt, &eigh.vectors] {
+            assert!(basis.matmul(&basis.swap_axes(1, 2)?)?.allclose(Array::eye(3), 0.0, 1e-14));
+        }
+        assert!(a.svdvals()? == svd.s && a.eigvalsh(Triangle::Upper)? == eigh.values);
+
+        a[[19_000, 0, 2]] = f64::NAN;
+        for error in [failure(a.qr()), failure(a.svd()), failure(a.eigh(Triangle::Upper))] {
+            assert!(matches!(error.kind(), ErrorKind::NotFinite { matrix: 19_000, .. }));
+        }
+    }
+
+    fn small_matrices_keep_their_faint_columns() {
+        let faint = 1e-30_f32;
+        let a = array![[3.0, 0.0, 0.0], [4.0, 0.0, 0.0], [0.0, 5.0, 0.0], [0.0, -12.0, 0.0]] * array![1.0, faint, 1.0];
+        assert!(a.qr()?.r.diagonal(0)?.allclose(array![-5.0, -13.0 * faint, 0.0], 1e-6, 0.0));
+        assert!(a.svdvals()?.allclose(array![5.0, 13.0 * faint, 0.0], 1e-6, 0.0));
+        assert!(array![[1.0, 1e-33], [0.0, 1e-40]].svdvals()?.allclose(array![1.0, 1e-40], 1e-14, 0.0));
+        let block = array![[1.0_f32, 0.0, 0.0], [0.0, 1e-8, 1e-8], [0.0, 1e-8, 1e-8]];
+        assert!(block.svdvals()?.allclose(array![1.0, 2e-8, 0.0], 1e-6, 1e-14));
     }
 
     fn eigenvectors_of_defective_and_graded_matrices() {
@@ -351,6 +380,8 @@ suite! {
             assert!(errors.iter().all(|error| matches!(error.kind(), ErrorKind::NotFinite { matrix: 0, .. })));
             assert_eq!(message(lapack::getrf(&mut a)), "getrf: the matrix holds NaN or an infinity");
         }
+        let unreal = array![[Complex64::new(1.0, f64::NAN)]];
+        assert_eq!(message(unreal.eigh(Triangle::Lower)), "eigh: the matrix holds NaN or an infinity");
         assert_eq!(message(array![1.0].svd()), "svd: needs a matrix or a batch of them, but the shape is [1]");
         assert_eq!(message(array![[1.0, 2.0]].eig()), "eig: needs square matrices, but the shape is [1, 2]");
         let misfit = lapack::gesvd(&mut array![[1.0, 2.0]], None, Some(&mut Array::zeros([2, 1])));

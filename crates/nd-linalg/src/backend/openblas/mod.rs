@@ -151,7 +151,7 @@ impl<T: Routines> Kernels<T> for OpenBlas {
         // SAFETY: the job asks only for what there is room for.
         let status = unsafe {
             match driver {
-                Driver::DivideAndConquer => (T::LAPACK.gesdd)(
+                Driver::Fastest => (T::LAPACK.gesdd)(
                     ColumnMajor,
                     job,
                     m,

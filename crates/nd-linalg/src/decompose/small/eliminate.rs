@@ -1,4 +1,4 @@
-//! Eliminating in small matrices by our own loops, which allocate nothing for each.
+//! Solves, determinants and Cholesky factors of small matrices, by elimination.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,17 +6,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use nd_index::internal::build_in_chunks;
 use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact};
 
-use super::batch::{conj, scaled};
-
-/// Up to this many equations and right-hand sides, a library's set-up costs more than the arithmetic.
-const SMALL: usize = 12;
+use super::SMALL;
+use crate::decompose::batch::{conj, scaled};
 
 /// A row of a matrix, and then of the right-hand sides.
 type Row<W> = [W; 2 * SMALL];
 
 /// Returns the solutions, if the systems are small, regular and finite, and each has its own
-/// right-hand sides. Anything else is for the general solver, which also explains what is wrong.
-pub(super) fn solve<T: Inexact>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Option<Array<T>> {
+/// right-hand sides.
+pub(crate) fn solve<T: Inexact>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Option<Array<T>> {
     let (batch, &[_, n]) = a.shape().split_last_chunk()?;
     let (own_batch, rows, count) = match *b.shape() {
         [] => return None,
@@ -30,7 +28,7 @@ pub(super) fn solve<T: Inexact>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Option<Arra
 }
 
 /// Returns the inverses of square matrices, where [`solve`] would find them.
-pub(super) fn inv<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
+pub(crate) fn inv<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
     let (_, &[rows, n]) = a.shape().split_last_chunk()?;
     if rows != n || n > SMALL || a.is_empty() {
         return None;
@@ -40,7 +38,7 @@ pub(super) fn inv<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
 
 /// Returns the determinants of square matrices, if they are small and finite, and no partial product
 /// leaves the range of `f64`.
-pub(super) fn det<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
+pub(crate) fn det<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
     let (batch, &[_, n]) = a.shape().split_last_chunk()?;
     if n > SMALL || a.is_empty() {
         return None;
@@ -55,7 +53,7 @@ pub(super) fn det<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
 
 /// Returns the transposed Cholesky factors from the lower triangles of square matrices, if they are
 /// small, finite and positive definite.
-pub(super) fn cholesky<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T::Work>> {
+pub(crate) fn cholesky<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T::Work>> {
     let n = *a.shape().last()?;
     if n > SMALL || a.is_empty() {
         return None;
