@@ -157,10 +157,32 @@ macro_rules! halves {
 }
 
 halves!(f16 bf16);
-number!(f32, |a, b| a + b, a - b, a * b, a / b, a % b, -a);
-number!(f64, |a, b| a + b, a - b, a * b, a / b, a % b, -a);
+number!(f32, |a, b| a + b, a - b, a * b, a / b, float_remainder(a.into(), b.into()) as f32, -a);
+number!(f64, |a, b| a + b, a - b, a * b, a / b, float_remainder(a, b), -a);
 number!(Complex<f32>, |a, b| a + b, a - b, a * b, divide_complex(a, b), a % b, -a);
 number!(Complex<f64>, |a, b| a + b, a - b, a * b, divide_complex(a, b), a % b, -a);
+
+/// Returns `a % b`, with no call unless the quotient is large.
+#[inline(always)]
+fn float_remainder(a: f64, b: f64) -> f64 {
+    // Inlined, this would be computed every time, and then thrown away.
+    #[cold]
+    #[inline(never)]
+    fn by_library(a: f64, b: f64) -> f64 {
+        a % b
+    }
+
+    let (x, y) = (a.abs(), b.abs());
+    if !(x / y < f64::from(1 << 25) && y.is_finite()) {
+        return by_library(a, b);
+    }
+    // A quotient of 25 bits times each half of `y` is exact, and so are both differences.
+    let whole = f64::from((x / y) as i32);
+    let high = f64::from_bits(y.to_bits() >> 27 << 27);
+    let rest = (x - whole * high) - whole * (y - high);
+    // The division may have rounded up to a whole number.
+    (if rest < 0.0 { rest + y } else { rest }).copysign(a)
+}
 
 /// Divides by Smith's method. The textbook formula squares the divisor, and so overflows or
 /// underflows on half of the exponent range.

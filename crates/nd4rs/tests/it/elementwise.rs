@@ -44,6 +44,32 @@ fn float_operators_match_scalar_arithmetic() {
 }
 
 #[test]
+fn float_remainders_are_exact() {
+    fn check<T: Float>(rng: &mut Rng, any: fn(&mut Rng) -> T) {
+        let edges = [T::ZERO, T::ONE, T::MIN_POSITIVE, T::MAX, T::INFINITY, T::NAN];
+        let mut pairs: Vec<_> = edges.iter().flat_map(|&x| edges.map(|y| (x, y))).collect();
+        for _ in 0..20_000 {
+            // Next to a multiple of the divisor, the quotient rounds to a whole number.
+            let (y, bits) = (any(rng), rng.u32(0..30));
+            let multiple = y * rng.u32(..=1 << bits).cast();
+            let nudge = multiple * T::EPSILON * rng.i8(-1..=1).cast();
+            pairs.extend([(multiple + nudge, y), (y * fraction(rng) - multiple, y), (any(rng), y)]);
+        }
+        let (x, y): (Vec<T>, Vec<T>) = pairs.iter().copied().unzip();
+        for (&found, (x, y)) in (Array::from(x) % Array::from(y)).iter().zip(pairs) {
+            let bits = |r: T| (!r.is_nan()).then(|| r.to_f64().to_bits());
+            assert_eq!(bits(found), bits(x % y), "{x:e} % {y:e}");
+        }
+    }
+    let mut rng = Rng::with_seed(12);
+    at_each_level(|| {
+        check(&mut rng, |rng| f32::from_bits(rng.u32(..)));
+        check(&mut rng, |rng| f64::from_bits(rng.u64(..)));
+        check(&mut rng, |rng| f64::from_bits(rng.u64(..) >> rng.u32(10..64)));
+    });
+}
+
+#[test]
 fn integer_operators_wrap() {
     let (odd, byte) = (|rng: &mut Rng| rng.i32(..) | 1, |rng: &mut Rng| rng.u8(..));
     let (count, flag) = (|rng: &mut Rng| rng.i64(0..64), |rng: &mut Rng| rng.bool());
