@@ -57,8 +57,8 @@ macro_rules! clamped {
         let (least, most) = (Self::MIN as _, Self::MAX as _);
         let number = if $x.is_nan() { 0.0 } else { $x };
         let raised = if number > least { number } else { least };
-        // Only as an `f32` is the greatest `i32` rounded, and then it is out of range.
-        let is_rounded = size_of_val(&$x) == size_of::<Self>();
+        // Unless the float is the wider type, the greatest integer is rounded up, out of range.
+        let is_rounded = size_of_val(&$x) <= size_of::<Self>();
         let within = if raised < most {
             raised
         } else if is_rounded {
@@ -66,17 +66,20 @@ macro_rules! clamped {
         } else {
             most
         };
-        // SAFETY: it is finite, and within this type, whose values an `i32` holds.
-        let whole = unsafe { within.to_int_unchecked::<i32>() } as Self;
+        // SAFETY: it is finite and within this type, whose values an `i32` holds if it is narrower.
+        let whole: Self = unsafe {
+            match size_of::<Self>() {
+                1 | 2 => within.to_int_unchecked::<i32>() as Self,
+                _ => within.to_int_unchecked(),
+            }
+        };
         if is_rounded && raised >= most { Self::MAX } else { whole }
     }};
 }
 
 primitives! {
-    Signed by clamped: i8 i16 i32;
-    Signed by plain: i64;
-    Unsigned by clamped: u8 u16;
-    Unsigned by plain: u32 u64;
+    Signed by clamped: i8 i16 i32 i64;
+    Unsigned by clamped: u8 u16 u32 u64;
     Single by plain: f32;
     Double by plain: f64;
 }

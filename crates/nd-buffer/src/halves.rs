@@ -53,18 +53,23 @@ fn shift_to_nearest_even(bits: u32, shift: u32) -> u32 {
 }
 
 /// Rounds to odd: truncates, and sets the last bit if anything was lost. Rounding the result to a
-/// narrower type then gives what rounding `x` would.
+/// half then gives what rounding `x` would.
 #[inline(always)]
 pub(crate) fn narrow_to_odd(x: f64) -> f32 {
-    let nearest = x as f32;
-    let back = f64::from(nearest);
-    let truncated = nearest.to_bits() - u32::from(back.abs() > x.abs());
-    f32::from_bits(truncated | u32::from(back != x))
+    // The 13 bits that stay are two more than an `f16` has. An `f32` holds them exactly, unless the
+    // half will be zero or infinite.
+    f64::from_bits(round_to_odd(x.to_bits(), 40)) as f32
 }
 
 /// Converts exactly below 2^53. Above, it drops eleven bits and rounds to odd.
 #[inline(always)]
 pub(crate) fn widen_to_odd(x: u64) -> f64 {
-    const LOST: u64 = (1 << 11) - 1;
-    (if x >> 53 == 0 { x } else { (x | ((x & LOST) + LOST)) & !LOST }) as f64
+    (if x >> 53 == 0 { x } else { round_to_odd(x, 11) }) as f64
+}
+
+/// Clears the last `count` bits, and sets the one before them if any was set.
+#[inline(always)]
+fn round_to_odd(bits: u64, count: u32) -> u64 {
+    let lost = (1 << count) - 1;
+    (bits | ((bits & lost) + lost)) & !lost
 }

@@ -64,7 +64,7 @@ fn other_casts_follow_as() {
 #[test]
 fn floats_saturate_as_rust_does() {
     let near = |x: f64| [x - 1.0, x - 0.5, x.next_down(), x, x.next_up(), x + 0.5, x + 1.0];
-    let edges = (0..34).flat_map(|bits| near(2_f64.powi(bits))).chain([f64::INFINITY, f64::NAN]);
+    let edges = (0..66).flat_map(|bits| near(2_f64.powi(bits))).chain([f64::INFINITY, f64::NAN]);
     for wide in edges.flat_map(|x| [x, -x]) {
         macro_rules! check {
             ($($type:ty)*) => {$(
@@ -74,6 +74,6 @@ fn floats_saturate_as_rust_does() {
                 }
             )*};
         }
-        check!(i8 i16 i32 u8 u16 u32);
+        check!(i8 i16 i32 i64 u8 u16 u32 u64);
     }
 }
