@@ -102,7 +102,6 @@ macro_rules! reductions {
     };
     (@finish Plain $result:expr) => { or_panic($result) };
     (@finish Result $result:expr) => { $result };
-    (@finish Count $result:expr) => { or_panic($result) as usize };
     (@finish Position $result:expr) => { $result.map(|position| position as usize) };
 }
 
@@ -193,7 +192,7 @@ reductions! {
 
     /// Returns how many elements are not zero.
     #[doc(alias("countNonZero", "matchConditionCount"))]
-    fn count_nonzero, count_nonzero_axis() -> Count<i64> = generic sums::count_nonzero;
+    fn count_nonzero, count_nonzero_axis() -> Count<i64> = generic sums::count_nonzero_axis, whole generic sums::count_nonzero;
 
     /// Returns the sum of the magnitudes.
     #[doc(alias("norm1", "asum"))]

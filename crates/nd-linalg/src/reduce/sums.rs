@@ -2,8 +2,25 @@
 
 use std::ops::{BitAnd, BitOr};
 
-use nd_index::internal::{AxisSet, or_panic, reduce_widened};
-use nd_index::{Array, ArrayRef, ArrayView, DType, Element, Float, Number, Result, Zip};
+use nd_index::internal::{AxisSet, or_panic, reduce_widened, split_mut, vectorized};
+use nd_index::{Array, ArrayRef, ArrayView, DType, Element, Float, Integer, Number, Result, Zip};
+
+/// Adds up `term` of each element. A piece at a time is added as `P`s, which fill a vector better
+/// than `i64`s do, and must hold the sum of a piece.
+fn tally<T: Element, P: Integer>(elements: &[T], term: impl Fn(T) -> P + Sync) -> i64 {
+    const PIECE: usize = 1 << 15;
+    let of_piece = |piece: &[T]| -> i64 {
+        vectorized(|| piece.iter().fold(P::ZERO, |sum, &x| sum.plus(term(x)))).cast()
+    };
+    if elements.len() <= PIECE {
+        return of_piece(elements);
+    }
+    let mut pieces: Vec<_> = elements.chunks(PIECE).map(|piece| (piece, 0)).collect();
+    split_mut(&mut pieces, 1, size_of_val(elements) / 4, |_, pieces| {
+        pieces.iter_mut().for_each(|(piece, sum)| *sum = of_piece(piece));
+    });
+    pieces.iter().map(|(_, sum)| sum).sum()
+}
 
 /// Adds up the elements as `A`s.
 #[inline]
@@ -12,6 +29,12 @@ pub(super) fn total<T: Element, A: Number>(array: &ArrayRef<T>) -> A {
         array.retype::<A>().reduce(A::ZERO, A::plus)
     } else if const { matches!(T::DTYPE, DType::F16) } {
         or_panic(total_axis(array, AxisSet::ALL).and_then(|only| only.item()))
+    } else if const { matches!(T::DTYPE, DType::Bool) } {
+        (count_nonzero(array) as u64).cast()
+    } else if const { T::DTYPE.is_integer() && T::DTYPE.size() <= 2 }
+        && let Some(elements) = array.as_slice()
+    {
+        tally(elements, T::cast::<i32>).cast()
     } else {
         Zip::of("sum", array).reduce(A::ZERO, T::cast, A::plus)
     }
@@ -88,6 +111,16 @@ pub(super) fn all_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result
     Zip::of("all", array).reduce_axis(true, T::cast, bool::bitand, axes)
 }
 
-pub(super) fn count_nonzero<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<i64>> {
+pub(super) fn count_nonzero<T: Element>(array: &ArrayRef<T>) -> usize {
+    match array.as_slice() {
+        Some(elements) => tally(elements, |x| u16::from(x.cast::<bool>())) as usize,
+        None => Zip::of("count_nonzero", array).sum(T::cast::<bool>) as usize,
+    }
+}
+
+pub(super) fn count_nonzero_axis<T: Element>(
+    array: &ArrayRef<T>,
+    axes: AxisSet,
+) -> Result<Array<i64>> {
     Zip::of("count_nonzero", array).sum_axis(T::cast::<bool>, axes)
 }

@@ -174,6 +174,20 @@ fn narrow_types_accumulate_in_wide_ones() -> Result<()> {
 }
 
 #[test]
+fn narrow_sums_and_counts_do_not_wrap() {
+    at_each_level(|| {
+        for len in [32_768, 32_769, 400_001] {
+            assert_eq!(Array::full([len], u16::MAX).sum(), 65_535 * len as u64);
+            assert_eq!(Array::full([len], i16::MIN).sum(), -32_768 * len as i64);
+            assert_eq!(Array::full([len], -7_i8).count_nonzero(), len);
+            let thirds = Array::from_fn([len], |i| i[0] % 3 == 0);
+            assert_eq!(thirds.sum() as usize, len.div_ceil(3));
+            assert_eq!(thirds.slice(s![..;2]).unwrap().count_nonzero(), len.div_ceil(6));
+        }
+    });
+}
+
+#[test]
 fn a_nan_anywhere_is_the_extreme() {
     fn check<T: Float>() {
         for (len, at) in (1..=70).chain([300]).flat_map(|len| (0..len).map(move |at| (len, at))) {
