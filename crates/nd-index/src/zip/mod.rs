@@ -147,9 +147,15 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     /// Calls `f` on every index.
     #[inline]
     pub fn for_each(self, f: impl Fn(P::Item<'_>) + Sync) {
+        self.for_each_by(Visit::Fastest, f);
+    }
+
+    /// Like [`for_each`](Self::for_each), in the manner of `visit`.
+    #[inline]
+    fn for_each_by(self, visit: Visit<'_>, f: impl Fn(P::Item<'_>) + Sync) {
         // SAFETY: the engine gives valid runs of the operands.
         let kernel = |run: &Run| vectorized(|| unsafe { apply::<P, (), false>(run, |_, x| f(x)) });
-        self.drive(Visit::Fastest, &kernel);
+        self.drive(visit, &kernel);
     }
 
     /// Like [`for_each`](Self::for_each), and `f` also gets the index.
@@ -194,10 +200,24 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         self,
         f: impl Fn(P::Item<'_>) -> R + Sync,
     ) -> Result<Array<R>> {
+        // SAFETY: this visit has no kernel.
+        unsafe { self.map_by(Visit::Fastest, f) }
+    }
+
+    /// Like [`checked_map`](Self::checked_map), in the manner of `visit`.
+    ///
+    /// # Safety
+    /// A kernel in `visit` must initialise the run at its first pointer with `R`s.
+    #[inline]
+    unsafe fn map_by<R: Copy + Send>(
+        self,
+        visit: Visit<'_>,
+        f: impl Fn(P::Item<'_>) -> R + Sync,
+    ) -> Result<Array<R>> {
         // SAFETY: the engine gives valid runs of the result and the operands.
         let kernel = |run: &Run| vectorized(|| unsafe { apply::<P, R, true>(run, |_, x| f(x)) });
-        // SAFETY: the kernel writes each run of the result.
-        unsafe { self.collect(Visit::Fastest, &kernel) }
+        // SAFETY: the caller's promise, and this kernel too writes each run of the result.
+        unsafe { self.collect(visit, &kernel) }
     }
 
     /// Like [`map`](Self::map), and `f` also gets the index. The result is row-major.

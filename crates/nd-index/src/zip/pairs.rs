@@ -14,19 +14,15 @@ impl<T: Copy + Send + Sync> Zip<(&ArrayRef<T>, &ArrayRef<T>)> {
         self,
         f: impl Fn(T, T) -> U + Sync,
     ) -> Result<Array<U>> {
-        // SAFETY: the engine gives valid runs of the result and the operands.
-        let kernel = |run: &Run| unsafe {
-            vectorized(|| apply::<(&ArrayRef<T>, &ArrayRef<T>), U, true>(run, |_, (x, y)| f(x, y)));
-        };
-        // SAFETY: as above, but for one element of the right side.
+        // SAFETY: the engine gives valid runs, but only one element of the right side.
         let standing = |run: &Run| unsafe {
             vectorized(|| {
                 let y = *run.ptrs[2].cast::<T>();
                 apply::<&ArrayRef<T>, U, true>(run, |_, x| f(x, y));
             });
         };
-        // SAFETY: both kernels write each run of the result.
-        unsafe { self.collect(Visit::FastestOrStanding(&standing), &kernel) }
+        // SAFETY: the kernel writes each run of the result.
+        unsafe { self.map_by(Visit::FastestOrStanding(&standing), |(x, y)| f(x, y)) }
     }
 }
 
@@ -34,21 +30,13 @@ impl<T: Copy + Send + Sync + 'static> Zip<(&mut ArrayRef<T>, &ArrayRef<T>)> {
     /// Replaces each element on the left with `f` of it and its partner.
     #[inline]
     pub(crate) fn update_pairs(self, f: impl Fn(T, T) -> T + Sync) {
-        // SAFETY: the engine gives valid runs of the operands.
-        let kernel = |run: &Run| unsafe {
-            vectorized(|| {
-                apply::<(&mut ArrayRef<T>, &ArrayRef<T>), (), false>(run, |_, (x, y)| {
-                    *x = f(*x, y)
-                });
-            });
-        };
-        // SAFETY: as above, but for one element of the right side.
+        // SAFETY: the engine gives valid runs, but only one element of the right side.
         let standing = |run: &Run| unsafe {
             vectorized(|| {
                 let y = *run.ptrs[1].cast::<T>();
                 apply::<&mut ArrayRef<T>, (), false>(run, |_, x| *x = f(*x, y));
             });
         };
-        self.drive(Visit::FastestOrStanding(&standing), &kernel);
+        self.for_each_by(Visit::FastestOrStanding(&standing), |(x, y)| *x = f(*x, y));
     }
 }
