@@ -40,6 +40,7 @@ pub fn nd4rs(operation: &str, inputs: Inputs) -> Option<Trial> {
         ("to_f32", _) => trial!(|a: Array<u8>| a.cast::<f32>()),
         ("where", _) => trial!(|a: F32, b: F32| where_(&a.greater(0.0)?, &*a, &*b)?),
 
+        ("sum", DType::I64) => trial!(|a: I64| a.sum() => |sum| [Array::scalar(sum)]),
         ("sum", _) => trial!(|a: F32| a.sum()),
         ("sum_0", _) => trial!(|a: F32| a.sum_axis(0)?),
         ("sum_1", _) => trial!(|a: F32| a.sum_axis(1)?),

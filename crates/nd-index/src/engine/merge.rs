@@ -114,7 +114,7 @@ pub fn fold_rows<A: Copy>(
     }
 }
 
-/// Running values pass through memory at each step, which stalls if a vector straddles a cache line.
+/// Running values may be stored at each step, which stalls if a vector straddles a cache line.
 #[repr(align(64))]
 struct Aligned<T>(T);
 
@@ -145,6 +145,7 @@ fn fold_in_lanes<A: Copy, const LANES: usize>(
             } else {
                 for group in groups {
                     // This idle request keeps LLVM from vectorising across groups, with gathers.
+                    // The benchmark's sum of `i64` watches it.
                     prefetch(values.as_ptr().cast(), 1);
                     merge_group(merge, lanes, group);
                 }
