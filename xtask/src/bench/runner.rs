@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 
 use super::results::Case;
 
@@ -28,7 +28,7 @@ impl Runner {
     pub(super) fn run(&mut self, case: &Case) -> Result<Option<f64>> {
         self.signal("CONT")?;
         let input = self.child.stdin.as_mut().context("it has no input")?;
-        writeln!(input, "{}:{}", case.id, case.operation)?;
+        writeln!(input, "{}:{}", case.id, case.operation).map_err(|_| self.ended(&case.id))?;
         let figure = self.answer(&case.id)?;
         Ok((!figure.is_empty()).then(|| figure.parse()).transpose()?)
     }
@@ -36,12 +36,19 @@ impl Runner {
     /// Waits for the line that starts with `word`, and returns the rest of it.
     fn answer(&mut self, word: &str) -> Result<String> {
         loop {
-            let line =
-                self.output.next().with_context(|| format!("{} ended at {word}", self.name))??;
+            let line = self.output.next().ok_or_else(|| self.ended(word))??;
             let (first, rest) = line.split_once(' ').unwrap_or((&line, ""));
             if first == word {
                 return self.signal("STOP").map(|()| rest.into());
             }
+        }
+    }
+
+    /// Says how the program ended, once it has closed a pipe.
+    fn ended(&mut self, place: &str) -> Error {
+        match self.child.wait() {
+            Ok(status) => anyhow!("{} ended at {place} with {status}", self.name),
+            Err(why) => why.into(),
         }
     }
 
