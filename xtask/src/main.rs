@@ -48,7 +48,7 @@ enum Task {
     Oracle(oracle::Options),
     /// Run the tests of the crates that have `unsafe` under AddressSanitizer. It needs nightly Rust.
     Sanitize,
-    /// Run the core crates' tests for 64-bit Arm, under qemu. It needs micromamba and qemu-user.
+    /// Run the core crates' tests for 64-bit Arm, under qemu. It needs micromamba, qemu-user and gcc-aarch64-linux-gnu.
     Aarch64,
     /// Measure the error of the vectorised maths: on every f32, and a wide sample of f64.
     Ulp {
