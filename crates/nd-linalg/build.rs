@@ -21,10 +21,11 @@ fn find_libraries() {
     let has_openblas = pkg_config::Config::new().cargo_metadata(false).probe("openblas").is_ok();
     // Most builds of OpenBLAS hold the C interface to LAPACK. Debian's leaves it to another library.
     let has_lapacke = pkg_config::probe_library("lapacke").is_ok();
-    if !has_openblas || (!has_lapacke && std::path::Path::new("/etc/debian_version").exists()) {
+    // Some systems, such as Fedora, do not tell pkg-config of OpenBLAS, and the linker finds it.
+    if !(has_openblas && has_lapacke) && std::path::Path::new("/etc/debian_version").exists() {
         println!(
             "cargo::error=the `openblas` feature needs OpenBLAS and LAPACKE, and pkg-config did not find both. \
-             On Debian or Ubuntu, run `apt-get install libopenblas-dev liblapacke-dev pkg-config`."
+             Run `apt-get install libopenblas-dev liblapacke-dev pkg-config`."
         );
     }
 }

@@ -16,8 +16,9 @@ pub struct AllocError {
 }
 
 impl AllocError {
+    #[doc(hidden)]
     #[cold]
-    fn new<T>(len: usize) -> Self {
+    pub fn new<T>(len: usize) -> Self {
         Self { bytes: len as u128 * size_of::<T>() as u128 }
     }
 }

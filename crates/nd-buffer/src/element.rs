@@ -51,6 +51,10 @@ pub trait Element:
     /// The type that sums build up in: `f32` for the halves, else `Sum`.
     #[doc(hidden)]
     type Accumulator: Number;
+    /// The type that a total builds up in when it is taken in order: one of double precision for
+    /// floats and complex numbers, else `Sum`.
+    #[doc(hidden)]
+    type Total: Number;
 
     /// Converts to another element type, as Rust's `as` does.
     ///
@@ -73,7 +77,7 @@ pub trait Ordered: Element + PartialOrd {
 }
 
 macro_rules! elements {
-    ($($dtype:ident $type:ident: $zero:expr, $one:expr, $sum:ty, $mean:ty, $real:ty, $acc:ty;)*) => {$(
+    ($($dtype:ident $type:ident: $zero:expr, $one:expr, $sum:ty, $mean:ty, $real:ty, $acc:ty, $total:ty;)*) => {$(
         impl Sealed for $type {
             const NAME: &'static str = stringify!($type);
         }
@@ -87,26 +91,27 @@ macro_rules! elements {
             type Real = $real;
             type Norm = <$mean as Element>::Real;
             type Accumulator = $acc;
+            type Total = $total;
         }
     )*};
 }
 
 elements! {
-    Bool bool: false, true, i64, f64, Self, i64;
-    I8 i8: 0, 1, i64, f64, Self, i64;
-    I16 i16: 0, 1, i64, f64, Self, i64;
-    I32 i32: 0, 1, i64, f64, Self, i64;
-    I64 i64: 0, 1, i64, f64, Self, i64;
-    U8 u8: 0, 1, u64, f64, Self, u64;
-    U16 u16: 0, 1, u64, f64, Self, u64;
-    U32 u32: 0, 1, u64, f64, Self, u64;
-    U64 u64: 0, 1, u64, f64, Self, u64;
-    F16 f16: f16::ZERO, f16::ONE, Self, Self, Self, f32;
-    BF16 bf16: bf16::ZERO, bf16::ONE, Self, Self, Self, f32;
-    F32 f32: 0.0, 1.0, Self, Self, Self, Self;
-    F64 f64: 0.0, 1.0, Self, Self, Self, Self;
-    Complex32 Complex32: Self::new(0.0, 0.0), Self::new(1.0, 0.0), Self, Self, f32, Self;
-    Complex64 Complex64: Self::new(0.0, 0.0), Self::new(1.0, 0.0), Self, Self, f64, Self;
+    Bool bool: false, true, i64, f64, Self, i64, i64;
+    I8 i8: 0, 1, i64, f64, Self, i64, i64;
+    I16 i16: 0, 1, i64, f64, Self, i64, i64;
+    I32 i32: 0, 1, i64, f64, Self, i64, i64;
+    I64 i64: 0, 1, i64, f64, Self, i64, i64;
+    U8 u8: 0, 1, u64, f64, Self, u64, u64;
+    U16 u16: 0, 1, u64, f64, Self, u64, u64;
+    U32 u32: 0, 1, u64, f64, Self, u64, u64;
+    U64 u64: 0, 1, u64, f64, Self, u64, u64;
+    F16 f16: f16::ZERO, f16::ONE, Self, Self, Self, f32, f64;
+    BF16 bf16: bf16::ZERO, bf16::ONE, Self, Self, Self, f32, f64;
+    F32 f32: 0.0, 1.0, Self, Self, Self, Self, f64;
+    F64 f64: 0.0, 1.0, Self, Self, Self, Self, f64;
+    Complex32 Complex32: Self::new(0.0, 0.0), Self::new(1.0, 0.0), Self, Self, f32, Self, Complex64;
+    Complex64 Complex64: Self::new(0.0, 0.0), Self::new(1.0, 0.0), Self, Self, f64, Self, Complex64;
 }
 
 macro_rules! ordered {

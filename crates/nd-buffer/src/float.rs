@@ -151,7 +151,11 @@ macro_rules! float {
 
             #[inline]
             fn powi(self, n: i32) -> Self {
-                num_traits::Float::powi(self.cast::<$wide>(), n).cast()
+                // The error of multiplying grows with the exponent.
+                match n {
+                    -16..=16 => num_traits::Float::powi(self.cast::<f64>(), n).cast(),
+                    _ => num_traits::Float::powf(self.cast::<f64>(), n.into()).cast(),
+                }
             }
 
             $(

@@ -10,7 +10,7 @@ use nd_shape::{Error, ErrorKind, INFER, Layout, Order, Result, Shape};
 use crate::array::out_of_memory;
 use crate::elementwise::or_panic;
 use crate::engine::{self, Access, Stream};
-use crate::{Array, ArrayView, Zip};
+use crate::{Array, ArrayView, Zip, scratch};
 
 /// Returns the contiguous layout of `shape`, which may hold `INFER`, over exactly `len` elements.
 pub(crate) fn layout_for(
@@ -118,6 +118,7 @@ impl<T: Copy> Array<T> {
                     format_args!("row {count} has length {len}, but those before it have {width}");
                 return Err(Error::shapes("from_rows", &[width], &[len], message));
             }
+            scratch::reserve("from_rows", &mut elements, len)?;
             elements.extend_from_slice(row);
             (count, width) = (count + 1, len);
         }
@@ -162,8 +163,8 @@ impl<T: Number + Ordered> Array<T> {
     /// Returns `start`, `start + step`, and so on, up to but not including `stop`.
     ///
     /// Floats are computed in `f64` and rounded once, so errors do not build up. A last value that
-    /// rounds to `stop` is left out, so where `step` divides the range, prefer
-    /// [`linspace`](Self::linspace) for an exact count.
+    /// differs from `stop` only by the rounding of the arguments is left out: from 0.3 to 0.9 in
+    /// steps of 0.1 there are six.
     ///
     /// # Errors
     /// Fails when `step` is zero, an argument is not finite, or the result is too large.
@@ -195,12 +196,22 @@ impl<T: Number + Ordered> Array<T> {
             let len = if ahead { Float::ceil((end - first) / stride).max(1.0) as u128 } else { 0 };
             let len = isize::try_from(len).map_err(|_| too_long())? as usize;
             let value = |i: usize| ((first + i as f64 * stride) / scale).cast::<T>();
-            // Rounding can take the last value to `stop`, unless the steps are lost in rounding anyway.
-            let reaches = len > 1
-                && value(len - 1) == stop
-                && step.cast::<f64>().abs()
-                    >= (stop.cast::<f64>() * <T::Norm>::EPSILON.to_f64()).abs();
-            Self::tabulate("arange", len - usize::from(reaches), value)
+            // An argument with a short binary fraction is taken as meant. Any other has been rounded,
+            // and the arithmetic on it rounds as much again.
+            let epsilon = T::Norm::EPSILON.to_f64();
+            let error = |x: f64| match Float::fract(x * 1024.0) {
+                0.0 => 0.0,
+                _ => x.abs() * epsilon,
+            };
+            let slack = error(first) + error(end) + len as f64 * error(stride);
+            let reaches = |i: usize| {
+                let short = (end - value(i).cast::<f64>() * scale) * stride.signum();
+                short <= if 4.0 * slack < stride.abs() { slack } else { 0.0 }
+            };
+            // Steps that are lost in rounding give many values equal to `stop`, and all are kept.
+            let is_distinct = stride.abs() >= (end * epsilon).abs();
+            let is_dropped = len > 1 && is_distinct && reaches(len - 1);
+            Self::tabulate("arange", len - usize::from(is_dropped), value)
         } else {
             let exact =
                 |x: T| if x < T::ZERO { x.cast::<i64>().into() } else { x.cast::<u64>().into() };

@@ -48,13 +48,19 @@ impl<T: Element> ArrayRef<T> {
     #[doc(alias("astype", "castTo"))]
     #[track_caller]
     pub fn cast<U: Element>(&self) -> Array<U> {
+        or_panic(self.try_cast())
+    }
+
+    /// The fallible form of [`cast`](Self::cast).
+    #[doc(hidden)]
+    pub fn try_cast<U: Element>(&self) -> Result<Array<U>> {
         if const { matches!((T::DTYPE, U::DTYPE), (DType::F32, DType::F16)) } {
-            return or_panic(runs::narrow(self.retype())).into_retyped();
+            return runs::narrow(self.retype()).map(Array::into_retyped);
         }
         if const { matches!((T::DTYPE, U::DTYPE), (DType::F16, DType::F32)) } {
-            return or_panic(runs::widen(self.retype())).into_retyped();
+            return runs::widen(self.retype()).map(Array::into_retyped);
         }
-        Zip::of("cast", self).map(T::cast::<U>)
+        Zip::of("cast", self).checked_map(T::cast::<U>)
     }
 }
 
@@ -63,7 +69,18 @@ impl<T: Element> Array<T> {
     #[inline]
     #[track_caller]
     pub fn into_cast<U: Element>(self) -> Array<U> {
-        if const { T::DTYPE as u8 == U::DTYPE as u8 } { self.into_retyped() } else { self.cast() }
+        or_panic(self.try_into_cast())
+    }
+
+    /// The fallible form of [`into_cast`](Self::into_cast).
+    #[doc(hidden)]
+    #[inline]
+    pub fn try_into_cast<U: Element>(self) -> Result<Array<U>> {
+        if const { T::DTYPE as u8 == U::DTYPE as u8 } {
+            Ok(self.into_retyped())
+        } else {
+            self.try_cast()
+        }
     }
 }
 

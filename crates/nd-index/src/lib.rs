@@ -36,6 +36,8 @@ mod literal;
 mod operand;
 mod operators;
 mod reshape;
+#[doc(hidden)]
+pub mod scratch;
 mod select;
 #[cfg(feature = "serde")]
 mod serial;

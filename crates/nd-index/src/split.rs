@@ -161,10 +161,7 @@ fn collect<V>(
     operation: &'static str,
     views: Result<impl ExactSizeIterator<Item = V>>,
 ) -> Result<Vec<V>> {
-    let (views, mut all) = (views.during(operation)?, Vec::new());
-    all.try_reserve_exact(views.len()).map_err(|_| Error::too_large(operation, &[views.len()]))?;
-    all.extend(views);
-    Ok(all)
+    crate::scratch::collect(operation, views.during(operation)?)
 }
 
 #[allow(clippy::missing_errors_doc)]

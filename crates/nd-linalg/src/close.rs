@@ -119,7 +119,12 @@ impl<T: Element> CloseExt<T> for ArrayRef<T> {
             if a == b || distance < floor {
                 0.0
             } else {
-                distance / (size + distance_and_size(b, a).1)
+                let total = size + distance_and_size(b, a).1;
+                if total.is_finite() {
+                    return distance / total;
+                }
+                let [a, b] = [a, b].map(|x| x.cast::<Complex64>() / 4.0);
+                (a - b).norm() / (a.norm() + b.norm())
             }
         })
     }

@@ -3,12 +3,13 @@
 use nd_index::internal::{AxisSet, During, broadcast_shapes, greater, split_mut, vectorized};
 use nd_index::{
     Array, ArrayRef, Element, Error, Float, Operand, Order, Ordered, ReduceAxes, Result, Zip,
+    scratch,
 };
 
 use crate::ProductExt;
 use crate::reduce::norms::{euclidean, is_sound};
 use crate::sealed::Sealed;
-use crate::wide::{WideNorm, share};
+use crate::wide::{WideNorm, difference, share};
 
 /// A way to measure how far apart two arrays are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,13 +90,13 @@ impl<T: Ordered> DistanceExt<T> for ArrayRef<T> {
             let axes = axes.to_set("distance_axis", shape.len())?;
             distances(&self.broadcast_to(&shape)?, &other.broadcast_to(&shape)?, metric, axes)
         });
-        measured.map(Array::into_cast).during("distance_axis")
+        measured.and_then(Array::try_into_cast).during("distance_axis")
     }
 
     fn cdist(&self, other: &Self, metric: Metric) -> Result<Array<T::Norm>> {
         match (self.shape(), other.shape()) {
             ([_, a], [_, b]) if a == b => {
-                all_pairs(self, other, metric).map(Array::into_cast).during("cdist")
+                all_pairs(self, other, metric).and_then(Array::try_into_cast).during("cdist")
             }
             (a, b) => {
                 let message =
@@ -108,7 +109,7 @@ impl<T: Ordered> DistanceExt<T> for ArrayRef<T> {
 
 #[inline(always)]
 fn gap<T: Ordered>(a: T, b: T) -> WideNorm<T> {
-    (a.cast::<WideNorm<T>>() - b.cast()).abs()
+    difference::<T, WideNorm<T>>(a, b).abs()
 }
 
 #[inline(always)]
@@ -131,13 +132,18 @@ macro_rules! by_sums {
     ($metric:ident, $len:expr, $sum:ident($($args:expr),*), cosine: $cosine:expr, euclidean: $euclidean:expr) => {
         match $metric {
             Metric::Euclidean => $euclidean,
-            Metric::Cosine => $cosine.map(|cosines| cosines.map(from_cosine)),
+            Metric::Cosine => $cosine.map(|cosines| updated(cosines, from_cosine)),
             Metric::SquaredEuclidean => $sum($($args,)* squared_gap),
             Metric::Manhattan => $sum($($args,)* gap),
-            Metric::Hamming => $sum($($args,)* differs).map(|counts| counts.map(|n| share(n, $len as f64))),
+            Metric::Hamming => $sum($($args,)* differs).map(|counts| updated(counts, |n| share(n, $len as f64))),
             Metric::Jaccard => Zip::new(($sum($($args,)* gap)?, $sum($($args,)* union)?))?.checked_map(jaccard),
         }
     };
+}
+
+fn updated<W: Float>(mut array: Array<W>, f: impl Fn(W) -> W + Sync) -> Array<W> {
+    array.map_inplace(f);
+    array
 }
 
 #[inline(always)]
@@ -200,6 +206,8 @@ fn pair_sums<T: Ordered, W: Float>(
 ) -> Result<Array<W>> {
     /// How many results are built up in registers at a time.
     const STRIP: usize = 32;
+    /// How many columns are added in order. The sums of such stretches are added as `f64`.
+    const STRETCH: usize = 128;
     let ((rows, depth), others) = ((a.shape()[0], a.shape()[1]), b.shape()[0]);
     let mut sums = Array::try_zeros([rows, others])?;
     if sums.is_empty() || depth == 0 {
@@ -213,7 +221,8 @@ fn pair_sums<T: Ordered, W: Float>(
         .swap_axes(1, 2)?
         .copy_in("cdist", Order::C)?
         .into_vec();
-    let (a, work) = (a.to_contiguous(Order::C), sums.len().saturating_mul(depth) / 4);
+    let work = sums.len().saturating_mul(depth) / 4;
+    let a = a.row_major_in("cdist")?;
     let a = a.as_slice().expect("it is contiguous");
     split_mut(
         sums.as_mut_slice().expect("a new array is row-major"),
@@ -227,11 +236,19 @@ fn pair_sums<T: Ordered, W: Float>(
                     for (out, strip) in
                         out.chunks_mut(STRIP).zip(strips.chunks_exact(STRIP * depth))
                     {
-                        let mut totals = [W::ZERO; STRIP];
-                        for (&x, column) in row.iter().zip(strip.as_chunks::<STRIP>().0) {
-                            (0..STRIP).for_each(|i| totals[i] += term(x, column[i]));
+                        let strip = strip.as_chunks::<STRIP>().0;
+                        if depth <= STRETCH {
+                            out.copy_from_slice(&strip_sums(row, strip, &term)[..out.len()]);
+                            continue;
                         }
-                        out.copy_from_slice(&totals[..out.len()]);
+                        let mut totals = [0.0; STRIP];
+                        for (row, strip) in row.chunks(STRETCH).zip(strip.chunks(STRETCH)) {
+                            let sums = strip_sums(row, strip, &term);
+                            (0..STRIP).for_each(|i| totals[i] += sums[i].to_f64());
+                        }
+                        out.iter_mut()
+                            .zip(totals)
+                            .for_each(|(out, total)| *out = W::from_f64(total));
                     }
                 }
             });
@@ -240,15 +257,35 @@ fn pair_sums<T: Ordered, W: Float>(
     Ok(sums)
 }
 
+/// Adds up `term` of `row` and each of the `N` rows whose columns are `strip`.
+#[inline(always)]
+fn strip_sums<T: Copy, W: Float, const N: usize>(
+    row: &[T],
+    strip: &[[T; N]],
+    term: &impl Fn(T, T) -> W,
+) -> [W; N] {
+    let mut totals = [W::ZERO; N];
+    for (&x, column) in row.iter().zip(strip) {
+        (0..N).for_each(|i| totals[i] += term(x, column[i]));
+    }
+    totals
+}
+
 fn euclidean_pairs<T: Ordered>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Result<Array<WideNorm<T>>> {
     let mut distances = pair_sums(a, b, squared_gap)?;
-    let doubtful = distances.map(|squares| !is_sound(squares)).argwhere();
-    distances.map_inplace(Float::sqrt);
-    for pair in doubtful.rows()? {
-        let (a, b) = (a.row(pair[[0]])?, b.row(pair[[1]])?);
-        if a != b {
-            distances[[pair[[0]], pair[[1]]]] = euclidean(&a, &b, AxisSet::ALL)?.item()?;
+    let is_doubtful = |squares: WideNorm<T>| !is_sound(squares) & !squares.is_nan();
+    let doubtful = Zip::of("cdist", &distances).reduce_axis(false, is_doubtful, |a, b| a | b, 1)?;
+    let mut redone = Vec::new();
+    for i in (0..doubtful.len()).filter(|&i| doubtful[[i]]) {
+        let row = a.row(i)?;
+        for (j, &squares) in distances.row(i)?.iter().enumerate() {
+            if is_doubtful(squares) && row != b.row(j)? {
+                scratch::reserve("cdist", &mut redone, 1)?;
+                redone.push(([i, j], euclidean(&row, &b.row(j)?, AxisSet::ALL)?.item()?));
+            }
         }
     }
+    distances.map_inplace(Float::sqrt);
+    redone.into_iter().for_each(|(pair, distance)| distances[pair] = distance);
     Ok(distances)
 }

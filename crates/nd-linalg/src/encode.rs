@@ -1,6 +1,6 @@
 //! ND4J's lossy encodings of gradients.
 
-use nd_index::{Array, ArrayRef, Error, ErrorKind, Float, Result};
+use nd_index::{Array, ArrayRef, Error, ErrorKind, Float, Order, Result, scratch};
 
 use crate::sealed::Sealed;
 
@@ -74,14 +74,15 @@ fn open(
     len: usize,
     kind: i32,
 ) -> Result<(i32, f32, Vec<i32>)> {
-    let mut words = code.to_vec();
+    let mut words = code.copy_in(operation, Order::C)?.into_vec();
     let reason = match words[..] {
         [_, _, _, found, ..] if found != kind => format!("the code is of kind {found}, not {kind}"),
         [_, found, _, _, ..] if usize::try_from(found) != Ok(len) => {
             format!("the code is for {found} elements, not {len}")
         }
         [first, _, bits, _, ..] => {
-            return Ok((first, f32::from_bits(bits.cast_unsigned()), words.split_off(HEADER)));
+            words.drain(..HEADER);
+            return Ok((first, f32::from_bits(bits.cast_unsigned()), words));
         }
         _ => format!("{} words are too few for a header", words.len()),
     };
@@ -106,8 +107,10 @@ fn bitmap_step(value: bool, sign: bool, threshold: f32) -> Option<f32> {
 impl<T: Float> EncodeExt<T> for ArrayRef<T> {
     fn threshold_encode_at_most(&mut self, threshold: f32, limit: usize) -> Result<Array<i32>> {
         let mut code = header("threshold_encode", self.len(), threshold, THRESHOLD)?;
-        let reached =
-            self.iter_mut().zip(1..=i32::MAX).filter(|(x, _)| x.to_f64().abs() >= threshold.into());
+        let reaches = |x: &T| x.to_f64().abs() >= threshold.into();
+        let count = self.iter().filter(|x| reaches(x)).count().min(limit);
+        scratch::reserve("threshold_encode", &mut code, count)?;
+        let reached = self.iter_mut().zip(1..=i32::MAX).filter(|(x, _)| reaches(x));
         code.extend(reached.take(limit).map(|(x, position)| {
             let sign = if *x > T::ZERO { 1 } else { -1 };
             shift(x, -threshold * sign as f32);
@@ -130,7 +133,7 @@ impl<T: Float> EncodeExt<T> for ArrayRef<T> {
             return refuse(format!("the entry {entry} is out of range for {len} elements"));
         }
         // ND4J's threads write the entries in any order.
-        entries.sort_by_key(|entry| entry.unsigned_abs());
+        entries.sort_unstable_by_key(|entry| entry.unsigned_abs());
         let (mut elements, mut passed) = (self.iter_mut(), 0);
         for run in entries.chunk_by(|a, b| a.unsigned_abs() == b.unsigned_abs()) {
             let position = run[0].unsigned_abs() as usize;
@@ -143,6 +146,7 @@ impl<T: Float> EncodeExt<T> for ArrayRef<T> {
 
     fn bitmap_encode(&mut self, threshold: f32) -> Result<Array<i32>> {
         let mut code = header("bitmap_encode", self.len(), threshold, BITMAP)?;
+        scratch::reserve("bitmap_encode", &mut code, self.len() / PER_WORD + 1)?;
         code.resize(HEADER + self.len() / PER_WORD + 1, 0);
         self.iter_mut().enumerate().for_each(|(i, x)| {
             let (value, sign) =

@@ -1,8 +1,9 @@
 //! Work on whole lanes or sub-arrays, for what is not a simple merge: sorting, medians, scans.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use nd_index::internal::{AxisSet, build_in_chunks, split_mut, vectorized};
+use nd_index::internal::{AxisSet, During, build_in_chunks, split_mut, vectorized};
 use nd_index::{Array, ArrayRef, ArrayView, Dims, Element, Result};
 
 /// The sub-arrays of an array that span some axes, in row-major order of the other axes.
@@ -84,16 +85,24 @@ impl<'a, T: Copy + Sync> Groups<'a, T> {
         split_mut(out, width, self.array.len().saturating_mul(cost), self.filler(width, f));
     }
 
-    /// Like [`fill`](Self::fill), into a new array of `shape`.
+    /// Like [`fill`](Self::fill), into a new array of `shape`. It stops at an error.
     fn build<U: Element, S: Default>(
         &self,
         (operation, shape): (&'static str, &[usize]),
         width: usize,
         cost: usize,
-        f: impl Fn(&mut S, Group<'_, T>, &mut [U]) + Sync,
+        f: impl Fn(&mut S, Group<'_, T>, &mut [U]) -> Result<()> + Sync,
     ) -> Result<Array<U>> {
         let work = self.array.len().saturating_mul(cost);
-        build_in_chunks(operation, shape, (width, work), &self.filler(width, f))
+        let failure = OnceLock::new();
+        let filler = self.filler(width, |scratch, group, out| {
+            if failure.get().is_none() {
+                _ = f(scratch, group, out).map_err(|error| failure.set(error));
+            }
+        });
+        let results = build_in_chunks(operation, shape, (width, work), &filler);
+        drop(filler);
+        failure.into_inner().map_or(results, Err).during(operation)
     }
 
     /// Returns the function that fills the results of some groups, given their numbers.
@@ -126,11 +135,11 @@ pub(crate) fn reduce_groups<T: Copy + Sync, U: Element, S: Default>(
     array: &ArrayRef<T>,
     axes: AxisSet,
     cost: usize,
-    f: impl Fn(&mut S, Group<'_, T>) -> U + Sync,
+    f: impl Fn(&mut S, Group<'_, T>) -> Result<U> + Sync,
 ) -> Result<Array<U>> {
     let result = ("reduce", &*axes.reduce(array.shape()));
     Groups::new(array, axes)
-        .build(result, 1, cost, |scratch, group, out| out[0] = f(scratch, group))
+        .build(result, 1, cost, |scratch, group, out| f(scratch, group).map(|value| out[0] = value))
 }
 
 /// Returns the row-major array whose lanes along `axis`, each of `width`, `f` makes from `array`'s.
@@ -139,7 +148,7 @@ pub(crate) fn map_lanes<T: Copy + Sync, U: Element, S: Default>(
     array: &ArrayRef<T>,
     (axis, width): (usize, usize),
     cost: usize,
-    f: impl Fn(&mut S, Group<'_, T>, &mut [U]) + Sync,
+    f: impl Fn(&mut S, Group<'_, T>, &mut [U]) -> Result<()> + Sync,
 ) -> Result<Array<U>> {
     let lanes = AxisSet::of(&[axis]);
     let mut shape = lanes.reduce(array.shape());

@@ -111,7 +111,8 @@ impl Rng {
         mean.with_array(|mean| {
             std.with_array(|std| self.normals("normal", shape.lengths(), mean, std))
         })
-        .map(Array::into_cast)
+        .and_then(Array::try_into_cast)
+        .during("normal")
     }
 
     /// Overwrites `array` with what [`normal`](Self::normal) would return for its shape.
@@ -136,7 +137,7 @@ impl Rng {
             std.with_array(|std| self.normals("log_normal", shape.lengths(), mean, std))
         })?;
         draws.map_inplace(math::exp);
-        Ok(draws.into_cast())
+        draws.try_into_cast().during("log_normal")
     }
 
     fn normals<T: Float>(

@@ -4,13 +4,66 @@ use std::fmt::Debug;
 use std::ops::{Bound, RangeBounds};
 
 use nd_index::{Array, Integer, Result, Shape};
-use rand_distr::{Binomial, Distribution, Poisson};
+use rand_distr::{Binomial, Distribution, Poisson, StandardNormal};
 
-use crate::rng::{join, unit};
+use crate::rng::{Draws, join, unit};
 use crate::{Rng, require};
 
 /// The largest count that a draw may be near, so that it fits an `i64`.
 const MAX_COUNT: f64 = 1e18;
+
+/// From this variance on, a normal draw with the right skew is off by a probability of under 10^-9.
+const VAST: f64 = (1_u64 << 32) as f64;
+/// Below this chance of success, a Poisson draw is off by a probability of less than the chance.
+const RARE: f64 = 1.0 / (1 << 27) as f64;
+
+/// A distribution of counts. The usual methods work in `f64`, which holds neither every large count
+/// nor 1 less a tiny chance.
+enum Count {
+    Zero,
+    Poisson(Poisson<f64>),
+    Binomial(Binomial),
+    /// `lean` is the third central moment over the variance.
+    Skewed {
+        mean: f64,
+        variance: f64,
+        lean: f64,
+    },
+}
+
+impl Count {
+    fn poisson(mean: f64) -> Self {
+        match mean {
+            VAST.. => Self::Skewed { mean, variance: mean, lean: 1.0 },
+            // A mean of 0 is the only one left that is refused.
+            _ => Poisson::new(mean).map_or(Self::Zero, Self::Poisson),
+        }
+    }
+
+    /// `p` is at most a half.
+    fn binomial(trials: u64, p: f64) -> Self {
+        let mean = trials as f64 * p;
+        match mean * (1.0 - p) {
+            variance @ VAST.. => Self::Skewed { mean, variance, lean: 1.0 - 2.0 * p },
+            _ if p < RARE => Self::poisson(mean),
+            _ => Self::Binomial(Binomial::new(trials, p).expect("the probability was checked")),
+        }
+    }
+
+    fn sample(&self, draws: &mut Draws) -> i64 {
+        match *self {
+            Self::Zero => 0,
+            Self::Poisson(poisson) => poisson.sample(draws) as i64,
+            Self::Binomial(binomial) => binomial.sample(draws) as i64,
+            // This is the expansion of Cornish and Fisher. The mean is added as an integer.
+            Self::Skewed { mean, variance, lean } => {
+                let z: f64 = StandardNormal.sample(draws);
+                let offset = mean.fract() + variance.sqrt() * z + lean * (z * z - 1.0) / 6.0;
+                mean as i64 + offset.round() as i64
+            }
+        }
+    }
+}
 
 fn check_probability(operation: &'static str, p: f64) -> Result<()> {
     require(operation, (0.0..=1.0).contains(&p), format_args!("a probability from 0 to 1, not {p}"))
@@ -74,8 +127,11 @@ impl Rng {
             trials as f64 <= MAX_COUNT,
             format_args!("at most {MAX_COUNT:e} trials, not {trials}"),
         )?;
-        let binomial = Binomial::new(trials, p).expect("the probability was checked");
-        self.by_elements("binomial", shape.lengths(), |draws| binomial.sample(draws) as i64)
+        let rarer = Count::binomial(trials, p.min(1.0 - p));
+        self.by_elements("binomial", shape.lengths(), |draws| {
+            let count = rarer.sample(draws).min(trials as i64);
+            if p > 0.5 { trials as i64 - count } else { count }
+        })
     }
 
     /// Returns Poisson draws with the given mean, from 0 to 10^18.
@@ -85,10 +141,7 @@ impl Rng {
             (0.0..=MAX_COUNT).contains(&mean),
             format_args!("a mean from 0 to {MAX_COUNT:e}, not {mean}"),
         )?;
-        // A mean of 0, which always gives 0, is the only one left that is refused.
-        let poisson = Poisson::new(mean).ok();
-        self.by_elements("poisson", shape.lengths(), |draws| {
-            poisson.map_or(0, |poisson| poisson.sample(draws) as i64)
-        })
+        let count = Count::poisson(mean);
+        self.by_elements("poisson", shape.lengths(), |draws| count.sample(draws))
     }
 }

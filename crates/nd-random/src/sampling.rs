@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use nd_index::internal::{During, resolve_axis};
-use nd_index::{Array, ArrayRef, Error, Float, Position, Result};
+use nd_index::{Array, ArrayRef, Error, Float, Position, Result, scratch};
 
 use crate::rng::unit;
 use crate::{Rng, require};
@@ -87,6 +87,7 @@ impl Rng {
         let (axis, len) = population("choice_distinct", array, axis, count)?;
         let (mut chosen, mut moved) =
             (Array::try_full([count], 0).during("choice_distinct")?, HashMap::new());
+        moved.try_reserve(count).map_err(|_| Error::too_large("choice_distinct", &[count]))?;
         // This is the start of a shuffle, recording only the positions that it has disturbed.
         for (i, slot) in chosen.iter_mut().enumerate() {
             let (partner, displaced) = (self.partner(i, len), moved.get(&i).copied().unwrap_or(i));
@@ -114,7 +115,8 @@ impl Rng {
             );
             return Err(Error::shapes(NAME, array.shape(), weights.shape(), message));
         }
-        let (mut total, mut ends) = (0.0, Vec::new());
+        let mut total = 0.0;
+        let mut ends = scratch::with_room(NAME, len)?;
         for &weight in weights {
             require(NAME, weight >= W::ZERO, format_args!("weights of 0 or more, not {weight}"))?;
             total += weight.to_f64();

@@ -15,6 +15,7 @@ use nd_buffer::{DType, Element, match_dtype};
 use nd_shape::{Error, ErrorKind, Layout, Result};
 
 pub use self::borrowed::AnyView;
+use crate::elementwise::or_panic;
 use crate::{Array, ArrayView, ArrayViewMut};
 
 /// An owned array whose element type is known only at run time, such as one read from a file.
@@ -122,14 +123,25 @@ impl AnyArray {
     /// Returns a copy with elements of type `T`. [`Element::cast`] has the rules.
     #[doc(alias = "astype")]
     pub fn cast<T: Element>(&self) -> Array<T> {
-        match_dtype!(self.dtype, S => self.typed::<S>().cast())
+        or_panic(self.try_cast())
+    }
+
+    fn try_cast<T: Element>(&self) -> Result<Array<T>> {
+        match_dtype!(self.dtype, S => self.typed::<S>().try_cast())
     }
 
     /// Like [`cast`](Self::cast), for a type that is chosen at run time.
     #[doc(alias = "castTo")]
     #[inline]
     pub fn to_dtype(&self, dtype: DType) -> Self {
-        match_dtype!(dtype, T => self.cast::<T>().into())
+        or_panic(self.try_to_dtype(dtype))
+    }
+
+    /// The fallible form of [`to_dtype`](Self::to_dtype).
+    #[doc(hidden)]
+    #[inline]
+    pub fn try_to_dtype(&self, dtype: DType) -> Result<Self> {
+        match_dtype!(dtype, T => self.try_cast::<T>().map(Self::from))
     }
 }
 

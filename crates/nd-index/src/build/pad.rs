@@ -6,7 +6,7 @@ use core::ops::Range;
 use nd_shape::internal::During;
 use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Result, Selector, s};
 
-use crate::{Array, ArrayRef, ArrayViewMut};
+use crate::{Array, ArrayRef, ArrayViewMut, scratch};
 
 /// What [`pad`](ArrayRef::pad) fills its margins with. The examples add two on each side of `1 2 3`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,11 @@ impl<T> Pad<T> {
         let (elements, mut margin) =
             array.slice_mut(s![inside.start..])?.into_split_at(inside.len(), 0)?;
         let (width, cycle) = (margin.shape()[0], self.cycle(inside.len()));
-        let cycle: Vec<_> = cycle.take(width).collect();
+        let cycle = {
+            let mut positions = scratch::with_room("pad", width.min(2 * inside.len()))?;
+            positions.extend(cycle.take(width));
+            positions
+        };
         margin.put(s![..cycle.len()], elements.take(&cycle, 0)?)?;
         let mut done = cycle.len();
         while done < width {

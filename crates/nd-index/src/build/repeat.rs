@@ -87,15 +87,13 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
             let message = format_args!("{given} counts do not match axis {axis} of {shape:?}");
             return Err(Error::shapes("repeat_each", shape, &[given], message));
         }
-        let count = |count: &_| {
-            usize::try_from(IndexInt::exact(*count))
-                .map_err(|_| Error::invalid("repeat_each", format_args!("a count is negative")))
-        };
-        let counts = counts.iter().map(count).collect::<Result<alloc::vec::Vec<_>>>()?;
-        let total = counts.iter().fold(0_usize, |total, &count| total.saturating_add(count));
+        if counts.iter().any(|count| count.exact() < 0) {
+            return Err(Error::invalid("repeat_each", format_args!("a count is negative")));
+        }
+        let counts = || counts.iter().map(|count| count.saturated() as usize);
+        let total = counts().fold(0, usize::saturating_add);
         let mut positions = Array::try_full([total], 0).during("repeat_each")?;
-        let repeated =
-            counts.iter().enumerate().flat_map(|(i, &count)| core::iter::repeat_n(i, count));
+        let repeated = counts().enumerate().flat_map(|(i, count)| core::iter::repeat_n(i, count));
         positions.iter_mut().zip(repeated).for_each(|(slot, position)| *slot = position);
         self.take(positions, axis).during("repeat_each")
     }

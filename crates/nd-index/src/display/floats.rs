@@ -99,8 +99,9 @@ impl Style {
             (false, None) => format!("{}", (self.shortest)(size)),
         });
         if decimals.is_none() && digits.fraction.len() > MAX_DECIMALS {
-            digits = self.digits(size, scientific, Some(MAX_DECIMALS));
+            digits = self.digits(x, scientific, Some(MAX_DECIMALS));
             digits.fraction.truncate(digits.fraction.trim_end_matches('0').len());
+            return digits;
         }
         digits.whole.insert_str(0, self.sign(x));
         digits

@@ -10,6 +10,8 @@ pub(crate) mod indexed;
 mod lookahead;
 pub(crate) mod merge;
 pub(crate) mod movers;
+#[cfg(feature = "rayon")]
+mod pace;
 pub(crate) mod reduce;
 pub(crate) mod simd;
 mod stage;

@@ -2,8 +2,8 @@
 //!
 //! rayon's own `join` would put the caller to sleep and wait for workers to wake, which takes as
 //! long as a middle-sized operation. Here the caller starts at once, helpers join when they can,
-//! and one that comes too late is never waited for. Operations come in bursts, so a helper then
-//! stays awake for a moment, and starts on the caller's next one at once.
+//! and one that comes too late is never waited for. In a burst of operations a helper then stays
+//! awake for a moment, and starts on the caller's next one at once.
 
 use std::any::Any;
 use std::ops::Range;
@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 
 use nd_buffer::Workspace;
 
+use super::pace::Pace;
 use super::simd::{Level, with_level};
 use super::threads::{LIMIT, scoped};
 
@@ -50,6 +51,8 @@ struct Crew {
 #[derive(Default)]
 struct Board {
     job: Option<Arc<Job>>,
+    /// Whether another job is likely to follow the last one soon.
+    is_in_burst: bool,
     /// For each seat, whether a helper has it or is on its way.
     taken: Vec<bool>,
 }
@@ -59,14 +62,15 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Crew {
-    /// Offers `job` to the helpers, and calls one for each empty seat.
-    fn post(self: &Arc<Self>, job: &Arc<Job>) {
+    /// Offers `job` to the helpers, and calls one for each of the first `threads` seats that is empty.
+    fn post(self: &Arc<Self>, job: &Arc<Job>, threads: usize, is_in_burst: bool) {
         let mut board = lock(&self.board);
+        board.is_in_burst = is_in_burst;
         board.job = Some(Arc::clone(job));
         self.posted.fetch_add(1, Relaxed);
-        let seats = board.taken.len().max(job.shares.len());
+        let seats = board.taken.len().max(threads);
         board.taken.resize(seats, false);
-        for seat in 1..job.shares.len() {
+        for seat in 1..threads {
             if !std::mem::replace(&mut board.taken[seat], true) {
                 let crew = Arc::clone(self);
                 rayon::spawn(move || crew.serve(seat));
@@ -76,11 +80,13 @@ impl Crew {
 
     /// Helps with each job that has this seat, until none has come for a while.
     fn serve(&self, seat: usize) {
-        let (mut seen, arrival) = (0, Instant::now());
+        let arrival = Instant::now();
+        let mut seen = 0;
         loop {
             let mut board = lock(&self.board);
             let posted = self.posted.load(Relaxed);
             let job = board.job.clone();
+            let expects_more = board.is_in_burst;
             if posted == seen || job.as_ref().is_some_and(|job| seat >= job.shares.len()) {
                 board.taken[seat] = false;
                 return;
@@ -91,7 +97,8 @@ impl Crew {
                 job.help(seat);
             }
             let start = Instant::now();
-            let patience = if start - arrival < TENURE { LINGER } else { Duration::ZERO };
+            let lingers = expects_more && start - arrival < TENURE;
+            let patience = if lingers { LINGER } else { Duration::ZERO };
             let is_idle = || self.posted.load(Relaxed) == seen;
             while is_idle() && start.elapsed() < patience {
                 (0..GLANCES).take_while(|_| is_idle()).for_each(|_| std::hint::spin_loop());
@@ -130,9 +137,11 @@ unsafe impl Send for Job {}
 unsafe impl Sync for Job {}
 
 /// Calls `body` on ranges of at most `grain` that cover `0..count`, on up to `threads` threads.
-pub(super) fn run(threads: usize, count: usize, grain: usize, body: &Body<'_>) {
+/// `work` is the estimated cost of them all.
+pub(super) fn run(threads: usize, count: usize, grain: usize, work: usize, body: &Body<'_>) {
     // Beyond this, a position could wrap, and a task be given out twice.
     assert!(isize::try_from(count).is_ok(), "there are too many tasks");
+    let pace = Pace::start(work);
     let each = count.div_ceil(threads);
     let share =
         |i: usize| Share { next: AtomicUsize::new(i * each), end: count.min((i + 1) * each) };
@@ -147,12 +156,24 @@ pub(super) fn run(threads: usize, count: usize, grain: usize, body: &Body<'_>) {
         level: Level::current(),
         workspace: Workspace::current(),
     });
+    let mut called = 1;
     {
         let crew = CREW.try_with(Arc::clone).unwrap_or_default();
         let _closing = Closing(&job, &crew);
-        crew.post(&job);
-        job.work(0, body);
+        let mut done = 0;
+        job.work(0, |tasks| {
+            if called < threads
+                && let wanted = pace.threads(done, count).min(threads)
+                && wanted > called
+            {
+                called = wanted;
+                crew.post(&job, called, pace.is_in_burst());
+            }
+            done += tasks.len();
+            body(tasks);
+        });
     }
+    pace.finish(called, threads);
     if let Some(payload) = lock(&job.panic).take() {
         resume_unwind(payload);
     }
@@ -160,7 +181,7 @@ pub(super) fn run(threads: usize, count: usize, grain: usize, body: &Body<'_>) {
 
 impl Job {
     /// Works through the share at `seat`, and then through what is left of the others.
-    fn work(&self, seat: usize, body: &Body<'_>) {
+    fn work(&self, seat: usize, mut body: impl FnMut(Range<usize>)) {
         scoped(&LIMIT, 1, || {
             for share in self.shares[seat..].iter().chain(&self.shares[..seat]) {
                 let claim = |next: usize| (next < share.end).then(|| next + self.grain);

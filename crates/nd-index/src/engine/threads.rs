@@ -5,7 +5,7 @@ use core::slice;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
 
-/// The least work that repays waking another thread. The unit is one `f32` addition in a vector
+/// The least work that repays sharing it with a thread that is awake. The unit is one `f32` addition in a vector
 /// loop, with its loads and its store.
 const PARALLEL_WORK: usize = 1 << 16;
 
@@ -81,7 +81,7 @@ pub fn split(count: usize, work: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
         if let threads @ 2.. = thread_count().min(count).min(work / (PARALLEL_WORK / 2)) {
             // Tasks are small enough to even out the threads, and large enough to hide their cost.
             let tasks = (work / (PARALLEL_WORK / 4)).min(64 * threads);
-            return super::team::run(threads, count, count.div_ceil(tasks), body);
+            return super::team::run(threads, count, count.div_ceil(tasks), work, body);
         }
     }
     if count > 0 {

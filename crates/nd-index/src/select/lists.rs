@@ -7,7 +7,7 @@ use nd_shape::plan::Offsets;
 use nd_shape::{Dims, Layout, Order, Result, Selector};
 
 use super::selection::Selection;
-use crate::{Array, ArrayRef, Operand, Zip};
+use crate::{Array, ArrayRef, Operand, Zip, scratch};
 
 /// Returns what `selectors` pick, unless they hold no list and so make a view.
 fn outer(
@@ -30,10 +30,12 @@ fn outer(
             }
             Pick::NewAxis => (1, 0),
             Pick::List(axis, list) => {
-                let offset = |&at| {
-                    Ok(resolve_index(operation, at, axis, shape[axis])? as isize * strides[axis])
-                };
-                lists.push((lengths.len(), list.iter().map(offset).collect::<Result<Array<_>>>()?));
+                let mut offsets = scratch::with_room(operation, list.len())?;
+                for &at in list {
+                    let index = resolve_index(operation, at, axis, shape[axis])?;
+                    offsets.push(index as isize * strides[axis]);
+                }
+                lists.push((lengths.len(), Array::from(offsets)));
                 (list.len(), 0)
             }
         };

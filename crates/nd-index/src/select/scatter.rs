@@ -1,14 +1,15 @@
 //! Combining values into selected elements.
 
 use nd_buffer::{DType, Element, Number};
-use nd_shape::{Error, ErrorKind, Position, Result};
+use nd_shape::internal::During;
+use nd_shape::{Error, ErrorKind, Order, Position, Result};
 
 use super::IndexArray;
 use super::selection::Selection;
 use super::take::{at_points, on_axis};
 use crate::compare::{greater, lesser};
 use crate::operators::scan_divisor;
-use crate::{ArrayRef, Operand};
+use crate::{ArrayRef, Operand, Zip};
 
 /// How [`scatter`](ArrayRef::scatter) combines an element with a value.
 ///
@@ -31,6 +32,9 @@ pub enum Scatter {
     /// Keeps the greater, or NaN if either is.
     Max,
 }
+
+/// This many steps in single precision lose no more than a pairwise sum does in its short runs.
+const HARMLESS_REPEATS: u8 = 64;
 
 /// Lifts an operation on another type to `T`.
 #[inline(always)]
@@ -57,7 +61,58 @@ unsafe fn apply<T: Element>(
             format_args!("{how:?} is not defined for {dtype}"),
         ));
     }
-    // SAFETY: the caller's promise.
+    if const { !T::DTYPE.is_integer() && size_of::<T>() < size_of::<T::Total>() }
+        && dtype != DType::Bool
+        && matches!(how, Scatter::Add | Scatter::Sub | Scatter::Mul | Scatter::Div)
+        && selection.may_repeat(if dtype.size() < 4 { 1 } else { HARMLESS_REPEATS })?
+    {
+        // SAFETY: the caller checked the selection against this array.
+        return unsafe { combine_widened(operation, how, selection, array, values) }
+            .during(operation);
+    }
+    // SAFETY: the caller checked the selection against this array.
+    unsafe { combine(operation, how, selection, array, values) }
+}
+
+/// Like [`combine`], in double precision, so that each element is rounded once.
+///
+/// # Safety
+/// `selection` must have been checked against `array`.
+unsafe fn combine_widened<T: Element>(
+    operation: &'static str,
+    how: Scatter,
+    selection: &Selection,
+    array: &mut ArrayRef<T>,
+    values: &ArrayRef<T>,
+) -> Result<()> {
+    let values = values.try_cast::<T::Total>()?;
+    let widen = |array: &ArrayRef<T>| Zip::of(operation, array).map_positions(|_, x| x.cast());
+    if array.is_contiguous(Order::C) && array.len() <= selection.shape().iter().product() {
+        let mut totals = widen(array)?;
+        // SAFETY: `totals` has the layout that the selection was checked against.
+        unsafe { combine(operation, how, selection, &mut totals, &values)? };
+        Zip::new((array, &totals))?.for_each(|(x, total)| *x = total.cast());
+        return Ok(());
+    }
+    let [distinct, within] = selection.without_repeats()?;
+    // SAFETY: `distinct` names the checked elements of `array`, and `within` those of its gather.
+    unsafe {
+        let mut totals = widen(&*distinct.gather(array)?)?;
+        combine(operation, how, &within, &mut totals, &values)?;
+        distinct.assign(array, &*totals.try_cast()?)
+    }
+}
+
+/// # Safety
+/// `selection` must have been checked against `array`.
+unsafe fn combine<T: Element>(
+    operation: &'static str,
+    how: Scatter,
+    selection: &Selection,
+    array: &mut ArrayRef<T>,
+    values: &ArrayRef<T>,
+) -> Result<()> {
+    // SAFETY: the caller checked the selection against this array.
     unsafe {
         match how {
             Scatter::Assign => selection.assign(array, values),
@@ -65,7 +120,7 @@ unsafe fn apply<T: Element>(
             Scatter::Sub => selection.scatter(array, values, through(T::Sum::minus)),
             Scatter::Mul => selection.scatter(array, values, through(T::Sum::times)),
             Scatter::Div => {
-                if dtype.is_integer() {
+                if T::DTYPE.is_integer() {
                     scan_divisor(operation, selection.shape(), values)?;
                 }
                 selection.scatter(array, values, through(T::Sum::divided_by))
@@ -78,7 +133,8 @@ unsafe fn apply<T: Element>(
 
 impl<T: Element> ArrayRef<T> {
     /// Combines `values`, broadcast, into what [`take`](Self::take) would read. Each repeat of a
-    /// position is applied, in order.
+    /// position is applied, in order. Where so many roundings would add up, floats are combined in
+    /// double precision and rounded once.
     ///
     /// # Errors
     /// Fails, and writes nothing, where `take` would, when `values` does not broadcast or holds an

@@ -5,7 +5,7 @@ use nd_shape::{Dims, Layout, Order, Result};
 
 use crate::engine::indexed::for_each_line;
 use crate::engine::{Access, Stream};
-use crate::{Array, ArrayRef};
+use crate::{Array, ArrayRef, Zip, scratch};
 
 /// Elements of an array, named by a table of offsets with strided axes on either side.
 pub(super) struct Selection {
@@ -58,6 +58,48 @@ impl Selection {
         &self.shape
     }
 
+    /// Tells whether the table might hold some offset more than `most` times. It counts them by a
+    /// hash, so it can err only towards `true`.
+    pub(super) fn may_repeat(&self, most: u8) -> Result<bool> {
+        let table = self.offsets();
+        if table.len() <= most.into() {
+            return Ok(false);
+        }
+        let bits = table.len().ilog2() + 1;
+        let mut counts = scratch::filled(self.operation, 1 << bits, 0_u8)?;
+        Ok(table.iter().any(|&offset| {
+            let hash = (offset as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - bits);
+            counts[hash as usize] += 1;
+            counts[hash as usize] > most
+        }))
+    }
+
+    /// Returns the selection of the same elements with none repeated, and the one that is like this
+    /// for the array that the first gathers.
+    pub(super) fn without_repeats(&self) -> Result<[Self; 2]> {
+        let operation = self.operation;
+        let mut distinct = scratch::collect(operation, self.offsets().iter().copied())?;
+        distinct.sort_unstable();
+        distinct.dedup();
+
+        let mut shape = Dims::from(self.around.shape());
+        shape[self.axis] = distinct.len();
+        let gathered = Layout::contiguous(&shape, Order::C)?;
+        let stride = gathered.strides()[self.axis];
+        let table = Zip::of(operation, &self.table).with_cost(16).map_positions(|_, offset| {
+            distinct.partition_point(|&other| other < offset) as isize * stride
+        })?;
+        let within = Self::replacing(operation, &gathered, self.axis..self.axis + 1, table)?;
+        Ok([
+            Self { shape, around: self.around.clone(), table: distinct.into(), ..*self },
+            Self { shape: self.shape.clone(), ..within },
+        ])
+    }
+
+    fn offsets(&self) -> &[isize] {
+        self.table.as_slice().expect("the table is row-major")
+    }
+
     /// Returns the shape of what is selected, with the table as one axis.
     fn listed_shape(&self) -> Dims {
         let mut shape = Dims::from(self.around.shape());
@@ -76,7 +118,7 @@ impl Selection {
         listed: Stream<'_>,
         f: impl Fn(*mut T, *mut T) + Sync,
     ) {
-        let table = self.table.as_slice().expect("the table is row-major");
+        let table = self.offsets();
         let streams = [Stream::new(indexed, &self.around, access), listed];
         // SAFETY: the caller's promise.
         unsafe { for_each_line(streams, table, self.axis, &|lines| lines.for_each(&f)) }

@@ -37,7 +37,7 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         axes: impl ReduceAxes,
     ) -> Result<Array<R::Sum>> {
         let (zero, plus) = (R::Accumulator::ZERO, R::Accumulator::plus);
-        Ok(self.reduce_axis(zero, |item| f(item).cast(), plus, axes)?.into_cast())
+        self.reduce_axis(zero, |item| f(item).cast(), plus, axes)?.try_into_cast()
     }
 
     /// Merges `f` of every index into one value, with vector instructions and threads.

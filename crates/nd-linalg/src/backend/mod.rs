@@ -10,7 +10,7 @@ use std::any::Any;
 use std::cell::Cell;
 
 use nd_index::internal::scoped;
-use nd_index::{ArrayRef, Complex32, Complex64, DType, Element, Result};
+use nd_index::{ArrayRef, Complex32, Complex64, DType, Element, Error, Result};
 
 use crate::Triangle;
 
@@ -24,7 +24,8 @@ pub enum Backend {
     /// The system's OpenBLAS and LAPACK. Its threads obey `OPENBLAS_NUM_THREADS`, not `with_threads`.
     #[cfg(feature = "openblas")]
     OpenBlas,
-    /// faer, in pure Rust.
+    /// Pure Rust, on our own threads. It takes complex products, triangular solves, small Cholesky
+    /// factors and general real eigenproblems from faer, and has its own routines for the rest.
     #[cfg(feature = "faer")]
     Faer,
 }
@@ -73,9 +74,20 @@ pub(crate) enum Driver {
     Qr,
 }
 
-/// An iteration gave up.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct NotConverged;
+/// Why a decomposition was not made.
+#[derive(Debug)]
+pub(crate) enum Failure {
+    /// An iteration gave up.
+    NotConverged,
+    /// There was no memory to work in.
+    Refused(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
 
 /// What a back end does, for `f32`, `f64` and their complex types.
 ///
@@ -114,7 +126,7 @@ pub(crate) trait Kernels<T: Element>: Sync {
     fn potrf(&self, a: &mut ArrayRef<T>) -> Result<(), usize>;
 
     /// Overwrites the upper triangle of `a` with R, and `q`, which is zeros, with the first columns of Q.
-    fn qr(&self, a: &mut ArrayRef<T>, q: &mut ArrayRef<T>);
+    fn qr(&self, a: &mut ArrayRef<T>, q: &mut ArrayRef<T>) -> Result<()>;
 
     /// Destroys `a` and writes its SVD, thin or full as the shapes of `u` and `vt` say. They are zeros.
     fn svd(
@@ -123,7 +135,7 @@ pub(crate) trait Kernels<T: Element>: Sync {
         s: &mut [T::Norm],
         factors: [&mut ArrayRef<T>; 2],
         driver: Driver,
-    ) -> Result<(), NotConverged>;
+    ) -> Result<(), Failure>;
 
     /// Writes the ascending eigenvalues of the lower triangle, and overwrites it with any `vectors`.
     fn eigh(
@@ -132,37 +144,55 @@ pub(crate) trait Kernels<T: Element>: Sync {
         values: &mut [T::Norm],
         vectors: bool,
         driver: Driver,
-    ) -> Result<(), NotConverged>;
+    ) -> Result<(), Failure>;
+}
 
+/// What a back end does for general eigenproblems, which are solved in double precision. The terms
+/// are those of [`Kernels`].
+pub(crate) trait Eigensolver<T: Element>: Sync {
     /// Destroys `a` and returns its eigenvalues. For a real type, the two vectors of a conjugate
     /// pair are written as the real and imaginary parts of the first.
     fn eig(
         &self,
         a: &mut ArrayRef<T>,
         vectors: &mut ArrayRef<T>,
-    ) -> Result<Vec<Complex64>, NotConverged>;
+    ) -> Result<Vec<Complex64>, Failure>;
 }
 
 pub(crate) type Engine<T> = &'static dyn Kernels<T>;
 
-/// A back end's kernels for each type. Being in a `static`, they are compiled here, once.
-struct Engines(Engine<f32>, Engine<f64>, Engine<Complex32>, Engine<Complex64>);
+/// A back end's routines for each type. Being in a `static`, they are compiled here, once.
+struct Engines {
+    kernels: (Engine<f32>, Engine<f64>, Engine<Complex32>, Engine<Complex64>),
+    eigensolvers: (&'static dyn Eigensolver<f64>, &'static dyn Eigensolver<Complex64>),
+}
 
-/// Returns the current back end's kernels. An operation calls this once, and passes them on.
-pub(crate) fn engine<T: Element>() -> Engine<T> {
-    let engines = match Backend::current() {
+fn engines() -> &'static Engines {
+    match Backend::current() {
         #[cfg(feature = "openblas")]
         Backend::OpenBlas => &openblas::ENGINES,
         #[cfg(feature = "faer")]
         Backend::Faer => &faer::ENGINES,
-    };
+    }
+}
+
+/// Returns the current back end's kernels. An operation calls this once, and passes them on.
+pub(crate) fn engine<T: Element>() -> Engine<T> {
+    let kernels = &engines().kernels;
     let engine: &dyn Any = match T::DTYPE {
-        DType::F32 => &engines.0,
-        DType::F64 => &engines.1,
-        DType::Complex32 => &engines.2,
-        _ => &engines.3,
+        DType::F32 => &kernels.0,
+        DType::F64 => &kernels.1,
+        DType::Complex32 => &kernels.2,
+        _ => &kernels.3,
     };
     *engine.downcast_ref().expect("other element types are converted first")
+}
+
+/// Like [`engine`], for `f64` or `Complex64`.
+pub(crate) fn eigensolver<T: Element>() -> &'static dyn Eigensolver<T> {
+    let (real, complex) = &engines().eigensolvers;
+    let solver: &dyn Any = if T::DTYPE.is_complex() { complex } else { real };
+    *solver.downcast_ref().expect("other element types are converted first")
 }
 
 /// Returns the rows and columns of a matrix.
@@ -188,6 +218,7 @@ fn the_chosen_back_end_runs_in_batches_and_under_a_thread_limit() {
     let direct = [&openblas::ENGINES, &faer::ENGINES].map(|engines| {
         let (mut s, none) = (vec![0.0; 30], &mut Array::zeros([0, 0]));
         engines
+            .kernels
             .1
             .svd(&mut a.to_order(Order::F), &mut s, [&mut none.clone(), none], Driver::Fastest)
             .unwrap();

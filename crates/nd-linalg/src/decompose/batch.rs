@@ -4,11 +4,11 @@ use nd_index::internal::{During, broadcast_shapes, greater, split_mut, thread_co
 use nd_index::iter::Views;
 use nd_index::{
     Array, ArrayRef, Dims, Element, Error, ErrorKind, Float, Inexact, NewAxis, Order, Result, Zip,
-    s,
+    s, scratch,
 };
 
 use super::Triangle;
-use crate::backend::{Engine, NotConverged, engine, size};
+use crate::backend::{Engine, Failure, engine, size};
 use crate::groups::row_major;
 use crate::product::check_square;
 use crate::reduce::norms::scale_for;
@@ -40,12 +40,12 @@ pub(super) fn column_major<W: Element>(
 }
 
 /// Returns a column-major copy of `matrix`, as `W`.
-fn work_copy<T: Element, W: Element>(matrix: &ArrayRef<T>) -> Result<Array<W>> {
-    matrix.copy_in("copy", Order::F).map(Array::into_cast)
+pub(super) fn work_copy<T: Element, W: Element>(matrix: &ArrayRef<T>) -> Result<Array<W>> {
+    matrix.copy_in("copy", Order::F)?.try_into_cast()
 }
 
 #[inline(always)]
-pub(super) fn conj<W: Inexact>(z: W) -> W {
+pub(crate) fn conj<W: Inexact>(z: W) -> W {
     W::from_parts(z.to_parts().0, -z.to_parts().1)
 }
 
@@ -56,7 +56,7 @@ pub(super) fn scaled<W: Inexact>(z: W, scale: W::Norm) -> W {
 
 /// Returns the largest size of any part of an element, or NaN. Here and below, the transpose of a
 /// column-major matrix is walked, since that needs no plan.
-fn largest<W: Inexact>(matrix: &ArrayRef<W>) -> W::Norm {
+pub(super) fn largest<W: Inexact>(matrix: &ArrayRef<W>) -> W::Norm {
     Zip::of("max", &*matrix.t()).reduce(
         W::Norm::ZERO,
         |z| greater(z.to_parts().0.abs(), z.to_parts().1.abs()),
@@ -120,9 +120,15 @@ impl<W: Inexact> Batch<W> {
         }
     }
 
-    pub(super) fn not_converged(&self, number: usize) -> impl Fn(NotConverged) -> Error {
-        move |_| {
-            self.refuse(ErrorKind::not_converged(number), number, format_args!("did not converge"))
+    /// Returns what explains a back end's failure on one matrix.
+    pub(super) fn failed(&self, number: usize) -> impl Fn(Failure) -> Error {
+        move |failure| match failure {
+            Failure::NotConverged => self.refuse(
+                ErrorKind::not_converged(number),
+                number,
+                format_args!("did not converge"),
+            ),
+            Failure::Refused(error) => error,
         }
     }
 
@@ -151,7 +157,7 @@ impl<W: Inexact> Batch<W> {
 
     /// Returns `f` of each number below `count`, or the first error. Small matrices are shared among
     /// threads, and large ones are left to use threads themselves.
-    fn run<R: Send>(
+    pub(super) fn run<R: Send>(
         &self,
         count: usize,
         f: &(dyn Fn(usize) -> Result<R> + Sync),
@@ -170,7 +176,11 @@ impl<W: Inexact> Batch<W> {
         split_mut(&mut results, 1, work, |numbers, slots| {
             slots.iter_mut().zip(numbers).for_each(|(slot, i)| *slot = Some(f(i)))
         });
-        results.into_iter().flatten().collect::<Result<_>>().during(self.operation)
+        let mut all = scratch::with_room(self.operation, count)?;
+        for result in results.into_iter().flatten() {
+            all.push(result.during(self.operation)?);
+        }
+        Ok(all)
     }
 
     /// Returns `f` of a column-major copy of each matrix, which is checked to be finite, and its number.
@@ -240,9 +250,16 @@ impl<W: Inexact> Batch<W> {
     /// Returns the batch of one value for each matrix.
     pub(super) fn values<T: Element>(
         &self,
-        values: impl IntoIterator<Item = T>,
+        values: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
     ) -> Result<Array<T>> {
-        Array::from_vec(&self.shape, values.into_iter().collect())
+        Array::from_vec(&self.shape, scratch::collect(self.operation, values)?)
+    }
+
+    /// Returns the error for a right-hand side of the wrong shape.
+    pub(super) fn misfit(&self, b: &[usize]) -> Error {
+        let a = [&self.shape, &[self.rows, self.cols][..]].concat();
+        let message = format_args!("a right-hand side of shape {b:?} does not fit {a:?}");
+        Error::shapes(self.operation, &a, b, message)
     }
 
     /// Solves for `b`, which is one vector or a batch of matrices that broadcasts with this one. `f`
@@ -257,19 +274,14 @@ impl<W: Inexact> Batch<W> {
         let Some((batch, count)) = fits.and_then(|(batch, &[_, count])| {
             Some((broadcast_shapes(&self.shape, batch).ok()?, count))
         }) else {
-            let (a, b) = ([&self.shape, &[self.rows, self.cols][..]].concat(), b.shape());
-            return Err(Error::shapes(
-                self.operation,
-                &a,
-                b,
-                format_args!("a right-hand side of shape {b:?} does not fit {a:?}"),
-            ));
+            return Err(self.misfit(b.shape()));
         };
         let sides = sides
             .broadcast_to([&batch, &[self.rows, count][..]].concat())
             .during(self.operation)?
             .tensors_along([-2, -1])?;
-        let numbers = self.values(0..self.shape.iter().product::<usize>() as u64)?;
+        let numbers =
+            self.values((0..self.shape.iter().product()).map(|number: usize| number as u64))?;
         let numbers = numbers.broadcast_to(&batch)?.copy_in(self.operation, Order::C)?.into_vec();
         let solutions = self.run(sides.len(), &|i| match work_copy::<T, W>(&nth(&sides, i))? {
             side if side.is_empty() || self.cols == 0 => zeros(self.cols, count),
@@ -291,14 +303,14 @@ fn stack<P: Element, T: Element>(
 ) -> Result<Array<T>> {
     let mut parts = parts.into_iter();
     if let Some(only) = batch.is_empty().then(|| parts.next()).flatten() {
-        return row_major("stack", only.into_cast());
+        return row_major("stack", only.try_into_cast()?);
     }
     let mut all = Array::try_zeros([batch, shape].concat())?;
     for (mut slot, part) in all
         .tensors_along_mut((batch.len()..batch.len() + shape.len()).collect::<Vec<_>>())?
         .zip(parts)
     {
-        slot.assign(part.into_cast::<T>())?;
+        slot.assign(part.try_into_cast::<T>()?)?;
     }
     Ok(all)
 }

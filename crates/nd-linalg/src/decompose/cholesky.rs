@@ -1,7 +1,7 @@
 //! The Cholesky decomposition, and solving by it.
 
 use nd_index::internal::or_panic;
-use nd_index::{Array, ArrayRef, ErrorKind, Inexact, Order, Result};
+use nd_index::{Array, ArrayRef, Element, ErrorKind, Inexact, Result, Zip};
 
 use super::batch::{Batch, clear, column_major, conj, nth};
 use super::{Triangle, small};
@@ -45,15 +45,22 @@ pub(super) fn factor<T: Inexact>(
 }
 
 impl<T: Inexact> Cholesky<T> {
+    /// Returns L or its adjoint.
+    pub(super) fn factor(&self, triangle: Triangle) -> Result<Array<T>> {
+        let is_lower = triangle == Triangle::Lower;
+        let factor =
+            if is_lower { self.transposed.swap_axes(-2, -1)? } else { self.transposed.view() };
+        Zip::of("cholesky", factor).map_positions(|_, z| if is_lower { z } else { conj(z) }.cast())
+    }
+
     /// Returns L, which is lower triangular.
     pub fn l(&self) -> Array<T> {
-        or_panic(self.transposed.swap_axes(-2, -1).and_then(|l| l.copy_in("l", Order::C)))
-            .into_cast()
+        or_panic(self.factor(Triangle::Lower))
     }
 
     /// Returns `L^H`, which is upper triangular.
     pub fn u(&self) -> Array<T> {
-        self.transposed.map(conj).into_cast()
+        or_panic(self.factor(Triangle::Upper))
     }
 
     /// Solves `A x = b`, as [`solve`](super::DecomposeExt::solve) does, without factoring again.

@@ -1,11 +1,14 @@
 //! Eigenvalues and eigenvectors.
 
-use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact, Keep, Result};
+use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact, Keep, Result, Zip};
+
+use super::balance::Balance;
 
 use super::batch::{Batch, rescale, zeros};
 use super::{Triangle, small};
 use crate::ReduceExt;
-use crate::backend::Driver;
+use crate::backend::{Driver, eigensolver, elements};
+use crate::wide::Double;
 
 /// The eigendecomposition of symmetric or Hermitian matrices. Any batch axes come first.
 #[derive(Clone, Debug)]
@@ -48,7 +51,7 @@ pub(super) fn eigh<T: Inexact>(
             batch
                 .engine
                 .eigh(&mut matrix, &mut values, vectors, driver)
-                .map_err(batch.not_converged(number))?;
+                .map_err(batch.failed(number))?;
         }
         Ok((Array::from(values) / scale, if vectors { matrix } else { zeros(0, 0)? }))
     })?;
@@ -62,20 +65,28 @@ pub(super) fn eig<T: Inexact>(
     array: &ArrayRef<T>,
     vectors: bool,
 ) -> Result<Eig<T>> {
-    let batch = Batch::<T::Work>::square(operation, array.shape())?;
-    let (n, side) = (batch.rows, if vectors { batch.rows } else { 0 });
+    let batch = Batch::<Double<T>>::square(operation, array.shape())?;
+    let solver = eigensolver();
+    let n = batch.rows;
+    let side = if vectors { n } else { 0 };
     let each = batch.map(array, |mut matrix, number| {
-        let (mut packed, scale) = (zeros(side, side)?, rescale(&mut matrix).to_f64());
-        let values = if n == 0 {
-            Vec::new()
-        } else {
-            batch.engine.eig(&mut matrix, &mut packed).map_err(batch.not_converged(number))?
+        let balance = Balance::apply(elements(&mut matrix), n);
+        let scale = rescale(&mut matrix).to_f64();
+        let mut packed = zeros(side, side)?;
+        let values = match n {
+            0 => Vec::new(),
+            _ => solver.eig(&mut matrix, &mut packed).map_err(batch.failed(number))?,
         };
-        let mut vectors = packed.cast::<Complex64>();
-        if side > 0 && !T::DTYPE.is_complex() {
-            unpack_pairs(&values, &mut vectors);
+        drop(matrix);
+        let mut vectors = packed.try_into_cast::<Complex64>()?;
+        if side > 0 {
+            if !T::DTYPE.is_complex() {
+                unpack_pairs(&values, &mut vectors);
+            }
+            elements(&mut vectors).chunks_exact_mut(n).for_each(|vector| balance.undo(vector));
+            let lengths = vectors.norm_l2_axis(Keep(0))?;
+            Zip::new((&mut vectors, lengths))?.for_each(|(z, length)| *z /= length);
         }
-        vectors /= vectors.norm_l2_axis(Keep(0))?.cast();
         Ok((values.into_iter().map(|value| value / scale).collect(), vectors))
     })?;
     let (values, vectors): (Vec<Array<_>>, Vec<_>) = each.into_iter().unzip();

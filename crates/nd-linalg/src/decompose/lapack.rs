@@ -75,7 +75,7 @@ pub fn getrf<T: Inexact>(a: &mut ArrayRef<T>) -> Result<Pivots> {
     let Factors { packed, swaps } =
         batch.map(a, |matrix, _| Ok(Factors::new(&batch, matrix)))?.remove(0);
     let zero_pivot = packed.diagonal(0)?.iter().position(|&pivot| pivot == Element::ZERO);
-    a.assign(packed.into_cast::<T>())?;
+    a.assign(packed.try_into_cast::<T>()?)?;
     Ok(Pivots { swaps, rows: batch.rows, zero_pivot })
 }
 
@@ -87,7 +87,7 @@ pub fn getrf<T: Inexact>(a: &mut ArrayRef<T>) -> Result<Pivots> {
 pub fn potrf<T: Inexact>(a: &mut ArrayRef<T>, triangle: Triangle) -> Result<()> {
     check_matrix("potrf", a)?;
     let factor = cholesky::factor(Batch::square("potrf", a.shape())?, a, triangle)?;
-    a.assign(if triangle == Triangle::Lower { factor.l() } else { factor.u() })
+    a.assign(factor.factor(triangle)?)
 }
 
 /// Returns the singular values of `a`, largest first, and fills `u` and `vt` if they are given. Each

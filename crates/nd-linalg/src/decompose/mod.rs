@@ -1,5 +1,6 @@
 //! Matrix decompositions, and the solves that rest on them.
 
+mod balance;
 mod batch;
 mod cholesky;
 mod eigen;
@@ -9,9 +10,12 @@ mod lu;
 mod qr;
 mod small;
 mod svd;
+mod tall;
 
 use nd_index::{Array, ArrayRef, Inexact, Result};
 
+#[cfg(feature = "faer")]
+pub(crate) use self::batch::conj;
 pub use self::cholesky::Cholesky;
 pub use self::eigen::{Eig, Eigh};
 pub use self::lstsq::Lstsq;
@@ -63,7 +67,8 @@ methods! {
     /// Decompositions and solves. The last two axes are the matrices, and any others are a batch, so
     /// a result that is one number for each matrix is an array, of rank 0 for one matrix.
     ///
-    /// Halves are decomposed as `f32`. All results are row-major.
+    /// Halves are decomposed as `f32`. Whatever judges a rank, and `cond` and `eig`, work in double
+    /// precision. All results are row-major.
     ///
     /// ```
     /// use nd_index::array;
@@ -121,14 +126,16 @@ methods! {
     fn eigvalsh(triangle: Triangle) -> Array<T::Norm> =
         eigen::eigh("eigvalsh", a, triangle, false, Fastest).map(|eigh| eigh.values);
     /// Returns the eigendecomposition of any square matrices. It is complex, whatever `T` is.
+    ///
+    /// Each matrix is balanced first, so the units of its variables do not matter.
     fn eig() -> Eig<T> = eigen::eig("eig", a, true);
     /// Returns the eigenvalues of [`eig`](Self::eig) alone.
     fn eigvals() -> Array<T::Complex> = eigen::eig("eigvals", a, false).map(|eig| eig.values);
 
     /// Solves `self @ x = b`. `b` is one vector, or matrices whose batch broadcasts with this one.
     ///
-    /// It fails when `b` does not fit, or a pivot is exactly zero. A matrix that is only nearly
-    /// singular gives a large answer: see [`cond`](Self::cond).
+    /// It fails when `b` does not fit, or a pivot is exactly zero. The solution is exact for a matrix
+    /// within rounding of this one, and [`cond`](Self::cond) tells how far that can move it.
     fn solve(b: &ArrayRef<T>) -> Array<T> = lu::solve(a, b);
     /// Like [`solve`](Self::solve), for the matrices in `triangle`.
     #[doc(alias("triangularSolve", "trsm"))]
@@ -136,8 +143,11 @@ methods! {
     /// Returns the shortest `x` that minimises `|self @ x - b|`, for one matrix, and a vector or matrix `b`.
     ///
     /// The rank is judged as by [`matrix_rank`](Self::matrix_rank), but after scaling the columns alike.
+    /// A column of rounding noise, such as `sin(pi * k)`, gets a coefficient of 0. That is one under
+    /// `epsilon^(3/4)` of the others and far from them all, unless it holds counts or explains most of `b`.
     fn lstsq(b: &ArrayRef<T>) -> Lstsq<T> = lstsq::lstsq(a, b, None);
     /// Like [`lstsq`](Self::lstsq), with singular values up to `rtol` times the largest taken as zero.
+    /// No column is taken for noise.
     fn lstsq_rtol(b: &ArrayRef<T>, rtol: f64) -> Lstsq<T> = lstsq::lstsq(a, b, Some(rtol));
 
     /// Returns the inverses. It fails when a pivot is exactly zero.
@@ -155,7 +165,10 @@ methods! {
     /// Returns the determinants as signs and logarithms.
     #[doc(alias = "logdet")]
     fn slogdet() -> SlogDet<T> = lu::slogdet(a);
-    /// Returns how many singular values are above `max(m, n) * epsilon` times the largest.
+    /// Returns how many singular values stand clear of rounding, however many rows there are.
+    ///
+    /// They are above the largest times `epsilon` times the lesser of `max(m, n)` and `c * sqrt(min(m, n))`,
+    /// where `c` is 4 in single precision and 64 in double. For halves that factor is 1.
     fn matrix_rank() -> Array<i64> = svd::matrix_rank(a, None);
     /// Returns how many singular values are above `rtol` times the largest.
     fn matrix_rank_rtol(rtol: f64) -> Array<i64> = svd::matrix_rank(a, Some(rtol));

@@ -1,7 +1,7 @@
 //! The QR decomposition, and solving by it.
 
 use nd_index::internal::During;
-use nd_index::{Array, ArrayRef, Error, Float, Inexact, Result};
+use nd_index::{Array, ArrayRef, Error, Float, Inexact, Result, Zip};
 
 use super::batch::{Batch, clear, column_major, conj, rescale, scaled, zeros};
 use super::lu::solve_triangular;
@@ -27,7 +27,7 @@ impl<W: Inexact> Batch<W> {
         let (mut q, scale) = (zeros(size(&matrix).0, k)?, rescale(&mut matrix).recip());
         match matrix.is_empty() {
             true => q.diagonal_mut(0)?.fill(W::ONE),
-            false => self.engine.qr(&mut matrix, &mut q),
+            false => self.engine.qr(&mut matrix, &mut q)?,
         }
         let mut r = column_major(&matrix.slice_axis(..k, 0)?, move |z| scaled(z, scale))?;
         clear(&mut r, Triangle::Lower);
@@ -71,8 +71,8 @@ impl<T: Inexact> Qr<T> {
         };
         let solve = || {
             let sides = if b.rank() == 1 { b.expand_dims(1)? } else { b.view() };
-            let projected =
-                self.q.slice_axis(..n, -1)?.swap_axes(-2, -1)?.map(conj).matmul(&sides)?;
+            let transposed = self.q.slice_axis(..n, -1)?.swap_axes(-2, -1)?;
+            let projected = Zip::of("solve", transposed).checked_map(conj)?.matmul(&sides)?;
             let x = solve_triangular(&self.r.slice_axis(..n, -2)?, &projected, Triangle::Upper)?;
             if b.rank() == 1 { x.into_squeeze_axis(-1) } else { Ok(x) }
         };

@@ -145,7 +145,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns each element to the power `n`, by multiplying. Integers wrap.
+    /// Returns each element to the power `n`. Integers wrap.
     #[doc(alias = "power")]
     #[doc(alias = "cube")]
     fn pow(&self, n: u32) -> Array<T>
@@ -741,7 +741,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns each element times the normal distribution function of it. The error is a few ULP of `x`.
+    /// Returns each element times the normal distribution function of it.
     fn gelu(&self) -> Array<T>
     where
         T: Float;

@@ -2,7 +2,7 @@
 
 use nd_index::internal::greater;
 
-use super::erf::erf;
+use super::erf::weighted_tail;
 use super::exp::{exp, sigmoid};
 use super::log::ln_1p;
 use super::real::Real;
@@ -15,8 +15,7 @@ fn gate<T: Real>(x: T, share: T) -> T {
 
 #[inline(always)]
 pub(super) fn gelu<T: Real, const FUSED: bool>(x: T) -> T {
-    let half = T::from_f64(0.5);
-    gate(x, half + half * erf::<_, FUSED>(x * T::from_f64(std::f64::consts::FRAC_1_SQRT_2)))
+    greater(x, T::ZERO) - weighted_tail::<_, FUSED>(x)
 }
 
 #[inline(always)]

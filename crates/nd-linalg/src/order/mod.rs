@@ -13,6 +13,7 @@ use std::cmp::Ordering;
 use nd_index::internal::{is_nan, resolve_axis};
 use nd_index::{Array, ArrayRef, Float, Operand, Ordered, Position, Result};
 
+pub(crate) use self::search::between;
 pub use self::top::TopK;
 pub use self::unique::Unique;
 use crate::sealed::Sealed;
@@ -97,7 +98,7 @@ pub trait SortExt<T: Ordered>: Sealed {
     fn isin(&self, values: impl Operand<T>) -> Array<bool>;
 
     /// Returns the broken line through the points `(known, values)` at each element, and its first or
-    /// last value beyond them. It fails unless those are vectors of one length, and `known` has an
+    /// last value beyond them. Towards an infinite point the line is level. It fails unless those are vectors of one length, and `known` has an
     /// element and never falls.
     fn interp(&self, known: &ArrayRef<T>, values: &ArrayRef<T>) -> Result<Array<T>>
     where

@@ -1,6 +1,7 @@
 //! Sorting unsigned integers by their digits.
 
 use nd_index::internal::{split_mut, vectorized};
+use nd_index::scratch;
 
 use super::keys::Word;
 
@@ -78,7 +79,10 @@ pub(super) fn sort<W: Word>(words: &mut [W], spare: &mut Vec<W>, settled: u32) {
         return;
     }
     if spare.len() < words.len() {
-        *spare = vec![W::default(); words.len()];
+        let Ok(room) = scratch::filled("sort", words.len(), W::default()) else {
+            return words.sort_unstable();
+        };
+        *spare = room;
     }
     let (copy, mut ends) = (&mut spare[..words.len()], [0; 1 << DIGIT]);
     if words.len() > 2 * CHUNK {
@@ -105,7 +109,8 @@ pub(super) fn sort<W: Word>(words: &mut [W], spare: &mut Vec<W>, settled: u32) {
 /// both steps stay in cache and can be shared among threads.
 fn sort_in_chunks<W: Word>(words: &mut [W], copy: &mut [W], digit: Digit<W>, settled: u32) {
     let work = words.len().saturating_mul(PASS);
-    let mut chunks: Vec<_> = copy.chunks_mut(CHUNK).map(|chunk| (chunk, [0; 1 << DIGIT])).collect();
+    let chunks = copy.chunks_mut(CHUNK).map(|chunk| (chunk, [0; 1 << DIGIT]));
+    let Ok(mut chunks) = scratch::collect("sort", chunks) else { return words.sort_unstable() };
     split_mut(&mut chunks, 1, work, |numbers, chunks| {
         for ((to, ends), from) in chunks.iter_mut().zip(words.chunks(CHUNK).skip(numbers.start)) {
             digit.distribute(from, to, ends);

@@ -1,7 +1,7 @@
 //! Sorting lanes.
 
 use nd_index::internal::split_mut;
-use nd_index::{Array, ArrayRef, Ordered, Result};
+use nd_index::{Array, ArrayRef, Ordered, Result, scratch};
 
 use super::keys::{Word, decode, encode, is_wide, rank};
 use super::{quick, radix};
@@ -40,33 +40,42 @@ struct Words<W> {
 }
 
 impl<W: Sortable> Words<W> {
-    /// Makes a word of each of the `len` elements and its position, and sorts them.
+    /// Makes room for a lane of `len`.
+    fn resize(&mut self, len: usize) -> Result<()> {
+        if self.words.len() != len {
+            self.words = scratch::filled("sort", len, W::default())?;
+        }
+        Ok(())
+    }
+
+    /// Makes a word of each element and its position, and sorts them.
     fn sort<T: Ordered>(
         &mut self,
         lane: Group<'_, T>,
-        len: usize,
         settled: u32,
         word: impl Fn(usize, T) -> W + Sync,
     ) {
-        if self.words.len() != len {
-            self.words = vec![W::default(); len];
-        }
         lane.map_into(&mut self.words, word);
         W::sort(&mut self.words, &mut self.spare, settled);
     }
 
     /// Sorts `lane` into `out`, or else `out` in place.
     fn values<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, out: &mut [T]) {
-        self.sort(lane.unwrap_or(Group::Slice(out)), out.len(), 0, |_, x| encode(x));
+        if self.resize(out.len()).is_err() {
+            return sort_by_comparing::<T, W>(lane, out);
+        }
+        self.sort(lane.unwrap_or(Group::Slice(out)), 0, |_, x| encode(x));
         Group::Slice(&self.words).map_into(out, |_, word| decode(word));
     }
 
     /// Writes the positions that sort `lane`. Each is kept in the lower half of a word.
-    fn positions<T: Ordered>(&mut self, lane: Group<'_, T>, out: &mut [i64]) {
+    fn positions<T: Ordered>(&mut self, lane: Group<'_, T>, out: &mut [i64]) -> Result<()> {
+        self.resize(out.len())?;
         let word = |i, x| W::of(rank::<T, u128>(x) << (W::BITS / 2) | i as u128);
-        self.sort(lane, out.len(), W::BITS / 2, word);
+        self.sort(lane, W::BITS / 2, word);
         Group::Slice(&self.words)
             .map_into(out, |_, word| (word.bits() % (1 << (W::BITS / 2))) as i64);
+        Ok(())
     }
 }
 
@@ -82,12 +91,17 @@ impl Sorter {
             sort_by_counting(lane, out);
         } else if const { size_of::<T>() == 2 && T::DTYPE.is_float() } {
             // Decoding a key would quieten a signalling NaN.
-            lane.inspect(|lane| lane.map_into(out, |_, x| x));
-            out.sort_unstable_by_key(|&x| encode::<T, u32>(x));
+            sort_by_comparing::<T, u32>(lane, out);
         } else {
             self.0.values(lane, out);
         }
     }
+}
+
+/// Sorts with no memory but `out`.
+fn sort_by_comparing<T: Ordered, W: Word>(lane: Option<Group<'_, T>>, out: &mut [T]) {
+    lane.inspect(|lane| lane.for_each(|i, x| out[i] = x));
+    out.sort_unstable_by_key(|&x| encode::<T, W>(x));
 }
 
 /// Returns how many patterns of bits an element of one or two bytes can have.
@@ -137,7 +151,8 @@ pub(super) fn sorted<T: Ordered>(
 ) -> Result<Array<T>> {
     let lanes = (axis, array.shape()[axis]);
     map_lanes(operation, array, lanes, COST, |sorter: &mut Sorter, lane, out| {
-        sorter.sort(Some(lane), out)
+        sorter.sort(Some(lane), out);
+        Ok(())
     })
 }
 

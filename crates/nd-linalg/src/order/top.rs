@@ -1,7 +1,7 @@
 //! The greatest few of each lane.
 
 use nd_index::internal::vectorized;
-use nd_index::{Array, ArrayRef, Error, Ordered, Result};
+use nd_index::{Array, ArrayRef, Error, Ordered, Result, scratch};
 
 use super::keys::{Word, is_wide, rank};
 use crate::groups::{Group, map_lanes};
@@ -47,17 +47,20 @@ struct Room<W> {
 
 impl<W: Word> Room<W> {
     /// Writes the positions of the greatest of the `len` elements of `lane`.
-    fn find<T: Ordered>(&mut self, lane: Group<'_, T>, len: usize, out: &mut [i64]) {
+    fn find<T: Ordered>(&mut self, lane: Group<'_, T>, len: usize, out: &mut [i64]) -> Result<()> {
         /// How many keys are compared with the bar at once.
         const VECTOR: usize = 16;
         let (Self { keys, peaks, candidates }, k) = (self, out.len());
+        scratch::reserve("top_k", keys, len - keys.len())?;
         keys.resize(len, W::default());
         lane.map_into(keys, |_, x| rank(x));
 
         // Laid out as a table, each column has a greatest key. At least k keys reach the k-th
         // greatest of those, and usually few more do.
         peaks.clear();
-        peaks.resize((2 * k).next_multiple_of(2 * VECTOR), W::default());
+        let columns = (2 * k).next_multiple_of(2 * VECTOR);
+        scratch::reserve("top_k", peaks, columns)?;
+        peaks.resize(columns, W::default());
         vectorized(|| {
             for row in keys.chunks(peaks.len()) {
                 for (peaks, row) in
@@ -73,22 +76,24 @@ impl<W: Word> Room<W> {
         candidates.clear();
         let mut gather = |first: usize, keys: &[W]| {
             let reaching = (first..).zip(keys).filter(|(_, key)| **key >= bar);
-            candidates.extend(reaching.map(|(position, &key)| (!key, position)));
+            scratch::reserve("top_k", candidates, keys.len())
+                .map(|()| candidates.extend(reaching.map(|(position, &key)| (!key, position))))
         };
         let (vectors, tail) = keys.as_chunks::<VECTOR>();
         vectorized(|| {
             for (i, vector) in vectors.iter().enumerate() {
                 if vector.iter().fold(false, |any, &key| any | (key >= bar)) {
-                    gather(i * VECTOR, vector);
+                    gather(i * VECTOR, vector)?;
                 }
             }
-        });
-        gather(len - tail.len(), tail);
+            gather(len - tail.len(), tail)
+        })?;
         if candidates.len() > 2 * k {
             candidates.select_nth_unstable(k);
             candidates.truncate(k);
         }
         candidates.sort_unstable();
         out.iter_mut().zip(candidates).for_each(|(out, candidate)| *out = candidate.1 as i64);
+        Ok(())
     }
 }

@@ -6,6 +6,7 @@ use nd_index::internal::During;
 use nd_index::{Array, ArrayRef, ArrayView, AsArray, CowArray, Error, Number, Order, Result};
 
 use super::contract::contract;
+use super::pairing::Pairing;
 use super::subscripts::{Label, Subscripts};
 use crate::ReduceExt;
 
@@ -49,7 +50,7 @@ type Lengths = BTreeMap<Label, usize>;
 fn evaluate<T: Number>(subscripts: &str, operands: &[&ArrayRef<T>]) -> Result<Array<T>> {
     if const { super::is_half::<T>() } {
         let wide = operands.iter().map(|halves| super::as_f32("einsum", halves));
-        return einsum(subscripts, wide.collect::<Result<Vec<_>>>()?).map(Array::into_cast);
+        return einsum(subscripts, wide.collect::<Result<Vec<_>>>()?)?.try_into_cast();
     }
     let shapes: Vec<_> = operands.iter().map(|operand| operand.shape()).collect();
     let Subscripts { inputs, output } = Subscripts::parse(subscripts, &shapes)?;
@@ -65,21 +66,20 @@ fn evaluate<T: Number>(subscripts: &str, operands: &[&ArrayRef<T>]) -> Result<Ar
         .iter()
         .zip(inputs)
         .map(|(operand, labels)| Term::new(operand.view(), labels, &lengths));
-    let mut terms = terms.collect::<Result<Vec<_>>>()?;
+    let mut terms = terms.map(|term| term.map(Some)).collect::<Result<Vec<_>>>()?;
 
-    while let Some([i, j]) = best_pair(&terms, &output, &lengths) {
-        let (right, left) = (terms.remove(j), terms.remove(i));
-        let is_needed = |label: &Label| {
-            output.contains(label) || terms.iter().any(|term| term.labels.contains(label))
-        };
-        let left = left.summed(|label| is_needed(label) || right.labels.contains(label))?;
-        let right = right.summed(|label| is_needed(label) || left.labels.contains(label))?;
-        terms.push(left.times(&right, is_needed)?);
+    let labels = terms.iter().flatten().map(|term| term.labels.clone());
+    let mut pairing = Pairing::new(labels, &output, &lengths);
+    while let Some(pair) = pairing.pop() {
+        let [left, right] = pair.map(|term| terms[term].take().expect("each term is used once"));
+        let left = left.summed(|label| pairing.needs(label) || right.labels.contains(label))?;
+        let right = right.summed(|label| pairing.needs(label) || left.labels.contains(label))?;
+        let product = left.times(&right, |label| pairing.needs(label))?;
+        pairing.push(product.labels.clone());
+        terms.push(Some(product));
     }
-    let last = terms
-        .pop()
-        .expect("there is a term before any comma")
-        .summed(|label| output.contains(label))?;
+    let last = terms.pop().flatten().expect("there is a term before any comma");
+    let last = last.summed(|label| output.contains(label))?;
     let axes = last.axes(&output);
     match last.array.is_view() {
         true => last.array.permute(axes)?.copy_in("einsum", Order::C),
@@ -94,29 +94,6 @@ fn mismatch(label: Label, first: usize, second: usize) -> Error {
         &[second],
         format_args!("{label} has the lengths {first} and {second}"),
     )
-}
-
-/// Returns the two terms whose product saves the most memory, and of those takes the least work.
-/// Terms with no label in common go last.
-fn best_pair<T>(terms: &[Term<'_, T>], output: &[Label], lengths: &Lengths) -> Option<[usize; 2]> {
-    let mut uses = BTreeMap::<Label, usize>::new();
-    terms
-        .iter()
-        .flat_map(|term| &term.labels)
-        .chain(output)
-        .for_each(|&label| *uses.entry(label).or_default() += 1);
-    let cost = |&[i, j]: &[usize; 2]| {
-        let (a, b) = (&terms[i].labels, &terms[j].labels);
-        let union = || a.iter().chain(b.iter().filter(|label| !a.contains(label)));
-        let is_kept = |label: &&Label| {
-            uses[label] > usize::from(a.contains(label)) + usize::from(b.contains(label))
-        };
-        let count = |count: usize, label: &Label| count.saturating_mul(lengths[label]);
-        let growth = union().filter(is_kept).fold(1, count) as i128
-            - (terms[i].array.len() + terms[j].array.len()) as i128;
-        (union().count() == a.len() + b.len(), growth, union().fold(1, count))
-    };
-    (0..terms.len()).flat_map(|j| (0..j).map(move |i| [i, j])).min_by_key(cost)
 }
 
 impl<'a, T: Number> Term<'a, T> {
@@ -150,7 +127,7 @@ impl<'a, T: Number> Term<'a, T> {
             return Ok(self);
         }
         Ok(Self {
-            array: self.array.sum_axis(self.axes(&dropped))?.into_cast::<T>().into(),
+            array: self.array.sum_axis(self.axes(&dropped))?.try_into_cast::<T>()?.into(),
             labels,
         })
     }

@@ -2,8 +2,9 @@
 //! everything when there is no back end.
 
 use nd_index::internal::{merge_run, split_mut, vectorized};
-use nd_index::{ArrayRef, Number, Order, Zip};
+use nd_index::{ArrayRef, Number, Result, Zip};
 
+use super::pairwise::{by_halves, longest};
 use super::shares::{run, share};
 use super::tiles::Tiler;
 
@@ -11,23 +12,50 @@ use super::tiles::Tiler;
 const PANEL: (usize, usize) = (128, 512);
 /// With fewer columns than this, a row of the result is too short to be a vector.
 const NARROW: usize = 8;
+/// How many rows of the left operand are gathered at a time, where the inner axis is divided.
+const BAND: usize = 48;
 /// How many rows of the result are built up in registers at a time.
 pub(super) const ROWS: usize = 4;
+/// How many partial sums each row has, in a product with a vector.
+const LANES: usize = 16;
 
 /// Writes the product of two matrices over the zeros of `out`, which is row-major. No length is 0.
-pub(super) fn product<T: Number>(out: &mut [T], left: &ArrayRef<T>, right: &ArrayRef<T>) {
+pub(super) fn product<T: Number>(
+    out: &mut [T],
+    left: &ArrayRef<T>,
+    right: &ArrayRef<T>,
+) -> Result<()> {
     let (m, k, n) = (left.shape()[0], right.shape()[0], right.shape()[1]);
     if n < NARROW && k > 8 * NARROW {
         return add_dot_products(out, left, right, out.len().saturating_mul(k));
     }
-    let (left, right) = (left.to_contiguous(Order::C), right.to_contiguous(Order::C));
+    let left = left.row_major_in("matmul")?;
+    let right = right.row_major_in("matmul")?;
     let (left, right) = left.as_slice().zip(right.as_slice()).expect("they are contiguous");
+    let band = |out: &mut [T], left: &[T]| {
+        let rows = out.len() / n;
+        // A part of the inner axis is a matrix of its own only once it is gathered from each row.
+        let halves = by_halves(out.len(), k, longest(rows, n), |out, steps| {
+            let right = &right[steps.start * n..steps.end * n];
+            for (out, rows) in out.chunks_mut(BAND * n).zip(left.chunks(BAND * k)) {
+                let left: Vec<T> =
+                    rows.chunks(k).flat_map(|row| &row[steps.clone()]).copied().collect();
+                products(out, &left, right, [out.len() / n, steps.len(), n]);
+            }
+        });
+        match halves {
+            Some(sums) => out.copy_from_slice(&sums),
+            None => products(out, left, right, [rows, k, n]),
+        }
+    };
     let rows = share(m, [m, k, n]);
     if rows >= m {
-        return products(out, left, right, [m, k, n]);
+        band(out, left);
+    } else {
+        let mut parts: Vec<_> = out.chunks_mut(rows * n).zip(left.chunks(rows * k)).collect();
+        run(&mut parts, [m, k, n], |(out, left)| band(out, left));
     }
-    let mut parts: Vec<_> = out.chunks_mut(rows * n).zip(left.chunks(rows * k)).collect();
-    run(&mut parts, |(out, left)| products(out, left, right, [out.len() / n, k, n]));
+    Ok(())
 }
 
 /// Writes the product of each `m` by `k` matrix of `left` and `k` by `n` matrix of `right` over the
@@ -93,7 +121,6 @@ impl<T: Number> Panel<'_, T> {
         let mut scales = [&self.left[..0]; R];
         for i in 0..R {
             scales[i] = &self.left[(row + i) * k + first..][..end - first];
-            tile[i].copy_from_slice(&out[(row + i) * n + col..][..C]);
         }
         #[allow(clippy::needless_range_loop, reason = "it indexes each row of `scales`")]
         for step in 0..end - first {
@@ -105,21 +132,33 @@ impl<T: Number> Panel<'_, T> {
             }
         }
         for (i, sums) in tile.iter().enumerate() {
-            out[(row + i) * n + col..][..C].copy_from_slice(sums);
+            let out = &mut out[(row + i) * n + col..][..C];
+            out.iter_mut().zip(sums).for_each(|(out, &sum)| *out = out.plus(sum));
         }
         C
     }
 }
 
-/// Sets `out` to the row-major `matrix` times `vector`. Memory is the limit here, and several rows at
-/// a time keep more of it at work.
+/// Sets `out` to the row-major `matrix` times `vector`.
 pub(super) fn matrix_vector<T: Number>(out: &mut [T], matrix: &[T], vector: &[T]) {
-    const LANES: usize = 16;
-    let (k, (whole, tail)) = (vector.len(), vector.as_chunks::<LANES>());
+    let k = vector.len();
+    let part = |out: &mut [T], steps: std::ops::Range<usize>| {
+        dot_rows(out, &matrix[steps.start..], k, &vector[steps]);
+    };
+    match by_halves(out.len(), k, 256 * LANES, part) {
+        Some(sums) => out.copy_from_slice(&sums),
+        None => part(out, 0..k),
+    }
+}
+
+/// Sets `out` to the start of each row of `matrix` times `vector`. The rows start `k` apart. Memory is
+/// the limit here, and several rows at a time keep more of it at work.
+fn dot_rows<T: Number>(out: &mut [T], matrix: &[T], k: usize, vector: &[T]) {
+    let (whole, tail) = vector.as_chunks::<LANES>();
     for (out, matrix) in out.chunks_mut(ROWS).zip(matrix.chunks(ROWS * k)) {
         // A short last group repeats its last row.
-        let rows =
-            [0, 1, 2, 3].map(|i| matrix[i.min(out.len() - 1) * k..][..k].as_chunks::<LANES>());
+        let rows = [0, 1, 2, 3]
+            .map(|i| matrix[i.min(out.len() - 1) * k..][..vector.len()].as_chunks::<LANES>());
         let sums = vectorized(move || {
             let mut sums = [[T::ZERO; LANES]; ROWS];
             let quads = rows[0].0.iter().zip(rows[1].0).zip(rows[2].0.iter().zip(rows[3].0));
@@ -138,8 +177,19 @@ pub(super) fn matrix_vector<T: Number>(out: &mut [T], matrix: &[T], vector: &[T]
     }
 }
 
-/// Adds to `out` the start of each row of `matrix`, times its element of `vector`. The rows start `n` apart.
+/// Writes the start of each row of `matrix`, times its element of `vector`, over the zeros of `out`.
+/// The rows start `n` apart.
 pub(super) fn vector_matrix<T: Number>(out: &mut [T], vector: &[T], matrix: &[T], n: usize) {
+    let part = |out: &mut [T], steps: std::ops::Range<usize>| {
+        add_rows(out, &vector[steps.clone()], &matrix[steps.start * n..], n);
+    };
+    match by_halves(out.len(), vector.len(), 256 * ROWS, part) {
+        Some(sums) => out.copy_from_slice(&sums),
+        None => part(out, 0..vector.len()),
+    }
+}
+
+fn add_rows<T: Number>(out: &mut [T], vector: &[T], matrix: &[T], n: usize) {
     let ((groups, rest), len) = (vector.as_chunks::<ROWS>(), out.len());
     let row = move |i: usize| &matrix[i * n..][..len];
     vectorized(move || {
@@ -162,11 +212,15 @@ fn add_dot_products<T: Number>(
     left: &ArrayRef<T>,
     right: &ArrayRef<T>,
     work: usize,
-) {
+) -> Result<()> {
     // A copy is repaid only by several rows.
-    let right =
-        if left.shape()[0] > 1 { right.to_contiguous(Order::F) } else { right.view().into() };
-    let (rows, columns) = (left.rows(), right.columns());
+    let transposed = right.t();
+    let right = if left.shape()[0] > 1 {
+        transposed.row_major_in("matmul")?
+    } else {
+        transposed.view().into()
+    };
+    let (rows, columns) = (left.rows(), right.rows());
     let (rows, columns) = rows.ok().zip(columns.ok()).expect("they are matrices");
     split_mut(out, columns.len(), work, |numbers, out| {
         for (out, row) in out.chunks_exact_mut(columns.len()).zip(rows.clone().skip(numbers.start))
@@ -177,4 +231,5 @@ fn add_dot_products<T: Number>(
             }
         }
     });
+    Ok(())
 }

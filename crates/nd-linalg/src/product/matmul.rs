@@ -1,5 +1,7 @@
 //! NumPy's rules for `@`: vectors and broadcast batches.
 
+use std::sync::OnceLock;
+
 use nd_index::internal::{During, broadcast_shapes, split_mut, thread_count};
 use nd_index::{Array, ArrayRef, ArrayView, Dims, Error, NewAxis, Number, Result, Zip, s};
 
@@ -59,7 +61,7 @@ impl<'a, T: Number> Product<'a, T> {
     /// Returns the product as a new array.
     pub(super) fn evaluate(&self) -> Result<Array<T>> {
         if const { super::is_half::<T>() } {
-            return Ok(self.evaluate_as_f32()?.cast());
+            return self.evaluate_as_f32()?.try_cast().during(self.operation);
         }
         let mut product = Array::try_zeros(&self.shape).during(self.operation)?;
         if !product.is_empty()
@@ -130,6 +132,7 @@ impl<'a, T: Number> Product<'a, T> {
                 let mut out = nd_index::ArrayViewMut::from_slice([m, n], out)
                     .expect("the shapes were checked");
                 engine.gemm(alpha, a, b, accumulates, &mut out);
+                Ok(())
             })?;
         } else {
             let shape: Dims =
@@ -154,22 +157,24 @@ impl<'a, T: Number> Product<'a, T> {
         &self,
         out: &mut [T],
         may_share: bool,
-        f: impl Fn(&mut [T], &ArrayRef<T>, &ArrayRef<T>) + Sync,
+        f: impl Fn(&mut [T], &ArrayRef<T>, &ArrayRef<T>) -> Result<()> + Sync,
     ) -> Result<()> {
         if self.left.rank() == 2 {
-            f(out, &self.left, &self.right);
-            return Ok(());
+            return f(out, &self.left, &self.right).during(self.operation);
         }
         let (lefts, rights, [m, _, n]) =
             (self.left.tensors_along([-2, -1])?, self.right.tensors_along([-2, -1])?, self.lengths);
         // A short batch leaves the threads to each product.
         let shares = may_share && lefts.len() >= 2 * thread_count();
         let work = if shares { lefts.len().saturating_mul(self.work() / 8 + 500) } else { 0 };
+        let failure = OnceLock::new();
         split_mut(out, m * n, work, |numbers, out| {
             let pairs = lefts.clone().skip(numbers.start).zip(rights.clone().skip(numbers.start));
-            out.chunks_exact_mut(m * n).zip(pairs).for_each(|(out, (a, b))| f(out, &a, &b));
+            let done =
+                out.chunks_exact_mut(m * n).zip(pairs).try_for_each(|(out, (a, b))| f(out, &a, &b));
+            _ = done.map_err(|error| failure.set(error));
         });
-        Ok(())
+        failure.into_inner().map_or(Ok(()), Err).during(self.operation)
     }
 }
 

@@ -5,6 +5,8 @@ mod direct;
 mod einsum;
 mod loops;
 mod matmul;
+mod pairing;
+pub(crate) mod pairwise;
 pub(crate) mod shares;
 mod subscripts;
 #[allow(unsafe_code)]
@@ -194,7 +196,10 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
 
     fn cross(&self, right: &Self) -> Result<Array<T>> {
         if const { is_half::<T>() } {
-            return as_f32("cross", self)?.cross(&*as_f32("cross", right)?).map(Array::into_cast);
+            return as_f32("cross", self)?
+                .cross(&*as_f32("cross", right)?)?
+                .try_into_cast()
+                .during("cross");
         }
         let (a, b) = (self.shape(), right.shape());
         if a.last() != Some(&3) || b.last() != Some(&3) {
@@ -233,21 +238,31 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
 
     fn matrix_power(&self, n: i32) -> Result<Array<T>> {
         if const { is_half::<T>() } {
-            return as_f32("matrix_power", self)?.matrix_power(n).map(Array::into_cast);
+            return as_f32("matrix_power", self)?
+                .matrix_power(n)?
+                .try_into_cast()
+                .during("matrix_power");
         }
-        let side = check_square("matrix_power", self.shape())?;
+        check_square("matrix_power", self.shape())?;
         let mut base = if n < 0 { inverse(self) } else { self.copy_in("matrix_power", Order::C) }
             .during("matrix_power")?;
         let (mut rest, mut power) = (n.unsigned_abs(), None::<Array<T>>);
         while rest > 1 {
             if rest & 1 == 1 {
-                power = Some(power.map_or_else(|| Ok(base.clone()), |power| power.matmul(&base))?);
+                power = Some(power.map_or_else(
+                    || base.copy_in("matrix_power", Order::C),
+                    |power| power.matmul(&base),
+                )?);
             }
             (base, rest) = (base.matmul(&base)?, rest >> 1);
         }
         match power {
             Some(power) => power.matmul(&base),
-            None if n == 0 && !base.is_empty() => base.assign(Array::eye(side)).map(|()| base),
+            None if n == 0 && !base.is_empty() => {
+                base.fill(T::ZERO);
+                base.diagonal_mut(0)?.fill(T::ONE);
+                Ok(base)
+            }
             None => Ok(base),
         }
     }

@@ -15,7 +15,9 @@ pub(crate) fn share(len: usize, lengths: [usize; 3]) -> usize {
     }
 }
 
-/// Calls `f` on each part, each with a thread of its own.
-pub(crate) fn run<P: Send>(parts: &mut [P], f: impl Fn(&mut P) + Sync) {
-    split_mut(parts, 1, usize::MAX, |_, parts| parts.iter_mut().for_each(&f));
+/// Calls `f` on each part of a product of these lengths, each with a thread of its own.
+pub(crate) fn run<P: Send>(parts: &mut [P], lengths: [usize; 3], f: impl Fn(&mut P) + Sync) {
+    // Two multiplications take about as long as an addition that loads and stores.
+    let work = lengths.into_iter().fold(1, usize::saturating_mul) / 2;
+    split_mut(parts, 1, work, |_, parts| parts.iter_mut().for_each(&f));
 }

@@ -40,7 +40,7 @@ pub(super) fn max<T: Ordered>(array: &ArrayRef<T>) -> Result<T> {
 pub(super) fn min_axis<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
     check_not_empty("min_axis", array.shape(), axes)?;
     if const { is_half::<T>() } {
-        return reduce_widened(array, f32::HIGHEST, lesser, axes).map(Array::into_cast);
+        return reduce_widened(array, f32::HIGHEST, lesser, axes)?.try_into_cast();
     }
     array.reduce_axis(T::HIGHEST, lesser, axes)
 }
@@ -48,7 +48,7 @@ pub(super) fn min_axis<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result
 pub(super) fn max_axis<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
     check_not_empty("max_axis", array.shape(), axes)?;
     if const { is_half::<T>() } {
-        return reduce_widened(array, f32::LOWEST, greater, axes).map(Array::into_cast);
+        return reduce_widened(array, f32::LOWEST, greater, axes)?.try_into_cast();
     }
     array.reduce_axis(T::LOWEST, greater, axes)
 }

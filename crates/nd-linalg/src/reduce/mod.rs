@@ -5,6 +5,7 @@ mod extremes;
 mod moments;
 pub(crate) mod norms;
 mod positions;
+mod products;
 mod quantiles;
 mod sums;
 
@@ -151,20 +152,22 @@ reductions! {
     #[doc(alias = "sumNumber")]
     fn sum, sum_axis() -> Plain<T::Sum> = once sums::sum_axis, whole generic sums::sum;
 
-    /// Returns the product, which is 1 for no elements. Types widen as for [`sum`](Self::sum).
+    /// Returns the product, which is 1 for no elements. Types widen as for [`sum`](Self::sum), and
+    /// floats are multiplied in double precision.
     #[doc(alias("product", "prodNumber"))]
-    fn prod, prod_axis() -> Plain<T::Sum> = generic sums::prod;
+    fn prod, prod_axis() -> Plain<T::Sum> = generic products::prod;
 
     /// Returns the mean, which is NaN for no elements.
     #[doc(alias("meanNumber", "average"))]
     fn mean, mean_axis() -> Plain<T::Mean> = once moments::mean_axis, whole once moments::mean;
 
-    /// Returns the variance, from two passes. It is NaN or infinite unless there are more than
-    /// `ddof` elements.
+    /// Returns the variance, which is exactly 0 for a constant. It is NaN or infinite unless there
+    /// are more than `ddof` elements.
     #[doc(alias = "varNumber")]
     fn var, var_axis(ddof: Ddof) -> Plain<T::Norm> = once moments::var_axis, whole once moments::var;
 
-    /// Returns the standard deviation: the square root of [`var`](Self::var).
+    /// Returns the standard deviation: the square root of [`var`](Self::var), even if that is out
+    /// of range.
     #[doc(alias = "stdNumber")]
     fn std, std_axis(ddof: Ddof) -> Plain<T::Norm> = once moments::std_axis, whole once moments::std;
 
@@ -223,7 +226,7 @@ reductions! {
     fn nansum, nansum_axis() -> Plain<T> where Float = generic sums::nansum;
 
     /// Returns the [`prod`](Self::prod) of the elements that are not NaN.
-    fn nanprod, nanprod_axis() -> Plain<T> where Float = generic sums::nanprod;
+    fn nanprod, nanprod_axis() -> Plain<T> where Float = generic products::nanprod;
 
     /// Returns the [`mean`](Self::mean) of the elements that are not NaN.
     fn nanmean, nanmean_axis() -> Plain<T> where Float = generic moments::nanmean;

@@ -1,20 +1,20 @@
 //! Norms, and other sums that must be scaled to stay in range.
 
 use nd_index::internal::{AxisSet, greater, or_panic, reduce_widened};
-use nd_index::{Array, ArrayRef, Element, Float, Number, Result, Zip};
+use nd_index::{Array, ArrayRef, Element, Float, Result, Zip};
 
-use crate::elementwise::magnitude;
+use crate::elementwise::{fmax, magnitude};
 use crate::math;
-use crate::wide::{Wide, WideNorm, scaled_square, square};
+use crate::wide::{Wide, WideNorm, difference, larger_part, scaled_square, square};
 
 pub(super) fn l1<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
-    Ok(Zip::of("norm_l1", array).sum_axis(magnitude::<T, WideNorm<T>>, axes)?.into_cast())
+    Zip::of("norm_l1", array).sum_axis(magnitude::<T, WideNorm<T>>, axes)?.try_into_cast()
 }
 
 pub(super) fn max<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
-    Ok(Zip::of("norm_max", array)
+    Zip::of("norm_max", array)
         .reduce_axis(WideNorm::<T>::ZERO, magnitude, greater, axes)?
-        .into_cast())
+        .try_into_cast()
 }
 
 /// Tells whether a plain sum of squares is right: finite, and far above any term that underflowed.
@@ -33,20 +33,23 @@ pub(crate) fn scale_for<W: Float>(largest: W) -> W {
     W::from_f64(libm::scalbn(1.0, -libm::ilogb(largest.to_f64()).clamp(-limit, limit)))
 }
 
+/// Returns the [`scale_for`] the largest part of any element over `axes`, which are kept.
+pub(crate) fn scales<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<WideNorm<T>>> {
+    let mut scales =
+        Zip::of("scale", array).reduce_axis(Element::ZERO, larger_part, fmax, axes.kept())?;
+    scales.map_inplace(scale_for);
+    Ok(scales)
+}
+
 /// Returns the Euclidean norms of `a - b` over `axes`.
 pub(crate) fn euclidean<T: Element>(
     a: &ArrayRef<T>,
     b: &ArrayRef<T>,
     axes: AxisSet,
 ) -> Result<Array<WideNorm<T>>> {
-    let squares =
-        Zip::new((a, b))?.sum_axis(|(x, y)| square::<_, WideNorm<T>>(difference(x, y)), axes)?;
+    let squares = Zip::new((a, b))?
+        .sum_axis(|(x, y)| square::<Wide<T>, WideNorm<T>>(difference(x, y)), axes)?;
     roots(squares).map_or_else(|| scaled_euclidean(a, b, axes), Ok)
-}
-
-#[inline(always)]
-fn difference<T: Element>(x: T, y: T) -> Wide<T> {
-    x.cast::<Wide<T>>().minus(y.cast())
 }
 
 /// Returns the roots of plain sums of squares, if all are sound.
@@ -63,11 +66,11 @@ fn scaled_euclidean<T: Element>(
     b: &ArrayRef<T>,
     axes: AxisSet,
 ) -> Result<Array<WideNorm<T>>> {
-    let size = |(x, y)| magnitude::<_, WideNorm<T>>(difference(x, y));
-    let scales =
-        Zip::new((a, b))?.reduce_axis(Element::ZERO, size, greater, axes.kept())?.map(scale_for);
+    let size = |(x, y)| larger_part::<Wide<T>, WideNorm<T>>(difference(x, y));
+    let mut scales = Zip::new((a, b))?.reduce_axis(Element::ZERO, size, greater, axes.kept())?;
+    scales.map_inplace(scale_for);
     let mut squares = Zip::new((a, b, &*scales))?
-        .sum_axis(|(x, y, scale)| scaled_square(difference(x, y), scale), axes)?;
+        .sum_axis(|(x, y, scale)| scaled_square::<Wide<T>, _>(difference(x, y), scale), axes)?;
     let scales = scales.into_reshape(squares.shape())?;
     Zip::new((&mut squares, &scales))?
         .for_each(|(squares, scale)| *squares = squares.sqrt() / scale);
@@ -76,11 +79,11 @@ fn scaled_euclidean<T: Element>(
 
 pub(super) fn l2_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
     let squares = Zip::of("norm_l2", array).sum_axis(square::<T, WideNorm<T>>, axes)?;
-    roots(squares).map_or_else(|| scaled_l2(array, axes), |norms| Ok(norms.into_cast()))
+    roots(squares).map_or_else(|| scaled_l2(array, axes), Array::try_into_cast)
 }
 
 fn scaled_l2<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
-    scaled_euclidean(array, &Array::scalar(T::ZERO), axes).map(Array::into_cast)
+    scaled_euclidean(array, &Array::scalar(T::ZERO), axes)?.try_into_cast()
 }
 
 pub(super) fn l2<T: Element>(array: &ArrayRef<T>) -> T::Norm {
@@ -95,21 +98,28 @@ pub(crate) fn peaks<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Arra
     reduce_widened(array, T::Wide::NEG_INFINITY, greater, axes.kept())
 }
 
-/// Returns `ln(sum(exp(x - peak)))` over `axes`.
+/// Returns `ln(sum(exp(x - peak)))` over `axes`. The terms that are 1 are counted apart, since the
+/// others may be too small to add to them.
 pub(crate) fn ln_sums<T: Float>(
     array: &ArrayRef<T>,
     peaks: &ArrayRef<T::Wide>,
     axes: AxisSet,
 ) -> Result<Array<T::Wide>> {
-    let term = |(x, peak): (T, T::Wide)| math::exp(x.cast::<T::Wide>() - peak);
-    let mut sums = Zip::new((array, peaks))?.with_cost(4).sum_axis(term, axes)?;
-    sums.map_inplace(math::ln);
-    Ok(sums)
+    let zero = T::Wide::ZERO;
+    let term = move |(x, peak): (T, T::Wide)| {
+        let gap = x.cast::<T::Wide>() - peak;
+        let term = math::exp(gap);
+        [if gap == zero { zero } else { term }, (gap == zero).cast()]
+    };
+    let add = |a: [T::Wide; 2], b: [T::Wide; 2]| [a[0] + b[0], a[1] + b[1]];
+    let sums = Zip::new((array, peaks))?.with_cost(4).reduce_axis([zero; 2], term, add, axes)?;
+    Zip::of("logsumexp", &sums)
+        .checked_map(|[rest, ones]| math::ln_1p(rest + (ones - T::Wide::ONE)))
 }
 
 pub(super) fn logsumexp<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
     let mut peaks = peaks(array, axes)?;
     peaks.map_inplace(|peak| if peak.is_finite() { peak } else { Element::ZERO });
     let logs = ln_sums(array, &peaks, axes)?;
-    Ok((peaks.into_reshape(logs.shape())? + logs).into_cast())
+    (peaks.into_reshape(logs.shape())? + logs).try_into_cast()
 }

@@ -51,16 +51,20 @@ fn positions<T: Ordered, const SKIPS_NAN: bool>(
         let bests = array.reduce_axis(identity, &pick, axes.kept())?;
         return search_together::<T, SKIPS_NAN>(array, &bests, axes);
     }
-    reduce_groups(array, axes, 2, |(), group| match group {
-        Group::Slice(elements) => {
-            let (best, mut found) = (ArrayView::from(elements).reduce(identity, &pick), [0]);
-            search::<T, SKIPS_NAN>(elements, len, &[best], &mut found);
-            found[0]
-        }
-        Group::Strided(view) => {
-            let best = view.iter().copied().fold(identity, &pick);
-            view.iter().position(|&x| is_best::<T, SKIPS_NAN>(x, best)).map_or(-1, |at| at as i64)
-        }
+    reduce_groups(array, axes, 2, |(), group| {
+        Ok(match group {
+            Group::Slice(elements) => {
+                let (best, mut found) = (ArrayView::from(elements).reduce(identity, &pick), [0]);
+                search::<T, SKIPS_NAN>(elements, len, &[best], &mut found);
+                found[0]
+            }
+            Group::Strided(view) => {
+                let best = view.iter().copied().fold(identity, &pick);
+                view.iter()
+                    .position(|&x| is_best::<T, SKIPS_NAN>(x, best))
+                    .map_or(-1, |at| at as i64)
+            }
+        })
     })
 }
 

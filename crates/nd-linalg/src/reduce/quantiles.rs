@@ -1,11 +1,12 @@
 //! Medians and other quantiles.
 
 use nd_index::internal::{AxisSet, is_nan, lesser};
-use nd_index::{Array, ArrayRef, Error, Float, Ordered, Result};
+use nd_index::{Array, ArrayRef, Error, Float, Ordered, Result, scratch};
 
 use super::extremes::check_not_empty;
 use crate::groups::reduce_groups;
-use crate::order::compare;
+use crate::order::{between, compare};
+use crate::wide::{exact, is_long_integer};
 
 /// A share of the elements, from 0 to 1, and the rule for a value that falls between two of them.
 ///
@@ -40,18 +41,19 @@ fn select<T: Ordered>(numbers: &mut [T], quantile: Quantile) -> f64 {
         Quantile::Linear(q) => q * last,
         Quantile::Weibull(q) => (q * (last + 2.0) - 1.0).clamp(0.0, last),
     };
-    let (_, low, above) = numbers.select_nth_unstable_by(place as usize, compare);
-    let (low, weight) = (low.cast::<f64>(), place.fract());
+    let (_, &mut low, above) = numbers.select_nth_unstable_by(place as usize, compare);
+    let weight = place.fract();
     if weight == 0.0 {
-        return low;
+        return low.cast();
     }
-    let high = above.iter().copied().fold(T::HIGHEST, lesser).cast::<f64>();
-    match high - low {
-        // Starting from the nearer end keeps the result between the two.
-        gap if gap.is_finite() && weight < 0.5 => low + gap * weight,
-        gap if gap.is_finite() => high - gap * (1.0 - weight),
-        _ => low * (1.0 - weight) + high * weight,
+    let high = above.iter().copied().fold(T::HIGHEST, lesser);
+    if const { is_long_integer::<T>() } {
+        // In fixed point, with 64 bits after it, nothing is rounded before the sum.
+        const ONE: f64 = (1_u128 << 64) as f64;
+        let step = exact(high).abs_diff(exact(low)) * (weight * ONE) as u128;
+        return (exact(low) + (step >> 64) as i128) as f64 + step as u64 as f64 / ONE;
     }
+    between([low.cast(), high.cast()], [1.0 - weight, weight])
 }
 
 fn quantiles<T: Ordered>(
@@ -66,16 +68,12 @@ fn quantiles<T: Ordered>(
     }
     check_not_empty("quantile", array.shape(), axes)?;
     let len = axes.count(array.shape());
-    // A broadcast view may be too large to gather.
-    Vec::<T>::new()
-        .try_reserve_exact(len)
-        .map_err(|_| Error::too_large("quantile", array.shape()))?;
     reduce_groups(array, axes, 30, |numbers: &mut Vec<T>, group| {
         numbers.clear();
-        numbers.reserve_exact(len);
+        scratch::reserve("quantile", numbers, len)?;
         group.for_each(|_, x| numbers.extend((!is_nan(x)).then_some(x)));
         let is_defined = if skips_nan { !numbers.is_empty() } else { numbers.len() == len };
-        T::Norm::from_f64(if is_defined { select(numbers, quantile) } else { f64::NAN })
+        Ok(T::Norm::from_f64(if is_defined { select(numbers, quantile) } else { f64::NAN }))
     })
 }
 

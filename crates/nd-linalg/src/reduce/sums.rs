@@ -1,4 +1,4 @@
-//! Sums, products and counts.
+//! Sums and counts.
 
 use std::ops::{BitAnd, BitOr};
 
@@ -54,24 +54,7 @@ pub(super) fn sum<T: Element>(array: &ArrayRef<T>) -> T::Sum {
 }
 
 pub(super) fn sum_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Sum>> {
-    Ok(total_axis::<T, T::Accumulator>(array, axes)?.into_cast())
-}
-
-fn product<T: Element>(
-    array: &ArrayRef<T>,
-    factor: impl Fn(T) -> T + Sync,
-    axes: AxisSet,
-) -> Result<Array<T::Sum>> {
-    let widened = |x| factor(x).cast::<T::Accumulator>();
-    Ok(Zip::of("prod", array).reduce_axis(Element::ONE, widened, Number::times, axes)?.into_cast())
-}
-
-pub(super) fn prod<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Sum>> {
-    product(array, |x| x, axes)
-}
-
-pub(super) fn nanprod<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
-    product(array, |x| if x.is_nan() { T::ONE } else { x }, axes)
+    total_axis::<T, T::Accumulator>(array, axes)?.try_into_cast()
 }
 
 pub(super) fn nansum<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {

@@ -2,7 +2,9 @@
 
 mod softmax;
 
-use nd_index::internal::{AxisSet, During, build_by_writing, resolve_axis, split_mut, vectorized};
+use nd_index::internal::{
+    AxisSet, During, build_by_writing, build_in_chunks, resolve_axis, vectorized,
+};
 use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Position, Result, Zip};
 
 use self::softmax::{log_share, normalisers, softmax, softmax_inplace};
@@ -26,10 +28,10 @@ use crate::sealed::Sealed;
 /// Each fails when the axis does not exist.
 #[allow(clippy::missing_errors_doc)]
 pub trait ScanExt<T: Element>: Sealed {
-    /// Returns the running sums, added in order. Types widen as for `sum`.
+    /// Returns the running sums. Types widen as for `sum`, and floats are added in double precision.
     fn cumsum(&self, axis: impl Position) -> Result<Array<T::Sum>>;
 
-    /// Returns the running products. Types widen as for `sum`.
+    /// Returns the running products, with the types of [`cumsum`](Self::cumsum).
     fn cumprod(&self, axis: impl Position) -> Result<Array<T::Sum>>;
 
     /// Returns each element less the one before it, `n` times over. The axis gets `n` shorter, down
@@ -129,16 +131,22 @@ fn scan<T: Element>(
     operation: &'static str,
     array: &ArrayRef<T>,
     axis: usize,
-    f: impl Fn(T::Accumulator, T::Accumulator) -> T::Accumulator + Sync,
+    f: impl Fn(T::Total, T::Total) -> T::Total + Sync,
 ) -> Result<Array<T::Sum>> {
-    let (len, inner) = (array.shape()[axis], array.shape()[axis + 1..].iter().product::<usize>());
-    if let (1, 1..) = (inner, len) {
-        let rows = array.row_major_in(operation)?;
-        let elements = rows.as_slice().expect("it is row-major");
+    /// How many running totals are kept at a time, across a later axis.
+    const STRIP: usize = 1024;
+    if array.is_empty() {
+        return Array::try_zeros(array.shape()).during(operation);
+    }
+    let len = array.shape()[axis];
+    let inner = array.shape()[axis + 1..].iter().product::<usize>();
+    let rows = array.row_major_in(operation)?;
+    let elements = rows.as_slice().expect("it is row-major");
+    if inner == 1 {
         let work = elements.len().saturating_mul(4);
         return build_by_writing(operation, array.shape(), (len, work), &|lanes, out| {
             for lane in elements[lanes.start * len..lanes.end * len].chunks_exact(len) {
-                let mut total = lane[0].cast::<T::Accumulator>();
+                let mut total = lane[0].cast::<T::Total>();
                 out.write(&[total], Element::cast);
                 out.write(&lane[1..], |x| {
                     total = f(total, x.cast());
@@ -147,22 +155,25 @@ fn scan<T: Element>(
             }
         });
     }
-    // Across a later axis, whole rows are combined at once.
-    let mut totals = Zip::of(operation, array).map_positions(|_, x| x.cast::<T::Accumulator>())?;
-    split_mut(
-        totals.as_mut_slice().expect("a new array is row-major"),
-        len * inner,
-        array.len(),
-        |_, slabs| {
-            vectorized(|| {
-                for slab in slabs.chunks_exact_mut(len * inner) {
-                    slab.chunks_exact_mut(inner).reduce(|above, row| {
-                        row.iter_mut().zip(above).for_each(|(x, total)| *x = f(*total, *x));
-                        row
-                    });
+    // Across a later axis, a strip of each row is combined at once.
+    let slab = len * inner;
+    build_in_chunks(operation, array.shape(), (slab, elements.len()), &|slabs, out| {
+        let mut totals = [T::Total::ZERO; STRIP];
+        let slabs =
+            out.chunks_exact_mut(slab).zip(elements[slabs.start * slab..].chunks_exact(slab));
+        vectorized(|| {
+            for (out, elements) in slabs {
+                for first in (0..inner).step_by(STRIP) {
+                    let totals = &mut totals[..STRIP.min(inner - first)];
+                    for start in (first..slab).step_by(inner) {
+                        let strip = out[start..].iter_mut().zip(&elements[start..]);
+                        for (total, (out, x)) in totals.iter_mut().zip(strip) {
+                            *total = if start == first { x.cast() } else { f(*total, x.cast()) };
+                            *out = total.cast();
+                        }
+                    }
                 }
-            });
-        },
-    );
-    Ok(totals.into_cast())
+            }
+        });
+    })
 }

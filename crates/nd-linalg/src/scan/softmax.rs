@@ -71,7 +71,7 @@ pub(super) fn softmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Ar
         Zip::named("softmax", (array, peaks(array, axes).during("softmax")?))?.with_cost(4);
     let mut terms = shifted.map_positions(|_, (x, peak)| math::exp(x.cast::<T::Wide>() - peak))?;
     normalise(&mut terms, axes)?;
-    Ok(terms.into_cast())
+    terms.try_into_cast().during("softmax")
 }
 
 pub(super) fn softmax_inplace<T: Float>(array: &mut ArrayRef<T>, axes: AxisSet) -> Result<()> {

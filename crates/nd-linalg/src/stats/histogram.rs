@@ -1,15 +1,17 @@
 //! Counting elements by value.
 
 use nd_index::internal::During;
-use nd_index::{Array, ArrayRef, Error, Integer, Ordered, Result};
+use nd_index::{Array, ArrayRef, Element, Error, Integer, Ordered, Result, Zip, scratch};
 
 use crate::ReduceExt;
+use crate::wide::{exact, is_long_integer};
 
 /// The bins of a [`histogram`](super::StatsExt::histogram).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Bins {
-    /// This many equal bins, from the least element to the greatest. A plain number converts to it.
+    /// This many equal bins, from the least element to the greatest, NaN aside. A plain number
+    /// converts to it.
     Count(usize),
     /// Equal bins over a given range.
     Range {
@@ -53,22 +55,74 @@ fn equal_edges(count: usize, low: f64, high: f64) -> Result<Vec<f64>> {
             format_args!("cannot divide {low} to {high} into bins"),
         ));
     }
-    // As in NumPy, a single value gets a range of width 1.
-    let margin = if low == high { 0.5 } else { 0.0 };
-    Array::try_linspace(low - margin, high + margin, count.saturating_add(1))
-        .map(Array::into_vec)
-        .during("histogram")
+    // As in NumPy, a single value gets a range of width 1, if that has room for the edges.
+    let room = 2.0 * count as f64 * f64::EPSILON * low.abs();
+    let margin = if low == high { room.max(0.5) } else { 0.0 };
+    let (low, high) = ((low - margin).max(f64::MIN), (high + margin).min(f64::MAX));
+    let edges =
+        Array::try_linspace(low, high, count.saturating_add(1)).during("histogram")?.into_vec();
+    if !edges.is_sorted_by(|a, b| a < b) {
+        let message =
+            format_args!("{low} to {high} is too narrow for {count} bins with edges of f64");
+        return Err(Error::invalid("histogram", message));
+    }
+    Ok(edges)
+}
+
+/// Returns a number that compares with the edges as `x` does. It is `x`, rounded down.
+#[inline(always)]
+fn floored<T: Ordered>(x: T) -> f64 {
+    let nearest = x.cast::<f64>();
+    if const { is_long_integer::<T>() } && nearest as i128 > exact(x) {
+        nearest.next_down()
+    } else {
+        nearest
+    }
+}
+
+/// Like [`floored`], but it is rounded up.
+#[inline(always)]
+fn ceiled<T: Ordered>(x: T) -> f64 {
+    let below = floored(x);
+    if const { is_long_integer::<T>() } && (below as i128) < exact(x) {
+        below.next_up()
+    } else {
+        below
+    }
+}
+
+/// Returns the edges of `count` equal bins that hold all the numbers in `array`.
+fn spanning_edges<T: Ordered>(array: &ArrayRef<T>, count: usize) -> Result<Vec<f64>> {
+    let zip = || Zip::of("histogram", array);
+    let low = zip().reduce(f64::INFINITY, floored, crate::elementwise::fmin);
+    let high = zip().reduce(f64::NEG_INFINITY, ceiled, crate::elementwise::fmax);
+    if low > high {
+        return equal_edges(count, 0.0, 1.0);
+    }
+    // Long integers that are close together may lie between too few values of f64.
+    let is_crowded =
+        is_long_integer::<T>() && high - low < 2.0 * count as f64 * f64::EPSILON * low.abs();
+    equal_edges(count, low, if is_crowded { low } else { high })
+}
+
+/// Returns the edges as elements of `T` meet them, so that `0.3_f32` lies on an edge of 0.3. An edge
+/// stays as it is where rounding would take a good part of a bin.
+fn limits<T: Ordered>(edges: &[f64]) -> Result<Vec<f64>> {
+    let limit = |i: usize| {
+        let edge = edges[i];
+        let rounded = if T::DTYPE.is_float() { edge.cast::<T>().cast() } else { edge };
+        let neighbours = [i.checked_sub(1), Some(i + 1)].into_iter().filter_map(|j| edges.get(j?));
+        let room = neighbours.fold(f64::INFINITY, |room, other| room.min((other - edge).abs()));
+        if (rounded - edge).abs() < room / 8.0 { rounded } else { edge }
+    };
+    scratch::collect("histogram", (0..edges.len()).map(limit))
 }
 
 pub(super) fn histogram<T: Ordered>(array: &ArrayRef<T>, bins: Bins) -> Result<Histogram> {
     let edges = match bins {
-        Bins::Count(count) if array.is_empty() => equal_edges(count, 0.0, 1.0)?,
-        Bins::Count(count) => equal_edges(count, array.min()?.cast(), array.max()?.cast())?,
+        Bins::Count(count) => spanning_edges(array, count)?,
         Bins::Range { count, low, high } => equal_edges(count, low, high)?,
         Bins::Edges(edges) => edges,
-    };
-    let &[low, .., high] = &edges[..] else {
-        return Err(Error::invalid("histogram", format_args!("needs at least one bin")));
     };
     if let Some(&[a, b]) = edges.windows(2).find(|pair| !pair.is_sorted()) {
         return Err(Error::invalid(
@@ -76,16 +130,22 @@ pub(super) fn histogram<T: Ordered>(array: &ArrayRef<T>, bins: Bins) -> Result<H
             format_args!("the edges must ascend, but {b} follows {a}"),
         ));
     }
+    let limits = limits::<T>(&edges)?;
+    let &[low, .., high] = &limits[..] else {
+        return Err(Error::invalid("histogram", format_args!("needs at least one bin")));
+    };
 
-    let mut counts = vec![0; edges.len() - 1];
-    let (last, density) = (counts.len() - 1, counts.len() as f64 / (high - low));
-    array.iter().map(|x| x.cast::<f64>()).filter(|x| (low..=high).contains(x)).for_each(|x| {
+    let mut counts = scratch::filled("histogram", edges.len() - 1, 0)?;
+    let last = counts.len() - 1;
+    let density = counts.len() as f64 / (high - low);
+    array.iter().filter(|&&x| low <= floored(x) && ceiled(x) <= high).for_each(|&x| {
         // The guess is right for equal bins, unless rounding puts it beside an edge.
+        let x = floored(x);
         let guess = (((x - low) * density) as usize).min(last);
-        let is_right = (edges[guess]..edges[guess + 1]).contains(&x);
-        counts
-            [if is_right { guess } else { edges[1..=last].partition_point(|&edge| edge <= x) }] +=
-            1;
+        let is_right = (limits[guess]..limits[guess + 1]).contains(&x);
+        let bin =
+            if is_right { guess } else { limits[1..=last].partition_point(|&limit| limit <= x) };
+        counts[bin] += 1;
     });
     Ok(Histogram { counts: counts.into(), edges: edges.into() })
 }

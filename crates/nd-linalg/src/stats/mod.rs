@@ -7,10 +7,9 @@ mod segments;
 use nd_index::{Array, ArrayRef, Element, IndexArray, Integer, Ordered, Position, Result, Scatter};
 
 pub use self::histogram::{Bins, Histogram};
-use self::segments::{counts_along, segments};
+use self::segments::Segments;
 use crate::Ddof;
 use crate::sealed::Sealed;
-use crate::wide::{Wide, share};
 
 /// Covariances, histograms and reductions by segment.
 ///
@@ -47,9 +46,11 @@ pub trait StatsExt<T: Element>: Sealed {
 
     /// Counts the elements in each of some [`Bins`], such as a plain number of equal ones. Each bin
     /// holds its lower edge, and the last its upper edge too. Other elements, and NaN, are left out.
+    /// Floats are compared with the edges as rounded to their own type, and integers exactly.
     ///
     /// # Errors
-    /// Fails when there are no bins, or their edges are not finite and ascending.
+    /// Fails when there are no bins, given edges do not ascend, or a range is not finite or is too
+    /// narrow to divide.
     fn histogram(&self, bins: impl Into<Bins>) -> Result<Histogram>
     where
         T: Ordered;
@@ -63,8 +64,8 @@ pub trait StatsExt<T: Element>: Sealed {
     where
         T: Integer;
 
-    /// Adds up the positions of `axis` that share an id, in order, into `count` segments. The ids
-    /// need not be sorted. An empty segment is 0.
+    /// Adds up the positions of `axis` that share an id, into `count` segments. The ids need not be
+    /// sorted. Floats are added in double precision. An empty segment is 0.
     #[doc(alias("segmentSum", "unsortedSegmentSum"))]
     fn segment_sum(
         &self,
@@ -112,7 +113,7 @@ pub trait StatsExt<T: Element>: Sealed {
 
 impl<T: Element> StatsExt<T> for ArrayRef<T> {
     fn cov(&self, ddof: Ddof, axis: impl Position) -> Result<Array<T::Mean>> {
-        covariance::cov("cov", self, ddof, axis).map(Array::into_cast)
+        covariance::cov(self, ddof, axis)
     }
 
     fn corrcoef(&self, axis: impl Position) -> Result<Array<T::Norm>>
@@ -142,8 +143,7 @@ impl<T: Element> StatsExt<T> for ArrayRef<T> {
         count: usize,
         axis: impl Position,
     ) -> Result<Array<T::Sum>> {
-        segments("segment_sum", self, (Scatter::Add, T::Accumulator::ZERO), ids, count, axis)
-            .map(Array::into_cast)
+        Segments::new("segment_sum", self, &ids, count, axis)?.totals(Scatter::Add, T::Total::ZERO)
     }
 
     fn segment_prod(
@@ -152,8 +152,7 @@ impl<T: Element> StatsExt<T> for ArrayRef<T> {
         count: usize,
         axis: impl Position,
     ) -> Result<Array<T::Sum>> {
-        segments("segment_prod", self, (Scatter::Mul, T::Accumulator::ONE), ids, count, axis)
-            .map(Array::into_cast)
+        Segments::new("segment_prod", self, &ids, count, axis)?.totals(Scatter::Mul, T::Total::ONE)
     }
 
     fn segment_mean(
@@ -162,12 +161,7 @@ impl<T: Element> StatsExt<T> for ArrayRef<T> {
         count: usize,
         axis: impl Position,
     ) -> Result<Array<T::Mean>> {
-        let mut sums =
-            segments("segment_mean", self, (Scatter::Add, Wide::<T>::ZERO), &ids, count, axis)?;
-        let counts = counts_along(ids, count)?;
-        nd_index::Zip::new((sums.move_axis_mut(axis, -1)?, &counts))?
-            .for_each(|(sum, n)| *sum = share(*sum, n));
-        Ok(sums.into_cast())
+        Segments::new("segment_mean", self, &ids, count, axis)?.means()
     }
 
     fn segment_min(
@@ -179,7 +173,7 @@ impl<T: Element> StatsExt<T> for ArrayRef<T> {
     where
         T: Ordered,
     {
-        segments("segment_min", self, (Scatter::Min, T::HIGHEST), ids, count, axis)
+        Segments::new("segment_min", self, &ids, count, axis)?.extremes(Scatter::Min, T::HIGHEST)
     }
 
     fn segment_max(
@@ -191,6 +185,6 @@ impl<T: Element> StatsExt<T> for ArrayRef<T> {
     where
         T: Ordered,
     {
-        segments("segment_max", self, (Scatter::Max, T::LOWEST), ids, count, axis)
+        Segments::new("segment_max", self, &ids, count, axis)?.extremes(Scatter::Max, T::LOWEST)
     }
 }

@@ -233,7 +233,9 @@ fn covariances_and_histograms_match_numpy() -> Result<()> {
         array![2, 1, 2]
     );
     assert_eq!(array![3.0].histogram(2)?.edges, array![2.5, 3.0, 3.5]);
-    assert_eq!(message(values.histogram(3)), "histogram: cannot divide NaN to NaN into bins");
+    assert_eq!(values.histogram(2)?.counts, array![4, 1]);
+    let unbounded = array![0.0, f64::INFINITY];
+    assert_eq!(message(unbounded.histogram(3)), "histogram: cannot divide 0 to inf into bins");
     assert_eq!(message(tenths.histogram(0)), "histogram: needs at least one bin");
     assert!(tenths.histogram(Bins::Edges(vec![1.0, 0.0])).is_err());
 

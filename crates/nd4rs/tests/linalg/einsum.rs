@@ -67,3 +67,12 @@ fn bad_subscripts_say_what_is_wrong() {
         assert_eq!(message(einsum(text, [&a, &a])), format!("einsum: {wanted}"));
     }
 }
+
+#[test]
+fn a_long_chain_is_contracted_link_by_link() {
+    let letters: Vec<char> = ('\u{4e00}'..).take(3001).collect();
+    let terms: Vec<String> = letters.windows(2).map(String::from_iter).collect();
+    let shear = array![[1, 1], [0, 1]];
+    let chain = nd4rs::einsum(&terms.join(","), vec![&shear; 3000]).unwrap();
+    assert_eq!(chain, array![[1, 3000], [0, 1]]);
+}

@@ -2,11 +2,19 @@
 //! that trying another back end does not rebuild the other tests.
 
 #[cfg(any(feature = "faer", feature = "openblas"))]
+#[allow(dead_code)]
+#[path = "../support/allocator.rs"]
+mod allocator;
+#[cfg(any(feature = "faer", feature = "openblas"))]
 mod decompositions;
 mod einsum;
 #[cfg(any(feature = "faer", feature = "openblas"))]
+mod hazards;
+#[cfg(any(feature = "faer", feature = "openblas"))]
 mod matrices;
 mod products;
+#[cfg(any(feature = "faer", feature = "openblas"))]
+mod scale;
 #[cfg(any(feature = "faer", feature = "openblas"))]
 mod solves;
 #[allow(dead_code, unused_imports)]

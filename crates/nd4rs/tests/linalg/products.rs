@@ -256,3 +256,20 @@ fn bad_shapes_name_the_rule() {
     assert!(product(&[2, 1, 1], &[3, 1, 1]).ends_with("batches [2] and [3] do not broadcast"));
     assert!(product(&[], &[1]).ends_with("a scalar has no matrix product; use `*`"));
 }
+
+crate::suite! {
+    fn long_single_products_do_not_drift() {
+        for [m, k, n] in [[1, 300_000, 3], [4, 300_000, 1], [1, 20_000, 600], [3, 300_000, 2], [2, 50_000, 200], [26, 100_000, 26]] {
+            for orders in [[Order::C; 2], [Order::F; 2]] {
+                let a = Array::full([m, k], 0.1_f32).to_order(orders[0]);
+                let b = Array::ones([k, n]).to_order(orders[1]);
+                let wanted = (k as f64 * f64::from(0.1_f32)) as f32;
+                let mut added = Array::full([m, n], -wanted / 2.0);
+                added.gemm(1.5, &a, &b, 1.0)?;
+                for product in [a.matmul(&b)?, a.row(0)?.matmul(&b)?, a.matmul(&b.column(0)?)?, added] {
+                    assert!(product.allclose(wanted, 1e-5, 0.0), "{m} {k} {n} {orders:?}: {product}");
+                }
+            }
+        }
+    }
+}

@@ -1,19 +1,14 @@
 //! Products and triangular solves, shared among our own threads.
-//!
-//! faer's threading puts the caller to sleep and wakes rayon's workers for each call, which suits
-//! only the largest products. It also never divides the inner axis.
 
 use faer::linalg::matmul::matmul;
 use faer::traits::Conjugate;
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef, Par};
+use nd_index::Result;
 
 use super::views::multiply_by_tiles;
-use super::{Field, parallelism};
+use super::{Field, zeros};
+use crate::product::pairwise::{by_halves, longest};
 use crate::product::shares::{run, share};
-use crate::product::tiles::Tiler;
-
-/// Once every length is this, faer's kernels do best on its own threads, which pack an operand together.
-const LARGE: usize = 512;
 
 /// Calls `f` with parts of the columns of `matrix`, and the number of each part's first. Each column
 /// costs the product of `cost` in multiplications.
@@ -23,7 +18,8 @@ pub(super) fn for_columns<T: Field>(
     f: impl Fn(usize, MatMut<'_, T>) + Sync,
 ) {
     let (cols, mut parts) = (matrix.ncols(), Vec::new());
-    let each = share(cols, [cols, cost[0], cost[1]]);
+    let lengths = [cols, cost[0], cost[1]];
+    let each = share(cols, lengths);
     if each >= cols {
         return f(0, matrix);
     }
@@ -32,11 +28,30 @@ pub(super) fn for_columns<T: Field>(
         parts.push((first, part));
         matrix = rest;
     }
-    run(&mut parts, |(first, part)| f(*first, part.as_mut()));
+    run(&mut parts, lengths, |(first, part)| f(*first, part.as_mut()));
 }
 
 /// Like [`multiply`], on this thread.
 fn serial<T: Field>(
+    mut out: MatMut<'_, T>,
+    mode: Accum,
+    a: MatRef<'_, impl Conjugate<Canonical = T>>,
+    b: MatRef<'_, T>,
+    alpha: T,
+) {
+    let (rows, cols) = out.shape();
+    let halves = by_halves(rows * cols, b.nrows(), longest(rows, cols), |part, steps| {
+        let part = MatMut::from_column_major_slice_mut(part, rows, cols);
+        in_one_go(part, Accum::Replace, a.get(.., steps.clone()), b.get(steps, ..), alpha);
+    });
+    match halves.as_ref().map(|sums| MatRef::from_column_major_slice(sums, rows, cols)) {
+        Some(sums) if mode == Accum::Add => out += sums,
+        Some(sums) => out.copy_from(sums),
+        None => in_one_go(out, mode, a, b, alpha),
+    }
+}
+
+fn in_one_go<T: Field>(
     mut out: MatMut<'_, T>,
     mode: Accum,
     a: MatRef<'_, impl Conjugate<Canonical = T>>,
@@ -58,16 +73,14 @@ pub(super) fn multiply<T: Field>(
     alpha: T,
 ) {
     let (m, k, n) = (a.nrows(), a.ncols(), b.ncols());
-    if m.min(k).min(n) >= LARGE && Tiler::of::<T>().is_none() {
-        matmul(out, mode, a, b, alpha, parallelism([m, k, n], 0));
-    } else if k >= 8 * m.max(n)
+    if k >= 8 * m.max(n)
         && let each = share(k, [m, k, n])
         && each < k
+        && let Ok(mut parts) =
+            (0..k).step_by(each).map(|first| Ok((first, zeros(m, n)?))).collect::<Result<Vec<_>>>()
     {
         // The result is small, so each thread makes a whole one from its part of the inner axis.
-        let mut parts: Vec<_> =
-            (0..k).step_by(each).map(|first| (first, Mat::zeros(m, n))).collect();
-        run(&mut parts, |(first, part)| {
+        run(&mut parts, [m, k, n], |(first, part)| {
             let len = each.min(k - *first);
             serial(
                 part.as_mut(),

@@ -6,10 +6,10 @@
 use faer::traits::Conjugate;
 use faer::traits::math_utils::conj;
 use faer::{Accum, ColMut, Mat, MatMut, MatRef};
-use nd_index::{Element, Float};
+use nd_index::{Element, Float, Result};
 
-use super::Field;
 use super::product::multiply;
+use super::{Field, zeros};
 
 /// How many columns are factored, and later applied, together.
 const PANEL: usize = 48;
@@ -27,10 +27,10 @@ pub(super) struct Reflectors<'a, T> {
 pub(super) fn product<T: Field>(
     a: MatRef<'_, impl Conjugate<Canonical = T>>,
     b: MatRef<'_, T>,
-) -> Mat<T> {
-    let mut out = Mat::zeros(a.nrows(), b.ncols());
+) -> Result<Mat<T>> {
+    let mut out = zeros(a.nrows(), b.ncols())?;
     multiply(out.as_mut(), Accum::Replace, a, b, T::ONE);
-    out
+    Ok(out)
 }
 
 /// Multiplies `target` from the left by `I - V T V^H`.
@@ -38,9 +38,10 @@ fn reflect<T: Field>(
     v: MatRef<'_, T>,
     t: MatRef<'_, impl Conjugate<Canonical = T>>,
     target: MatMut<'_, T>,
-) {
-    let weights = product(t, product(v.adjoint(), target.as_ref()).as_ref());
+) -> Result<()> {
+    let weights = product(t, product(v.adjoint(), target.as_ref())?.as_ref())?;
     multiply(target, Accum::Add, v, weights.as_ref(), -T::ONE);
+    Ok(())
 }
 
 /// Turns `column` into the vector that reflects it onto its first axis. Returns where it lands on
@@ -66,13 +67,14 @@ fn advance<T: Field>(
     t: MatRef<'_, T>,
     mut right: MatMut<'_, T>,
     mut r: MatMut<'_, T>,
-) {
+) -> Result<()> {
     if right.ncols() == 0 {
-        return;
+        return Ok(());
     }
-    reflect(v, t.adjoint(), right.as_mut());
+    reflect(v, t.adjoint(), right.as_mut())?;
     r.copy_from(right.as_ref().subrows(0, v.ncols()));
     right.subrows_mut(0, v.ncols()).fill(T::ZERO);
+    Ok(())
 }
 
 /// Factors a panel a column at a time.
@@ -104,49 +106,47 @@ fn factor_small<T: Field>(mut a: MatMut<'_, T>, mut t: MatMut<'_, T>, mut r: Mat
 }
 
 /// Factors a panel by halves, as Elmroth and Gustavson do, so that nearly all work is products.
-fn factor_panel<T: Field>(a: MatMut<'_, T>, t: MatMut<'_, T>, r: MatMut<'_, T>) {
+fn factor_panel<T: Field>(a: MatMut<'_, T>, t: MatMut<'_, T>, r: MatMut<'_, T>) -> Result<()> {
     let half = a.ncols() / 2;
     if half == 0 || a.nrows() * a.ncols() * a.ncols() <= SMALL_PANEL {
-        return factor_small(a, t, r);
+        factor_small(a, t, r);
+        return Ok(());
     }
     let (mut left, mut right) = a.split_at_col_mut(half);
     let ((mut t11, t12, _, mut t22), (r11, r12, _, r22)) =
         (t.split_at_mut(half, half), r.split_at_mut(half, half));
-    factor_panel(left.as_mut(), t11.as_mut(), r11);
-    advance(left.as_ref(), t11.as_ref(), right.as_mut(), r12);
-    factor_panel(right.as_mut().get_mut(half.., ..), t22.as_mut(), r22);
-    let overlap = product(left.as_ref().adjoint(), right.as_ref());
-    multiply(
-        t12,
-        Accum::Replace,
-        t11.as_ref(),
-        product(overlap.as_ref(), t22.as_ref()).as_ref(),
-        -T::ONE,
-    );
+    factor_panel(left.as_mut(), t11.as_mut(), r11)?;
+    advance(left.as_ref(), t11.as_ref(), right.as_mut(), r12)?;
+    factor_panel(right.as_mut().get_mut(half.., ..), t22.as_mut(), r22)?;
+    let overlap = product(left.as_ref().adjoint(), right.as_ref())?;
+    let weights = product(overlap.as_ref(), t22.as_ref())?;
+    multiply(t12, Accum::Replace, t11.as_ref(), weights.as_ref(), -T::ONE);
+    Ok(())
 }
 
 /// Overwrites `a` with Q's reflectors, and returns them and R.
-pub(super) fn factor<T: Field>(mut a: MatMut<'_, T>) -> (Reflectors<'_, T>, Mat<T>) {
+pub(super) fn factor<T: Field>(mut a: MatMut<'_, T>) -> Result<(Reflectors<'_, T>, Mat<T>)> {
     let k = a.nrows().min(a.ncols());
-    let (mut t, mut r) = (Mat::zeros(PANEL.min(k), k), Mat::zeros(k, a.ncols()));
+    let mut t = zeros(PANEL.min(k), k)?;
+    let mut r = zeros(k, a.ncols())?;
     for first in (0..k).step_by(PANEL) {
         let width = PANEL.min(k - first);
         let (mut panel, right) = a.as_mut().get_mut(first.., first..).split_at_col_mut(width);
         let (r11, r12) = r.get_mut(first..first + width, first..).split_at_col_mut(width);
         let mut t = t.submatrix_mut(0, first, width, width);
-        factor_panel(panel.as_mut(), t.as_mut(), r11);
-        advance(panel.as_ref(), t.as_ref(), right, r12);
+        factor_panel(panel.as_mut(), t.as_mut(), r11)?;
+        advance(panel.as_ref(), t.as_ref(), right, r12)?;
     }
-    (Reflectors { v: faer::reborrow::IntoConst::into_const(a).subcols(0, k), t }, r)
+    Ok((Reflectors { v: faer::reborrow::IntoConst::into_const(a).subcols(0, k), t }, r))
 }
 
 impl<'a, T: Field> Reflectors<'a, T> {
     /// Gathers the reflectors `I - tau v v^H` of each column of `v` into blocks.
-    pub(super) fn new(v: MatRef<'a, T>, taus: &[T]) -> Self {
-        let mut t = Mat::zeros(PANEL, v.ncols());
+    pub(super) fn new(v: MatRef<'a, T>, taus: &[T]) -> Result<Self> {
+        let mut t = zeros(PANEL, v.ncols())?;
         for (first, taus) in (0..).step_by(PANEL).zip(taus.chunks(PANEL)) {
             let panel = v.get(first.., first..first + taus.len());
-            let overlaps = product(panel.adjoint(), panel);
+            let overlaps = product(panel.adjoint(), panel)?;
             for (j, &tau) in taus.iter().enumerate() {
                 let mut column = [T::ZERO; PANEL];
                 for k in 0..j {
@@ -158,11 +158,11 @@ impl<'a, T: Field> Reflectors<'a, T> {
                 t.col_as_slice_mut(first + j).copy_from_slice(&column);
             }
         }
-        Self { v, t }
+        Ok(Self { v, t })
     }
 
     /// Multiplies `target` from the left by Q. If it `is_identity`, its zeros are passed over.
-    pub(super) fn apply(&self, mut target: MatMut<'_, T>, is_identity: bool) {
+    pub(super) fn apply(&self, mut target: MatMut<'_, T>, is_identity: bool) -> Result<()> {
         for first in (0..self.v.ncols()).step_by(PANEL).rev() {
             let width = PANEL.min(self.v.ncols() - first);
             let part = target.as_mut().get_mut(first.., if is_identity { first } else { 0 }..);
@@ -170,7 +170,8 @@ impl<'a, T: Field> Reflectors<'a, T> {
                 self.v.get(first.., first..first + width),
                 self.t.submatrix(0, first, width, width),
                 part,
-            );
+            )?;
         }
+        Ok(())
     }
 }

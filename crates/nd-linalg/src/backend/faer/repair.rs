@@ -1,19 +1,14 @@
-//! Checking faer's eigenvectors, and replacing the wrong ones by inverse iteration.
+//! Checking faer's eigenvectors of a real matrix, and replacing the wrong ones by inverse iteration.
 //!
 //! Its eigenvalues are sound, but its back substitution overflows on defective matrices, and goes
 //! wrong for a real matrix's conjugate pairs below `sqrt(epsilon)` of the norm.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::evd::hessenberg::{hessenberg_in_place, hessenberg_in_place_scratch};
-use faer::linalg::householder::{
-    apply_block_householder_sequence_on_the_right_in_place_scratch as apply_scratch,
-    apply_block_householder_sequence_on_the_right_in_place_with_conj as apply,
-};
-use faer::{Conj, Mat, MatMut, MatRef, Par};
-use nd_index::{Complex64, Element, Float};
+use faer::{Mat, MatMut, MatRef};
+use nd_index::{Complex64, Result, scratch};
 
-use super::Field;
+use super::eigen::hessenberg;
 use super::qr::product;
+use super::{copy, zeros};
 
 /// A vector is kept if its residual is within this many units of `epsilon * |A| * |v|`.
 const TOLERANCE: f64 = 30.0;
@@ -25,16 +20,21 @@ fn length(vector: impl Iterator<Item = Complex64>) -> f64 {
 }
 
 /// Makes each column of `vectors`, packed as the back end gives them, an eigenvector of `a`.
-pub(super) fn check<T: Field>(a: MatRef<'_, T>, values: &[Complex64], mut vectors: MatMut<'_, T>) {
-    let (n, images, mut reduced) = (a.nrows(), product(a, vectors.as_ref()), None);
-    let size = length(a.col_iter().flat_map(|column| column.iter().map(|x| x.cast())));
-    let (noise, mut columns) = ((T::Norm::EPSILON.to_f64() * size).max(f64::MIN_POSITIVE), 0..n);
+pub(super) fn check(
+    a: MatRef<'_, f64>,
+    values: &[Complex64],
+    mut vectors: MatMut<'_, f64>,
+) -> Result<()> {
+    let n = a.nrows();
+    let images = product(a, vectors.as_ref())?;
+    let noise = (f64::EPSILON * a.norm_l2()).max(f64::MIN_POSITIVE);
+    // The Hessenberg form is made when it is first needed.
+    let [mut h, mut q] = [Mat::new(), Mat::new()];
+    let mut columns = 0..n;
     while let Some(j) = columns.next() {
-        let partner =
-            (!T::DTYPE.is_complex() && values[j].im != 0.0).then(|| columns.next()).flatten();
-        let at = |m: MatRef<'_, T>, i: usize| {
-            m[(i, j)].cast::<Complex64>()
-                + Complex64::new(0.0, partner.map_or(0.0, |k| m[(i, k)].cast()))
+        let partner = (values[j].im != 0.0).then(|| columns.next()).flatten();
+        let at = |m: MatRef<'_, f64>, i: usize| {
+            Complex64::new(m[(i, j)], partner.map_or(0.0, |k| m[(i, k)]))
         };
         let residual =
             length((0..n).map(|i| at(images.as_ref(), i) - values[j] * at(vectors.as_ref(), i)));
@@ -42,56 +42,32 @@ pub(super) fn check<T: Field>(a: MatRef<'_, T>, values: &[Complex64], mut vector
         if found > 0.0 && found.is_finite() && residual <= TOLERANCE * noise * found {
             continue;
         }
-        let (h, q): &(Mat<T>, Mat<T>) = reduced.get_or_insert_with(|| hessenberg(a));
-        let x = inverse_iteration(h.as_ref(), values[j], noise, j);
+        if h.nrows() == 0 {
+            (h, q) = (copy(a)?, zeros(n, n)?);
+            hessenberg(h.as_mut(), q.as_mut())?;
+        }
+        let x = inverse_iteration(h.as_ref(), values[j], noise, j)?;
         for i in 0..n {
-            let z: Complex64 =
-                x.iter().enumerate().map(|(k, x)| q[(i, k)].cast::<Complex64>() * x).sum();
-            vectors[(i, j)] = z.cast();
-            partner.into_iter().for_each(|k| vectors[(i, k)] = z.im.cast());
+            let z: Complex64 = x.iter().enumerate().map(|(k, x)| q[(i, k)] * x).sum();
+            vectors[(i, j)] = z.re;
+            partner.into_iter().for_each(|k| vectors[(i, k)] = z.im);
         }
     }
-}
-
-/// Returns H and Q with `a = Q H Q^H`. What lies under H's subdiagonal is to be ignored.
-fn hessenberg<T: Field>(a: MatRef<'_, T>) -> (Mat<T>, Mat<T>) {
-    let n = a.nrows();
-    let block = faer::linalg::qr::no_pivoting::factor::recommended_block_size::<T>(n - 1, n - 1);
-    let (mut h, mut q, mut factors) = (a.to_owned(), Mat::identity(n, n), Mat::zeros(block, n - 1));
-    let room = hessenberg_in_place_scratch::<T>(n, block, Par::Seq, Default::default())
-        .or(apply_scratch::<T>(n - 1, block, n - 1));
-    let mut scratch = MemBuffer::new(room);
-    hessenberg_in_place(
-        h.as_mut(),
-        factors.as_mut(),
-        Par::Seq,
-        MemStack::new(&mut scratch),
-        Default::default(),
-    );
-    apply(
-        h.get(1.., ..n - 1),
-        factors.as_ref(),
-        Conj::No,
-        q.get_mut(1.., 1..),
-        Par::Seq,
-        MemStack::new(&mut scratch),
-    );
-    (h, q)
+    Ok(())
 }
 
 /// Returns a vector that `h - value` nearly annihilates, by Wilkinson's one step with the U of its
 /// LU. Each `seed` starts elsewhere, so that a repeated value can get independent vectors.
-fn inverse_iteration<T: Field>(
-    h: MatRef<'_, T>,
+fn inverse_iteration(
+    h: MatRef<'_, f64>,
     value: Complex64,
     noise: f64,
     seed: usize,
-) -> Vec<Complex64> {
+) -> Result<Vec<Complex64>> {
     let n = h.nrows();
-    let shifted = |i: usize, k: usize| {
-        h[(i, k)].cast::<Complex64>() - if i == k { value } else { Complex64::ZERO }
-    };
-    let mut u: Vec<Vec<_>> = (0..n).map(|i| (0..n).map(|k| shifted(i, k)).collect()).collect();
+    let shifted = |i: usize, k: usize| h[(i, k)] - if i == k { value } else { Complex64::ZERO };
+    let mut elements = scratch::collect("eig", (0..n * n).map(|at| shifted(at / n, at % n)))?;
+    let mut u: Vec<_> = elements.chunks_exact_mut(n).collect();
     for i in 0..n {
         if i + 1 < n && u[i + 1][i].norm() > u[i][i].norm() {
             u.swap(i, i + 1);
@@ -118,9 +94,6 @@ fn inverse_iteration<T: Field>(
         }
         (shrunk, x)
     };
-    (seed * STARTS..(seed + 1) * STARTS)
-        .map(solve)
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .expect("there is a start")
-        .1
+    let best = (seed * STARTS..(seed + 1) * STARTS).map(solve).min_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(best.expect("there is a start").1)
 }

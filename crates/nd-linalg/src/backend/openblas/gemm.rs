@@ -2,10 +2,15 @@
 
 use cblas_sys::CBLAS_TRANSPOSE::{CblasNoTrans, CblasTrans};
 use nd_index::internal::or_panic;
-use nd_index::{ArrayRef, ArrayView, CowArray, Order};
+use nd_index::{ArrayRef, ArrayView, ArrayViewMut, CowArray, Order, s};
 
 use super::routines::Routines;
+use super::stack;
 use crate::backend::size;
+use crate::product::pairwise::{by_halves, longest};
+
+/// The most rows or columns of an operand that is copied at a time.
+const COPIED: usize = 512;
 
 /// Returns the distance between columns, if BLAS can take `matrix` as it lies.
 fn leading_dimension<T>(matrix: &ArrayRef<T>) -> Option<i32> {
@@ -27,8 +32,33 @@ fn prepare<T: Routines>(matrix: ArrayView<'_, T>) -> (CowArray<'_, T>, bool) {
     }
 }
 
+/// Sets `c` to `alpha * a * b`, or adds that to it.
+pub(super) fn multiply<T: Routines>(
+    alpha: T,
+    a: &ArrayRef<T>,
+    b: &ArrayRef<T>,
+    accumulates: bool,
+    c: &mut ArrayRef<T>,
+) {
+    let fits = |matrix: &ArrayRef<T>| {
+        leading_dimension(matrix).or(leading_dimension(&matrix.t())).is_some()
+    };
+    let limit = if fits(a) && fits(b) && fits(c) { super::LIMIT } else { COPIED };
+    let (rows, cols) = size(c);
+    let halves = by_halves(c.len(), size(a).1, longest(rows, cols), |part, steps| {
+        let mut part = or_panic(ArrayViewMut::from_slice([rows, cols], part));
+        let [a, b] = [a.slice(s![.., steps.clone()]), b.slice(s![steps])].map(or_panic);
+        gemm(limit, alpha, &a, &b, false, &mut part);
+    });
+    match halves.as_ref().map(|sums| or_panic(ArrayView::from_slice([rows, cols], sums))) {
+        Some(sums) if accumulates => *c += sums,
+        Some(sums) => or_panic(c.assign(sums)),
+        None => gemm(limit, alpha, a, b, accumulates, c),
+    }
+}
+
 /// Multiplies, cutting any length that is over `limit` in two.
-pub(super) fn gemm<T: Routines>(
+fn gemm<T: Routines>(
     limit: usize,
     alpha: T,
     a: &ArrayRef<T>,
@@ -70,9 +100,9 @@ pub(super) fn gemm<T: Routines>(
     );
     let scalars = [alpha, if accumulates { T::ONE } else { T::ZERO }];
     // SAFETY: the shapes agree and fit `i32`, and each matrix has the strides that BLAS is told of.
-    unsafe {
+    stack::for_blas([m, n, k], || unsafe {
         T::gemm(transposes, [m, n, k].map(|len| len as i32), scalars, a, b, (c.as_mut_ptr(), ldc))
-    };
+    });
 }
 
 #[test]

@@ -5,18 +5,22 @@
 
 mod gemm;
 mod routines;
+mod stack;
 
 use cblas_sys::{CBLAS_DIAG, CBLAS_UPLO};
 use lapacke::Layout::ColumnMajor;
-use nd_index::{ArrayRef, Complex64, Element, Error, ErrorKind, Result};
+use nd_index::{ArrayRef, Complex64, Element, Error, ErrorKind, Float, Result, scratch};
 // Naming the crate is what links the library.
 use openblas_src as _;
 
-use self::routines::Routines;
-use super::{Driver, Engines, Kernels, NotConverged, elements, size};
+use self::routines::{Routines, Workspace};
+use super::{Driver, Eigensolver, Engines, Failure, Kernels, elements, size};
 use crate::Triangle;
 
-pub(super) static ENGINES: Engines = Engines(&OpenBlas, &OpenBlas, &OpenBlas, &OpenBlas);
+pub(super) static ENGINES: Engines = Engines {
+    kernels: (&OpenBlas, &OpenBlas, &OpenBlas, &OpenBlas),
+    eigensolvers: (&OpenBlas, &OpenBlas),
+};
 
 struct OpenBlas;
 
@@ -39,9 +43,39 @@ fn packed<T>(matrix: &mut ArrayRef<T>) -> Packed<'_, T> {
 
 /// Passes on a positive status, which is about the matrix.
 fn checked(status: i32) -> Result<(), usize> {
-    assert!(status != -1010, "LAPACK could not allocate its workspace");
     assert!(status >= 0, "LAPACK refused its argument {}", -status);
     if status == 0 { Ok(()) } else { Err(status as usize) }
+}
+
+/// The workspaces of a routine that are not of its element type. LAPACK's manual gives their lengths.
+#[derive(Default)]
+struct Extra {
+    /// Only complex routines have this one.
+    reals: usize,
+    integers: usize,
+}
+
+/// Asks a `routine` for a matrix of `rows` by `cols` what workspace it wants, and calls it with that.
+/// Returns whether it converged.
+fn call<T: Routines>(
+    [rows, cols]: [i32; 2],
+    extra: Extra,
+    mut routine: impl FnMut(Workspace<'_, T>) -> i32,
+) -> Result<bool> {
+    let reals = if T::DTYPE.is_complex() { extra.reals } else { 0 };
+    let reals = &mut scratch::filled("decompose", reals.max(1), Element::ZERO)?;
+    let integers = &mut vec![0; extra.integers.max(1)];
+    let mut wanted = [T::ZERO];
+    _ = checked(routine(Workspace { work: &mut wanted, len: -1, reals, integers }));
+    // The answer is a float, which may have been rounded down.
+    let len = (wanted[0].cast::<f64>() * (1.0 + T::Norm::EPSILON.to_f64())) as i32;
+    let work = &mut scratch::filled("decompose", len.max(1) as usize, T::ZERO)?;
+    let room = Workspace { work, len: len.max(1), reals, integers };
+    Ok(checked(stack::for_lapack(rows, cols, || routine(room))).is_ok())
+}
+
+fn converged(outcome: Result<bool>) -> Result<(), Failure> {
+    if outcome? { Ok(()) } else { Err(Failure::NotConverged) }
 }
 
 impl<T: Routines> Kernels<T> for OpenBlas {
@@ -72,7 +106,7 @@ impl<T: Routines> Kernels<T> for OpenBlas {
         accumulates: bool,
         c: &mut ArrayRef<T>,
     ) {
-        gemm::gemm(LIMIT, alpha, a, b, accumulates, c);
+        gemm::multiply(alpha, a, b, accumulates, c);
     }
 
     fn trsm(&self, a: &ArrayRef<T>, triangle: Triangle, unit: bool, b: &mut ArrayRef<T>) {
@@ -89,7 +123,9 @@ impl<T: Routines> Kernels<T> for OpenBlas {
         for mut part in b.chunks_mut(LIMIT / n, 1).expect("it is a matrix") {
             let b = packed(&mut part);
             // SAFETY: `a` is square and column-major, and as tall as `b`.
-            unsafe { T::trsm(triangle, diagonal, b.rows, b.cols, a.as_ptr(), b.data.as_mut_ptr()) };
+            stack::for_blas([n, n, b.cols as usize], || unsafe {
+                T::trsm(triangle, diagonal, b.rows, b.cols, a.as_ptr(), b.data.as_mut_ptr())
+            });
         }
     }
 
@@ -97,9 +133,9 @@ impl<T: Routines> Kernels<T> for OpenBlas {
         let a = packed(a);
         let mut pivots = vec![0; a.rows.min(a.cols) as usize];
         // SAFETY: there is room for the pivots. A zero pivot is left for the caller to find.
-        let _ = checked(unsafe {
-            (T::LAPACK.getrf)(ColumnMajor, a.rows, a.cols, a.data, a.rows, &mut pivots)
-        });
+        _ = checked(stack::for_lapack(a.rows, a.cols, || unsafe {
+            T::GETRF(ColumnMajor, a.rows, a.cols, a.data, a.rows, &mut pivots)
+        }));
         swaps.iter_mut().zip(pivots).for_each(|(swap, pivot)| *swap = pivot as usize - 1);
     }
 
@@ -107,29 +143,29 @@ impl<T: Routines> Kernels<T> for OpenBlas {
         let a = packed(a);
         assert_eq!(a.rows, a.cols);
         // SAFETY: the matrix is square.
-        checked(unsafe { (T::LAPACK.potrf)(ColumnMajor, b'L', a.rows, a.data, a.rows) })
+        checked(stack::for_lapack(a.rows, a.cols, || unsafe {
+            T::POTRF(ColumnMajor, b'L', a.rows, a.data, a.rows)
+        }))
     }
 
-    fn qr(&self, a: &mut ArrayRef<T>, q: &mut ArrayRef<T>) {
-        let (a, q) = (packed(a), packed(q));
+    fn qr(&self, a: &mut ArrayRef<T>, q: &mut ArrayRef<T>) -> Result<()> {
+        let mut a = packed(a);
+        let mut q = packed(q);
         let k = a.rows.min(a.cols);
-        assert!(q.rows == a.rows && (k..=q.rows).contains(&q.cols));
-        let (mut scales, reflectors) = (vec![T::ZERO; k as usize], ..k as usize * a.rows as usize);
-        // SAFETY: there is a scale for each reflector, and `q` has room for them. Neither routine
-        // has a positive status.
-        unsafe {
-            let _ = checked((T::LAPACK.geqrf)(
-                ColumnMajor,
-                a.rows,
-                a.cols,
-                a.data,
-                a.rows,
-                &mut scales,
-            ));
-            q.data[reflectors].copy_from_slice(&a.data[reflectors]);
-            let _ =
-                checked((T::LAPACK.orgqr)(ColumnMajor, q.rows, q.cols, k, q.data, q.rows, &scales));
+        let mut scales = vec![T::ZERO; k as usize];
+        // SAFETY: there is a scale for each reflector. Neither routine has a positive status.
+        call([a.rows, a.cols], Extra::default(), |room| unsafe {
+            T::geqrf(&mut a, &mut scales, room)
+        })?;
+        if q.data.is_empty() {
+            return Ok(());
         }
+        assert!(q.rows == a.rows && (k..=q.rows).contains(&q.cols));
+        let reflectors = ..k as usize * a.rows as usize;
+        q.data[reflectors].copy_from_slice(&a.data[reflectors]);
+        // SAFETY: `q` holds a reflector for each scale, and has no more columns than rows.
+        call([q.rows, q.cols], Extra::default(), |room| unsafe { T::orgqr(&mut q, &scales, room) })
+            .map(drop)
     }
 
     fn svd(
@@ -138,50 +174,26 @@ impl<T: Routines> Kernels<T> for OpenBlas {
         s: &mut [T::Norm],
         factors: [&mut ArrayRef<T>; 2],
         driver: Driver,
-    ) -> Result<(), NotConverged> {
-        let (a, [u, vt]) = (packed(a), factors.map(packed));
+    ) -> Result<(), Failure> {
+        let mut a = packed(a);
+        let [mut u, mut vt] = factors.map(packed);
         let (m, n, k) = (a.rows, a.cols, a.rows.min(a.cols));
         let job = match (u.rows, u.cols, vt.rows, vt.cols) {
             shapes if shapes == (m, k, k, n) => b'S',
             shapes if shapes == (m, m, n, n) => b'A',
             _ => b'N',
         };
-        assert_eq!(s.len(), k as usize);
-        let (ldvt, spare) = (vt.rows.max(1), &mut vec![T::Norm::ZERO; s.len()]);
-        // SAFETY: the job asks only for what there is room for.
-        let status = unsafe {
-            match driver {
-                Driver::Fastest => (T::LAPACK.gesdd)(
-                    ColumnMajor,
-                    job,
-                    m,
-                    n,
-                    a.data,
-                    m,
-                    s,
-                    u.data,
-                    m,
-                    vt.data,
-                    ldvt,
-                ),
-                Driver::Qr => (T::LAPACK.gesvd)(
-                    ColumnMajor,
-                    job,
-                    job,
-                    m,
-                    n,
-                    a.data,
-                    m,
-                    s,
-                    u.data,
-                    m,
-                    vt.data,
-                    ldvt,
-                    spare,
-                ),
-            }
+        let [least, most] = [k, m.max(n)].map(|len| len as usize);
+        assert_eq!(s.len(), least);
+        let reals = match (driver, job) {
+            (Driver::Qr, _) | (_, b'N') => 7 * least,
+            _ => least * (5 * least + 7).max(2 * (most + least) + 1),
         };
-        checked(status).map_err(|_| NotConverged)
+        let routine = if driver == Driver::Qr { T::gesvd } else { T::gesdd };
+        // SAFETY: the job asks only for what there is room for, and the workspaces are as documented.
+        converged(call([m, n], Extra { reals, integers: 8 * least }, |room| unsafe {
+            routine(job, &mut a, s, &mut u, &mut vt, room)
+        }))
     }
 
     fn eigh(
@@ -190,35 +202,88 @@ impl<T: Routines> Kernels<T> for OpenBlas {
         values: &mut [T::Norm],
         vectors: bool,
         driver: Driver,
-    ) -> Result<(), NotConverged> {
-        let (a, routine) =
-            (packed(a), if driver == Driver::Qr { T::LAPACK.syev } else { T::LAPACK.syevd });
-        assert!(a.rows == a.cols && values.len() == a.rows as usize);
-        // SAFETY: the matrix is square, and there is room for the values.
-        checked(unsafe {
-            routine(
-                ColumnMajor,
-                if vectors { b'V' } else { b'N' },
-                b'L',
-                a.rows,
-                a.data,
-                a.rows,
-                values,
-            )
-        })
-        .map_err(|_| NotConverged)
+    ) -> Result<(), Failure> {
+        let mut a = packed(a);
+        let n = values.len();
+        assert!(a.rows == a.cols && n == a.rows as usize);
+        let job = if vectors { b'V' } else { b'N' };
+        let reals = 1 + 5 * n + if vectors && driver == Driver::Fastest { 2 * n * n } else { 0 };
+        let routine = if driver == Driver::Qr { T::syev } else { T::syevd };
+        // SAFETY: the matrix is square, there is room for the values, and the workspaces are as documented.
+        converged(call([a.rows; 2], Extra { reals, integers: 3 + 5 * n }, |room| unsafe {
+            routine(job, &mut a, values, room)
+        }))
     }
+}
 
+/// Returns the job and the order for `geev`, having checked that there is room for what it asks for.
+fn geev_job<T>(a: &Packed<'_, T>, vectors: &Packed<'_, T>) -> (u8, i32) {
+    assert_eq!(a.rows, a.cols);
+    (if vectors.data.len() == a.data.len() { b'V' } else { b'N' }, a.rows)
+}
+
+impl Eigensolver<f64> for OpenBlas {
     fn eig(
         &self,
-        a: &mut ArrayRef<T>,
-        vectors: &mut ArrayRef<T>,
-    ) -> Result<Vec<Complex64>, NotConverged> {
-        let (a, vectors) = (packed(a), packed(vectors));
-        assert_eq!(a.rows, a.cols);
-        let job = if vectors.data.len() == a.data.len() { b'V' } else { b'N' };
-        // SAFETY: the matrix is square, and the job asks only for what there is room for.
-        let (status, values) = unsafe { T::geev(job, a.rows, a.data, vectors.data) };
-        checked(status).map(|()| values).map_err(|_| NotConverged)
+        a: &mut ArrayRef<f64>,
+        vectors: &mut ArrayRef<f64>,
+    ) -> Result<Vec<Complex64>, Failure> {
+        let [a, v] = [a, vectors].map(packed);
+        let (job, n) = geev_job(&a, &v);
+        let [mut re, mut im] = [(); 2].map(|()| vec![0.0; n as usize]);
+        // SAFETY: `geev_job` checked the matrices, and there is room for the values.
+        converged(call([n; 2], Extra::default(), |Workspace { work, len, .. }| unsafe {
+            lapacke::dgeev_work(
+                ColumnMajor,
+                b'N',
+                job,
+                n,
+                a.data,
+                n,
+                &mut re,
+                &mut im,
+                &mut [],
+                1,
+                v.data,
+                n,
+                work,
+                len,
+            )
+        }))?;
+        Ok(re.into_iter().zip(im).map(|(re, im)| Complex64::new(re, im)).collect())
+    }
+}
+
+impl Eigensolver<Complex64> for OpenBlas {
+    fn eig(
+        &self,
+        a: &mut ArrayRef<Complex64>,
+        vectors: &mut ArrayRef<Complex64>,
+    ) -> Result<Vec<Complex64>, Failure> {
+        let [a, v] = [a, vectors].map(packed);
+        let (job, n) = geev_job(&a, &v);
+        let mut values = vec![Complex64::ZERO; n as usize];
+        let extra = Extra { reals: 2 * values.len(), integers: 0 };
+        // SAFETY: `geev_job` checked the matrices, there is room for the values, and the workspaces are as
+        // documented.
+        converged(call([n; 2], extra, |Workspace { work, len, reals, .. }| unsafe {
+            lapacke::zgeev_work(
+                ColumnMajor,
+                b'N',
+                job,
+                n,
+                a.data,
+                n,
+                &mut values,
+                &mut [],
+                1,
+                v.data,
+                n,
+                work,
+                len,
+                reals,
+            )
+        }))?;
+        Ok(values)
     }
 }

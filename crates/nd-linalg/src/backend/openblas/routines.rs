@@ -1,56 +1,33 @@
 //! The BLAS and LAPACK routines of each element type, under one signature.
 
 use cblas_sys::{CBLAS_DIAG, CBLAS_LAYOUT, CBLAS_SIDE, CBLAS_TRANSPOSE, CBLAS_UPLO};
-use lapacke::Layout;
+use lapacke::Layout::{self, ColumnMajor};
 use nd_index::{Complex32, Complex64, Element, Inexact};
+
+use super::Packed;
 
 /// A matrix for BLAS: its first element, and the distance between its columns.
 pub(super) type Matrix<P> = (P, i32);
 
 type Reals<T> = [<T as Element>::Norm];
-type Eigh<T> = unsafe fn(Layout, u8, u8, i32, &mut [T], i32, &mut Reals<T>) -> i32;
 
-/// LAPACKE's functions. The complex types' have `he` and `un` in their names, for `sy` and `or`.
-#[allow(clippy::type_complexity)]
-pub(super) struct Lapack<T: Element> {
-    pub(super) getrf: unsafe fn(Layout, i32, i32, &mut [T], i32, &mut [i32]) -> i32,
-    pub(super) potrf: unsafe fn(Layout, u8, i32, &mut [T], i32) -> i32,
-    pub(super) geqrf: unsafe fn(Layout, i32, i32, &mut [T], i32, &mut [T]) -> i32,
-    pub(super) orgqr: unsafe fn(Layout, i32, i32, i32, &mut [T], i32, &[T]) -> i32,
-    pub(super) gesdd: unsafe fn(
-        Layout,
-        u8,
-        i32,
-        i32,
-        &mut [T],
-        i32,
-        &mut Reals<T>,
-        &mut [T],
-        i32,
-        &mut [T],
-        i32,
-    ) -> i32,
-    pub(super) gesvd: unsafe fn(
-        Layout,
-        u8,
-        u8,
-        i32,
-        i32,
-        &mut [T],
-        i32,
-        &mut Reals<T>,
-        &mut [T],
-        i32,
-        &mut [T],
-        i32,
-        &mut Reals<T>,
-    ) -> i32,
-    pub(super) syev: Eigh<T>,
-    pub(super) syevd: Eigh<T>,
+/// The room that a routine works in.
+pub(super) struct Workspace<'a, T: Element> {
+    pub(super) work: &'a mut [T],
+    /// The length of `work`, or -1 to ask for it.
+    pub(super) len: i32,
+    pub(super) reals: &'a mut Reals<T>,
+    pub(super) integers: &'a mut [i32],
 }
 
+/// The complex types' routines have `he` and `un` in their names, for `sy` and `or`.
+///
+/// # Safety
+/// The methods from `geqrf` on have the terms of LAPACKE's `_work` functions of the same names.
+#[allow(clippy::missing_safety_doc, clippy::type_complexity)]
 pub(super) trait Routines: Inexact {
-    const LAPACK: Lapack<Self>;
+    const GETRF: unsafe fn(Layout, i32, i32, &mut [Self], i32, &mut [i32]) -> i32;
+    const POTRF: unsafe fn(Layout, u8, i32, &mut [Self], i32) -> i32;
 
     /// # Safety
     /// As for column-major `cblas_?gemm`, with the lengths `[m, n, k]` and the scalars alpha and beta.
@@ -74,17 +51,49 @@ pub(super) trait Routines: Inexact {
         b: *mut Self,
     );
 
-    /// Returns the status and the eigenvalues.
-    ///
-    /// # Safety
-    /// As for column-major `LAPACKE_?geev` of the right vectors, of order `n` with no gaps.
-    unsafe fn geev(job: u8, n: i32, a: &mut [Self], vectors: &mut [Self]) -> (i32, Vec<Complex64>);
+    unsafe fn geqrf(
+        a: &mut Packed<'_, Self>,
+        scales: &mut [Self],
+        room: Workspace<'_, Self>,
+    ) -> i32;
+    unsafe fn orgqr(q: &mut Packed<'_, Self>, scales: &[Self], room: Workspace<'_, Self>) -> i32;
+    unsafe fn gesdd(
+        job: u8,
+        a: &mut Packed<'_, Self>,
+        s: &mut Reals<Self>,
+        u: &mut Packed<'_, Self>,
+        vt: &mut Packed<'_, Self>,
+        room: Workspace<'_, Self>,
+    ) -> i32;
+    unsafe fn gesvd(
+        job: u8,
+        a: &mut Packed<'_, Self>,
+        s: &mut Reals<Self>,
+        u: &mut Packed<'_, Self>,
+        vt: &mut Packed<'_, Self>,
+        room: Workspace<'_, Self>,
+    ) -> i32;
+    unsafe fn syev(
+        job: u8,
+        a: &mut Packed<'_, Self>,
+        values: &mut Reals<Self>,
+        room: Workspace<'_, Self>,
+    ) -> i32;
+    unsafe fn syevd(
+        job: u8,
+        a: &mut Packed<'_, Self>,
+        values: &mut Reals<Self>,
+        room: Workspace<'_, Self>,
+    ) -> i32;
 }
 
+/// A row ends in `reals` if its routines take that workspace.
 macro_rules! routines {
-    ($($type:ty: $kind:ident $gemm:ident $trsm:ident $geev:ident, $($name:ident $routine:ident),*;)*) => {$(
+    ($($type:ty: $kind:ident $gemm:ident $trsm:ident $getrf:ident $potrf:ident
+        $geqrf:ident $orgqr:ident $gesdd:ident $gesvd:ident $syev:ident $syevd:ident $(, $reals:ident)?;)*) => {$(
         impl Routines for $type {
-            const LAPACK: Lapack<Self> = Lapack { $($name: lapacke::$routine),* };
+            const GETRF: unsafe fn(Layout, i32, i32, &mut [Self], i32, &mut [i32]) -> i32 = lapacke::$getrf;
+            const POTRF: unsafe fn(Layout, u8, i32, &mut [Self], i32) -> i32 = lapacke::$potrf;
 
             unsafe fn gemm([ta, tb]: [CBLAS_TRANSPOSE; 2], [m, n, k]: [i32; 3], [alpha, beta]: [Self; 2], a: Matrix<*const Self>, b: Matrix<*const Self>, c: Matrix<*mut Self>) {
                 let (alpha, beta) = (routines!(@scalar $kind alpha), routines!(@scalar $kind beta));
@@ -103,34 +112,60 @@ macro_rules! routines {
                 }
             }
 
-            unsafe fn geev(job: u8, n: i32, a: &mut [Self], vectors: &mut [Self]) -> (i32, Vec<Complex64>) {
-                routines!(@geev $kind $geev job n a vectors)
+            unsafe fn geqrf(a: &mut Packed<'_, Self>, scales: &mut [Self], room: Workspace<'_, Self>) -> i32 {
+                // SAFETY: the caller keeps the routine's terms.
+                unsafe { lapacke::$geqrf(ColumnMajor, a.rows, a.cols, a.data, a.rows, scales, room.work, room.len) }
+            }
+
+            unsafe fn orgqr(q: &mut Packed<'_, Self>, scales: &[Self], room: Workspace<'_, Self>) -> i32 {
+                let k = scales.len() as i32;
+                // SAFETY: the caller keeps the routine's terms.
+                unsafe { lapacke::$orgqr(ColumnMajor, q.rows, q.cols, k, q.data, q.rows, scales, room.work, room.len) }
+            }
+
+            unsafe fn gesdd(job: u8, a: &mut Packed<'_, Self>, s: &mut Reals<Self>, u: &mut Packed<'_, Self>, vt: &mut Packed<'_, Self>, room: Workspace<'_, Self>) -> i32 {
+                // SAFETY: the caller keeps the routine's terms.
+                unsafe {
+                    lapacke::$gesdd(ColumnMajor, job, a.rows, a.cols, a.data, a.rows, s, u.data, a.rows, vt.data, vt.rows.max(1),
+                        room.work, room.len, $(room.$reals,)? room.integers)
+                }
+            }
+
+            unsafe fn gesvd(job: u8, a: &mut Packed<'_, Self>, s: &mut Reals<Self>, u: &mut Packed<'_, Self>, vt: &mut Packed<'_, Self>, room: Workspace<'_, Self>) -> i32 {
+                // SAFETY: the caller keeps the routine's terms.
+                unsafe {
+                    lapacke::$gesvd(ColumnMajor, job, job, a.rows, a.cols, a.data, a.rows, s, u.data, a.rows, vt.data, vt.rows.max(1),
+                        room.work, room.len, $(room.$reals)?)
+                }
+            }
+
+            unsafe fn syev(job: u8, a: &mut Packed<'_, Self>, values: &mut Reals<Self>, room: Workspace<'_, Self>) -> i32 {
+                // SAFETY: the caller keeps the routine's terms.
+                unsafe { lapacke::$syev(ColumnMajor, job, b'L', a.rows, a.data, a.rows, values, room.work, room.len, $(room.$reals)?) }
+            }
+
+            unsafe fn syevd(job: u8, a: &mut Packed<'_, Self>, values: &mut Reals<Self>, room: Workspace<'_, Self>) -> i32 {
+                let integers = room.integers.len() as i32;
+                $(let $reals = room.$reals.len() as i32;)?
+                // SAFETY: the caller keeps the routine's terms.
+                unsafe {
+                    lapacke::$syevd(ColumnMajor, job, b'L', a.rows, a.data, a.rows, values,
+                        room.work, room.len, $(room.$reals, $reals,)? room.integers, integers)
+                }
             }
         }
     )*};
     (@scalar real $x:ident) => { $x };
     (@scalar complex $x:ident) => { (&raw const $x).cast() };
-    (@geev real $geev:ident $job:ident $n:ident $a:ident $vectors:ident) => {{
-        let (mut re, mut im) = (vec![0.0; $n as usize], vec![0.0; $n as usize]);
-        // SAFETY: the caller's promise, and there is room for the values.
-        let status = unsafe { lapacke::$geev(Layout::ColumnMajor, b'N', $job, $n, $a, $n, &mut re, &mut im, &mut [], 1, $vectors, $n) };
-        (status, re.into_iter().zip(im).map(|(re, im)| Complex64::new(re.cast(), im.cast())).collect())
-    }};
-    (@geev complex $geev:ident $job:ident $n:ident $a:ident $vectors:ident) => {{
-        let mut values = vec![<Self as Element>::ZERO; $n as usize];
-        // SAFETY: the caller's promise, and there is room for the values.
-        let status = unsafe { lapacke::$geev(Layout::ColumnMajor, b'N', $job, $n, $a, $n, &mut values, &mut [], 1, $vectors, $n) };
-        (status, values.into_iter().map(Element::cast).collect())
-    }};
 }
 
 routines! {
-    f32: real cblas_sgemm cblas_strsm sgeev,
-        getrf sgetrf, potrf spotrf, geqrf sgeqrf, orgqr sorgqr, gesdd sgesdd, gesvd sgesvd, syev ssyev, syevd ssyevd;
-    f64: real cblas_dgemm cblas_dtrsm dgeev,
-        getrf dgetrf, potrf dpotrf, geqrf dgeqrf, orgqr dorgqr, gesdd dgesdd, gesvd dgesvd, syev dsyev, syevd dsyevd;
-    Complex32: complex cblas_cgemm cblas_ctrsm cgeev,
-        getrf cgetrf, potrf cpotrf, geqrf cgeqrf, orgqr cungqr, gesdd cgesdd, gesvd cgesvd, syev cheev, syevd cheevd;
-    Complex64: complex cblas_zgemm cblas_ztrsm zgeev,
-        getrf zgetrf, potrf zpotrf, geqrf zgeqrf, orgqr zungqr, gesdd zgesdd, gesvd zgesvd, syev zheev, syevd zheevd;
+    f32: real cblas_sgemm cblas_strsm sgetrf_work spotrf_work
+        sgeqrf_work sorgqr_work sgesdd_work sgesvd_work ssyev_work ssyevd_work;
+    f64: real cblas_dgemm cblas_dtrsm dgetrf_work dpotrf_work
+        dgeqrf_work dorgqr_work dgesdd_work dgesvd_work dsyev_work dsyevd_work;
+    Complex32: complex cblas_cgemm cblas_ctrsm cgetrf_work cpotrf_work
+        cgeqrf_work cungqr_work cgesdd_work cgesvd_work cheev_work cheevd_work, reals;
+    Complex64: complex cblas_zgemm cblas_ztrsm zgetrf_work zpotrf_work
+        zgeqrf_work zungqr_work zgesdd_work zgesvd_work zheev_work zheevd_work, reals;
 }

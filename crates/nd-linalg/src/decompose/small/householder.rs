@@ -22,7 +22,8 @@ fn padded_qr<T: Inexact, const N: usize>(a: &ArrayRef<T>, k: usize) -> Option<Qr
         store(r_out, cols, |i, j| if i <= j { scaled(r[j][i], undo) } else { Element::ZERO });
         Some(())
     });
-    factors.map(|factors| factors.map(Array::into_cast)).map(|[q, r]| Qr { q, r })
+    let [q, r] = factors?.map(Array::try_into_cast);
+    Some(Qr { q: q.ok()?, r: r.ok()? })
 }
 
 /// Leaves R on and above the diagonal of `a`, and returns the first `k` columns of Q.

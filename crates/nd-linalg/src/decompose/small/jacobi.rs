@@ -85,7 +85,7 @@ pub(crate) fn eigh<T: Inexact>(a: &ArrayRef<T>, triangle: Triangle, k: usize) ->
         store(vectors, k, |i, j| v[order[j]][i]);
         Some(())
     })?;
-    Some(Eigh { values: values.into_cast(), vectors: vectors.into_cast() })
+    Some(Eigh { values: values.try_into_cast().ok()?, vectors: vectors.try_into_cast().ok()? })
 }
 
 /// Turns both sides of the Hermitian `a` until it is diagonal, and the columns of `v` with it. Only the
@@ -128,7 +128,11 @@ pub(crate) fn svd<T: Inexact>(a: &ArrayRef<T>, [u, vt]: [[usize; 2]; 2]) -> Opti
         }
         Some(())
     })?;
-    Some(Svd { u: u.into_cast(), s: s.into_cast(), vt: vt.into_cast() })
+    Some(Svd {
+        u: u.try_into_cast().ok()?,
+        s: s.try_into_cast().ok()?,
+        vt: vt.try_into_cast().ok()?,
+    })
 }
 
 /// Turns the `n` columns of `a` until they are at right angles, and those of `v` with them.

@@ -5,62 +5,50 @@
 
 use faer::{Accum, Mat, MatMut};
 use nd_index::internal::{split_mut, thread_count, vectorized};
+use nd_index::{Result, scratch};
 
-use super::Band;
 use super::secular::{self, Poles};
+use super::{Band, ranking};
 use crate::backend::faer::product::multiply;
+use crate::backend::faer::{identity, zeros};
 use crate::reduce::norms::scale_for;
 
-/// Returns the ascending eigenvalues, and the vectors.
-pub(super) fn tridiagonal(Band { mut main, beside }: Band) -> (Vec<f64>, Mat<f64>) {
-    let mut q = Mat::identity(main.len(), main.len());
-    eigen(&mut main, &beside, q.as_mut());
-    let (values, [q]) = in_order(&main, 1.0, [q]);
-    (values, q)
+/// Returns the eigenvalues, in any order, and their vectors.
+pub(super) fn tridiagonal(Band { mut main, beside }: Band) -> Result<(Vec<f64>, Mat<f64>)> {
+    let mut q = identity(main.len())?;
+    eigen(&mut main, &beside, q.as_mut())?;
+    Ok((main, q))
 }
 
-/// Returns the descending singular values, and the left and right vectors.
-pub(super) fn bidiagonal(Band { mut main, beside }: Band) -> (Vec<f64>, [Mat<f64>; 2]) {
-    let [mut u, mut v] = [main.len(); 2].map(|n| Mat::identity(n, n));
-    singular(&mut main, &beside, u.as_mut(), v.as_mut());
-    in_order(&main, -1.0, [u, v])
+/// Returns the singular values, in any order, and their left and right vectors.
+pub(super) fn bidiagonal(Band { mut main, beside }: Band) -> Result<(Vec<f64>, [Mat<f64>; 2])> {
+    let mut u = identity(main.len())?;
+    let mut v = identity(main.len())?;
+    singular(&mut main, &beside, u.as_mut(), v.as_mut())?;
+    Ok((main, [u, v]))
 }
 
-fn ranking(values: &[f64], sign: f64) -> Vec<usize> {
-    let mut order: Vec<_> = (0..values.len()).collect();
-    order.sort_by(|&a, &b| (sign * values[a]).total_cmp(&(sign * values[b])));
-    order
-}
-
-fn gather(matrix: faer::MatRef<'_, f64>, columns: &[usize]) -> Mat<f64> {
-    let mut out = Mat::zeros(matrix.nrows(), columns.len());
+fn gather(matrix: faer::MatRef<'_, f64>, columns: &[usize]) -> Result<Mat<f64>> {
+    let mut out = zeros(matrix.nrows(), columns.len())?;
     out.col_iter_mut().zip(columns).for_each(|(mut to, &j)| to.copy_from(matrix.col(j)));
-    out
-}
-
-fn in_order<const N: usize>(
-    values: &[f64],
-    sign: f64,
-    factors: [Mat<f64>; N],
-) -> (Vec<f64>, [Mat<f64>; N]) {
-    let order = ranking(values, sign);
-    (
-        order.iter().map(|&i| values[i]).collect(),
-        factors.map(|factor| gather(factor.as_ref(), &order)),
-    )
+    Ok(out)
 }
 
 /// Calls `f` on the two halves of a problem of size `n`. Large ones take all the threads in turn.
-fn both<P: Send>(n: usize, mut halves: [P; 2], f: impl Fn(&mut P) + Sync) {
+fn both<P: Send>(n: usize, halves: [P; 2], f: impl Fn(&mut P) -> Result<()> + Sync) -> Result<()> {
     let work = if thread_count() > 2 && n > 512 { 0 } else { 32 * n * n };
-    split_mut(&mut halves, 1, work, |_, halves| halves.iter_mut().for_each(&f));
+    let mut halves = halves.map(|half| (half, Ok(())));
+    split_mut(&mut halves, 1, work, |_, halves| {
+        halves.iter_mut().for_each(|(half, outcome)| *outcome = f(half))
+    });
+    halves.into_iter().try_for_each(|(_, outcome)| outcome)
 }
 
 /// Turns the diagonal into the eigenvalues, in any order, and `q` from the identity into the vectors.
-fn eigen(values: &mut [f64], beside: &[f64], mut q: MatMut<'_, f64>) {
+fn eigen(values: &mut [f64], beside: &[f64], mut q: MatMut<'_, f64>) -> Result<()> {
     let (n, k) = (values.len(), values.len() / 2);
     if k == 0 {
-        return;
+        return Ok(());
     }
     let (link, (upper, lower)) = (beside[k - 1], values.split_at_mut(k));
     upper[k - 1] -= link.abs();
@@ -68,7 +56,7 @@ fn eigen(values: &mut [f64], beside: &[f64], mut q: MatMut<'_, f64>) {
     let (q1, _, _, q2) = q.as_mut().split_at_mut(k, k);
     both(n, [(upper, beside, q1), (lower, &beside[k..], q2)], |(values, beside, q)| {
         eigen(values, beside, q.as_mut())
-    });
+    })?;
 
     let scale = scale_for(values.iter().fold(link.abs(), |most, x| most.max(x.abs())));
     let weight = (link.abs() * scale).sqrt();
@@ -76,15 +64,20 @@ fn eigen(values: &mut [f64], beside: &[f64], mut q: MatMut<'_, f64>) {
         .map(|j| if j < k { weight * q[(k - 1, j)] } else { weight.copysign(link) * q[(k, j)] });
     let (z, reach) =
         (z.collect(), (0..n).map(|j| if j < k { Reach::Upper } else { Reach::Lower }).collect());
-    Merge { values, scale, z, reach, split: k, right: q, left: None }.run();
+    Merge { values, scale, z, reach, split: k, right: q, left: None }.run()
 }
 
 /// Likewise for singular values. If `v` is larger than `u`, the matrix has one more column than rows,
 /// and the last column of `v` ends as its null vector.
-fn singular(values: &mut [f64], beside: &[f64], mut u: MatMut<'_, f64>, mut v: MatMut<'_, f64>) {
+fn singular(
+    values: &mut [f64],
+    beside: &[f64],
+    mut u: MatMut<'_, f64>,
+    mut v: MatMut<'_, f64>,
+) -> Result<()> {
     let (n, k, is_wide) = (values.len(), values.len() / 2, v.ncols() > values.len());
     if n == 0 {
-        return;
+        return Ok(());
     }
     // Row `k` is left out of both halves.
     let (alpha, beta, (upper, lower)) =
@@ -93,7 +86,7 @@ fn singular(values: &mut [f64], beside: &[f64], mut u: MatMut<'_, f64>, mut v: M
         (u.as_mut().split_at_mut(k, k), v.as_mut().split_at_mut(k + 1, k + 1));
     let halves =
         [(upper, beside, u1, v1), (&mut lower[1..], &beside[k + 1..], u2.get_mut(1.., 1..), v2)];
-    both(n, halves, |(values, beside, u, v)| singular(values, beside, u.as_mut(), v.as_mut()));
+    both(n, halves, |(values, beside, u, v)| singular(values, beside, u.as_mut(), v.as_mut()))?;
 
     let scale = scale_for(values.iter().fold(alpha.abs().max(beta.abs()), |most, &x| most.max(x)));
     let z = (0..v.ncols())
@@ -106,8 +99,7 @@ fn singular(values: &mut [f64], beside: &[f64], mut u: MatMut<'_, f64>, mut v: M
         z.pop();
         reach[k] = Reach::Both;
     }
-    Merge { values, scale, z, reach, split: k + 1, right: v.subcols_mut(0, n), left: Some(u) }
-        .run();
+    Merge { values, scale, z, reach, split: k + 1, right: v.subcols_mut(0, n), left: Some(u) }.run()
 }
 
 /// Turns two columns of each factor so that all of their `z` lies on the first.
@@ -190,7 +182,7 @@ impl Merge<'_> {
         kept
     }
 
-    fn run(mut self) {
+    fn run(mut self) -> Result<()> {
         self.values.iter_mut().for_each(|value| *value *= self.scale);
         let kept = self.deflate();
         let poles = if self.left.is_some() { Poles::Squared } else { Poles::Plain };
@@ -199,13 +191,14 @@ impl Merge<'_> {
             self.values[only] = self.z[only].abs();
             self.right.as_mut().col_mut(only).iter_mut().for_each(|x| *x *= sign);
         } else if !kept.is_empty() {
-            self.couple(poles, &kept);
+            self.couple(poles, &kept)?;
         }
         self.values.iter_mut().for_each(|value| *value /= self.scale);
+        Ok(())
     }
 
     /// Solves for the `kept` columns, and leaves them first.
-    fn couple(&mut self, poles: Poles, kept: &[usize]) {
+    fn couple(&mut self, poles: Poles, kept: &[usize]) -> Result<()> {
         let (count, pick) = (kept.len(), |from: &[f64], places: &[usize]| {
             Vec::from_iter(places.iter().map(|&j| from[j]))
         });
@@ -227,7 +220,7 @@ impl Merge<'_> {
         moves.iter().for_each(|&(from, to)| self.values[to] = self.values[from]);
         self.values.iter_mut().zip(&roots).for_each(|(value, root)| *value = root.value(poles));
 
-        let mut vectors = vec![0.0; count * count];
+        let mut vectors = scratch::filled("decompose", count * count, 0.0)?;
         split_mut(&mut vectors, count, 8 * count * count, |numbers, vectors| {
             for (vector, root) in vectors.chunks_exact_mut(count).zip(&roots[numbers]) {
                 let sources = z.iter().zip(&values);
@@ -240,18 +233,19 @@ impl Merge<'_> {
             }
         });
         // A left vector is the matrix times the right one.
-        let lefts = self.left.as_mut().map(|left| {
-            let mut lefts = vectors.clone();
+        let lefts = self.left.as_mut().map(|left| -> Result<_> {
+            let mut lefts = scratch::collect("decompose", vectors.iter().copied())?;
             for vector in lefts.chunks_exact_mut(count) {
                 vector.iter_mut().zip(&values).for_each(|(x, value)| *x *= value);
                 vector[joint] = -1.0;
             }
-            (left.as_mut(), lefts)
+            Ok((left.as_mut(), lefts))
         });
+        let lefts = lefts.transpose()?;
         for (mut factor, mut vectors) in lefts.into_iter().chain([(self.right.as_mut(), vectors)]) {
             vectors.chunks_exact_mut(count).for_each(normalise);
             let (before, vectors) = (
-                gather(factor.as_ref(), &order),
+                gather(factor.as_ref(), &order)?,
                 faer::MatRef::from_column_major_slice(&vectors, count, count),
             );
             for &(from, to) in &moves {
@@ -275,6 +269,7 @@ impl Merge<'_> {
                 1.0,
             );
         }
+        Ok(())
     }
 }
 

@@ -1,8 +1,8 @@
 //! A working copy of a matrix, padded with zeros so that a pass over it has no odd ends.
 
 use faer::MatRef;
-use nd_index::Float;
 use nd_index::internal::{split_mut, thread_count, vectorized};
+use nd_index::{Element, Result, scratch};
 
 /// How many rows are taken together.
 pub(super) const LANES: usize = 8;
@@ -20,11 +20,11 @@ pub(super) struct Aligned<T> {
     range: std::ops::Range<usize>,
 }
 
-impl<T: Float> Aligned<T> {
-    pub(super) fn zeros(len: usize) -> Self {
-        let storage = vec![T::ZERO; len + 64 / size_of::<T>()];
+impl<T: Element> Aligned<T> {
+    pub(super) fn zeros(len: usize) -> Result<Self> {
+        let storage = scratch::filled("decompose", len + 64 / size_of::<T>(), T::ZERO)?;
         let start = storage.as_ptr().addr().wrapping_neg() % 64 / size_of::<T>();
-        Self { storage, range: start..start + len }
+        Ok(Self { storage, range: start..start + len })
     }
 }
 
@@ -53,13 +53,13 @@ pub(super) struct Padded<T> {
     sums: Vec<Aligned<T>>,
 }
 
-impl<T: super::Field + Float> Padded<T> {
+impl<T: super::Field> Padded<T> {
     /// Copies `a`. Each pass will add up `sums` values for each row and each column.
-    pub(super) fn new(a: MatRef<'_, T>, sums: [usize; 2]) -> Self {
+    pub(super) fn new(a: MatRef<'_, T>, sums: [usize; 2]) -> Result<Self> {
         let [rows, cols] = [a.nrows(), a.ncols()].map(|len| len.next_multiple_of(LANES));
         let line = 64 / size_of::<T>();
         let pitch = (rows.div_ceil(line) | 1) * line;
-        let mut elements = Aligned::zeros(pitch * cols);
+        let mut elements = Aligned::zeros(pitch * cols)?;
         faer::MatMut::from_column_major_slice_with_stride_mut(
             &mut elements,
             a.nrows(),
@@ -67,8 +67,9 @@ impl<T: super::Field + Float> Padded<T> {
             pitch,
         )
         .copy_from(a);
-        let sums = (0..thread_count()).map(|_| Aligned::zeros(sums[0] * rows + sums[1] * cols));
-        Self { elements, rows, cols, pitch, sums: sums.collect() }
+        let threads = if rows * cols < 2 * SHARE { 1 } else { thread_count() };
+        let sums = (0..threads).map(|_| Aligned::zeros(sums[0] * rows + sums[1] * cols));
+        Ok(Self { elements, rows, cols, pitch, sums: sums.collect::<Result<_>>()? })
     }
 
     pub(super) fn column(&mut self, number: usize) -> &mut [T] {
@@ -97,7 +98,7 @@ impl<T: super::Field + Float> Padded<T> {
             parts.push((start, part, sums));
             (start, rest) = (end, others);
         }
-        split_mut(&mut parts, 1, usize::MAX, |_, parts| {
+        split_mut(&mut parts, 1, 8 * area, |_, parts| {
             for (start, part, sums) in parts {
                 sums.fill(T::ZERO);
                 for (group, first) in part.chunks_mut(GROUP * pitch).zip((*start..).step_by(GROUP))
