@@ -1,5 +1,7 @@
 //! The named arrays of one file.
 
+use std::collections::{BTreeMap, HashMap};
+
 use indexmap::IndexMap;
 use nd_index::{AnyArray, Error, ErrorKind, Result};
 
@@ -25,9 +27,14 @@ use crate::{Format, some_names};
 #[derive(Debug)]
 pub struct Archive {
     pub(crate) format: Format,
-    pub(crate) arrays: IndexMap<String, AnyArray>,
+    /// Each is under the number that it came with, so that taking one out moves no other.
+    arrays: BTreeMap<usize, (String, AnyArray)>,
+    numbers: HashMap<String, usize>,
     pub(crate) refused: IndexMap<String, Error>,
     pub(crate) column_names: Option<Vec<String>>,
+    #[cfg(feature = "csv")]
+    pub(crate) labels: Vec<crate::csv::Labels>,
+    pub(crate) metadata: BTreeMap<String, String>,
     pub(crate) notes: Vec<String>,
 }
 
@@ -42,6 +49,34 @@ pub(crate) fn no_entry<'a>(name: &str, known: impl IntoIterator<Item = &'a str>)
 }
 
 impl Archive {
+    pub(crate) fn new(format: Format) -> Self {
+        Self {
+            format,
+            arrays: BTreeMap::new(),
+            numbers: HashMap::new(),
+            refused: IndexMap::new(),
+            column_names: None,
+            #[cfg(feature = "csv")]
+            labels: Vec::new(),
+            metadata: BTreeMap::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// Adds an array under a new name.
+    pub(crate) fn push(&mut self, name: &str, array: AnyArray) {
+        let number = self.arrays.last_key_value().map_or(0, |(last, _)| last + 1);
+        self.numbers.insert(name.into(), number);
+        self.arrays.insert(number, (name.into(), array));
+    }
+
+    /// Drops every entry but the one with this name.
+    pub(crate) fn keep_only(&mut self, name: &str) {
+        self.arrays.retain(|_, (other, _)| other == name);
+        self.numbers.retain(|other, _| other == name);
+        self.refused.retain(|other, _| other == name);
+    }
+
     /// Returns the format that the arrays were read from.
     pub fn format(&self) -> Format {
         self.format
@@ -59,17 +94,17 @@ impl Archive {
 
     /// Returns the names of the arrays that were read.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.arrays.keys().map(String::as_str)
+        self.iter().map(|(name, _)| name)
     }
 
     /// Returns the arrays that were read, with their names.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &AnyArray)> {
-        self.arrays.iter().map(|(name, array)| (name.as_str(), array))
+        self.arrays.values().map(|(name, array)| (name.as_str(), array))
     }
 
     fn position(&self, name: &str) -> Result<usize> {
         for name in [name, stem(name)] {
-            if let Some(position) = self.arrays.get_index_of(name) {
+            if let Some(&position) = self.numbers.get(name) {
                 return Ok(position);
             }
             if let Some(error) = self.refused.get(name) {
@@ -84,7 +119,7 @@ impl Archive {
     /// # Errors
     /// Fails when there is none, or it was refused.
     pub fn get(&self, name: &str) -> Result<&AnyArray> {
-        Ok(&self.arrays[self.position(name)?])
+        Ok(&self.arrays[&self.position(name)?].1)
     }
 
     /// Takes out the array with this name.
@@ -92,8 +127,10 @@ impl Archive {
     /// # Errors
     /// Fails as [`get`](Self::get) does.
     pub fn remove(&mut self, name: &str) -> Result<AnyArray> {
-        let entry = self.arrays.shift_remove_index(self.position(name)?);
-        Ok(entry.expect("the position was just found").1)
+        let (name, array) =
+            self.arrays.remove(&self.position(name)?).expect("the position was just found");
+        self.numbers.remove(&name);
+        Ok(array)
     }
 
     /// Returns the entries that cannot be read as numeric arrays, each with the reason.
@@ -104,6 +141,23 @@ impl Archive {
     /// Returns the names in the header row, if the file was a table with one.
     pub fn column_names(&self) -> Option<&[String]> {
         self.column_names.as_deref()
+    }
+
+    /// Returns the columns of text, if the file was a table. They are not in its array.
+    #[cfg(feature = "csv")]
+    pub fn labels(&self) -> &[crate::csv::Labels] {
+        &self.labels
+    }
+
+    /// Takes out the [`labels`](Self::labels).
+    #[cfg(feature = "csv")]
+    pub fn take_labels(&mut self) -> Vec<crate::csv::Labels> {
+        std::mem::take(&mut self.labels)
+    }
+
+    /// Returns the texts that a safetensors file keeps beside its arrays, in the order of their keys.
+    pub fn metadata(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
+        self.metadata.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
     /// Returns a sentence on each part of the file that was passed over, such as a table's title.
@@ -117,7 +171,7 @@ impl IntoIterator for Archive {
     type IntoIter = std::vec::IntoIter<Self::Item>;
 
     fn into_iter(self) -> Self::IntoIter {
-        Vec::from_iter(self.arrays).into_iter()
+        Vec::from_iter(self.arrays.into_values()).into_iter()
     }
 }
 

@@ -29,9 +29,7 @@ pub(crate) struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub(crate) fn new(format: Format, options: &'a Options, want: Want<'a>) -> Self {
-        let (arrays, refused, notes) = Default::default();
-        let archive = Archive { format, arrays, refused, column_names: None, notes };
-        Self { options, archive, want, seen: IndexSet::new(), member: None }
+        Self { options, archive: Archive::new(format), want, seen: IndexSet::new(), member: None }
     }
 
     pub(crate) fn wants(&self, name: &str) -> bool {
@@ -40,6 +38,11 @@ impl<'a> Collector<'a> {
             Want::Only => self.seen.is_empty(),
             Want::Named(wanted) => name == wanted || name == stem(wanted),
         }
+    }
+
+    /// Tells whether the caller gets the whole archive, and so learns of what is not in the arrays.
+    pub(crate) fn wants_all(&self) -> bool {
+        matches!(self.want, Want::All)
     }
 
     /// Tells whether the reader has found no array so far.
@@ -64,7 +67,7 @@ impl<'a> Collector<'a> {
         match array.map_err(|error| error.about(format_args!("entry {:?}", excerpt(name)))) {
             Err(error) if error.kind() != &ErrorKind::DType => return Err(error),
             _ if !is_wanted => {}
-            Ok(array) => drop(self.archive.arrays.insert(name.into(), array)),
+            Ok(array) => self.archive.push(name, array),
             Err(error) => drop(self.archive.refused.insert(name.into(), error)),
         }
         Ok(())
@@ -114,8 +117,7 @@ impl<'a> Collector<'a> {
             Want::Named(name) => {
                 let mut found = [name, stem(name)].into_iter().filter(|&n| self.seen.contains(n));
                 let name = found.next().ok_or_else(|| no_entry(name, names))?;
-                self.archive.arrays.retain(|other, _| other == name);
-                self.archive.refused.retain(|other, _| other == name);
+                self.archive.keep_only(name);
             }
         }
         self.archive.refused.pop().map_or(Ok(self.archive), |(_, error)| Err(error))

@@ -82,7 +82,7 @@ formats! {
     Bincode "bincode" ["bincode"] "bincode" crate::bincode::CODEC;
     /// ND4J's `BinarySerde`: `.binaryserde`.
     BinarySerde "nd4j-binary-serde" ["binaryserde"] "nd4j" crate::nd4j::binary_serde::CODEC;
-    /// ND4J's `writeTxt`: `.txt`.
+    /// ND4J's `writeTxt`: `.txt`. It is not what NumPy's `savetxt` writes, which is a [table](Self::Csv).
     Nd4jText "nd4j-text" ["txt"] "nd4j" crate::nd4j::text::CODEC;
     /// A text table: `.csv`, or `.tsv` for tabs.
     Csv "csv" ["csv" "tsv"] "csv" crate::csv::CODEC;
@@ -99,7 +99,9 @@ pub(crate) struct Codec {
 pub(crate) enum Writer {
     None,
     One(fn(&mut dyn std::io::Write, AnyView<'_>, &Options) -> Result<()>),
-    Many(fn(&mut dyn WriteSeek, &[Named<'_>], &Options) -> Result<()>),
+    Many(fn(&mut dyn std::io::Write, &[Named<'_>], &Options) -> Result<()>),
+    /// It takes many arrays, and goes back over what it has written.
+    Seeking(fn(&mut dyn WriteSeek, &[Named<'_>], &Options) -> Result<()>),
 }
 
 const JSON: &str = "JSON; the serde adapters read the arrays within such a document";

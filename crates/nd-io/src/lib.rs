@@ -30,7 +30,6 @@
 )]
 
 mod archive;
-mod atomic;
 #[cfg(feature = "bincode")]
 pub mod bincode;
 mod collector;
@@ -64,6 +63,8 @@ pub use format::Format;
 pub use load::{load, load_all, load_entry};
 pub use options::Options;
 pub use output::Savable;
+#[doc(hidden)]
+pub use save::remove_unfinished;
 pub use save::{save, save_all};
 
 use nd_index::{Error, ErrorKind};

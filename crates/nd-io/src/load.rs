@@ -19,7 +19,7 @@ use crate::{Archive, Format, Options, io_error};
 ///
 /// # Errors
 /// Fails when the file cannot be read, is in no known format, is damaged, or does not hold exactly
-/// one array.
+/// one array. A table with columns of text, or an animated picture, holds more.
 #[doc(alias("readBinary", "readNpy", "createFromNpyFile", "loadtxt", "imread"))]
 pub fn load(path: impl AsRef<Path>) -> Result<AnyArray> {
     Options::new().load(path)
@@ -139,6 +139,6 @@ pub(crate) fn signature(reader: &mut dyn Read) -> io::Result<Vec<u8>> {
     reader.take(SIGNATURE).read_to_end(&mut start).map(|_| start)
 }
 
-fn only(mut archive: Archive) -> AnyArray {
-    archive.arrays.pop().expect("the collector found exactly one array").1
+fn only(archive: Archive) -> AnyArray {
+    archive.into_iter().next().expect("the collector found exactly one array").1
 }

@@ -33,7 +33,7 @@ const NAME: &str = Format::Npz.name();
 pub(crate) const CODEC: Codec = Codec {
     recognises: zip::recognises,
     read: zip::read,
-    write: Writer::Many(|out, arrays, options| write_named(out, arrays, options.compress)),
+    write: Writer::Seeking(|out, arrays, options| write_named(out, arrays, options.compress)),
 };
 
 /// Reads every array, within the default

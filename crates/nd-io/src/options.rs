@@ -1,5 +1,7 @@
 //! The settings of loading and saving.
 
+use std::collections::BTreeMap;
+
 use crate::Format;
 use crate::progress::Progress;
 
@@ -23,6 +25,7 @@ pub struct Options {
     pub(crate) entry: Option<String>,
     pub(crate) decompression_limit: u64,
     pub(crate) compress: bool,
+    pub(crate) metadata: BTreeMap<String, String>,
     pub(crate) progress: Progress,
     #[cfg(feature = "csv")]
     pub(crate) csv: crate::csv::Options,
@@ -37,6 +40,7 @@ impl Default for Options {
             entry: None,
             decompression_limit: Self::DEFAULT_DECOMPRESSION_LIMIT,
             compress: false,
+            metadata: BTreeMap::new(),
             progress: Progress::default(),
             #[cfg(feature = "csv")]
             csv: Default::default(),
@@ -75,6 +79,18 @@ impl Options {
     #[doc(alias = "savez_compressed")]
     pub fn compress(self, compress: bool) -> Self {
         Self { compress, ..self }
+    }
+
+    /// Sets the texts that a safetensors file is saved with, as [`Archive::metadata`](crate::Archive::metadata)
+    /// gives them.
+    pub fn metadata(
+        self,
+        pairs: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Self {
+        Self {
+            metadata: pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect(),
+            ..self
+        }
     }
 
     /// Calls `report` with the number of bytes in each piece of the file that is read or written.

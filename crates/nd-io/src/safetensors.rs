@@ -15,6 +15,7 @@
 //! ```
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::io::{Read, Write};
 
 use ::safetensors::Dtype;
@@ -51,9 +52,12 @@ const TYPES: [(DType, Dtype); 14] = [
 ];
 
 pub(crate) const CODEC: Codec = Codec {
-    recognises: |start| matches!(start, [_, _, _, _, 0, 0, 0, 0, b'{', ..]),
+    recognises: |start| match start {
+        [_, _, _, _, 0, 0, 0, 0, header @ ..] => header.trim_ascii_start().starts_with(b"{"),
+        _ => false,
+    },
     read: collect,
-    write: Writer::Many(|out, arrays, _| write_named(out, arrays)),
+    write: Writer::Many(|out, arrays, options| write_named(out, arrays, &options.metadata)),
 };
 
 /// Reads every array, and nothing after them.
@@ -72,7 +76,9 @@ pub fn write(
     writer: impl Write,
     arrays: impl IntoIterator<Item = (impl AsRef<str>, impl Savable)>,
 ) -> Result<()> {
-    with_named(NAME, arrays, |arrays| buffered(NAME, writer, |out| write_named(out, arrays)))
+    with_named(NAME, arrays, |arrays| {
+        buffered(NAME, writer, |out| write_named(out, arrays, &BTreeMap::new()))
+    })
 }
 
 fn check_header_len(len: u64) -> Result<()> {
@@ -88,6 +94,7 @@ fn collect(input: &mut Input<'_>, collector: &mut Collector<'_>) -> Result<()> {
         .map_err(|cause| input.refuse(format_args!("the header is invalid: {cause}")))?;
     input.check_room(metadata.data_len() as u64, "the tensors")?;
 
+    collector.archive.metadata = metadata.metadata().clone().into_iter().flatten().collect();
     let mut tensors = Vec::from_iter(metadata.tensors());
     tensors.sort_by(|a, b| (a.1.data_offsets, &a.0).cmp(&(b.1.data_offsets, &b.0)));
     for (name, TensorInfo { dtype, shape, data_offsets: (start, end) }) in tensors {
@@ -109,7 +116,11 @@ fn collect(input: &mut Input<'_>, collector: &mut Collector<'_>) -> Result<()> {
     Ok(())
 }
 
-fn write_named(out: &mut dyn Write, arrays: &[Named<'_>]) -> Result<()> {
+fn write_named(
+    out: &mut dyn Write,
+    arrays: &[Named<'_>],
+    texts: &BTreeMap<String, String>,
+) -> Result<()> {
     let mut arrays = arrays.to_vec();
     arrays.sort_by_key(|(_, array)| Reverse(array.dtype().size()));
     let (mut tensors, mut end) = (Vec::new(), 0_usize);
@@ -127,6 +138,12 @@ fn write_named(out: &mut dyn Write, arrays: &[Named<'_>]) -> Result<()> {
     let too_large = |cause: &dyn std::fmt::Display| Error::new(NAME, ErrorKind::TooLarge, cause);
     let metadata = Metadata::new(None, tensors).map_err(|cause| too_large(&cause))?;
     let mut header = serde_json::to_vec(&metadata).map_err(|cause| too_large(&cause))?;
+    if !texts.is_empty() {
+        // The library would write them in an order that changes from run to run.
+        let texts = serde_json::to_string(texts).map_err(|cause| too_large(&cause))?;
+        let comma = if arrays.is_empty() { "" } else { "," };
+        header.splice(1..1, format!("\"__metadata__\":{texts}{comma}").into_bytes());
+    }
     header.resize(header.len().next_multiple_of(8), b' ');
     check_header_len(header.len() as u64)?;
 

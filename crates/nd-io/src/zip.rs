@@ -79,14 +79,17 @@ impl Reader<'_, '_> {
             let is_array = !is_filler && self.member(name, &mut member, sizes)?;
             others.extend((!is_filler && !is_array).then_some(name.as_str()));
         }
-        if self.collector.archive.format == Format::Dl4jModel || others.is_empty() {
+        if others.is_empty() {
             return Ok(());
         }
         let listed = some_names(others.iter().copied());
-        if self.collector.is_empty() {
+        if self.collector.is_empty() && self.collector.archive.format != Format::Dl4jModel {
             return Err(self.refuse(format_args!("the zip holds no arrays, only {listed}")));
         }
-        self.collector.archive.notes.push(format!("these members are not arrays: {listed}"));
+        self.collector
+            .archive
+            .notes
+            .push(format!("these members are not arrays, and are left out: {listed}"));
         Ok(())
     }
 

@@ -1,198 +1,229 @@
-//! Reading the data rows: once for the shape and the decimal mark, and once for the numbers.
-
-use std::ops::Range;
+//! Reading the rows of data, in one pass.
 
 use nd_index::{Error, Result};
 
 use super::cell::{self, Marks};
 use super::head::Head;
+use super::labels::Coder;
+use super::layout::{Kind, Layout, is_text};
 use super::marks::Evidence;
 use super::options::Options;
-use super::rows::{Row, Sheet};
+use super::rows::Row;
 use super::{NAME, Table, names, refuse};
-use crate::text::number::{Fault, Push, read_numbers};
+use crate::text::number::{Fault, Numbers, numbers, parse_float};
 
-struct Body<'a> {
-    sheet: &'a Sheet,
-    head: &'a Head,
+struct Column {
+    /// Its position in the file.
+    position: usize,
+    kind: Kind,
+    /// Whether it has a place among the numbers. One that turns out to be text loses it at the end.
+    is_stored: bool,
+    /// Its cells, unless they are known to be numbers.
+    texts: Coder,
+}
+
+pub(super) struct Body<'a> {
     options: &'a Options,
-}
-
-/// What the first pass finds.
-struct Survey {
+    head: Head,
+    layout: Layout,
+    columns: Vec<Column>,
+    cells: Cells<'a>,
     rows: usize,
-    columns: Vec<usize>,
-    marks: Marks,
-    empty_lines: Vec<u64>,
-    /// Whether each blank line between rows is an empty cell.
-    keeps_blanks: bool,
+    /// The lines of empty cells since the last row of data.
+    spacers: Vec<u64>,
+    skipped_lines: Vec<u64>,
 }
 
-pub(super) fn read(sheet: &Sheet, head: Head, options: &Options) -> Result<Table> {
-    let body = Body { sheet, head: &head, options };
-    let survey = body.survey()?;
-    let shape = [survey.rows, survey.columns.len()];
-    let array = read_numbers(NAME, options.dtype, &shape, &|push| body.feed(&survey, push))?;
-    let name = |row: &Row, column: usize| names::unguard(row.cell(column)).to_owned();
-    let names = head.header.map(|row| survey.columns.iter().map(|&at| name(&row, at)).collect());
-    let mut skipped_lines = [head.titles, survey.empty_lines].concat();
-    skipped_lines.sort_unstable();
-    Ok(Table { array, names, skipped_lines })
-}
+impl<'a> Body<'a> {
+    /// `sample` is the first rows of data, which are yet to be added.
+    pub(super) fn new(
+        head: Head,
+        sample: &[&Row],
+        delimiter: char,
+        options: &'a Options,
+    ) -> Result<Self> {
+        let layout = Layout::new(&head, sample, options)?;
+        let mut evidence = Evidence::new(delimiter, options.decimal);
+        for row in sample {
+            let numeric = layout.columns.iter().filter(|(_, kind)| *kind != Kind::Text);
+            numeric.for_each(|&(position, _)| evidence.weigh(row, position));
+        }
+        evidence.verdict()?;
+        let column = |&(position, kind)| Column {
+            position,
+            kind,
+            is_stored: kind != Kind::Text,
+            texts: Coder::default(),
+        };
+        Ok(Self {
+            options,
+            columns: layout.columns.iter().map(column).collect(),
+            cells: Cells::new(evidence, options),
+            rows: 0,
+            spacers: Vec::new(),
+            skipped_lines: head.titles.clone(),
+            head,
+            layout,
+        })
+    }
 
-pub(super) fn no_column(row: &Row, column: usize) -> Error {
-    let (line, len) = (row.line, row.len());
-    refuse(format_args!(
-        "line {line} has no column at position {column}, counted from 0: its length is {len}"
-    ))
-}
+    pub(super) fn add(&mut self, row: &Row) -> Result<()> {
+        let keep_empty = self.options.keep_empty;
+        if keep_empty != Some(true) && row.is_spacer() {
+            self.spacers.push(row.line);
+            return Ok(());
+        }
+        let has_started = self.rows > 0 || self.head.header.is_some();
+        if let Some(line) = self.spacers.first().filter(|_| has_started && keep_empty.is_none()) {
+            return Err(refuse(format_args!(
+                "line {line} has only empty cells, which may be missing values or a gap; \
+                 set `keep_empty` to read them as NaN, or `skip_empty` to leave them out"
+            )));
+        }
+        self.skipped_lines.append(&mut self.spacers);
+        if keep_empty == Some(true) && has_started && self.layout.width == 1 {
+            let mut blank = Row::default();
+            blank.line = row.line - 1;
+            (0..row.blanks_before).try_for_each(|_| self.add_cells(&blank))?;
+        }
+        self.layout.check(row)?;
+        self.add_cells(row)
+    }
 
-/// Tells whether a row of a comma-separated file is also one number with a decimal comma.
-fn is_split_number(row: &Row) -> bool {
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    row.len() == 2 && is_digits(row.cell(0).trim_start_matches('-')) && is_digits(row.cell(1))
-}
-
-impl Body<'_> {
-    fn each_row(&self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        let mut rows = self.sheet.rows();
-        while let Some(row) = rows.next_row()? {
-            if row.line > self.head.end {
-                visit(row)?;
+    fn add_cells(&mut self, row: &Row) -> Result<()> {
+        for column in &mut self.columns {
+            if column.kind != Kind::Numbers {
+                let cell = row.cell(column.position);
+                if column.kind == Kind::Unknown && is_text(cell, self.options) {
+                    column.kind = Kind::Text;
+                } else if column.kind == Kind::Unknown && cell::is_number(cell) {
+                    column.kind = Kind::Numbers;
+                    column.texts = Coder::default();
+                }
+                column.texts.push(cell).map_err(|why| {
+                    why.refuse(NAME, format_args!("{} {why}", row.name_cell(column.position)))
+                })?;
+            }
+            match column.kind {
+                Kind::Text if column.is_stored => self.cells.push_unused(row, column.position)?,
+                Kind::Text => {}
+                _ => self
+                    .cells
+                    .push(row, column.position)
+                    .map_err(|why| why.explain(row, column.position, self.rows))?,
             }
         }
+        self.rows += 1;
         Ok(())
     }
 
-    fn is_skipped(&self, row: &Row) -> bool {
-        // A lone `""` is how a table of one column spells an empty cell.
-        !self.options.keep_empty && row.filled().is_none() && !row.is_quoted_nothing()
-    }
-
-    fn survey(&self) -> Result<Survey> {
-        let (head, options) = (self.head, self.options);
-        let mut evidence = Evidence::new(self.sheet.delimiter, options.decimal);
-        let mut widths = Widths::default();
-        head.header.iter().for_each(|row| widths.add(row, options.keep_empty));
-        let (mut rows, mut blanks, mut empty_lines) = (0, 0, Vec::new());
-        let mut may_be_split = self.sheet.is_guessed
-            && self.sheet.delimiter == ','
-            && options.decimal.is_none()
-            && head.header.is_none();
-        let mut split = None;
-        self.each_row(|row| {
-            if self.is_skipped(row) {
-                empty_lines.push(row.line);
-                return Ok(());
-            }
-            blanks +=
-                if rows > 0 || head.header.is_some() { self.sheet.blanks_above(row) } else { 0 };
-            rows += 1;
-            widths.add(row, options.keep_empty);
-            match &head.columns {
-                Some(columns) => columns.iter().for_each(|&column| evidence.weigh(row, column)),
-                None => (0..row.len()).for_each(|column| evidence.weigh(row, column)),
-            }
-            may_be_split = may_be_split && is_split_number(row);
-            let has_leading_zero = || row.cell(1).len() > 1 && row.cell(1).starts_with('0');
-            if may_be_split && split.is_none() && (head.has_lone_name || has_leading_zero()) {
-                split = Some(row.clone());
-            }
-            Ok(())
-        })?;
-        if let Some(row) = split.filter(|_| may_be_split) {
-            let complaint =
-                "may be a column, or the decimals of the cell before; set `delimiter` or `decimal`";
-            return Err(row.refuse_cell(1, complaint));
+    pub(super) fn finish(mut self) -> Result<Table> {
+        let name = |column: &Column| {
+            self.head
+                .header
+                .as_ref()
+                .map(|row| names::unguard(row.cell(column.position)).to_owned())
+        };
+        let numeric = || self.columns.iter().filter(|column| column.kind != Kind::Text);
+        let names = self.head.header.as_ref().map(|_| numeric().filter_map(name).collect());
+        let shape = [self.rows, numeric().count()];
+        if shape[1] == 0 && self.options.header.is_none() && self.head.header.is_none() {
+            let complaint = "is not a number, nor is the most of any column; set `delimiter`, or `header` to read text alone";
+            return Err(self.layout.first.refuse_cell(self.layout.margin, complaint));
         }
-        let columns = widths.columns(head.columns.as_deref())?;
-        let keeps_blanks =
-            options.keep_empty && widths.span.as_ref().is_some_and(|span| span.end == 1);
-        let rows = rows + if keeps_blanks { blanks } else { 0 };
-        Ok(Survey { rows, columns, marks: evidence.verdict()?, empty_lines, keeps_blanks })
-    }
+        let kept: Vec<_> = self
+            .columns
+            .iter()
+            .filter(|column| column.is_stored)
+            .map(|column| column.kind != Kind::Text)
+            .collect();
+        let array = self.cells.numbers.finish(&shape, kept.contains(&false).then_some(&kept))?;
 
-    fn feed(&self, survey: &Survey, push: &mut Push<'_>) -> Result<()> {
-        let (mut buffer, mut has_started) = (String::new(), self.head.header.is_some());
-        self.each_row(|row| {
-            if self.is_skipped(row) {
-                return Ok(());
-            }
-            if std::mem::replace(&mut has_started, true) && survey.keeps_blanks {
-                let blank =
-                    |why| refuse(format_args!("the blank line above line {} {why}", row.line));
-                let count = self.sheet.blanks_above(row) * survey.columns.len();
-                (0..count).try_for_each(|_| push("NaN")).map_err(blank)?;
-            }
-            survey.columns.iter().try_for_each(|&column| {
-                let text = row.cell(column);
-                let is_missing = text.is_empty() || self.options.missing.iter().any(|m| m == text);
-                let plain = if is_missing {
-                    Some("NaN")
-                } else {
-                    cell::plain(text, survey.marks, &mut buffer)
-                };
-                let pushed = plain.map_or(Err(Fault::NotANumber), &mut *push);
-                pushed.map_err(|why| {
-                    let advice = match why {
-                        Fault::NotANumber if cell::is_number(text) => {
-                            " with the decimal mark that other cells have; set `decimal`"
-                        }
-                        Fault::NotANumber => {
-                            "; mend it, or set `columns`, `missing` or `skip_lines`"
-                        }
-                        Fault::Inexact => "; set `dtype` or `columns`",
-                        Fault::DoesNotFit(_) => "",
-                    };
-                    row.refuse_cell(column, format_args!("{why}{advice}"))
-                })
-            })
-        })
+        let texts =
+            self.columns.into_iter().enumerate().filter(|(_, column)| column.kind == Kind::Text);
+        let labels = texts.map(|(place, column)| {
+            let name = name(&column);
+            column.texts.finish(name, place)
+        });
+        self.skipped_lines.append(&mut self.spacers);
+        self.skipped_lines.sort_unstable();
+        Ok(Table { array, names, labels: labels.collect(), skipped_lines: self.skipped_lines })
     }
 }
 
-/// How far the rows reach. They may differ only in empty cells past the last column.
-#[derive(Default)]
-struct Widths {
-    first: Option<Row>,
-    /// The columns in use.
-    span: Option<Range<usize>>,
-    /// The first row that reaches the last column in use, and the first with the fewest cells.
-    widest: Row,
-    shortest: Option<Row>,
+/// Turns cells into numbers.
+struct Cells<'a> {
+    numbers: Box<dyn Numbers>,
+    evidence: Evidence,
+    missing: &'a [String],
+    /// The values of those of `missing` that are numbers, which match however they are spelt.
+    missing_values: Vec<f64>,
+    buffer: String,
 }
 
-impl Widths {
-    fn add(&mut self, row: &Row, keeps_empty: bool) {
-        self.first.get_or_insert_with(|| row.clone());
-        if self.shortest.as_ref().is_none_or(|shortest| row.len() < shortest.len()) {
-            self.shortest = Some(row.clone());
+enum Refusal {
+    Cell(Fault),
+    Marks(Error),
+}
+
+impl<'a> Cells<'a> {
+    fn new(evidence: Evidence, options: &'a Options) -> Self {
+        let value = |mark: &String| mark.replace(',', ".").parse().ok();
+        let missing_values = options.missing.iter().filter_map(value).collect();
+        Self {
+            numbers: numbers(options.dtype),
+            evidence,
+            missing: &options.missing,
+            missing_values,
+            buffer: String::new(),
         }
-        let Some(own) = (if keeps_empty { Some(0..row.len()) } else { row.filled() }) else {
-            return;
-        };
-        let span = self.span.get_or_insert(own.start..0);
-        if own.end > span.end {
-            self.widest = row.clone();
-        }
-        *span = span.start.min(own.start)..span.end.max(own.end);
     }
 
-    /// Returns the columns to read, if every row has them.
-    fn columns(&self, chosen: Option<&[usize]>) -> Result<Vec<usize>> {
-        let (span, widest) = (self.span.clone().unwrap_or(0..1), &self.widest);
-        let (Some(first), Some(shortest)) = (&self.first, &self.shortest) else {
-            return Err(refuse("there are no rows"));
+    #[inline]
+    fn push(&mut self, row: &Row, column: usize) -> Result<(), Refusal> {
+        let text = row.cell(column);
+        if self.missing.is_empty() && self.evidence.takes_as_it_is(text) {
+            match self.numbers.push(text) {
+                Err(Fault::NotANumber) => {}
+                pushed => return pushed.map_err(Refusal::Cell),
+            }
+        }
+        if cell::is_missing(text) || self.missing.iter().any(|mark| mark == text) {
+            return self.numbers.push("NaN").map_err(Refusal::Cell);
+        }
+        self.evidence.weigh(row, column);
+        let marks: Marks = self.evidence.verdict().map_err(Refusal::Marks)?;
+        let plain =
+            cell::plain(text, marks, &mut self.buffer).ok_or(Refusal::Cell(Fault::NotANumber))?;
+        let is_missing = self.missing_values.iter().any(|&value| parse_float(plain) == Some(value));
+        self.numbers.push(if is_missing { "NaN" } else { plain }).map_err(Refusal::Cell)
+    }
+
+    /// Fills a place that will be taken out.
+    fn push_unused(&mut self, row: &Row, column: usize) -> Result<()> {
+        self.numbers.push("0").map_err(|why| Refusal::Cell(why).explain(row, column, 1))
+    }
+}
+
+impl Refusal {
+    /// Returns the error for a cell with `above` rows of data above it.
+    #[cold]
+    fn explain(self, row: &Row, column: usize, above: usize) -> Error {
+        let why = match self {
+            Self::Marks(error) => return error,
+            Self::Cell(why) => why,
         };
-        if first.len() < span.end {
-            return Err(widest.refuse_length(first));
-        }
-        if shortest.len() < span.end {
-            return Err(shortest.refuse_length(first));
-        }
-        match chosen.and_then(|columns| columns.iter().find(|&&column| column >= shortest.len())) {
-            Some(&column) => Err(no_column(shortest, column)),
-            None => Ok(chosen.map_or_else(|| span.collect(), Vec::from)),
-        }
+        let advice = match why {
+            Fault::NotANumber if cell::is_number(row.cell(column)) => {
+                " with the decimal mark that other cells have; set `decimal`"
+            }
+            Fault::NotANumber if above == 0 => {
+                "; set `header` if the row holds names, `skip_lines` if it is a title, or else `missing` or `text_columns`"
+            }
+            Fault::NotANumber => "; mend it, or set `missing`, `text_columns` or `columns`",
+            Fault::Inexact | Fault::NotWhole => "; set `dtype`, `text_columns` or `columns`",
+            Fault::DoesNotFit(_) | Fault::NoMemory => "",
+        };
+        why.refuse(NAME, format_args!("{} {why}{advice}", row.name_cell(column)))
     }
 }

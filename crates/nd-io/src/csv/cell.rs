@@ -14,7 +14,14 @@ pub(super) struct Marks {
 }
 
 /// Takes off padding, and quotes that padding hid from the parser.
+#[inline]
 pub(super) fn trim(cell: &str) -> &str {
+    if let [first, .., last] | [first @ last] = cell.as_bytes()
+        && first.is_ascii_graphic()
+        && last.is_ascii_graphic()
+    {
+        return cell;
+    }
     let padded = cell.trim();
     let inner = padded.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     inner.filter(|_| !cell.starts_with('"')).map_or(padded, str::trim)
@@ -29,6 +36,8 @@ pub(super) fn plain<'a>(cell: &'a str, marks: Marks, buffer: &'a mut String) -> 
     if cell.bytes().all(is_plain) {
         return Some(cell);
     }
+    let percentage = cell.strip_suffix('%').map(str::trim_end);
+    let cell = percentage.unwrap_or(cell);
     let other = if marks.decimal == '.' { ',' } else { '.' };
     buffer.clear();
     let unsigned = cell.strip_prefix(['-', '\u{2212}']).inspect(|_| buffer.push('-'));
@@ -56,6 +65,8 @@ pub(super) fn plain<'a>(cell: &'a str, marks: Marks, buffer: &'a mut String) -> 
         buffer.push('.');
         buffer.extend(fraction.chars().map(|c| if c == '\u{2212}' { '-' } else { c }));
     }
+    // An exponent divides by 100 with no second rounding.
+    buffer.extend(percentage.map(|_| "e-2"));
     Some(buffer)
 }
 
@@ -68,23 +79,39 @@ pub(super) fn is_number(cell: &str) -> bool {
     ['.', ','].into_iter().any(|decimal| is_number_with(cell, Marks { decimal, is_grouped: true }))
 }
 
-/// Tells whether `text` starts as a spreadsheet's failed formula or too narrow cell does.
-pub(super) fn starts_with_error_value(text: &str) -> bool {
-    const VALUES: [&str; 11] = [
-        "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#NV",
-        "#WERT!", "#ERROR!",
+/// Tells whether `cell` is a spreadsheet's failed formula, in any language: `#NV`, `#¡DIV/0!`, `#ЗНАЧ!`.
+pub(super) fn is_error_value(cell: &str) -> bool {
+    let Some(word) = cell.strip_prefix('#') else { return false };
+    word.chars().filter(|c| c.is_alphabetic()).count() >= 2
+        && !word.contains(|c: char| {
+            c.is_lowercase() || c.is_whitespace() || matches!(c, '#' | '=' | ':')
+        })
+        && (word.ends_with(['!', '?']) || !word.contains(|c: char| c.is_ascii_digit()))
+}
+
+/// What the usual programs write for a missing value. No column is named so.
+const MISSING: [&str; 8] = ["NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "?"];
+
+/// Tells whether `cell` stands for a missing value.
+pub(super) fn is_missing(cell: &str) -> bool {
+    const KIN: [&str; 14] = [
+        "", ".", "<NA>", "\\N", "n.a.", "nil", "NaT", "#NA", "#N/A N/A", "1.#IND", "-1.#IND",
+        "1.#QNAN", "-1.#QNAN", "missing",
     ];
-    let after_hashes = text.trim_start_matches('#');
-    let is_overflow = text.starts_with("###") && after_hashes.starts_with([',', ';', '\t']);
-    is_overflow || VALUES.iter().any(|value| text.starts_with(value))
+    MISSING.iter().chain(&KIN).any(|mark| mark.eq_ignore_ascii_case(cell))
 }
 
 /// Tells whether `cell` is more likely a value, perhaps mistyped or missing, than a name.
 pub(super) fn is_like_data(cell: &str) -> bool {
-    const MISSING: [&str; 8] = ["NA", "N/A", "n/a", "null", "NULL", "None", "-", "?"];
     let count = |test: fn(&char) -> bool| cell.chars().filter(test).count();
     let first = cell.chars().find(|c| c.is_alphanumeric());
     let is_mistyped = first.is_some_and(|c| c.is_ascii_digit())
         && count(char::is_ascii_digit) >= count(|c| c.is_alphabetic());
-    is_mistyped || is_number(cell) || MISSING.contains(&cell) || starts_with_error_value(cell)
+    is_mistyped || is_number(cell) || cell == "-" || MISSING.contains(&cell) || is_error_value(cell)
+}
+
+/// Tells whether `cell` is an integer, spelt with digits alone.
+pub(super) fn is_integer(cell: &str) -> bool {
+    let digits = cell.strip_prefix('-').unwrap_or(cell);
+    !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -1,15 +1,15 @@
-//! Finding where the titles end, which row is the header, and where the data starts.
+//! Finding, in the first rows, where the titles end, which row is the header, and where the data starts.
 //!
-//! A row is passed over only if it cannot well be data. Any other is left to fail as data.
+//! A row is passed over only if it cannot well be data. Any other is data, or an error.
 
 use nd_index::{Error, Result};
 
 use super::options::{Columns, Options};
-use super::rows::{Row, Sheet};
+use super::rows::Row;
 use super::{NAME, cell, names, refuse};
 use crate::some_names;
 
-/// How many rows may come before the first row of numbers.
+/// How many rows may come before the names that are asked for.
 const MAX_ROWS: usize = 200;
 
 pub(super) struct Head {
@@ -20,108 +20,94 @@ pub(super) struct Head {
     pub(super) titles: Vec<u64>,
     /// The data starts after this line.
     pub(super) end: u64,
-    /// Whether a row of one cell stands right above the data.
-    pub(super) has_lone_name: bool,
 }
 
 struct Finder<'a> {
+    delimiter: char,
     options: &'a Options,
     columns: Option<Vec<usize>>,
+    /// The rows that have something in them.
+    rows: Vec<&'a Row>,
 }
 
-pub(super) fn find(sheet: &Sheet, options: &Options) -> Result<Head> {
-    let columns = match &options.columns {
-        Columns::At(positions) => Some(positions.clone()),
-        _ => None,
-    };
-    let finder = Finder { options, columns };
-    let (mut reader, mut rows) = (sheet.rows(), Vec::<Row>::new());
-    let is_named = matches!(options.columns, Columns::Named(_));
-    let mut has_gap = false;
-    while let Some(row) = reader.next_row()?.filter(|_| rows.len() < MAX_ROWS) {
-        if row.filled().is_none() {
-            has_gap = true;
-            continue;
-        }
-        let mut row = row.clone();
-        row.blanks_before += u64::from(std::mem::take(&mut has_gap));
-        let is_last = !is_named && finder.is_data(&row);
-        rows.push(row);
-        if is_last {
-            break;
-        }
+pub(super) fn find(sample: &[Row], delimiter: char, options: &Options) -> Result<Head> {
+    let rows: Vec<_> = sample.iter().filter(|row| row.filled().is_some()).collect();
+    if rows.is_empty() {
+        return Err(refuse("there are no rows"));
     }
     match &options.columns {
-        Columns::Named(wanted) => finder.by_names(&rows, wanted),
-        _ => finder.by_content(&rows, sheet.delimiter),
+        Columns::All => Finder { options, columns: None, rows, delimiter }.by_content(),
+        Columns::At(positions) => {
+            Finder { options, columns: Some(positions.clone()), rows, delimiter }.by_content()
+        }
+        Columns::Named(wanted) => {
+            Finder { options, columns: None, rows, delimiter }.by_names(wanted)
+        }
     }
 }
+
+/// The advice for a first row that may be names or data.
+pub(super) const SET_HEADER: &str = "set `header` to say whether the row holds names";
 
 impl Finder<'_> {
     /// Returns the chosen cells that are not empty, with their columns.
-    fn cells<'r>(&self, row: &'r Row) -> Vec<(usize, &'r str)> {
+    fn cells<'r>(&self, row: &'r Row) -> impl Iterator<Item = (usize, &'r str)> {
         let columns = self.columns.clone().unwrap_or_else(|| (0..row.len()).collect());
-        let cells = columns.into_iter().map(|column| (column, row.cell(column)));
-        cells.filter(|(_, cell)| !cell.is_empty()).collect()
-    }
-
-    fn is_missing(&self, cell: &str) -> bool {
-        self.options.missing.iter().any(|text| text == cell)
-    }
-
-    fn is_value(&self, cell: &str) -> bool {
-        cell::is_number(cell) || self.is_missing(cell)
+        columns
+            .into_iter()
+            .map(|column| (column, row.cell(column)))
+            .filter(|(_, cell)| !cell.is_empty())
     }
 
     fn is_like_data(&self, cell: &str) -> bool {
-        names::guarded(cell).is_none() && cell::is_like_data(cell) || self.is_missing(cell)
-    }
-
-    fn is_data(&self, row: &Row) -> bool {
-        let cells = self.cells(row);
-        !cells.is_empty() && cells.iter().all(|(_, cell)| self.is_value(cell))
+        names::guarded(cell).is_none() && cell::is_like_data(cell)
+            || self.options.missing.iter().any(|mark| mark == cell)
     }
 
     fn has_data(&self, row: &Row) -> bool {
-        self.cells(row).iter().any(|(_, cell)| self.is_like_data(cell))
+        let is_all_missing =
+            row.len() > 1 && self.cells(row).all(|(_, cell)| cell::is_missing(cell));
+        is_all_missing && self.cells(row).next().is_some()
+            || self.cells(row).any(|(_, cell)| self.is_like_data(cell))
     }
 
     fn starts_like_data(&self, row: &Row) -> bool {
-        self.cells(row).first().is_some_and(|(_, cell)| self.is_like_data(cell))
+        self.cells(row).next().is_some_and(|(_, cell)| self.is_like_data(cell))
     }
 
-    /// Returns the error for a row at the top that is neither numbers nor names.
-    fn refuse_mixed(&self, row: &Row) -> Error {
-        let cells = self.cells(row);
-        let column = cells.iter().find(|(_, cell)| !self.is_value(cell)).map_or(0, |cell| cell.0);
-        row.refuse_cell(
-            column,
-            "is not a number, yet the row looks like data; set `header` if it holds names, \
-             `skip_lines` if it is a title, or else `columns` or `missing`",
-        )
-    }
-
-    fn head(self, titles: &[Row], header: Option<&Row>) -> Result<Head> {
+    /// Returns the head in which the first `titles` rows are passed over.
+    fn head(self, titles: usize, header: Option<Row>) -> Result<Head> {
+        let titles = &self.rows[..titles];
         if let Some(row) = titles.iter().find(|row| self.starts_like_data(row)) {
-            return Err(self.refuse_mixed(row));
+            let column = self.cells(row).next().map_or(0, |(column, _)| column);
+            return Err(row.refuse_cell(
+                column,
+                "looks like data, yet stands above the header; set `skip_lines`",
+            ));
         }
+        let end = header.as_ref().or(titles.last().copied()).map_or(0, |row| row.line);
         Ok(Head {
-            end: header.or(titles.last()).map_or(0, |row| row.line),
-            header: header.cloned(),
+            end,
+            header,
             columns: self.columns,
             titles: titles.iter().map(|row| row.line).collect(),
-            has_lone_name: false,
         })
     }
 
-    fn by_names(mut self, rows: &[Row], wanted: &[String]) -> Result<Head> {
+    fn by_names(mut self, wanted: &[String]) -> Result<Head> {
         let places = |row: &Row, name: &str| -> Vec<usize> {
             (0..row.len()).filter(|&column| names::unguard(row.cell(column)) == name).collect()
         };
         let found = |row: &Row| wanted.iter().filter(|name| !places(row, name).is_empty()).count();
-        let best = rows.iter().enumerate().rev().max_by_key(|(_, row)| (found(row), row.len() > 1));
-        let Some((at, header)) = best else { return Err(refuse("there are no rows")) };
-        let column = |name: &String| match places(header, name)[..] {
+        let rows = self.rows.iter().take(MAX_ROWS).enumerate();
+        let candidates = rows.flat_map(|(at, &row)| {
+            [Some(row.clone()), row.comment_above(self.delimiter)].map(|row| Some((at, row?)))
+        });
+        let best = candidates
+            .flatten()
+            .min_by_key(|(_, row)| std::cmp::Reverse((found(row), row.len() > 1)));
+        let (at, header) = best.expect("there is a row");
+        let column = |name: &String| match places(&header, name)[..] {
             [column] => Ok(column),
             ref columns => {
                 let how_many =
@@ -135,84 +121,115 @@ impl Finder<'_> {
             }
         };
         self.columns = Some(wanted.iter().map(column).collect::<Result<_>>()?);
-        self.head(&rows[..at], Some(header))
+        self.head(at, Some(header))
     }
 
-    fn by_content(self, rows: &[Row], delimiter: char) -> Result<Head> {
+    fn by_content(self) -> Result<Head> {
         let has_header = self.options.header;
-        // If no row is all numbers, one that has some shows the width, and will fail as data.
-        let Some(first) = rows.iter().rposition(|row| self.has_data(row)) else {
-            return self.without_data(rows);
-        };
-        let (above, data) = (&rows[..first], &rows[first]);
-        let span = data.filled().unwrap_or_default();
-        let fits = |row: &Row| {
-            row.len() >= span.end && row.filled().is_some_and(|own| own.end <= data.len())
+        let rows = &self.rows;
+        // The widest row with a value in it shows which columns the table has.
+        let with_data = rows.iter().filter(|row| self.has_data(row));
+        let Some(span) = with_data.filter_map(|row| row.filled()).max_by_key(|span| span.len())
+        else {
+            return self.without_data();
         };
         // pandas leaves its index column unnamed.
         let named = span.start + usize::from(span.len() > 1)..span.end;
-        let is_whole =
-            |row: &Row| fits(row) && named.clone().all(|column| !row.cell(column).is_empty());
+        let is_full = |row: &Row| named.clone().all(|column| !row.cell(column).is_empty());
+        let is_wider =
+            |row: &Row, other: &Row| row.filled().is_some_and(|own| own.end > other.len());
+
+        // A title may hold a date. A row that is full, or starts with a value, is no title.
+        let first_value = rows.iter().position(|row| self.has_data(row)).expect("a row has data");
+        let is_no_title =
+            |row: &&Row| self.has_data(row) && (is_full(row) || self.starts_like_data(row));
+        let limit = rows.iter().position(is_no_title).unwrap_or(first_value);
+        let names_all = |at: usize| is_full(rows[at]) && !is_wider(rows[at], rows[limit]);
+        // So may a sentence fill a row, if a gap sets it off from a header below.
         let is_set_off =
-            |at: usize| rows[at + 1].blanks_before > 0 && above[at + 1..].iter().any(is_whole);
-        let filled_cells = |row: &Row| (0..row.len()).filter(|&c| !row.cell(c).is_empty()).count();
-
-        let at = (0..first).find(|&at| is_whole(&above[at]) && !is_set_off(at));
-        let at = at.or_else(|| {
-            first.checked_sub(1).filter(|&at| fits(&above[at]) && filled_cells(&above[at]) > 1)
-        });
-        match (at, has_header) {
-            (Some(at), Some(false)) => return self.head(&above[..at], None),
-            (Some(at), None) if self.has_data(&above[at]) => {
-                return Err(self.refuse_mixed(&above[at]));
-            }
-            (Some(at), _) => return self.head(&above[..at], Some(&above[at])),
-            (None, _) => {}
+            |at: usize| rows[at + 1].line > rows[at].line + 1 && (at + 1..limit).any(names_all);
+        let first = rows[first_value];
+        let above = first_value
+            .checked_sub(1)
+            .filter(|&at| rows[at].filled().is_some_and(|own| own.len() > 1));
+        let names_some =
+            above.filter(|&at| rows[at].len() >= span.end && !is_wider(rows[at], first));
+        if let Some(at) = (0..limit).find(|&at| names_all(at) && !is_set_off(at)).or(names_some) {
+            let header = (has_header != Some(false)).then(|| rows[at].clone());
+            return self.head(at, header);
         }
-        if let Some(row) =
-            above.iter().find(|row| fits(row) && self.has_data(row) && has_header != Some(true))
+
+        if let Some(at) = above.filter(|_| first.blanks_before == 0 && self.delimiter != ' ') {
+            return Err(first.refuse_length(rows[at]));
+        }
+        let header = match has_header {
+            Some(true) => {
+                let is_all_values = self.cells(first).all(|(_, cell)| self.is_like_data(cell));
+                let comment = first
+                    .comment_above(self.delimiter)
+                    .filter(|names| is_all_values && names.len() == first.len());
+                let at = if comment.is_some() { first_value } else { limit };
+                let header = comment.unwrap_or_else(|| rows[at].clone());
+                return self.head(at, Some(header));
+            }
+            Some(false) => None,
+            None => numbered_header(&rows[first_value..])?,
+        };
+        self.head(first_value, header)
+    }
+
+    fn without_data(self) -> Result<Head> {
+        let widest = self
+            .rows
+            .iter()
+            .min_by_key(|row| std::cmp::Reverse(row.len()))
+            .expect("there is a row");
+        if let Some(&column) = self.columns.iter().flatten().find(|&&column| column >= widest.len())
         {
-            return Err(self.refuse_mixed(row));
+            return Err(super::layout::no_column(widest, column));
         }
-        let nearest = above.last().filter(|_| data.blanks_before == 0);
-        if let Some(row) = nearest.filter(|row| delimiter != ' ' && filled_cells(row) > 1) {
-            return Err(data.refuse_length(row));
-        }
-        if has_header == Some(true) {
-            return self.head(above, Some(data));
-        }
-        let counts = |column: usize| data.cell(column).parse() == Ok(column - 1);
-        if has_header.is_none() && span.start == 1 && span.len() > 1 && span.clone().all(counts) {
-            return Err(data
-                .refuse_cell(0, "and then 0, 1, ... is how pandas starts a header; set `header`"));
-        }
-        if has_header.is_none() && !self.is_data(data) {
-            return Err(self.refuse_mixed(data));
-        }
-        let has_lone_name = nearest.is_some_and(|row| row.len() == 1);
-        Ok(Head { has_lone_name, ..self.head(above, None)? })
-    }
-
-    fn without_data(self, rows: &[Row]) -> Result<Head> {
-        let widest = rows.iter().max_by_key(|row| row.len());
-        let last_chosen = self.columns.iter().flatten().max();
-        match (rows, widest) {
-            (_, Some(row)) if last_chosen.is_some_and(|&column| column >= row.len()) => {
-                Err(super::body::no_column(row, *last_chosen.unwrap_or(&0)))
-            }
-            ([header], _) if self.options.header == Some(true) => self.head(&[], Some(header)),
-            ([], _) => Err(refuse("there are no rows")),
-            ([only], _) => Err(refuse(format_args!(
+        let first = self.rows[0];
+        match self.options.header {
+            Some(has_header) => self.head(0, has_header.then(|| first.clone())),
+            None if self.rows.len() == 1 => Err(refuse(format_args!(
                 "line {} is the only row, and has no numbers; set `header` to read an empty table",
-                only.line
+                first.line
             ))),
-            ([_, row, ..], _) => {
-                let column = self.cells(row).first().map_or(0, |cell| cell.0);
-                let count = rows.len();
-                let rest =
-                    format_args!("is not a number, nor is any cell in the first {count} rows");
-                Err(row.refuse_cell(column, rest))
+            None => {
+                let second = self.rows[1];
+                let column = self.cells(second).next().map_or(0, |(column, _)| column);
+                let count = self.rows.len();
+                let rest = format_args!(
+                    "is not a number, nor is any cell in the first {count} rows; set `header` to read text alone"
+                );
+                Err(second.refuse_cell(column, rest))
             }
         }
     }
+}
+
+/// Returns the first of `rows` if it is how pandas names columns that have no names: 0, 1, 2.
+fn numbered_header(rows: &[&Row]) -> Result<Option<Row>> {
+    let [first, rest @ ..] = rows else { return Ok(None) };
+    let has_index = first.len() > 1 && first.cell(0).is_empty();
+    let start = usize::from(has_index);
+    if !(start..first.len()).all(|column| first.cell(column) == (column - start).to_string()) {
+        return Ok(None);
+    }
+    if has_index
+        && rest.len() > 1
+        && rest.iter().enumerate().all(|(i, row)| row.cell(0) == i.to_string())
+    {
+        return Ok(Some((*first).clone()));
+    }
+    // Above a column of integers, 0, 1, 2 is just a row.
+    let differs =
+        |column| !rest.is_empty() && !rest.iter().any(|row| cell::is_integer(row.cell(column)));
+    if has_index || (0..first.len()).any(differs) {
+        return Err(first.refuse_cell(
+            0,
+            format_args!("starts a row as pandas numbers its columns; {SET_HEADER}"),
+        ));
+    }
+    Ok(None)
 }

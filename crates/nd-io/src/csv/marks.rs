@@ -12,12 +12,14 @@ pub(super) struct Evidence {
     marks: Option<Marks>,
     /// The error for the first cell with two readings, such as `1,234`.
     doubt: Option<Error>,
+    /// Whether such a cell has a point.
+    has_point: bool,
 }
 
 impl Evidence {
     pub(super) fn new(delimiter: char, decimal: Option<char>) -> Self {
         let marks = decimal.map(|decimal| Marks { decimal, is_grouped: true });
-        Self { delimiter, marks, doubt: None }
+        Self { delimiter, marks, doubt: None, has_point: false }
     }
 
     pub(super) fn weigh(&mut self, row: &Row, column: usize) {
@@ -36,6 +38,7 @@ impl Evidence {
             (false, true) => ',',
             (false, false) => return,
             (true, true) => {
+                self.has_point |= cell.contains('.');
                 // Semicolons come with decimal commas, where a point separates thousands.
                 if self.doubt.is_none() && (cell.contains(',') || self.delimiter == ';') {
                     let complaint =
@@ -53,11 +56,24 @@ impl Evidence {
         }
     }
 
-    pub(super) fn verdict(self) -> Result<Marks> {
-        match (self.marks, self.doubt) {
+    /// Returns the marks that the cells so far are read with. Once a point has been read as decimal
+    /// for want of evidence, it stays so.
+    pub(super) fn verdict(&mut self) -> Result<Marks> {
+        match (self.marks, self.doubt.take()) {
             (Some(marks), _) => Ok(marks),
             (None, Some(doubt)) => Err(doubt),
-            (None, None) => Ok(Marks { decimal: '.', is_grouped: false }),
+            (None, None) => {
+                let usual = Marks { decimal: '.', is_grouped: false };
+                self.marks = self.has_point.then_some(usual);
+                Ok(usual)
+            }
         }
+    }
+
+    /// Tells whether a cell that Rust can parse needs no weighing, and means what Rust takes it for.
+    #[inline]
+    pub(super) fn takes_as_it_is(&self, cell: &str) -> bool {
+        self.marks.is_some_and(|marks| marks.decimal == '.')
+            || !cell.bytes().any(|byte| byte == b'.')
     }
 }

@@ -1,20 +1,23 @@
 //! CSV and other text tables, as spreadsheets and people save them.
 //!
 //! A table is a matrix of `f64`, or of `i64` or `u64` if it holds only integers and `f64` would
-//! round some. The delimiter, the decimal mark and the header are told from the content. What is
-//! ambiguous or not a number is an error that gives its line and column, and names the one of the
-//! [`Options`] that settles it.
+//! round some, and any columns of text. It is read in one pass. Its form is told from its first rows,
+//! about a megabyte of them. What is ambiguous, or does not fit that form, is an error that gives its
+//! line and column, and names the one of the [`Options`] that settles it.
 //!
 //! | In the file | Result |
 //! |---|---|
 //! | commas, semicolons, tabs, `\|` or runs of spaces; Excel's `sep=` line | cells |
-//! | UTF-8, or UTF-16 with a byte-order mark; any line ends | text; in a name, other encodings' letters become U+FFFD |
-//! | `1.5`, `1,5`, `1,234.5`, `1.234,5`, `1 234,5`, `1e-3`, `NaN`, `inf`, `TRUE` | numbers; one file has one decimal mark |
-//! | an empty cell | NaN |
+//! | UTF-8, UTF-16 with a byte-order mark, or a legacy encoding; any line ends | text |
+//! | `1.5`, `1,5`, `1,234.5`, `1.234,5`, `1 234,5`, `1e-3`, `25%`, `NaN`, `inf`, `TRUE` | numbers; one file has one decimal mark |
+//! | an empty cell, `NA`, `N/A`, `#N/A`, `null`, `None`, `?` and their kin | NaN |
+//! | a column that is mostly text or dates | [`Table::labels`] |
+//! | other text among numbers, or a failed formula such as `#DIV/0!` | an error |
 //! | a row of text above the numbers | [`Table::names`] |
-//! | shorter rows of text above that, and rows of only empty cells | skipped, and listed in [`Table::skipped_lines`] |
-//! | blank lines, and lines that start with `#` | skipped |
-//! | empty, unnamed columns at the left or right edge | skipped |
+//! | shorter rows of text above that; rows of empty cells above or below the table | skipped, and listed in [`Table::skipped_lines`] |
+//! | a row of empty cells within the table; an empty first column with no header | an error: see [`Options::keep_empty`] |
+//! | other empty, unnamed columns at the edges | skipped |
+//! | blank lines; `#` and what follows it, at the start of a line or after its numbers | skipped |
 //!
 //! ```
 //! use nd_index::array;
@@ -32,11 +35,16 @@
 
 mod body;
 mod cell;
+mod comment;
 mod delimiter;
 mod head;
+mod labels;
+mod layout;
+mod lines;
 mod marks;
 mod names;
 mod options;
+mod read;
 mod rows;
 mod write;
 
@@ -45,12 +53,13 @@ use std::io::{Read, Write};
 
 use nd_index::{AnyArray, Error, ErrorKind, Result};
 
+pub use self::labels::Labels;
 pub use self::options::Options;
 use crate::collector::Collector;
 use crate::format::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::output::{Savable, buffered};
-use crate::{Format, text};
+use crate::{Format, some_names, text};
 
 const NAME: &str = Format::Csv.name();
 
@@ -68,6 +77,8 @@ pub struct Table {
     pub array: AnyArray,
     /// The name of each of the array's columns, if there was a header row.
     pub names: Option<Vec<String>>,
+    /// The columns of text or dates, which are not in the array.
+    pub labels: Vec<Labels>,
     /// The lines, counted from 1, that were taken for titles or had only empty cells.
     pub skipped_lines: Vec<u64>,
 }
@@ -75,7 +86,7 @@ pub struct Table {
 /// Reads a table, to the end of the stream.
 ///
 /// # Errors
-/// Fails when reading does, a cell is ambiguous or not a number, or the rows differ in length.
+/// Fails when reading does, a cell is ambiguous or does not fit its column, or the rows differ in length.
 #[doc(alias("loadtxt", "genfromtxt", "readNumpy", "read_csv"))]
 pub fn read(reader: impl Read) -> Result<Table> {
     Options::new().read(reader)
@@ -100,26 +111,30 @@ impl Options {
     /// # Errors
     /// Fails as that does, and when a setting is impossible or a chosen column is not there.
     pub fn read(&self, mut reader: impl Read) -> Result<Table> {
-        Input::scope(NAME, Source::Stream(&mut reader), |input| self.read_input(input))
+        Input::scope(NAME, Source::Stream(&mut reader), |input| read::read(input, self))
     }
 
     /// As [`write()`], with these settings.
     ///
     /// # Errors
-    /// Fails as that does, and when a setting is impossible or the names do not match the columns.
+    /// Fails as that does, and when a setting is impossible or the names or labels do not fit the array.
     pub fn write(&self, writer: impl Write, array: impl Savable) -> Result<()> {
         buffered(NAME, writer, |out| write::write(out, array.any_view(), self))
-    }
-
-    fn read_input(&self, input: &mut Input<'_>) -> Result<Table> {
-        self.check()?;
-        let sheet = rows::Sheet::new(&text::decode(&input.rest()?), self);
-        body::read(&sheet, head::find(&sheet, self)?, self)
     }
 }
 
 fn collect(input: &mut Input<'_>, collector: &mut Collector<'_>) -> Result<()> {
-    let Table { array, names, skipped_lines } = collector.options.csv.read_input(input)?;
+    let Table { array, names, labels, skipped_lines } = read::read(input, &collector.options.csv)?;
+    if !labels.is_empty() && !collector.wants_all() {
+        let name = |labels: &Labels| {
+            labels.name.clone().unwrap_or_else(|| format!("column {}", labels.position + 1))
+        };
+        let listed = some_names(Vec::from_iter(labels.iter().map(name)).iter().map(String::as_str));
+        return Err(refuse(format_args!(
+            "the table has text, which an array cannot hold: {listed}; use `csv::read`, or set `columns`"
+        )));
+    }
+    collector.archive.labels = labels;
     collector.archive.column_names = names;
     let lines: Vec<_> = skipped_lines.iter().take(8).map(u64::to_string).collect();
     let note = match (skipped_lines.len(), lines.join(", ")) {

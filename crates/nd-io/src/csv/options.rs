@@ -1,10 +1,11 @@
 //! The settings of a table.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use nd_index::{DType, Error, Result};
 
-use super::NAME;
+use super::{Labels, NAME};
 
 /// How to read or write a table. Whatever is not set is told from the content when reading.
 ///
@@ -12,11 +13,8 @@ use super::NAME;
 /// use nd_index::array;
 /// use nd_io::csv;
 ///
-/// let text = "species,length,width\nsetosa,5.1,NA\n".as_bytes();
-/// let error = csv::read(text).unwrap_err().to_string();
-/// assert!(error.starts_with(r#"csv: line 2, column 1: "setosa" is not a number"#));
-///
-/// let options = csv::Options::new().named_columns(["width", "length"]).missing(["NA"]);
+/// let text = "species,length,width\nsetosa,5.1,-999\n".as_bytes();
+/// let options = csv::Options::new().named_columns(["width", "length"]).missing(["-999"]);
 /// let row = options.read(text)?.array.into_array::<f64>()?;
 /// assert!(row[[0, 0]].is_nan() && row[[0, 1]] == 5.1);
 /// # Ok::<(), nd_index::Error>(())
@@ -31,9 +29,11 @@ pub struct Options {
     pub(super) comment: Option<char>,
     pub(super) columns: Columns,
     pub(super) missing: Vec<String>,
-    pub(super) keep_empty: bool,
+    pub(super) text_columns: Vec<usize>,
+    pub(super) keep_empty: Option<bool>,
     pub(super) dtype: Option<DType>,
     pub(super) names: Option<Vec<String>>,
+    pub(super) labels: Arc<[Labels]>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,9 +53,11 @@ impl Default for Options {
             comment: Some('#'),
             columns: Columns::All,
             missing: Vec::new(),
-            keep_empty: false,
+            text_columns: Vec::new(),
+            keep_empty: None,
             dtype: None,
             names: None,
+            labels: Arc::default(),
         }
     }
 }
@@ -83,7 +85,8 @@ impl Options {
         Self { decimal: Some(mark), ..self }
     }
 
-    /// Sets whether the table that is read has a header row. With `true`, names may be numbers.
+    /// Sets whether the table that is read has a header row. With `true`, names may be numbers, and
+    /// may stand in a comment just above the data, as NumPy's `savetxt` writes them.
     pub fn header(self, has_header: bool) -> Self {
         Self { header: Some(has_header), ..self }
     }
@@ -94,8 +97,8 @@ impl Options {
         Self { skip_lines: count, ..self }
     }
 
-    /// Sets what starts a comment line, which is `#` by default. A spreadsheet's error value, such
-    /// as `#N/A`, never does.
+    /// Sets what starts a comment, which is `#` by default. A spreadsheet's error value, such as
+    /// `#N/A`, never does.
     pub fn comment(self, start: Option<char>) -> Self {
         Self { comment: start, ..self }
     }
@@ -111,16 +114,28 @@ impl Options {
         Self { columns: Columns::Named(strings(names)), ..self }
     }
 
-    /// Reads cells with these texts, such as `NA`, as NaN.
+    /// Reads the columns at these positions, counted from 0, as [`Labels`], even if they hold numbers.
+    pub fn text_columns(self, positions: impl IntoIterator<Item = usize>) -> Self {
+        Self { text_columns: positions.into_iter().collect(), ..self }
+    }
+
+    /// Reads cells with these texts as NaN, as well as `NA` and its kin. A number, such as `-999`,
+    /// matches however it is spelt.
     #[doc(alias = "na_values")]
     pub fn missing(self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self { missing: strings(texts), ..self }
     }
 
     /// Sets whether rows of only empty cells, and empty columns at the edges, are read as NaN
-    /// rather than skipped. In a table of one column, a blank line is then NaN too.
+    /// or left out. Unless it is set, they are an error where the choice would move any data. With
+    /// `true`, a blank line in a table of one column is NaN too.
     pub fn keep_empty(self, keep: bool) -> Self {
-        Self { keep_empty: keep, ..self }
+        Self { keep_empty: Some(keep), ..self }
+    }
+
+    /// The same as [`keep_empty(false)`](Self::keep_empty).
+    pub fn skip_empty(self) -> Self {
+        self.keep_empty(false)
     }
 
     /// Reads the cells as `dtype`. Floats are rounded once; a cell that does not fit is an error.
@@ -134,6 +149,12 @@ impl Options {
     /// [`read`](super::read) takes off again.
     pub fn names(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self { names: Some(strings(names)), ..self }
+    }
+
+    /// Writes these columns of text among the numbers, each at its position. A label that a spreadsheet
+    /// would take for a formula gets a `'` in front, as a name does.
+    pub fn labels(self, labels: impl IntoIterator<Item = Labels>) -> Self {
+        Self { labels: labels.into_iter().collect(), ..self }
     }
 
     /// Returns the settings for saving to `path`.

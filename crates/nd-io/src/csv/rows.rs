@@ -1,26 +1,19 @@
-//! From text to rows of cells.
+//! From lines to rows of cells.
 
-use csv::{Reader, ReaderBuilder, StringRecord};
-use nd_index::{Error, Result};
+use std::collections::VecDeque;
+use std::ops::Range;
 
+use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use nd_index::{Error, Result, scratch};
+
+use super::lines::Lines;
 use super::options::{Options, is_delimiter};
-use super::{cell, delimiter, refuse};
+use super::{NAME, cell, comment, delimiter, refuse};
 use crate::excerpt;
+use crate::input::Input;
 
-/// A table's text, with comments and skipped lines made blank so that line numbers still hold.
-pub(super) struct Sheet {
-    text: String,
-    pub(super) delimiter: char,
-    /// Whether the delimiter was told from the content.
-    pub(super) is_guessed: bool,
-    /// The numbers of the lines that were comments, in order.
-    comments: Vec<u64>,
-}
-
-/// Splits at LF, CRLF and CR.
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'))
-}
+/// The delimiter is told from this many lines, or from fewer that have this many bytes.
+const SAMPLE: (usize, usize) = (1000, 1 << 20);
 
 /// Returns the delimiter that Excel's `sep=` line names.
 fn declared_delimiter(line: &str) -> Option<char> {
@@ -28,137 +21,252 @@ fn declared_delimiter(line: &str) -> Option<char> {
     named.filter(|&c| is_delimiter(c))
 }
 
-fn has_odd_quotes(text: &str) -> bool {
-    text.contains('"') && text.bytes().filter(|&byte| byte == b'"').count() % 2 == 1
+/// The rows of a table.
+pub(super) struct Rows<'a, 'i> {
+    lines: Lines<'a, 'i>,
+    /// The lines that were read to tell the delimiter, and have not been split yet.
+    ahead: VecDeque<(u64, String)>,
+    splitter: Splitter,
+    /// Whether the delimiter was told from the content.
+    pub(super) is_guessed: bool,
 }
 
-/// Returns `text` with one space for each run of white space outside quotes, and none at the ends
-/// of lines.
-fn single_spaced(text: &str) -> String {
-    let (mut spaced, mut is_quoted) = (String::with_capacity(text.len()), false);
-    for line in text.lines() {
-        let mut is_gap = false;
-        for c in line.trim().chars() {
-            is_quoted ^= c == '"';
-            let was_gap = std::mem::replace(&mut is_gap, !is_quoted && c.is_ascii_whitespace());
-            if !(was_gap && is_gap) {
-                spaced.push(if is_gap { ' ' } else { c });
+impl<'a, 'i> Rows<'a, 'i> {
+    pub(super) fn new(input: &'a mut Input<'i>, options: &Options) -> Result<Self> {
+        let mut lines = Lines::new(input);
+        let mut ahead = VecDeque::new();
+        let mut sample = Vec::new();
+        let mut bytes = 0;
+        let mut declared = None;
+        while (sample.len() < SAMPLE.0 && bytes < SAMPLE.1 || sample.len() < 16)
+            && let Some((number, line)) = lines.next_line()?
+        {
+            if number == 1 {
+                declared = declared_delimiter(line);
             }
-        }
-        spaced.push('\n');
-        is_quoted = false;
-    }
-    spaced
-}
-
-impl Sheet {
-    pub(super) fn new(source: &str, options: &Options) -> Self {
-        let declared = lines(source).next().and_then(declared_delimiter);
-        let skipped = options.skip_lines.max(declared.is_some().into());
-        let (mut text, mut is_quoted) = (String::with_capacity(source.len() + 1), false);
-        let mut comments = Vec::new();
-        for (number, line) in lines(source).enumerate() {
-            let start = line.trim_start();
-            let is_comment = options.comment.is_some_and(|c| start.starts_with(c))
-                && !cell::starts_with_error_value(start);
-            let is_blank = start.is_empty() && !line.contains('\t');
-            if number >= skipped && (is_quoted || !is_comment && !is_blank) {
-                text.push_str(line);
-                is_quoted ^= has_odd_quotes(line);
-            } else if is_comment {
-                comments.push(number as u64 + 1);
+            if number <= (options.skip_lines as u64).max(declared.is_some().into()) {
+                continue;
             }
-            text.push('\n');
+            if !line.trim().is_empty()
+                && !options.comment.is_some_and(|mark| comment::is_comment(line, mark))
+            {
+                sample.push(ahead.len());
+                bytes += line.len();
+            }
+            ahead.push_back((number, line.to_owned()));
         }
         let given = options.delimiter.or(declared);
-        let delimiter = given.unwrap_or_else(|| delimiter::guess(&text, options.decimal));
-        if delimiter == ' ' {
-            text = single_spaced(&text);
-        }
-        Self { text, delimiter, is_guessed: given.is_none(), comments }
+        let content = |&at: &usize| {
+            options.comment.map_or(&*ahead[at].1, |mark| comment::strip(&ahead[at].1, mark))
+        };
+        let sample: Vec<_> = sample.iter().map(content).collect();
+        let delimiter = given.map_or_else(|| delimiter::guess(&sample, options.decimal), Ok)?;
+        let mut splitter = Splitter::new(delimiter, options.comment);
+        let split = sample.iter().filter(|line| line.trim_matches(' ').contains(delimiter));
+        splitter.has_columns = 2 * split.count() >= sample.len();
+        Ok(Self { lines, ahead, splitter, is_guessed: given.is_none() })
     }
 
-    /// Returns how many of the lines just above `row` are blank in the file itself.
-    pub(super) fn blanks_above(&self, row: &Row) -> usize {
-        let comments_before = |line| self.comments.partition_point(|&comment| comment < line);
-        row.blanks_before as usize
-            - (comments_before(row.line) - comments_before(row.line - row.blanks_before))
+    pub(super) fn delimiter(&self) -> char {
+        self.splitter.delimiter
     }
 
-    pub(super) fn rows(&self) -> Rows<'_> {
-        let mut builder = ReaderBuilder::new();
-        builder.delimiter(self.delimiter as u8).has_headers(false).flexible(true);
-        Rows {
-            text: &self.text,
-            reader: builder.from_reader(self.text.as_bytes()),
-            row: Row::default(),
+    /// Reads the next row that is not a blank line or a comment, and tells whether there was one.
+    pub(super) fn read(&mut self, row: &mut Row) -> Result<bool> {
+        row.blanks_before = 0;
+        row.comment = None;
+        loop {
+            let is_whole = match self.ahead.pop_front() {
+                Some((number, line)) => self.splitter.take(number, &line, row)?,
+                None => match self.lines.next_line()? {
+                    Some((number, line)) => self.splitter.take(number, line, row)?,
+                    None if self.splitter.is_within_quotes => {
+                        return Err(refuse(format_args!(
+                            "line {}: a quote is never closed",
+                            row.line
+                        )));
+                    }
+                    None => return Ok(false),
+                },
+            };
+            if is_whole {
+                return Ok(true);
+            }
         }
     }
 }
 
-pub(super) struct Rows<'a> {
-    text: &'a str,
-    reader: Reader<&'a [u8]>,
-    row: Row,
+/// Splits lines into cells.
+struct Splitter {
+    reader: Reader,
+    delimiter: char,
+    comment: Option<char>,
+    /// Whether rows have several cells, so that `#TODO` alone on its line is not one.
+    has_columns: bool,
+    /// Whether the last line ended within a cell.
+    is_within_quotes: bool,
+    /// The line as the reader gets it.
+    input: Vec<u8>,
+    /// The row's cells so far, end to end, and room for more.
+    cells: Vec<u8>,
+    ends: Vec<usize>,
+    /// How much of those two is in use.
+    used: (usize, usize),
 }
 
-impl Rows<'_> {
-    /// Returns the next row that is not a blank line.
-    pub(super) fn next_row(&mut self) -> Result<Option<&Row>> {
-        let start = self.reader.position().clone();
-        if !self.reader.read_record(&mut self.row.record).map_err(refuse)? {
-            return Ok(None);
+impl Splitter {
+    fn new(delimiter: char, comment: Option<char>) -> Self {
+        let reader = ReaderBuilder::new().delimiter(delimiter as u8).build();
+        let (input, cells, ends, used) = Default::default();
+        Self {
+            reader,
+            delimiter,
+            comment,
+            has_columns: false,
+            is_within_quotes: false,
+            input,
+            cells,
+            ends,
+            used,
         }
-        let span = start.byte() as usize..self.reader.position().byte() as usize;
-        let whole = self.text.get(span.clone()).unwrap_or_default();
-        let raw = whole.trim_start_matches('\n');
-        self.row.blanks_before = (whole.len() - raw.len()) as u64;
-        self.row.line = start.line() + self.row.blanks_before;
-        // The parser lets an open quote take in the rest of the text, with its last line end.
-        if span.end == self.text.len()
-            && self.row.record.as_slice().ends_with('\n')
-            && has_odd_quotes(raw)
-        {
-            return Err(refuse(format_args!("line {}: a quote is never closed", self.row.line)));
-        }
-        Ok(Some(&self.row))
     }
+
+    /// Adds a line to `row`, and tells whether that is now whole.
+    fn take(&mut self, number: u64, mut line: &str, row: &mut Row) -> Result<bool> {
+        if !self.is_within_quotes {
+            if line.chars().all(|c| c.is_whitespace() && (c != '\t' || self.delimiter != '\t')) {
+                row.blanks_before += 1;
+                return Ok(false);
+            }
+            if let Some(mark) = self.comment {
+                let is_lone_word = self.has_columns
+                    && line.starts_with(mark)
+                    && !line.contains([self.delimiter, '\t']);
+                if is_lone_word || comment::is_comment(line, mark) {
+                    row.comment = Some((
+                        number,
+                        line.trim_start().trim_start_matches(mark).trim_start().into(),
+                    ));
+                    return Ok(false);
+                }
+                line = comment::strip(line, mark);
+            }
+            row.line = number;
+            self.used = (0, 0);
+        }
+        self.prepare(line)?;
+        let mut input = &self.input[..];
+        loop {
+            let (cells, ends) = (&mut self.cells[self.used.0..], &mut self.ends[self.used.1..]);
+            let (outcome, read, bytes, count) = self.reader.read_record(input, cells, ends);
+            input = &input[read..];
+            self.used = (self.used.0 + bytes, self.used.1 + count);
+            match outcome {
+                ReadRecordResult::OutputFull => grow(&mut self.cells)?,
+                ReadRecordResult::OutputEndsFull => grow(&mut self.ends)?,
+                ReadRecordResult::Record | ReadRecordResult::End => break,
+                ReadRecordResult::InputEmpty => {
+                    self.is_within_quotes = true;
+                    return Ok(false);
+                }
+            }
+        }
+        self.is_within_quotes = false;
+        row.text.clear();
+        row.text.push_str(
+            str::from_utf8(&self.cells[..self.used.0]).expect("only ASCII was taken out"),
+        );
+        self.ends[..self.used.1].clone_into(&mut row.ends);
+        Ok(true)
+    }
+
+    /// Copies `line` to `input`. If spaces separate the cells, each run outside quotes becomes one.
+    fn prepare(&mut self, line: &str) -> Result<()> {
+        self.input.clear();
+        scratch::reserve(NAME, &mut self.input, line.len() + 1)?;
+        let is_spaced = self.delimiter == ' ';
+        let line = if is_spaced && !self.is_within_quotes { line.trim() } else { line };
+        if is_spaced && (line.contains('\t') || line.contains("  ")) {
+            let mut is_quoted = self.is_within_quotes;
+            for byte in line.bytes() {
+                is_quoted ^= byte == b'"';
+                match byte {
+                    b' ' | b'\t' if !is_quoted && self.input.last() == Some(&b' ') => {}
+                    b'\t' if !is_quoted => self.input.push(b' '),
+                    _ => self.input.push(byte),
+                }
+            }
+        } else {
+            self.input.extend_from_slice(line.as_bytes());
+        }
+        self.input.push(b'\n');
+        Ok(())
+    }
+}
+
+fn grow<T: Copy + Default>(room: &mut Vec<T>) -> Result<()> {
+    let more = room.len() + 64;
+    scratch::reserve(NAME, room, more)?;
+    room.resize(room.len() + more, T::default());
+    Ok(())
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Row {
-    record: StringRecord,
+    /// The cells, end to end.
+    text: String,
+    ends: Vec<usize>,
     /// Counted from 1.
     pub(super) line: u64,
-    /// How many blank or comment lines are just above it.
-    pub(super) blanks_before: u64,
+    /// How many blank lines lie between it and the row before.
+    pub(super) blanks_before: usize,
+    /// The last comment there, with its line's number.
+    comment: Option<(u64, String)>,
 }
 
 impl Row {
     pub(super) fn len(&self) -> usize {
-        self.record.len()
+        self.ends.len()
+    }
+
+    /// Returns about how much memory it takes.
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Self>() + self.text.len() + size_of_val(&self.ends[..])
     }
 
     /// Returns a cell without its padding. Past the row's end, cells are empty.
+    #[inline]
     pub(super) fn cell(&self, column: usize) -> &str {
-        cell::trim(self.record.get(column).unwrap_or_default())
+        let Some(&end) = self.ends.get(column) else { return "" };
+        cell::trim(&self.text[column.checked_sub(1).map_or(0, |before| self.ends[before])..end])
     }
 
-    /// Tells whether the row is `""`.
-    pub(super) fn is_quoted_nothing(&self) -> bool {
-        self.len() == 1 && self.record.as_slice().is_empty()
+    /// Tells whether all cells are empty. A lone `""` is rather how one column spells an empty cell.
+    pub(super) fn is_spacer(&self) -> bool {
+        (0..self.len()).all(|column| self.cell(column).is_empty()) && self.len() > 1
     }
 
     /// Returns the columns from the first cell that is not empty to the last, if there is one.
-    pub(super) fn filled(&self) -> Option<std::ops::Range<usize>> {
+    pub(super) fn filled(&self) -> Option<Range<usize>> {
         let is_filled = |&column: &usize| !self.cell(column).is_empty();
         Some((0..self.len()).find(is_filled)?..(0..self.len()).rfind(is_filled)? + 1)
     }
 
+    /// Returns the comment just above it as a row, which is how NumPy writes a header.
+    pub(super) fn comment_above(&self, delimiter: char) -> Option<Self> {
+        let (number, text) = self.comment.as_ref()?;
+        let mut names = Self::default();
+        Splitter::new(delimiter, None).take(*number, text, &mut names).ok()?.then_some(names)
+    }
+
     /// Returns the error for a cell. `complaint` completes a sentence about it.
     pub(super) fn refuse_cell(&self, column: usize, complaint: impl std::fmt::Display) -> Error {
-        let (line, number, text) = (self.line, column + 1, excerpt(self.cell(column)));
-        refuse(format_args!("line {line}, column {number}: {text:?} {complaint}"))
+        refuse(format_args!("{} {complaint}", self.name_cell(column)))
+    }
+
+    /// Returns a cell's place and text.
+    pub(super) fn name_cell(&self, column: usize) -> String {
+        format!("line {}, column {}: {:?}", self.line, column + 1, excerpt(self.cell(column)))
     }
 
     /// Returns the error for a row whose length is not that of `other`.

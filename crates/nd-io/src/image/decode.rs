@@ -2,32 +2,53 @@
 
 use std::io::Cursor;
 
-use ::image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
-use nd_index::{AnyArray, Array, Element, Order, Result};
+use ::image::codecs::png::PngDecoder;
+use ::image::{DynamicImage, ImageDecoder, ImageFormat, Limits};
+use nd_index::{AnyArray, Array, Element, Order, Result, scratch};
 
-use super::{AxisOrder, Channels, Options, failed};
+use super::{AxisOrder, Channels, NAME, Options, failed, jpeg};
 use crate::input::Input;
 
-/// Tells whether an end marker follows the last scan. The decoder would fill what is missing with
-/// grey. Neither marker can occur within a scan.
-fn is_whole_jpeg(bytes: &[u8]) -> bool {
-    let marker = bytes.windows(2).rfind(|pair| matches!(pair, [0xff, 0xd9 | 0xda]));
-    marker == Some(&[0xff, 0xd9])
-}
-
-pub(super) fn read(input: &mut Input<'_>, options: &Options) -> Result<AnyArray> {
-    let bytes = input.rest()?;
-    let format = ::image::guess_format(&bytes).map_err(failed)?;
-    if format == ImageFormat::Jpeg && !is_whole_jpeg(&bytes) {
-        return Err(input.refuse("the data ends within the image"));
-    }
+/// Returns the picture, upright, and a note on what else the file holds.
+fn png(
+    input: &Input<'_>,
+    bytes: &[u8],
+    takes_first_frame: bool,
+) -> Result<(DynamicImage, Option<String>)> {
     let mut decoder =
-        ImageReader::with_format(Cursor::new(bytes), format).into_decoder().map_err(failed)?;
+        PngDecoder::with_limits(Cursor::new(bytes), Limits::default()).map_err(failed)?;
+    let is_animated = decoder.is_apng().map_err(failed)?;
+    if is_animated && !takes_first_frame {
+        return Err(input.refuse("the picture is animated; set `first_frame` to read that alone"));
+    }
     input.allowance.claim(input.format, decoder.total_bytes())?;
+    // The decoder would abort if it could not have this.
+    scratch::with_room::<u8>(NAME, decoder.total_bytes() as usize)?;
     let orientation = decoder.orientation().map_err(failed)?;
     let mut image = DynamicImage::from_decoder(decoder).map_err(failed)?;
     image.apply_orientation(orientation);
+    Ok((
+        image,
+        is_animated.then(|| "the picture is animated, and its later frames are left out".into()),
+    ))
+}
 
+/// Returns the picture, and a note on what else the file holds. Only a caller that `hears_notes` gets a
+/// part of an animation without asking.
+pub(super) fn read(
+    input: &mut Input<'_>,
+    options: &Options,
+    hears_notes: bool,
+) -> Result<(AnyArray, Option<String>)> {
+    let bytes = input.rest()?;
+    let (image, note) = match ::image::guess_format(&bytes).map_err(failed)? {
+        ImageFormat::Jpeg => jpeg::decode(input, &bytes)?,
+        _ => png(input, &bytes, options.first_frame || hears_notes)?,
+    };
+    Ok((into_array(image, options)?, note))
+}
+
+fn into_array(image: DynamicImage, options: &Options) -> Result<AnyArray> {
     let size = [image.height() as usize, image.width() as usize];
     let color = image.color();
     let is_deep = color.bytes_per_pixel() > color.channel_count();
@@ -63,7 +84,7 @@ fn arrange<T: Element>(
         AxisOrder::Hwc => Array::from_vec(shape, samples)?,
         AxisOrder::Nchw => Array::from_vec([1, height, width, channels], samples)?
             .permute([0, 3, 1, 2])?
-            .to_order(Order::C),
+            .copy_in(NAME, Order::C)?,
     }
     .into())
 }

@@ -8,7 +8,7 @@ use ::image::{ColorType, ImageEncoder};
 use nd_index::internal::AnyView;
 use nd_index::{DType, Element, Error, ErrorKind, Result, match_dtype};
 
-use super::{AxisOrder, Channels, NAME, Options, failed};
+use super::{AxisOrder, Channels, NAME, Options, failed, levels};
 use crate::output::lacks;
 
 struct Pixels {
@@ -20,8 +20,8 @@ struct Pixels {
 
 pub(super) fn png(out: &mut dyn Write, array: AnyView<'_>, options: &Options) -> Result<()> {
     use ColorType::*;
+    let Pixels { width, height, channels, bytes } = pixels(array, options, true)?;
     let is_deep = array.dtype() == DType::U16;
-    let Pixels { width, height, channels, bytes } = pixels(array, options, is_deep)?;
     let color =
         if is_deep { [L16, La16, Rgb16, Rgba16] } else { [L8, La8, Rgb8, Rgba8] }[channels - 1];
     PngEncoder::new(out).write_image(&bytes, width, height, color.into()).map_err(failed)
@@ -48,8 +48,9 @@ pub(super) fn jpeg(out: &mut dyn Write, array: AnyView<'_>, options: &Options) -
     encoder.write_image(&bytes, width, height, color.into()).map_err(failed)
 }
 
-/// Returns the samples row by row, as `u8` or, if `is_deep`, as native `u16`.
-fn pixels(array: AnyView<'_>, options: &Options, is_deep: bool) -> Result<Pixels> {
+/// Returns the samples row by row. They are `u8`, unless a PNG is made of `u16`.
+fn pixels(array: AnyView<'_>, options: &Options, is_png: bool) -> Result<Pixels> {
+    let is_deep = is_png && array.dtype() == DType::U16;
     if array.dtype().is_complex() {
         return Err(lacks(NAME, "an image", array.dtype()));
     }
@@ -83,10 +84,11 @@ fn pixels(array: AnyView<'_>, options: &Options, is_deep: bool) -> Result<Pixels
     match_dtype!(array.dtype(), T => {
         let view = array.typed::<T>().permute(axes)?;
         let view = if options.channels == Channels::Bgr { view.flip(-1)? } else { view };
-        view.iter().for_each(|&x| match T::DTYPE {
-            DType::U16 if is_deep => bytes.extend(x.cast::<u16>().to_ne_bytes()),
-            DType::Bool => bytes.push(255 * x.cast::<u8>()),
-            _ => bytes.push(x.cast::<f64>().round() as u8),
+        let [black, white] = levels::of(&view, options.range, is_png)?;
+        let gain = if is_deep { 65_535.0 } else { 255.0 } / (white - black);
+        view.iter().map(|x| ((x.cast::<f64>() - black) * gain).round()).for_each(|level| match is_deep {
+            true => bytes.extend((level as u16).to_ne_bytes()),
+            false => bytes.push(level as u8),
         });
     });
     Ok(Pixels { width, height, channels, bytes })

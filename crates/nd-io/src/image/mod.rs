@@ -3,8 +3,10 @@
 //! By default an image is `u8` (`u16` from a 16-bit PNG) of shape `[height, width, channels]`, or
 //! `[height, width]` if it is grey. A photo is turned upright as its EXIF orientation says.
 //!
-//! On the way out, values are rounded and clamped to 0..=255, with NaN as 0 and `true` as 255.
-//! Only `u16` in a PNG keeps 16 bits. Nothing is rescaled, so multiply values in 0..=1 by 255 first.
+//! On the way out, 0 is black and 255 is white: or 65535 for `u16`, and `true` for `bool`. Only `u16`
+//! in a PNG keeps 16 bits. Values are rounded, a slight overshoot is clamped, and NaN is black. Values
+//! that would come out nearly all black or white, such as fractions, are an error until
+//! [`Options::range`] says what they mean.
 //!
 //! ```
 //! use nd_index::array;
@@ -21,6 +23,8 @@
 
 mod decode;
 mod encode;
+mod jpeg;
+mod levels;
 
 use std::io::{Read, Write};
 
@@ -36,7 +40,11 @@ const NAME: &str = "image";
 
 pub(crate) const PNG: Codec = Codec {
     recognises: |start| start.starts_with(b"\x89PNG"),
-    read: |input, collector| collector.unnamed(decode::read(input, &collector.options.image)?),
+    read: |input, collector| {
+        let (array, note) = decode::read(input, &collector.options.image, collector.wants_all())?;
+        collector.archive.notes.extend(note);
+        collector.unnamed(array)
+    },
     write: Writer::One(|out, array, options| encode::png(out, array, &options.image)),
 };
 
@@ -81,18 +89,26 @@ pub struct Options {
     axes: AxisOrder,
     channels: Channels,
     quality: u8,
+    range: Option<[f64; 2]>,
+    first_frame: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { axes: AxisOrder::default(), channels: Channels::default(), quality: 90 }
+        Self {
+            axes: AxisOrder::default(),
+            channels: Channels::default(),
+            quality: 90,
+            range: None,
+            first_frame: false,
+        }
     }
 }
 
 /// Reads a PNG or a JPEG, to the end of the stream.
 ///
 /// # Errors
-/// Fails when reading does, the data is damaged, or the pixels are over the default
+/// Fails when reading does, the data is damaged or animated, or the pixels are over the default
 /// [decompression limit](crate::Options::decompression_limit).
 #[doc(alias("imread", "asMatrix"))]
 pub fn read(reader: impl Read) -> Result<AnyArray> {
@@ -102,7 +118,8 @@ pub fn read(reader: impl Read) -> Result<AnyArray> {
 /// Writes a PNG, and flushes.
 ///
 /// # Errors
-/// Fails when writing does, the elements are complex, or the shape is not an image's.
+/// Fails when writing does, the elements are complex or need a [range](Options::range), or the shape
+/// is not an image's.
 pub fn write_png(writer: impl Write, array: impl Savable) -> Result<()> {
     Options::new().write_png(writer, array)
 }
@@ -136,12 +153,24 @@ impl Options {
         Self { quality, ..self }
     }
 
+    /// Sets the values that are written as black and as white. Those beyond them are clamped.
+    #[doc(alias("vmin", "vmax"))]
+    pub fn range(self, black: f64, white: f64) -> Self {
+        Self { range: Some([black, white]), ..self }
+    }
+
+    /// Sets whether an animated PNG is read as its first frame, or is an error.
+    pub fn first_frame(self, is_enough: bool) -> Self {
+        Self { first_frame: is_enough, ..self }
+    }
+
     /// As [`read`], with these settings.
     ///
     /// # Errors
     /// Fails as that does.
     pub fn read(&self, mut reader: impl Read) -> Result<AnyArray> {
-        Input::scope(NAME, Source::Stream(&mut reader), |input| decode::read(input, self))
+        Input::scope(NAME, Source::Stream(&mut reader), |input| decode::read(input, self, false))
+            .map(|(array, _)| array)
     }
 
     /// As [`write_png`], with these settings.

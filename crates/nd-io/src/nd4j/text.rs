@@ -27,7 +27,7 @@ use crate::format::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::output::{Savable, buffered, storage_order};
 use crate::text::decode;
-use crate::text::number::{Push, Value, each_value, read_numbers};
+use crate::text::number::{Value, each_value, numbers};
 use crate::{Format, excerpt, io_error};
 
 const NAME: &str = Format::Nd4jText.name();
@@ -96,18 +96,18 @@ fn read_input(input: &mut Input<'_>) -> Result<AnyArray> {
     if found != len && shape != [0] || shape == [0] && found != 0 {
         return Err(input.refuse(format_args!("shape {shape:?} needs {len} values, found {found}")));
     }
-    let feed = |push: &mut Push<'_>| {
-        values(data, is_grouped).try_for_each(|value| {
-            let pushed = if value.contains(',') { push(&ungrouped(value)) } else { push(value) };
-            pushed.map_err(|why| {
-                let line =
-                    1 + text[..value.as_ptr().addr() - text.as_ptr().addr()].matches('\n').count();
-                input.refuse(format_args!("line {line}: {:?} {why}", excerpt(value)))
-            })
-        })
-    };
     let is_bool = matches!(values(data, is_grouped).next(), Some("true" | "false"));
-    read_numbers(NAME, is_bool.then_some(DType::Bool), &shape, &feed)
+    let mut numbers = numbers(is_bool.then_some(DType::Bool));
+    for value in values(data, is_grouped) {
+        let pushed =
+            if value.contains(',') { numbers.push(&ungrouped(value)) } else { numbers.push(value) };
+        pushed.map_err(|why| {
+            let line =
+                1 + text[..value.as_ptr().addr() - text.as_ptr().addr()].matches('\n').count();
+            why.refuse(NAME, format_args!("line {line}: {:?} {why}", excerpt(value)))
+        })?;
+    }
+    numbers.finish(&shape, None)
 }
 
 /// Takes the grouping commas out of `value`. A locale with a decimal comma has them the other way.

@@ -27,6 +27,24 @@ fn code(dtype: DType) -> Option<String> {
     Some(format!("{kind}{}", dtype.size()))
 }
 
+/// NumPy's other spellings of each dtype. Those of C's `long` are as on a 64-bit Unix.
+const SPELLINGS: [(DType, &[&str]); 14] = [
+    (DType::Bool, &["?", "bool", "bool_"]),
+    (DType::I8, &["b", "int8", "byte"]),
+    (DType::I16, &["h", "int16", "short"]),
+    (DType::I32, &["i", "int32", "intc"]),
+    (DType::I64, &["l", "q", "n", "p", "int64", "int", "int_", "intp", "long", "longlong"]),
+    (DType::U8, &["B", "uint8", "ubyte"]),
+    (DType::U16, &["H", "uint16", "ushort"]),
+    (DType::U32, &["I", "uint32", "uintc"]),
+    (DType::U64, &["L", "Q", "N", "P", "uint64", "uint", "uintp", "ulong", "ulonglong"]),
+    (DType::F16, &["e", "float16", "half"]),
+    (DType::F32, &["f", "float32", "single"]),
+    (DType::F64, &["d", "float64", "float", "double"]),
+    (DType::Complex32, &["F", "complex64", "csingle"]),
+    (DType::Complex64, &["D", "complex128", "complex", "cdouble"]),
+];
+
 /// Returns the dtype and byte order, or else what the array holds.
 fn parse_descr(descr: &str) -> Result<(DType, Endian), String> {
     let (endian, wanted) = match descr.split_at_checked(1) {
@@ -35,7 +53,10 @@ fn parse_descr(descr: &str) -> Result<(DType, Endian), String> {
         Some(("|" | "=", code)) => (Endian::NATIVE, code),
         _ => (Endian::NATIVE, descr),
     };
-    if let Some(&dtype) = DType::ALL.iter().find(|&&dtype| code(dtype).as_deref() == Some(wanted)) {
+    let is_it = |(dtype, others): &&(DType, &[&str])| {
+        code(*dtype).as_deref() == Some(wanted) || others.contains(&wanted)
+    };
+    if let Some(&(dtype, _)) = SPELLINGS.iter().find(is_it) {
         return Ok((dtype, endian));
     }
     let what = match wanted.chars().next() {
@@ -43,7 +64,7 @@ fn parse_descr(descr: &str) -> Result<(DType, Endian), String> {
         Some('S' | 'U' | 'a') => "strings",
         Some('M' | 'm') => "dates or durations",
         Some('V') => "raw bytes",
-        Some('f' | 'c') => "floats of an unsupported width",
+        Some('f' | 'c' | 'g' | 'G') => "floats of an unsupported width",
         _ => "an unknown type",
     };
     Err(format!("{what} (dtype {:?})", excerpt(descr)))

@@ -40,8 +40,8 @@ pub struct Mapped {
 /// ```
 ///
 /// # Safety
-/// No process may change or shorten the file while the result lives. Replacing it, as
-/// [`save`](crate::save) does, is safe.
+/// No process may change or shorten the file while the result lives. Replacing it is safe, and
+/// [`save`](crate::save) does that if it may write to the folder and give the file its owner.
 ///
 /// # Errors
 /// Fails as [`read`](super::read) does, and when the byte order is not this machine's.

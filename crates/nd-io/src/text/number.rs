@@ -12,6 +12,9 @@ pub(crate) enum Fault {
     DoesNotFit(DType),
     /// An integer that `f64` would round, when no dtype was asked for.
     Inexact,
+    /// It is not whole, and an earlier integer would be rounded as `f64`.
+    NotWhole,
+    NoMemory,
 }
 
 impl fmt::Display for Fault {
@@ -22,14 +25,22 @@ impl fmt::Display for Fault {
             Self::Inexact => {
                 f.write_str("would be rounded as f64, and not all the others are integers")
             }
+            Self::NotWhole => f.write_str("needs f64, which would round an earlier integer"),
+            Self::NoMemory => f.write_str("finds no more memory"),
         }
     }
 }
 
-/// Takes the text of one element.
-pub(crate) type Push<'a> = dyn FnMut(&str) -> Result<(), Fault> + 'a;
+impl Fault {
+    /// Returns the error with this `message` about it.
+    pub(crate) fn refuse(self, format: &'static str, message: impl fmt::Display) -> Error {
+        let kind = if self == Self::NoMemory { ErrorKind::TooLarge } else { ErrorKind::Format };
+        Error::new(format, kind, message)
+    }
+}
 
 /// Returns the value of a decimal number, NaN, an infinity, `true` or `false`.
+#[inline]
 pub(crate) fn parse_float(text: &str) -> Option<f64> {
     text.parse().ok().or_else(|| match text {
         "∞" | "+∞" => Some(f64::INFINITY),
@@ -57,47 +68,112 @@ fn parse<T: Element>(text: &str) -> Result<T, Fault> {
     value.ok_or(Fault::DoesNotFit(T::DTYPE))
 }
 
-/// Like [`parse`], but refuses a 64-bit integer that is not some `f64`, exactly or as printed.
+/// Like [`parse`], but refuses a 64-bit integer that is not exactly some `f64`.
+#[inline]
 fn parse_exact(text: &str) -> Result<f64, Fault> {
     let value: f64 = parse(text)?;
-    let is_rounded = |whole: i128| whole != value as i128 && value.to_string().parse() != Ok(whole);
     let is_at_risk = (2_f64.powi(53)..=2_f64.powi(64)).contains(&value.abs());
-    if is_at_risk && text.parse().is_ok_and(is_rounded) { Err(Fault::Inexact) } else { Ok(value) }
+    let is_rounded = is_at_risk && text.parse().is_ok_and(|whole: i128| whole != value as i128);
+    if is_rounded { Err(Fault::Inexact) } else { Ok(value) }
 }
 
-/// Returns the array whose row-major elements `feed` pushes. They must fill `shape`.
-///
-/// With no `dtype` it is `f64`, or `i64` or `u64` if that is what keeps every integer exact.
-pub(crate) fn read_numbers(
-    format: &'static str,
-    dtype: Option<DType>,
-    shape: &[usize],
-    feed: &dyn Fn(&mut Push<'_>) -> Result<()>,
-) -> Result<AnyArray> {
-    fn gather<T: Element>(
-        format: &'static str,
-        shape: &[usize],
-        feed: &dyn Fn(&mut Push<'_>) -> Result<()>,
-        mut parse: impl FnMut(&str) -> Result<T, Fault>,
-    ) -> Result<AnyArray> {
-        let mut elements = Vec::new();
-        let reserved = elements.try_reserve_exact(shape.iter().product());
-        reserved.map_err(|cause| Error::new(format, ErrorKind::TooLarge, cause))?;
-        feed(&mut |text| parse(text).map(|value| elements.push(value)))?;
-        Ok(Array::from_vec(shape, elements)?.into())
+/// Adds to a list that may take most of the memory, and so grows by a quarter at a time.
+#[inline]
+pub(crate) fn append<T>(list: &mut Vec<T>, value: T) -> Result<(), Fault> {
+    if list.len() == list.capacity() {
+        list.try_reserve_exact(list.len() / 4 + 64).map_err(|_| Fault::NoMemory)?;
     }
-    let read_as = |dtype| match_dtype!(dtype, T => gather(format, shape, feed, parse::<T>));
-    if let Some(dtype) = dtype {
-        return read_as(dtype);
+    list.push(value);
+    Ok(())
+}
+
+/// The elements of an array, as their texts are read.
+pub(crate) trait Numbers {
+    fn push(&mut self, text: &str) -> Result<(), Fault>;
+
+    /// Returns the array of `shape`. With flags for the columns, those that are not `kept` go first.
+    fn finish(self: Box<Self>, shape: &[usize], kept: Option<&[bool]>) -> Result<AnyArray>;
+}
+
+/// Returns an empty list of `dtype`. With none it is `f64`, or `i64` or `u64` if that is what keeps
+/// every integer exact.
+pub(crate) fn numbers(dtype: Option<DType>) -> Box<dyn Numbers> {
+    match dtype {
+        Some(dtype) => match_dtype!(dtype, T => Box::new(Vec::<T>::new())),
+        None => Box::new(Exact::Floats(Vec::new())),
     }
-    let mut is_inexact = false;
-    let parse =
-        |text: &str| parse_exact(text).inspect_err(|&why| is_inexact = why == Fault::Inexact);
-    match gather(format, shape, feed, parse) {
-        Err(error) if is_inexact => {
-            read_as(DType::I64).or_else(|_| read_as(DType::U64)).or(Err(error))
+}
+
+impl<T: Element> Numbers for Vec<T> {
+    fn push(&mut self, text: &str) -> Result<(), Fault> {
+        append(self, parse(text)?)
+    }
+
+    fn finish(mut self: Box<Self>, shape: &[usize], kept: Option<&[bool]>) -> Result<AnyArray> {
+        if let Some(kept) = kept {
+            let mut flags = kept.iter().cycle();
+            self.retain(|_| flags.next() == Some(&true));
         }
-        result => result,
+        self.shrink_to_fit();
+        Ok(Array::from_vec(shape, *self)?.into())
+    }
+}
+
+/// Elements of the first type that holds all so far.
+enum Exact {
+    Floats(Vec<f64>),
+    Signed(Vec<i64>),
+    Unsigned(Vec<u64>),
+}
+
+/// Returns the elements as another type of their size, in the same memory, if all are `within` it.
+fn retyped<T: Element, U: Element>(
+    list: &mut Vec<T>,
+    within: std::ops::Range<f64>,
+) -> Option<Vec<U>> {
+    let fits = |x: &T| x.cast::<f64>().fract() == 0.0 && within.contains(&x.cast());
+    list.iter().all(fits).then(|| std::mem::take(list).into_iter().map(T::cast).collect())
+}
+
+impl Numbers for Exact {
+    #[inline]
+    fn push(&mut self, text: &str) -> Result<(), Fault> {
+        let fault = match self {
+            Self::Floats(list) => match parse_exact(text) {
+                Err(Fault::Inexact) => Fault::Inexact,
+                parsed => return append(list, parsed?),
+            },
+            Self::Signed(list) => match Numbers::push(list, text) {
+                Err(Fault::DoesNotFit(_)) => Fault::NotWhole,
+                pushed => return pushed,
+            },
+            Self::Unsigned(list) => {
+                let explain =
+                    |fault| if let Fault::DoesNotFit(_) = fault { Fault::NotWhole } else { fault };
+                return Numbers::push(list, text).map_err(explain);
+            }
+        };
+        let half = 2_f64.powi(63);
+        let signed = match self {
+            Self::Floats(list) if parse::<i64>(text).is_ok() => retyped(list, -half..half),
+            _ => None,
+        };
+        let unsigned = |this: &mut Self| match this {
+            Self::Floats(list) if parse::<u64>(text).is_ok() => retyped(list, 0.0..2.0 * half),
+            Self::Signed(list) if parse::<u64>(text).is_ok() => retyped(list, 0.0..2.0 * half),
+            _ => None,
+        };
+        *self =
+            signed.map(Self::Signed).or_else(|| unsigned(self).map(Self::Unsigned)).ok_or(fault)?;
+        self.push(text)
+    }
+
+    fn finish(self: Box<Self>, shape: &[usize], kept: Option<&[bool]>) -> Result<AnyArray> {
+        match *self {
+            Self::Floats(list) => Box::new(list).finish(shape, kept),
+            Self::Signed(list) => Box::new(list).finish(shape, kept),
+            Self::Unsigned(list) => Box::new(list).finish(shape, kept),
+        }
     }
 }
 

@@ -31,7 +31,7 @@ fn a_refused_entry_does_not_block_the_others() -> Result<()> {
     let archive = io::load_all(&file)?;
     assert_eq!(archive.iter().collect::<Vec<_>>(), [("a/n", &Array::scalar(-7_i64).into())]);
     assert_eq!(archive.refused().map(|(name, _)| name).collect::<Vec<_>>(), ["words"]);
-    assert_eq!(archive.notes(), [r#"these members are not arrays: "notes.md""#]);
+    assert_eq!(archive.notes(), [r#"these members are not arrays, and are left out: "notes.md""#]);
     for error in [failure(archive.get("words")), failure(io::load_entry(&file, "words"))] {
         assert_eq!(error.kind(), &ErrorKind::DType);
         assert!(
@@ -78,6 +78,7 @@ fn a_model_gives_its_parameters_and_normalizer() -> Result<()> {
         (archive.format(), archive.get("coefficients.bin")?.shape()),
         (Format::Dl4jModel, &[1, 6][..])
     );
+    assert!(archive.notes().concat().contains("configuration.json"));
     assert_eq!(archive.get("normalizer.label_std")?, &array![[2.0_f32]].into());
     assert_eq!(io::load_entry(stored(&model), "normalizer.mean")?, array![[2.0_f32, 20.0]].into());
     assert_eq!(nd4j::model::read(Cursor::new(model))?.len(), 5);
@@ -98,6 +99,34 @@ fn safetensors_are_aligned_and_small_floats_are_refused() -> Result<()> {
     for archive in [safetensors::read(&bytes[..])?, io::load_all(stored(&bytes))?] {
         assert_eq!(archive.get("b")?, &Array::scalar(3_u8).into());
         assert!(message(archive.get("a")).contains("F8_E4M3"));
+    }
+    Ok(())
+}
+
+#[test]
+fn entries_keep_their_order_as_others_are_removed() -> Result<()> {
+    let mut bytes = Vec::new();
+    npz::write(Cursor::new(&mut bytes), (0..1000).map(|i| (format!("n{i}"), array![i])))?;
+    let mut archive = io::load_all(stored(&bytes))?;
+    for i in (0..1000).step_by(2) {
+        assert_eq!(archive.remove(&format!("n{i}"))?, array![i].into());
+    }
+    let wanted = (1..1000).step_by(2).map(|i| (format!("n{i}"), array![i].into()));
+    assert!(archive.into_iter().eq(wanted));
+    Ok(())
+}
+
+#[test]
+fn a_safetensors_header_may_be_padded_and_keeps_its_metadata() -> Result<()> {
+    let options = io::Options::new().format(Format::Safetensors).metadata([("format", "pt")]);
+    let mut bytes = Vec::new();
+    options.write_all(&mut bytes, [("a", array![7_u8])])?;
+    let (len, rest) = bytes.split_first_chunk().unwrap();
+    let padded = [&(u64::from_le_bytes(*len) + 8).to_le_bytes()[..], b"  \n \t   ", rest].concat();
+    for file in [&bytes, &padded] {
+        let archive = io::load_all(stored(file))?;
+        assert_eq!(archive.get("a")?, &array![7_u8].into());
+        assert!(archive.metadata().eq([("format", "pt")]));
     }
     Ok(())
 }

@@ -37,11 +37,12 @@ fn every_way_of_saving_gives_the_same_table() -> Result<()> {
         "\"a\",\"b\",\"c\"\n\"1,5\",\"-2\",\"1234,25\"\n\"0\",\"4\",\"0,001\"",
         "a,b,c\n1.5,-2,\"1,234.25\"\nFALSE,4,0.001",
         "a,b,c,\n1.5,-2,1234.25,\n0,4,0.001,",
-        ",,,,\n,a,b,c,\n,1.5,-2,1234.25,\n,,,,\n,0,4,0.001,\n,,,,",
+        ",,,,\n,a,b,c,\n,1.5,-2,1234.25,\n,0,4,0.001,\n,,,,",
         "sep=:\na:b:c\n1.5:-2:1234.25\n0:4:0.001",
         "Report for 2024\n\na,b,c\n1.5,-2,1234.25\n\n  \n0,4,0.001\n\n",
         "Report;;\nDate:;1.2.2024;\n;;\na;b;c\n1,5;-2;1234,25\n0;4;0,001",
         "Rain, wind, sun\n\na,b,c\n1.5,-2,1234.25\n0,4,0.001",
+        "#TODO\na,b,c\n1.5,-2,1234.25 # warm-up\n#NOTE\n0,4,0.1%",
         "# made; by,\"hand\na,b,c\n1.5,-2,1234.25\n  # 9,9,9\n0,4,0.001",
     ] {
         for (end, last) in [("\n", "\n"), ("\r\n", ""), ("\r", "\r"), ("\r\r\n", "\r\r\n")] {
@@ -76,8 +77,12 @@ fn a_first_row_of_data_is_never_taken_for_a_header() {
         assert_eq!(check(Options::new(), text, &expected).names, None);
     }
     assert_eq!(
-        check(Options::new(), "Title\nx,y\n1,2\n,\n3,4", &array![[1.0, 2.0], [3.0, 4.0]])
-            .skipped_lines,
+        check(
+            Options::new().skip_empty(),
+            "Title\nx,y\n1,2\n,\n3,4",
+            &array![[1.0, 2.0], [3.0, 4.0]]
+        )
+        .skipped_lines,
         [1, 4]
     );
 }
@@ -87,29 +92,32 @@ fn what_is_in_doubt_is_an_error_that_an_option_settles() {
     let new = Options::new;
     for (text, place, options, expected) in [
         ("1,x\n3,4\n", "line 1, column 2", new().missing(["x"]), array![[1.0, NAN], [3.0, 4.0]]),
-        ("NA,NA\n3,4\n", "line 1, column 1", new().missing(["NA"]), array![[NAN, NAN], [3.0, 4.0]]),
+        ("0,1\n1.5,2.5\n", "line 1, column 1", new().header(true), array![[1.5, 2.5]]),
+        (",1,2\n,3,4\n", "line 1, column 1", new().skip_empty(), array![[1.0, 2.0], [3.0, 4.0]]),
+        (",1\n,3\n", "line 1, column 1", new().keep_empty(true), array![[NAN, 1.0], [NAN, 3.0]]),
+        (
+            "1,2\n#CALC!,5\n",
+            "line 2, column 1",
+            new().missing(["#CALC!"]),
+            array![[1.0, 2.0], [NAN, 5.0]],
+        ),
+        (
+            "1;2\n#NV;5\n",
+            "line 2, column 1",
+            new().missing(["#NV"]),
+            array![[1.0, 2.0], [NAN, 5.0]],
+        ),
+        ("1\n#ЗНАЧ!\n", "line 2, column 1", new().missing(["#ЗНАЧ!"]), array![[1.0], [NAN]]),
+        (
+            "1,2\n###,###\n",
+            "line 2, column 1",
+            new().missing(["###"]),
+            array![[1.0, 2.0], [NAN, NAN]],
+        ),
         ("1O\n2\n", "line 1, column 1", new().skip_lines(1), array![[2.0]]),
         ("id,2020\n3,4\n", "line 1, column 1", new().header(true), array![[3.0, 4.0]]),
-        (",0,1\n0,3,4\n", "line 1, column 1", new().header(true), array![[0.0, 3.0, 4.0]]),
+        (",0,1\n7,3,4\n", "line 1, column 1", new().header(true), array![[7.0, 3.0, 4.0]]),
         ("a,b\nc,d\n3,4\n", "line 2, column 1", new().skip_lines(1), array![[3.0, 4.0]]),
-        (
-            "1,2,cat\n3,4,dog\n",
-            "line 1, column 3",
-            new().columns([1, 0]),
-            array![[2.0, 1.0], [4.0, 3.0]],
-        ),
-        (
-            "n,x\n\"a\nb\",1\r\nc,2",
-            "line 2, column 1",
-            new().named_columns(["x"]),
-            array![[1.0], [2.0]],
-        ),
-        (
-            "1,2\n\n# note\n#N/A,4\n",
-            "line 4, column 1",
-            new().missing(["#N/A"]),
-            array![[1.0, 2.0], [NAN, 4.0]],
-        ),
         ("a;b\n1,234;5\n", "line 2, column 1", new().decimal(','), array![[1.234, 5.0]]),
         ("a;b\n5;1.234\n", "line 2, column 2", new().decimal(','), array![[5.0, 1234.0]]),
         ("a,b\n5,\"1,234\"\n", "line 2, column 2", new().decimal('.'), array![[5.0, 1234.0]]),
@@ -130,7 +138,7 @@ fn what_is_in_doubt_is_an_error_that_an_option_settles() {
             array![[0.5, 9007199254740992.0]],
         ),
     ] {
-        let error = message(csv::read(text.as_bytes()));
+        let error = csv::read(text.as_bytes()).expect_err(text).to_string();
         assert!(error.starts_with(&format!("csv: {place}: ")), "{text:?}: {error}");
         check(options, text, &expected);
     }
@@ -141,6 +149,7 @@ fn what_no_option_mends_is_an_error() {
     let new = Options::new;
     for (text, options, wanted) in [
         ("1,2\n3,4,5\n", new(), "line 2, column 3: the row's length is 3, but that of line 1 is 2"),
+        ("a,b\n1,2\n,\n3,4\n", new(), "line 3 has only empty cells"),
         ("1,2\n3,4\nTotal,6\n", new(), r#"line 3, column 1: "Total" is not a number"#),
         ("1,2\n3,1e999\n", new(), r#"line 2, column 2: "1e999" does not fit f64"#),
         ("1,300\n", new().dtype(DType::U8), r#"line 1, column 2: "300" does not fit u8"#),
@@ -163,6 +172,76 @@ fn what_no_option_mends_is_an_error() {
 }
 
 #[test]
+fn tables_are_read_as_other_programs_write_them() {
+    let new = Options::new;
+    for (text, options, expected) in [
+        ("\"x\",\"y\"\n0.5,NA\n1.5,20\n", new(), array![[0.5, NAN], [1.5, 20.0]]),
+        ("NA,null\n#N/A,4\nN/A,None\n", new(), array![[NAN, NAN], [NAN, 4.0], [NAN, NAN]]),
+        (",0\n0,1.5\n1,2.5\n", new(), array![[0.0, 1.5], [1.0, 2.5]]),
+        ("Total cost\r\n1 234,5\r\n2 500,25\r\n", new().decimal(','), array![[1234.5], [2500.25]]),
+        ("a\n1.5\n-999.0\n", new().missing(["-999"]), array![[1.5], [NAN]]),
+        ("1.5 2.5 # warm-up\n3.5 4.5\n", new(), array![[1.5, 2.5], [3.5, 4.5]]),
+        ("n,share\r\n10,25%\r\n143,12.5%\r\n", new(), array![[10.0, 0.25], [143.0, 0.125]]),
+        ("# a,b\n1.5,2\n3,4\n", new().header(true), array![[1.5, 2.0], [3.0, 4.0]]),
+        ("1,2,cat\n3,4,dog\n", new().columns([1, 0]), array![[2.0, 1.0], [4.0, 3.0]]),
+        ("n,x\n\"a\nb\",1\r\nc,2", new().named_columns(["x"]), array![[1.0], [2.0]]),
+    ] {
+        check(options, text, &expected);
+    }
+}
+
+#[test]
+fn an_old_encoding_is_told_from_the_text() -> Result<()> {
+    let french = b"dur\xe9e;co\xfbt total;ann\xe9e\r\n1\xa0234,5;2;3\r\n";
+    let russian = b"\xe2\xf0\xe5\xec\xff;\xf1\xea\xee\xf0\xee\xf1\xf2\xfc;\xec\xe0\xf1\xf1\xe0\r\n1234,5;2;3\r\n";
+    for (bytes, names) in
+        [(&french[..], ["durée", "coût total", "année"]), (russian, ["время", "скорость", "масса"])]
+    {
+        let table = csv::read(bytes)?;
+        assert_eq!(table.names.unwrap(), names);
+        assert_eq!(table.array, array![[1234.5, 2.0, 3.0]].into());
+    }
+    Ok(())
+}
+
+#[test]
+fn columns_of_text_are_kept_as_labels() -> Result<()> {
+    let text = "date,temp,city\n2024-03-01,12.5,\"Paris, TX\"\n2024-03-02,13.75,Lyon\n2024-03-02,NaN,Lyon\n";
+    let table = check(Options::new(), text, &array![[12.5], [13.75], [NAN]]);
+    let [dates, cities] = &table.labels[..] else { panic!("{table:?}") };
+    assert_eq!((dates.name.as_deref(), dates.position, cities.position), (Some("date"), 0, 2));
+    assert_eq!(cities.values, ["Paris, TX", "Lyon"]);
+    assert_eq!(cities.codes, array![0, 1, 1]);
+    assert!(message(load(text.as_bytes())).contains("`csv::read`"));
+
+    let mut written = Vec::new();
+    Options::new().names(["temp"]).labels(table.labels).write(&mut written, &table.array)?;
+    assert_eq!(String::from_utf8(written).unwrap(), text);
+    Ok(())
+}
+
+#[test]
+fn what_comes_late_in_a_long_table_counts_as_much() -> Result<()> {
+    let rows = 60_000;
+    let long = |last: &[u8]| [b"n,note\r\n", "17,\r\n".repeat(rows).as_bytes(), last].concat();
+    let table = csv::read(&long(b"9007199254740993,d\xe9j\xe0 vu \xe0 l'\xe9t\xe9")[..])?;
+    let numbers = table.array.into_array::<i64>()?;
+    assert_eq!(
+        (numbers.shape(), numbers[[0, 0]], numbers[[rows, 0]]),
+        (&[rows + 1, 1][..], 17, (1 << 53) + 1)
+    );
+    assert_eq!(table.labels[0].values, ["", "déjà vu à l'été"]);
+    assert!(message(csv::read(&long(b"x,1")[..])).contains("line 60002, column 1"));
+    Ok(())
+}
+
+#[test]
+fn a_table_too_large_for_memory_is_an_error() {
+    let text = "1,2,a\n".repeat(140_000);
+    crate::allocator::survives("csv", || Options::new().header(false).read(text.as_bytes()));
+}
+
+#[test]
 fn empty_rows_and_large_integers_can_be_kept() -> Result<()> {
     let keep = || Options::new().keep_empty(true);
     check(keep(), "a,b,\n1,2,\n,,\n", &array![[1.0, 2.0, NAN], [NAN, NAN, NAN]]);
@@ -170,6 +249,8 @@ fn empty_rows_and_large_integers_can_be_kept() -> Result<()> {
     check(keep(), "a\n1\n\n# note\n3\n", &array![[1.0], [NAN], [3.0]]);
     check(Options::new().header(true), "a,b\n", &Array::zeros([0, 2]));
     assert_eq!(load(b"-1,9007199254740993\n")?, array![[-1_i64, 9_007_199_254_740_993]].into());
+    let times = load(b"1700000000123000000\n1700000000125000000\n")?;
+    assert_eq!(times, array![[1_700_000_000_123_000_000_i64], [1_700_000_000_125_000_000]].into());
     assert_eq!(load(b"1,18446744073709551615\n")?, array![[1, u64::MAX]].into());
     let single = Options::new().dtype(DType::F32).read(&b"7.038531e-26"[..])?;
     assert_eq!(single.array, array![[7.038531e-26_f32]].into());

@@ -5,6 +5,7 @@ use nd4rs::io::Savable;
 use nd4rs::io::image::{self, AxisOrder, Channels, Options};
 use nd4rs::prelude::*;
 
+use crate::support::*;
 use crate::{fixture, load};
 
 fn png(options: &Options, array: impl Savable) -> Vec<u8> {
@@ -64,5 +65,41 @@ fn a_jpeg_is_close_and_upright() -> Result<()> {
         b"\xff\xe1\0\x22Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
     let turned = load(&[&bytes[..2], exif, &bytes[2..]].concat())?.cast::<f64>();
     assert!(turned.allclose(ramp.swap_axes(0, 1)?.flip(1)?, 0.0, 4.0));
+    Ok(())
+}
+
+fn jpeg(array: impl Savable) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    image::write_jpeg(&mut bytes, array).unwrap();
+    bytes
+}
+
+#[test]
+fn a_jpeg_must_be_whole_and_may_have_a_trailer() -> Result<()> {
+    let whole = jpeg(Array::from_fn([64, 64], |i| (i[0] * i[1] % 251) as u8));
+    for tenths in 3..10 {
+        let cut = [&whole[..whole.len() * tenths / 10], b"\xff\xd9"].concat();
+        assert!(message(load(&cut)).contains("cut short"), "{tenths}");
+    }
+    assert_eq!(load(&[&whole[..], b"video\xff\xda\x00\x08more"].concat())?, load(&whole)?);
+    Ok(())
+}
+
+#[test]
+fn a_change_of_depth_keeps_the_greys() -> Result<()> {
+    let deep = Array::from_fn([16, 16], |i| (16 * i[0] + i[1]) as u16 * 257);
+    assert!(load(&jpeg(&deep))?.cast::<f64>().allclose(deep.cast::<f64>() / 257.0, 0.0, 3.0));
+    Ok(())
+}
+
+#[test]
+fn values_that_would_be_all_black_or_white_need_a_range() -> Result<()> {
+    let shares = array![[0.0, 0.2, 1.0]];
+    for white in [1.0, 4000.0] {
+        let values = &shares * white;
+        assert!(message(image::write_png(Vec::new(), &values)).contains("set `range`"));
+        let file = png(&Options::new().range(0.0, white), &values);
+        assert_eq!(load(&file)?, array![[0_u8, 51, 255]].into());
+    }
     Ok(())
 }

@@ -116,3 +116,12 @@ fn a_mapped_file_is_viewed_in_place() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_dtype_may_be_spelt_as_numpy_s_parser_allows() -> Result<()> {
+    for descr in ["<d", "=f8", "f8", "d", "float64", "double"] {
+        let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': (1,), }}");
+        assert_eq!(load(&npy_file(1, &header, &1.5_f64.to_le_bytes()))?, array![1.5].into());
+    }
+    Ok(())
+}

@@ -122,3 +122,38 @@ fn progress_counts_the_bytes_of_the_file() -> Result<()> {
     assert_eq!(total.load(Ordering::Relaxed), 12_000_128);
     Ok(())
 }
+
+#[cfg(unix)]
+#[test]
+fn saving_keeps_the_owner_and_grants_no_privilege() -> Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.npy");
+    io::save(&path, array![1])?;
+    // Only root can give a file away. Anyone else tries this on a file of their own.
+    _ = chown(&path, Some(4321), Some(4321));
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o6755)).unwrap();
+    let old = fs::metadata(&path).unwrap();
+    io::save(&path, array![2])?;
+    let new = fs::metadata(&path).unwrap();
+    assert_eq!((new.uid(), new.gid(), new.mode() & 0o7777), (old.uid(), old.gid(), 0o755));
+    assert_eq!(io::load(&path)?, array![2].into());
+    Ok(())
+}
+
+/// So nothing is left behind when the process is killed.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_unfinished_file_has_no_name() -> Result<()> {
+    let folder = tempfile::tempdir_in("/dev/shm").unwrap();
+    let sightings = Arc::new(std::sync::Mutex::new(Vec::new()));
+    let (seen, watched) = (sightings.clone(), folder.path().to_owned());
+    let look = move |_| seen.lock().unwrap().push(fs::read_dir(&watched).unwrap().count());
+    Options::new()
+        .on_progress(look)
+        .save(folder.path().join("a.npy"), Array::<u8>::ones([99_000]))?;
+    assert_eq!(sightings.lock().unwrap().iter().max(), Some(&0));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    Ok(())
+}
