@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use nd4rs::io::{Format, Options, csv};
+use nd4rs::io::{Format, Options, csv, image};
+use nd4rs::match_dtype;
 use nd4rs::prelude::*;
 
-use crate::input::{Input, format_parser};
-use crate::terminal::{tell, with_bar};
+use crate::contents::{Contents, name_of};
+use crate::input::{Input, format_parser, is_standard};
+use crate::terminal::{Stdout, tell, with_bar};
 
 /// A picture of floats that are all under this would look black.
 const TOO_DARK: f64 = 16.0;
@@ -17,13 +19,13 @@ const TOO_DARK: f64 = 16.0;
 ///
 /// An archive (.npz, .safetensors, .dataset) takes all of them. The other formats take one: .npy,
 /// .bin (ND4J's binary stream), .binaryserde, .txt (ND4J's text), .csv, .tsv, .png, .jpg and
-/// .bincode.
+/// .bincode. Whatever the output cannot hold is named on stderr.
 #[derive(Args)]
 pub(crate) struct Convert {
     /// The file to read
     #[arg(value_name = "IN")]
     source: PathBuf,
-    /// The file to write, in the format that its extension names
+    /// The file to write, in the format that its extension names, or `-` with `--to`
     #[arg(value_name = "OUT")]
     target: PathBuf,
     /// Write this format, whatever the extension
@@ -32,8 +34,8 @@ pub(crate) struct Convert {
     /// Deflate the members of an npz
     #[arg(long)]
     compress: bool,
-    /// The values that are black and white in a picture [default: 0,255; for floats that are all
-    /// under 16, their own range]
+    /// The values that are black and white in a picture [default: 0,255; 0,65535 for u16; for floats
+    /// that are all under 16, their own range]
     #[arg(long, value_name = "BLACK,WHITE", allow_hyphen_values = true, value_parser = parse_range)]
     range: Option<[f64; 2]>,
     #[command(flatten)]
@@ -47,62 +49,145 @@ fn parse_range(text: &str) -> Result<[f64; 2], &'static str> {
         .ok_or("it must be two different numbers, such as 0,1")
 }
 
-/// Returns the range of a picture that would look black as it is.
-fn dark_range(values: &ArrayRef<f64>) -> Option<[f64; 2]> {
-    let finite = values.map(|x| if x.is_finite() { x } else { f64::NAN });
-    let [low, high] = [finite.nanmin().ok()?, finite.nanmax().ok()?];
+/// Returns the range of a picture of floats that would look black as it is.
+fn dark_range(picture: &AnyArray) -> Option<[f64; 2]> {
+    let [low, high] = match_dtype!(picture.dtype(), T: Float => {
+        let values = picture.view::<T>().ok()?;
+        let finite = values.iter().map(|x| x.to_f64()).filter(|x| x.is_finite());
+        finite.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], x| [low.min(x), high.max(x)])
+    }, _ => return None);
     (low < high && high < TOO_DARK).then_some([low, high])
+}
+
+/// Returns a picture of `u8` or `u16` in the other of the two, with the same greys.
+fn with_depth(picture: &AnyArray, dtype: DType) -> Option<nd4rs::Result<AnyArray>> {
+    match (picture.view::<u8>(), picture.view::<u16>(), dtype) {
+        (Ok(shallow), _, DType::U16) => {
+            Some(Zip::of("convert", shallow).checked_map(|x| u16::from(x) * 257).map(Into::into))
+        }
+        (_, Ok(deep), DType::U8) => Some(
+            Zip::of("convert", deep)
+                .checked_map(|x| ((u32::from(x) + 128) / 257) as u8)
+                .map(Into::into),
+        ),
+        _ => None,
+    }
+}
+
+fn is_picture(format: Format) -> bool {
+    matches!(format, Format::Png | Format::Jpeg)
+}
+
+/// Returns a phrase for each part of `contents` that `format` has no place for.
+fn losses(contents: &Contents, format: Format) -> Vec<String> {
+    let list = |mut names: Vec<String>| {
+        if names.len() > 8 {
+            names.splice(8.., ["...".into()]);
+        }
+        names.join(", ")
+    };
+    let mut losses = Vec::new();
+    if format != Format::Csv {
+        losses.extend(
+            contents.column_names.clone().map(|names| format!("the column names: {}", list(names))),
+        );
+        let labels = list(contents.labels.iter().map(name_of).collect());
+        losses.extend(
+            (!contents.labels.is_empty()).then(|| format!("the columns of text: {labels}")),
+        );
+    }
+    if format != Format::Safetensors && !contents.metadata.is_empty() {
+        losses.push(format!(
+            "the metadata: {}",
+            list(contents.metadata.iter().map(|(key, _)| key.clone()).collect())
+        ));
+    }
+    if let [(_, array)] = &contents.arrays[..] {
+        let is_text = matches!(format, Format::Csv | Format::Nd4jText);
+        losses.extend(
+            (is_text && array.dtype() != DType::F64)
+                .then(|| format!("the dtype, {}", array.dtype())),
+        );
+        losses.extend(
+            (format == Format::Csv && array.rank() < 2)
+                .then(|| format!("the shape, {:?}", array.shape())),
+        );
+        let is_exact =
+            format == Format::Png && matches!(array.dtype(), DType::U8 | DType::U16 | DType::Bool);
+        losses.extend((is_picture(format) && !is_exact).then(|| "the exact values".into()));
+    }
+    losses
 }
 
 impl Convert {
     pub(crate) fn run(self) -> Result<()> {
         let format = self.to.or_else(|| Format::from_path(&self.target));
-        let is_picture = matches!(format, Some(Format::Png | Format::Jpeg));
-        if self.range.is_some() && !is_picture {
+        let makes_picture = format.is_some_and(is_picture);
+        if self.range.is_some() && !makes_picture {
             bail!("`--range` is for writing a PNG or a JPEG");
         }
         if self.compress && format != Some(Format::Npz) {
             bail!("`--compress` is for writing an npz");
         }
-        let mut contents = self.input.load(&self.source)?;
-        contents.pass_over_refused(&self.source)?;
-        if let ([(_, array)], true) = (&mut contents.arrays[..], is_picture) {
-            self.rescale(array);
+        if is_standard(&self.target) && format.is_none() {
+            bail!("standard output has no extension; `--to` names the format");
         }
+        // Where a temporary file must have a name, an interrupt would leave it behind.
+        _ = ctrlc::set_handler(|| {
+            let _held = nd4rs::io::remove_unfinished();
+            std::process::exit(130);
+        });
 
-        let mut options = Options::new().compress(self.compress);
+        let mut contents = self.input.load_as_stored(&self.source)?;
+        contents.pass_over_refused(&self.source)?;
+        if let ([(_, array)], Some(dtype)) = (&mut contents.arrays[..], self.input.dtype)
+            && makes_picture
+            && self.range.is_none()
+            && let Some(picture) = with_depth(array, dtype)
+        {
+            *array = picture?;
+        }
+        let contents = self.input.cast(&self.source, contents)?;
+        let losses = format.map(|format| (format, losses(&contents, format)));
+        self.write(contents, format)?;
+        if let Some((format, losses)) = losses {
+            losses
+                .iter()
+                .for_each(|loss| tell("note", format_args!("{format} does not keep {loss}")));
+        }
+        Ok(())
+    }
+
+    fn write(&self, contents: Contents, format: Option<Format>) -> Result<()> {
+        let Contents { arrays, column_names, labels, metadata, .. } = contents;
+        let mut table = csv::Options::new().labels(labels);
+        if let Some(names) = column_names {
+            table = table.names(names);
+        }
+        let mut options = Options::new().compress(self.compress).metadata(metadata).csv(table);
         if let Some(format) = self.to {
             options = options.format(format);
         }
-        if let Some(names) = &contents.column_names {
-            options = options.csv(csv::Options::new().names(names));
+        if let ([(_, picture)], true) = (&arrays[..], format.is_some_and(is_picture))
+            && let Some([black, white]) = self.range.or_else(|| dark_range(picture))
+        {
+            if self.range.is_none() {
+                tell(
+                    "note",
+                    format_args!("{black} is black and {white} is white; `--range` sets others"),
+                );
+            }
+            options = options.image(image::Options::new().range(black, white));
         }
-        let is_raw = !(is_picture
-            || self.compress
-            || matches!(format, Some(Format::Csv | Format::Nd4jText)));
-        let bytes = contents
-            .arrays
-            .iter()
-            .map(|(_, array)| (array.len() * array.dtype().size()) as u64)
-            .sum();
-        Ok(with_bar(options, "writing", is_raw.then_some(bytes))
-            .save_all(&self.target, contents.arrays)?)
-    }
 
-    /// Maps the range of `picture` to 0..=255, if it needs that.
-    fn rescale(&self, picture: &mut AnyArray) {
-        let dtype = picture.dtype();
-        if dtype.is_complex() || self.range.is_none() && !dtype.is_float() {
-            return;
-        }
-        let values = picture.cast::<f64>();
-        let Some([black, white]) = self.range.or_else(|| dark_range(&values)) else { return };
-        if self.range.is_none() {
-            tell(
-                "note",
-                format_args!("{black} is black and {white} is white; `--range` sets others"),
-            );
-        }
-        *picture = ((values - black) * (255.0 / (white - black))).into();
+        let is_raw = !(self.compress
+            || matches!(format, Some(Format::Csv | Format::Nd4jText | Format::Png | Format::Jpeg)));
+        let bytes =
+            arrays.iter().map(|(_, array)| (array.len() * array.dtype().size()) as u64).sum();
+        let options = with_bar(options, "writing", is_raw.then_some(bytes));
+        Ok(match is_standard(&self.target) {
+            true => options.write_all(Stdout::default(), arrays),
+            false => options.save_all(&self.target, arrays),
+        }?)
     }
 }

@@ -6,16 +6,20 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use nd4rs::io::csv::Labels;
 use nd4rs::match_dtype;
 use nd4rs::prelude::*;
+use nd4rs::shape::unravel_index;
 
+use crate::contents::{Contents, name_of};
 use crate::input::Input;
 use crate::terminal::printable;
 
 /// Compare two files' arrays, and exit with 1 if they differ
 ///
 /// Elements match when |a - b| <= atol + rtol * |b|, or both are NaN. Shapes must be equal, but
-/// dtypes and formats need not be. Archives are compared name by name.
+/// dtypes and formats need not be. Archives are compared name by name, and tables also by their text
+/// and, if both have them, the names of their columns.
 #[derive(Args)]
 pub(crate) struct Diff {
     /// The first file
@@ -52,12 +56,15 @@ impl Diff {
             a.arrays[0].0.clone_from(&b.arrays[0].0);
         }
 
+        let texts = compare_texts(&a, &b);
+        texts.iter().try_for_each(|finding| writeln!(out, "{}", printable(finding)))?;
+
         let order: Vec<_> = b.arrays.iter().map(|(name, _)| name.clone()).collect();
         let mut others = HashMap::<_, _>::from_iter(b.arrays);
         let mut findings = Vec::new();
         for (name, array) in a.arrays {
             let finding = match others.remove(&name) {
-                Some(other) => self.compare(array, other)?,
+                Some(other) => self.compare(&array, &other)?,
                 None => Some(format!("only in {:?}", self.a)),
             };
             findings.extend(finding.map(|finding| (name, finding)));
@@ -68,33 +75,101 @@ impl Diff {
             let label = if is_pair { String::new() } else { format!("{}: ", printable(name)) };
             writeln!(out, "{label}{finding}")?;
         }
-        Ok(!findings.is_empty())
+        Ok(!findings.is_empty() || !texts.is_empty())
     }
 
-    fn compare(&self, a: AnyArray, b: AnyArray) -> Result<Option<String>> {
+    fn compare(&self, a: &AnyArray, b: &AnyArray) -> Result<Option<String>> {
         if a.shape() != b.shape() {
             return Ok(Some(format!("the shapes differ: {:?} and {:?}", a.shape(), b.shape())));
         }
-        let (len, dtype) = (a.len(), a.dtype().promote(b.dtype()).unwrap_or(DType::F64));
-        let [a, b] = [a, b].map(|x| if x.dtype() == dtype { x } else { x.to_dtype(dtype) });
-        match_dtype!(dtype, T => self.compare_typed::<T>(a.into_array()?, b.into_array()?, len))
+        let mut count = 0;
+        let mut worst = None::<(f64, usize)>;
+        for (position, (x, y)) in exactly(a)?.zip(exactly(b)?).enumerate() {
+            if let Some(excess) = self.excess(x, y) {
+                count += 1;
+                worst = worst.filter(|&(most, _)| most >= excess).or(Some((excess, position)));
+            }
+        }
+        let Some((_, position)) = worst else { return Ok(None) };
+        let index = unravel_index(position, a.shape(), Order::C)?;
+        let spell = |any: &AnyArray| match_dtype!(any.dtype(), T => any.view::<T>().map(|view| format!("{:?}", view[&index])));
+        Ok(Some(format!(
+            "{count} of {} elements differ, most at {index:?}: {} and {}",
+            a.len(),
+            spell(a)?,
+            spell(b)?
+        )))
     }
 
-    fn compare_typed<T: Element>(
-        &self,
-        mut a: Array<T>,
-        mut b: Array<T>,
-        len: usize,
-    ) -> Result<Option<String>> {
-        #[allow(clippy::eq_op)]
-        let both_nan = |(x, y): &(&mut T, &mut T)| x != x && y != y;
-        a.iter_mut()
-            .zip(b.iter_mut())
-            .filter(both_nan)
-            .for_each(|(x, y)| (*x, *y) = (T::ZERO, T::ZERO));
-        Ok(a.worst_mismatch(&b, self.rtol, self.atol)?.map(|worst| {
-            let (count, index, left, right) = (worst.count, &worst.index, worst.left, worst.right);
-            format!("{count} of {len} elements differ, most at {index:?}: {left:?} and {right:?}")
-        }))
+    /// Returns how far a pair is beyond the tolerance, if it is.
+    fn excess(&self, a: Exact, b: Exact) -> Option<f64> {
+        let is_same = |x: f64, y: f64| x == y || x.is_nan() && y.is_nan();
+        if is_same(a.nearest.re, b.nearest.re)
+            && is_same(a.nearest.im, b.nearest.im)
+            && a.rest == b.rest
+        {
+            return None;
+        }
+        let distance = (a.nearest - b.nearest + (a.rest - b.rest)).norm();
+        match distance - (self.atol + self.rtol * b.nearest.norm()) {
+            excess if excess.is_nan() || !b.nearest.is_finite() => Some(f64::INFINITY),
+            excess => (excess > 0.0).then_some(excess),
+        }
     }
+}
+
+/// Any element, with nothing rounded.
+#[derive(Clone, Copy)]
+struct Exact {
+    nearest: Complex64,
+    /// What a 64-bit integer has beyond that.
+    rest: f64,
+}
+
+/// Returns the elements in row-major order.
+fn exactly(any: &AnyArray) -> Result<Box<dyn Iterator<Item = Exact> + '_>> {
+    fn exact<T: Element>(&x: &T) -> Exact {
+        let nearest = x.cast::<Complex64>();
+        let rest = match T::DTYPE {
+            DType::I64 => i128::from(x.cast::<i64>()) - nearest.re as i128,
+            DType::U64 => i128::from(x.cast::<u64>()) - nearest.re as i128,
+            _ => 0,
+        };
+        Exact { nearest, rest: rest as f64 }
+    }
+    Ok(match_dtype!(any.dtype(), T => Box::new(any.view::<T>()?.into_iter().map(exact))))
+}
+
+/// Returns how the names and the columns of text of two tables differ.
+fn compare_texts(a: &Contents, b: &Contents) -> Vec<String> {
+    let mut findings = Vec::new();
+    if let (Some(left), Some(right)) = (&a.column_names, &b.column_names) {
+        let pair = left.iter().zip(right).find(|(left, right)| left != right);
+        findings.extend(
+            pair.map(|(left, right)| format!("the column names differ: {left:?} and {right:?}")),
+        );
+    }
+    let are_alike = |(a, b): (&Labels, &Labels)| {
+        a.position == b.position && (a.name.is_none() || b.name.is_none() || a.name == b.name)
+    };
+    let pairs = a.labels.iter().zip(&b.labels);
+    if a.labels.len() != b.labels.len() || !pairs.clone().all(are_alike) {
+        let [left, right] = [a, b].map(|table| {
+            Vec::from_iter(table.labels.iter().map(|labels| (labels.position, name_of(labels))))
+        });
+        findings.push(format!("the columns of text differ: {left:?} and {right:?}"));
+        return findings;
+    }
+    for (left, right) in pairs {
+        let mut differing =
+            left.texts().zip(right.texts()).enumerate().filter(|(_, (x, y))| x != y);
+        if let Some((row, (x, y))) = differing.next() {
+            let (name, count) = (name_of(left), 1 + differing.count());
+            findings.push(format!(
+                "{name}: {count} of {} labels differ, first at [{row}]: {x:?} and {y:?}",
+                left.codes.len()
+            ));
+        }
+    }
+    findings
 }

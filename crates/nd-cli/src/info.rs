@@ -9,7 +9,8 @@ use nd4rs::prelude::*;
 use nd4rs::{Integer, match_dtype};
 use serde_json::{Value, json};
 
-use crate::input::{Contents, Input};
+use crate::contents::{Contents, name_of};
+use crate::input::Input;
 use crate::terminal::{is_control, printable};
 
 /// Print a file's format, and each array's dtype, shape, range, mean and NaN count
@@ -65,9 +66,14 @@ impl Summary {
         }
         let dtype = any.dtype();
         if dtype.is_complex() {
-            let cast = (dtype == DType::Complex32).then(|| any.to_dtype(DType::Complex64));
-            let array = cast.as_ref().unwrap_or(any).view::<Complex64>()?;
-            let ((re, nan_count), (im, _)) = (mean(&array, |z| z.re)?, mean(&array, |z| z.im)?);
+            let [re, im] = match any.view::<Complex32>() {
+                Ok(array) => [mean(&array, |z| z.re.into())?, mean(&array, |z| z.im.into())?],
+                Err(_) => {
+                    let array = any.view::<Complex64>()?;
+                    [mean(&array, |z| z.re)?, mean(&array, |z| z.im)?]
+                }
+            };
+            let ((re, nan_count), (im, _)) = (re, im);
             let mean = if re.is_nan() { Value::Null } else { json!([float(re), float(im)]) };
             return Ok(Self { min: Value::Null, max: Value::Null, mean, nan_count });
         }
@@ -123,11 +129,16 @@ fn write_json(out: &mut dyn Write, contents: &Contents, summaries: Vec<Summary>)
     });
     let refused =
         contents.refused.iter().map(|(name, reason)| json!({ "name": name, "reason": reason }));
+    let labels = contents.labels.iter().map(|labels| {
+        json!({ "name": labels.name, "position": labels.position, "distinct": labels.values.len() })
+    });
     let document = json!({
         "format": contents.format.name(),
         "arrays": arrays.collect::<Value>(),
         "refused": refused.collect::<Value>(),
         "columns": contents.column_names,
+        "labels": labels.collect::<Value>(),
+        "metadata": contents.metadata.iter().cloned().collect::<Value>(),
     });
     // JSON itself escapes only the ASCII controls.
     let escape = |c: char| {
@@ -140,6 +151,24 @@ fn write_table(out: &mut dyn Write, contents: &Contents, summaries: &[Summary]) 
     writeln!(out, "format: {}", contents.format)?;
     if let Some(names) = &contents.column_names {
         writeln!(out, "columns: {}", printable(names.join(", ")))?;
+    }
+    for labels in &contents.labels {
+        let count = labels.values.len();
+        let first: Vec<_> =
+            labels.values.iter().take(3).map(|value| format!("{value:.40}")).collect();
+        let more = if count > first.len() { ", ..." } else { "" };
+        writeln!(
+            out,
+            "{}",
+            printable(format_args!(
+                "text: {} ({count} distinct: {}{more})",
+                name_of(labels),
+                first.join(", ")
+            ))
+        )?;
+    }
+    for (key, value) in &contents.metadata {
+        writeln!(out, "{}", printable(format_args!("metadata: {key} = {value:.200}")))?;
     }
     let mut rows = vec![["name", "dtype", "shape", "min", "max", "mean", "NaN"].map(String::from)];
     rows.extend(contents.arrays.iter().zip(summaries).map(|((name, array), summary)| {

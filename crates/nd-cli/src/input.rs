@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use nd4rs::DType;
 use nd4rs::io::{Archive, Format, Options, csv};
-use nd4rs::{AnyArray, DType};
+
+use crate::cast::cast;
+use crate::contents::Contents;
 
 use crate::terminal::{tell, with_bar};
 
@@ -15,9 +18,12 @@ pub(crate) struct Input {
     /// Take only this array from an archive
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
-    /// Cast the elements to this type, as Rust's `as` does
+    /// Cast the elements to this type. A float type leaves an archive's integers alone
     #[arg(long, value_parser = dtype_parser())]
-    dtype: Option<DType>,
+    pub(crate) dtype: Option<DType>,
+    /// Let `--dtype` wrap, overflow or lose NaN, as Rust's `as` does
+    #[arg(long, requires = "dtype")]
+    lossy: bool,
     /// Read this format, whatever the content
     #[arg(long, value_name = "FORMAT", value_parser = format_parser(|_| true))]
     from: Option<Format>,
@@ -46,18 +52,24 @@ struct Table {
     /// Ignore this many lines at the top
     #[arg(long, value_name = "COUNT", default_value_t = 0)]
     skip_lines: usize,
-    /// What starts a comment line
+    /// What starts a comment
     #[arg(long, value_name = "CHAR", default_value_t = '#')]
     comment: char,
     /// Take only these columns: names, or positions counted from 0
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     columns: Vec<String>,
-    /// Read cells with these texts as NaN
+    /// Read the columns at these positions, counted from 0, as text
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    text_columns: Vec<usize>,
+    /// Read cells with these texts as NaN, as well as NA and its kin
     #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
     missing: Vec<String>,
     /// Read empty rows, and empty columns at the edges, as NaN
     #[arg(long)]
     keep_empty: bool,
+    /// Leave those out
+    #[arg(long, conflicts_with = "keep_empty")]
+    skip_empty: bool,
 }
 
 fn dtype_parser() -> impl TypedValueParser<Value = DType> {
@@ -94,7 +106,10 @@ impl Table {
             .skip_lines(self.skip_lines)
             .comment(Some(self.comment))
             .missing(&self.missing)
-            .keep_empty(self.keep_empty);
+            .text_columns(self.text_columns.iter().copied());
+        if self.keep_empty || self.skip_empty {
+            options = options.keep_empty(self.keep_empty);
+        }
         if let Some(delimiter) = self.delimiter {
             options = options.delimiter(delimiter);
         }
@@ -114,38 +129,16 @@ impl Table {
     }
 }
 
-/// What a file holds.
-pub(crate) struct Contents {
-    pub(crate) format: Format,
-    pub(crate) arrays: Vec<(String, AnyArray)>,
-    /// The entries that are not numeric, each with the reason.
-    pub(crate) refused: Vec<(String, String)>,
-    pub(crate) column_names: Option<Vec<String>>,
-}
-
-impl Contents {
-    /// Tells whether the arrays need their names.
-    pub(crate) fn is_named(&self) -> bool {
-        self.format.is_archive() || self.arrays.len() != 1
-    }
-
-    /// Warns of the refused entries, or fails if there is nothing else.
-    pub(crate) fn pass_over_refused(&self, path: &Path) -> Result<()> {
-        if let ([], [(_, reason), ..]) = (&self.arrays[..], &self.refused[..]) {
-            bail!("{path:?}: {reason}");
-        }
-        for (_, reason) in &self.refused {
-            tell("warning", format_args!("{path:?}: left out: {reason}"));
-        }
-        Ok(())
-    }
+/// Tells whether `path` stands for standard input or output.
+pub(crate) fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
 }
 
 impl Input {
     fn archive(&self, path: &Path, picks_entry: bool) -> nd4rs::Result<Archive> {
         let mut table = self.table.options();
         // Text is rounded to a float once. Integers are read as they come, and then cast.
-        if let Some(dtype) = self.dtype.filter(|dtype| dtype.is_float()) {
+        if let Some(dtype) = self.dtype.filter(|dtype| dtype.is_float() && !self.lossy) {
             table = table.dtype(dtype);
         }
         let mut options = Options::new().decompression_limit(self.decompression_limit).csv(table);
@@ -155,12 +148,20 @@ impl Input {
         if let Some(name) = self.entry.as_ref().filter(|_| picks_entry) {
             options = options.entry(name);
         }
+        if is_standard(path) {
+            return with_bar(options, "reading", None).read_all(std::io::stdin().lock());
+        }
         let len = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
         with_bar(options, "reading", len).load_all(path)
     }
 
     pub(crate) fn load(&self, path: &Path) -> Result<Contents> {
-        Ok(self.contents(path, self.archive(path, true)?))
+        self.cast(path, self.load_as_stored(path)?)
+    }
+
+    /// Like [`load`](Self::load), but `--dtype` is left to [`cast`](Self::cast).
+    pub(crate) fn load_as_stored(&self, path: &Path) -> Result<Contents> {
+        Ok(Contents::new(path, self.archive(path, true)?))
     }
 
     /// Like [`load`](Self::load), but `--entry` does not apply to a file of one unnamed array.
@@ -173,20 +174,35 @@ impl Input {
                 .filter(|archive| !archive.format().is_archive() && archive.len() == 1)
                 .ok_or(error)
         })?;
-        Ok(self.contents(path, archive))
+        self.cast(path, Contents::new(path, archive))
     }
 
-    fn contents(&self, path: &Path, archive: Archive) -> Contents {
-        archive.notes().iter().for_each(|note| tell("note", format_args!("{path:?}: {note}")));
-        let cast = |(name, array): (String, AnyArray)| match self.dtype {
-            Some(dtype) if dtype != array.dtype() => (name, array.to_dtype(dtype)),
-            _ => (name, array),
-        };
-        Contents {
-            format: archive.format(),
-            refused: archive.refused().map(|(name, why)| (name.into(), why.to_string())).collect(),
-            column_names: archive.column_names().map(Vec::from),
-            arrays: archive.into_iter().map(cast).collect(),
+    pub(crate) fn cast(&self, path: &Path, mut contents: Contents) -> Result<Contents> {
+        let Some(dtype) = self.dtype else { return Ok(contents) };
+        // The integers beside a model's weights are positions and counts.
+        let keeps_integers =
+            dtype.is_float() && contents.format.is_archive() && self.entry.is_none();
+        let is_named = contents.is_named();
+        let mut kept = 0;
+        for (name, array) in std::mem::take(&mut contents.arrays) {
+            let is_kept =
+                keeps_integers && !array.dtype().is_float() && !array.dtype().is_complex();
+            let subject =
+                if is_named { format!("{path:?}: entry {name:?}") } else { format!("{path:?}") };
+            kept += usize::from(is_kept);
+            contents.arrays.push((
+                name,
+                if is_kept { array } else { cast(array, dtype, self.lossy, &subject)? },
+            ));
         }
+        if kept > 0 {
+            tell(
+                "note",
+                format_args!(
+                    "{path:?}: the entries of integers or bool keep their types; `--entry` casts one"
+                ),
+            );
+        }
+        Ok(contents)
     }
 }

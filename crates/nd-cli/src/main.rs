@@ -1,5 +1,7 @@
 //! The `nd` command.
 
+mod cast;
+mod contents;
 mod convert;
 mod diff;
 mod info;
@@ -16,7 +18,7 @@ use clap::Parser;
 /// Inspect, convert and compare array files.
 ///
 /// Reads ND4J's formats, DL4J model zips, npy, npz, safetensors, CSV, PNG and JPEG, told from the
-/// content. Exits with 1 when `diff` finds a difference, and with 2 on an error.
+/// content. `-` stands for standard input or output. Exits with 1 when `diff` finds a difference, and with 2 on an error.
 #[derive(Parser)]
 #[command(name = "nd", version)]
 enum Command {
@@ -43,7 +45,7 @@ fn main() -> ExitCode {
     match run(Command::parse()) {
         Ok(differs) => ExitCode::from(u8::from(differs)),
         Err(error) => {
-            terminal::tell("error", error);
+            terminal::tell("error", terminal::with_flags(&error.to_string()));
             ExitCode::from(2)
         }
     }

@@ -7,8 +7,12 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use nd4rs::shape::Selector;
 
+use crate::contents::name_of;
 use crate::input::Input;
-use crate::terminal::printable;
+use crate::terminal::{printable, tell};
+
+/// A column of text with more rows than this is cut short, as an array is.
+const MOST_LABELS: usize = 1000;
 
 /// Print a file's arrays, as NumPy would
 #[derive(Args)]
@@ -43,6 +47,22 @@ impl Show {
                 writeln!(out, "{}: {} {:?}", printable(name), array.dtype(), array.shape())?;
             }
             if self.all { writeln!(out, "{array:#}") } else { writeln!(out, "{array}") }?;
+        }
+        for labels in &contents.labels {
+            let name = name_of(labels);
+            if selectors.is_some() {
+                tell(
+                    "note",
+                    format_args!(
+                        "`--slice` picks from the numbers, and leaves out the text of {name}"
+                    ),
+                );
+                continue;
+            }
+            let count = if self.all || labels.codes.len() <= MOST_LABELS { usize::MAX } else { 6 };
+            let texts = Vec::from_iter(labels.texts().take(count));
+            let more = if texts.len() < labels.codes.len() { " ..." } else { "" };
+            writeln!(out, "{}", printable(format_args!("{name}: {texts:?}{more}")))?;
         }
         Ok(())
     }

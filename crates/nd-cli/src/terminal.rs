@@ -21,6 +21,27 @@ pub(crate) fn printable(text: impl Display) -> String {
     text.to_string().chars().map(spell).collect()
 }
 
+/// Returns a message of the library's with each option that it names, such as `skip_lines`, as our flag.
+pub(crate) fn with_flags(message: &str) -> String {
+    const OPTIONS: [&str; 11] = [
+        "columns",
+        "decimal",
+        "delimiter",
+        "dtype",
+        "header",
+        "keep_empty",
+        "missing",
+        "range",
+        "skip_empty",
+        "skip_lines",
+        "text_columns",
+    ];
+    let message = message.replace("`header` to say", "`header` or `--no-header` to say");
+    OPTIONS.iter().fold(message, |message, option| {
+        message.replace(&format!("`{option}`"), &format!("`--{}`", option.replace('_', "-")))
+    })
+}
+
 /// Prints an error, a warning or a note to stderr.
 pub(crate) fn tell(label: &str, message: impl Display) {
     // If stderr is closed, there is nobody to tell.

@@ -30,11 +30,24 @@ impl Folder {
         io::load(self.0.path().join(name)).unwrap()
     }
 
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.0.path().join(name), content).unwrap();
+    }
+
+    fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_nd"));
+        command.args(arguments.split(' ')).current_dir(&self.0);
+        command
+    }
+
     /// Runs `nd`, checks its exit code, and returns its stdout and stderr.
     #[track_caller]
     fn run(&self, arguments: &str, code: i32) -> (String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_nd"));
-        let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
+        let output = self.command(arguments).output().unwrap();
         let [out, err] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(code), "{arguments}: {out}{err}");
@@ -82,16 +95,95 @@ fn convert_keeps_names_and_casts() {
     let folder = Folder::new();
     folder.run("convert pair.npz pair.safetensors", 0);
     folder.run("diff pair.npz pair.safetensors", 0);
-    folder.run("convert pair.npz a.bin --entry a --dtype i16", 0);
+    folder.run("convert pair.npz a.bin --entry a --dtype i16 --lossy", 0);
     assert_eq!(folder.load("a.bin"), array![[1_i16, 0, 3], [4, 5, 0]].into());
 
-    assert!(folder.run("convert table.csv out.tsv", 2).1.contains("line 3, column 1"));
-    let (_, notes) = folder.run("convert table.csv out.tsv --columns x,=y --missing NA", 0);
+    let (_, notes) = folder.run("convert table.csv out.tsv", 0);
     assert!(notes.contains("line 1 was skipped"));
-    assert_eq!(
-        fs::read_to_string(folder.0.path().join("out.tsv")).unwrap(),
-        "x\t'=y\n1.5\t2.0\nNaN\t4.0\n"
-    );
+    assert_eq!(folder.text("out.tsv"), "id\tx\t'=y\nA\t1.5\t2.0\nB\tNaN\t4.0\n");
+}
+
+#[test]
+fn a_cast_that_loses_values_needs_a_flag() {
+    let folder = Folder::new();
+    for (array, dtype, wanted) in [
+        (AnyArray::from(array![1, 300]), "u8", "300 is out of the range of u8"),
+        (array![u64::MAX].into(), "i64", "out of the range of i64"),
+        (array![65_520.0].into(), "f16", "out of the range of f16"),
+        (array![f64::INFINITY].into(), "i32", "out of the range of i32"),
+        (array![f32::NAN].into(), "bool", "bool has no NaN"),
+        (array![Complex32::I].into(), "f32", "no imaginary part"),
+    ] {
+        folder.save("in.npy", array);
+        let convert = format!("convert in.npy out.npy --dtype {dtype}");
+        assert!(folder.run(&convert, 2).1.contains(wanted), "{wanted}");
+        folder.run(&format!("{convert} --lossy"), 0);
+    }
+}
+
+#[test]
+fn halving_a_checkpoint_keeps_its_integers_and_metadata() -> nd4rs::Result<()> {
+    let folder = Folder::new();
+    let ids = array![1_i64, 70_001];
+    let arrays = [("w", &array![1.0_f32] as &dyn Savable), ("ids", &ids)];
+    io::Options::new()
+        .metadata([("format", "pt")])
+        .save_all(folder.0.path().join("m.safetensors"), arrays)?;
+    folder.run("convert m.safetensors h.safetensors --dtype f16", 0);
+    let halved = io::load_all(folder.0.path().join("h.safetensors"))?;
+    assert_eq!((halved.get("w")?.dtype(), halved.get("ids")?), (DType::F16, &ids.into()));
+    assert!(halved.metadata().eq([("format", "pt")]));
+    assert!(folder.run("convert m.safetensors m.npz", 0).1.contains("the metadata: format"));
+    Ok(())
+}
+
+#[test]
+fn what_the_output_cannot_hold_is_named() {
+    let folder = Folder::new();
+    let (_, notes) = folder.run("convert table.csv out.npy", 0);
+    assert!(notes.contains("the column names: x, =y") && notes.contains("the columns of text: id"));
+    folder.write("two.png", include_bytes!("../../nd4rs/tests/fixtures/pillow_two_frames.png"));
+    assert!(folder.run("convert two.png out.npy", 0).1.contains("2 frames"));
+    assert_eq!(folder.load("out.npy"), array![[10_u8, 10]].into());
+    assert!(io::load(folder.0.path().join("two.png")).is_err());
+}
+
+#[test]
+fn tables_with_labels_are_described_and_compared() {
+    let folder = Folder::new();
+    folder.write("a.csv", "date,city,temp\n2024-03-01,Paris,12.5\n2024-03-02,Lyon,13.75\n");
+    let (info, _) = folder.run("info a.csv", 0);
+    assert!(["date", "city", "13.75"].iter().all(|word| info.contains(word)), "{info}");
+    for (from, to, code) in [("12.5", "12.50", 0), ("Lyon", "Nice", 1), ("temp", "rain", 1)] {
+        folder.write("b.csv", folder.text("a.csv").replace(from, to));
+        folder.run("diff a.csv b.csv", code);
+    }
+    folder.write("a.csv", "n,v\n1,2\n");
+    folder.write("b.csv", "v,n\n1,2\n");
+    folder.run("diff a.csv b.csv", 1);
+}
+
+#[test]
+fn standard_output_takes_any_format() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("convert a.npy - --to csv", 0).0, "1.0,NaN,3.0\n4.0,5.0,-0.5\n");
+    folder
+        .write("piped.npz", folder.command("convert pair.npz - --to npz").output().unwrap().stdout);
+    folder.run("diff pair.npz piped.npz", 0);
+    assert!(!folder.0.path().join("-").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_redirected_file_is_added_to() {
+    let folder = Folder::new();
+    folder.save("one.npy", array![[1.0]]);
+    for target in ["-", "/dev/stdout", "/dev/fd/1"] {
+        folder.write("log", "precious\n");
+        let log = fs::File::options().append(true).open(folder.0.path().join("log")).unwrap();
+        folder.command(&format!("convert one.npy {target} --to csv")).stdout(log).status().unwrap();
+        assert_eq!(folder.text("log"), "precious\n1.0\n");
+    }
 }
 
 #[test]
@@ -123,6 +215,11 @@ fn diff_exits_with_1_for_a_difference() {
     folder.run("diff a.npy b.npy --atol 0.5", 0);
     folder.run("diff a.npy b.npy --rtol 0.1", 0);
     folder.run("diff a.npy b.npy --rtol 0.08", 1);
+    folder.save("signed.npy", array![(1_i64 << 53) + 1]);
+    for other in [AnyArray::from(array![1_u64 << 53]), array![2_f64.powi(53)].into()] {
+        folder.save("b.npy", other);
+        folder.run("diff signed.npy b.npy", 1);
+    }
     for other in [array![[1.0, 2.0, 3.0], [4.0, 5.0, -0.5]], array![1.0]] {
         folder.save("b.npy", other);
         folder.run("diff a.npy b.npy --atol 100", 1);
