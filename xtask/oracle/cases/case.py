@@ -29,6 +29,7 @@ class Case:
     digest: Callable[[list[Arr]], list[Any]] = field(default=list)
 
 
+HARD = "hard:"
 Maker = Callable[[Draw, str], Case]
 MAKERS: dict[str, tuple[list[DType], Maker]] = {}
 
@@ -39,6 +40,11 @@ def covers(dtypes: list[DType], names: str) -> Callable[[Maker], Maker]:
         return maker
 
     return register
+
+
+def hard(dtypes: list[DType], names: str) -> Callable[[Maker], Maker]:
+    """Registers a second family for each operation, as `hard:NAME`."""
+    return covers(dtypes, " ".join(HARD + name for name in names.split()))
 
 
 def writes(name: str) -> bool:

@@ -82,6 +82,18 @@ def promoted(a: DType, b: DType) -> DType:
     return BF16 if other.itemsize == 1 else np.result_type(F32, other)
 
 
+def less(a: Arr, b: Arr) -> object:
+    """No integer is rounded to be compared."""
+    return wider(a) < wider(b)
+
+
+def bin_limits(edges: Arr, dtype: DType) -> Arr:
+    """Floats meet the edges as rounded to their type, unless that takes a good part of a bin."""
+    rounded = edges if dtype in BITS else wide(edges.astype(dtype))
+    widths = np.diff(edges, prepend=-np.inf, append=np.inf)
+    return np.where(abs(rounded - edges) < np.minimum(widths[:-1], widths[1:]) / 8, rounded, edges)
+
+
 def divisor(a: Arr, b: Arr) -> Arr:
     """An integer divisor of zero is an error."""
     require(b.dtype not in BITS or np.broadcast_arrays(a, b)[1].all())

@@ -5,9 +5,9 @@ from typing import Any
 
 import differences as ours
 import numpy as np
-from case import Case, Near, covers, require
+from case import Case, Near, agrees, covers, require
 from draw import Draw
-from dtypes import ALL, BOOL, COMPLEX, FLOAT, INTEGER, REAL, Arr, eps, wide, work_of
+from dtypes import ALL, BOOL, COMPLEX, FLOAT, INEXACT, INTEGER, REAL, Arr, eps, wide, work_of
 from numpy.lib.stride_tricks import sliding_window_view
 
 Function = Callable[..., Any]
@@ -294,4 +294,16 @@ def scatter(draw: Draw, name: str) -> Case:
         hows[how].at(after, at.ravel(), ours.fitted(values, at.shape).ravel())
         return Near(after.reshape(a.shape), a.dtype, 8 * (a.dtype in COMPLEX))
 
-    return Case([a, *arrays, values], [how, *arguments] if "scatter" in name else arguments, expect)
+    def digest(found: list[Arr]) -> list[Any]:
+        """Floats may be rounded once in place of each time. Those are put back to NumPy's."""
+        stepwise = expect()
+        if not isinstance(stepwise, Near) or a.dtype not in INEXACT:
+            return found
+        once, at = wide(a).flatten(), np.asarray(places())
+        hows[how].at(once, at.ravel(), wide(ours.fitted(values, at.shape)).ravel())
+        is_once = agrees(found[0], Near(once.reshape(a.shape), a.dtype, 0.5), exact=False)
+        return [np.where(is_once, stepwise.value, found[0])]
+
+    if "scatter" not in name:
+        return Case([a, *arrays, values], arguments, expect)
+    return Case([a, *arrays, values], [how, *arguments], expect, digest)

@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import dataclass
 from importlib import import_module
 
-from case import MAKERS, difference, writes
+from case import HARD, MAKERS, difference, writes
 from draw import Draw
 from dtypes import DType, name_of
 from wire import ask, lay
 
-FAMILIES = ["elementwise", "reducing", "moving", "algebra"]
+FAMILIES = ["elementwise", "reducing", "moving", "algebra", "hard_values", "hard_matrices"]
 # How many small cases are tried in search of a short reproducer.
 RETRIES = 200
 # These choose among many kernels by size, layout and type, so they get several times the cases.
@@ -25,9 +25,10 @@ class Trial:
     mismatch: str | None
 
 
-def trial(name: str, dtype: DType, seed: str, small: bool = False) -> Trial:
+def trial(family: str, dtype: DType, seed: str, small: bool = False) -> Trial:
     draw = Draw(seed, dtype, small)
-    case = MAKERS[name][1](draw, name)
+    name = family.removeprefix(HARD)
+    case = MAKERS[family][1](draw, name)
     arrays = [lay(draw, a, writable=i == 0 and writes(name)) for i, a in enumerate(case.arrays)]
     setting = {"threads": draw.choice([1, 8, 8]), "level": draw.randrange(6)}
     call = {"name": name, "dtype": name_of(dtype), "arguments": list(case.arguments)}
@@ -58,12 +59,15 @@ def trial(name: str, dtype: DType, seed: str, small: bool = False) -> Trial:
 def main(seed: int, least: int, names: list[str]) -> bool:
     for family in FAMILIES:
         import_module(family)
+    if names == ["hard"]:
+        names = [name for name in MAKERS if name.startswith(HARD)]
     if unknown := set(names) - set(MAKERS):
         sys.exit(f"there is no operation {min(unknown)!r}; they are {', '.join(sorted(MAKERS))}")
-    rounds, tally = -(-least // len(MAKERS)), Counter[str]()
+    rounds = -(-least // sum(not name.startswith(HARD) for name in MAKERS))
+    tally = Counter[str]()
     for name in names or MAKERS:
         dtypes, before = MAKERS[name][0], tally.copy()
-        count = rounds * WEIGHTS.get(name, 1)
+        count = -(-rounds // 2) if name.startswith(HARD) else rounds * WEIGHTS.get(name, 1)
         for number in range(count):
             dtype, key = dtypes[number % len(dtypes)], f"{seed} {name} {number}"
             found = trial(name, dtype, key)

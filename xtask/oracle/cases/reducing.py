@@ -219,7 +219,8 @@ def histogram(draw: Draw, name: str) -> Case:
 
     def expect() -> object:
         span = (edges[0], edges[1]) if len(edges) == 2 else None
-        counts, found = np.histogram(wide(a), edges if len(edges) > 2 else count, span)
+        found = np.histogram_bin_edges(wide(a), edges if len(edges) > 2 else count, span)
+        counts = np.histogram(wide(a), ours.bin_limits(found, a.dtype))[0]
         return [counts, ours.any_zero(found, F64)]
 
     return Case([a], [count, edges], expect)
