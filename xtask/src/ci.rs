@@ -35,6 +35,8 @@ pub(crate) fn run(shell: &Shell, full: bool) -> Result<()> {
 
 fn test(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo test --workspace").run()?;
+    // With both back ends built, the suite runs on each.
+    cmd!(shell, "cargo test --workspace --features nd4rs/openblas --lib --test linalg").run()?;
     Ok(cmd!(shell, "cargo run --manifest-path xtask/no-std/Cargo.toml --target-dir target")
         .run()?)
 }
@@ -45,6 +47,7 @@ fn lint(shell: &Shell) -> Result<()> {
     clippy(shell, "--locked --workspace --all-targets --all-features")?;
     clippy(shell, "--workspace --test oracle --all-features")?;
     clippy(shell, &format!("--manifest-path {FUZZ}/Cargo.toml"))?;
+    cmd!(shell, "cargo check --target wasm32-unknown-unknown --features image,serde,bincode").run()?;
 
     let doc = cmd!(shell, "cargo doc --workspace --no-deps --all-features");
     Ok(doc.env("RUSTDOCFLAGS", "-D warnings").run()?)
@@ -65,8 +68,7 @@ fn check_other_builds(shell: &Shell) -> Result<()> {
         clippy(shell, &format!("--package nd-io --no-default-features --features {format}"))?;
     }
     clippy(shell, "--package nd4rs --no-default-features --features openblas")?;
-    // With both back ends built, the suite runs on each.
-    cmd!(shell, "cargo test --package nd4rs --package nd-linalg --features nd4rs/openblas --lib --test linalg").run()?;
+    
     // Optimised code takes other paths: vector loops, wrapping arithmetic, and products without faer.
     let features = "--no-default-features --features rayon,io".split(' ');
     Ok(cmd!(shell, "cargo test --release --package nd4rs {features...} --test it --test linalg")
