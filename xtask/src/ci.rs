@@ -47,7 +47,8 @@ fn lint(shell: &Shell) -> Result<()> {
     clippy(shell, "--locked --workspace --all-targets --all-features")?;
     clippy(shell, "--workspace --test oracle --all-features")?;
     clippy(shell, &format!("--manifest-path {FUZZ}/Cargo.toml"))?;
-    cmd!(shell, "cargo check --target wasm32-unknown-unknown --features image,serde,bincode").run()?;
+    cmd!(shell, "cargo check --target wasm32-unknown-unknown --features image,serde,bincode")
+        .run()?;
 
     let doc = cmd!(shell, "cargo doc --workspace --no-deps --all-features");
     Ok(doc.env("RUSTDOCFLAGS", "-D warnings").run()?)
@@ -68,7 +69,7 @@ fn check_other_builds(shell: &Shell) -> Result<()> {
         clippy(shell, &format!("--package nd-io --no-default-features --features {format}"))?;
     }
     clippy(shell, "--package nd4rs --no-default-features --features openblas")?;
-    
+
     // Optimised code takes other paths: vector loops, wrapping arithmetic, and products without faer.
     let features = "--no-default-features --features rayon,io".split(' ');
     Ok(cmd!(shell, "cargo test --release --package nd4rs {features...} --test it --test linalg")

@@ -153,7 +153,7 @@ macro_rules! float {
             fn powi(self, n: i32) -> Self {
                 // The error of multiplying grows with the exponent.
                 match n {
-                    -16..=16 => num_traits::Float::powi(self.cast::<f64>(), n).cast(),
+                    -8..=8 => num_traits::Float::powi(self.cast::<f64>(), n).cast(),
                     _ => num_traits::Float::powf(self.cast::<f64>(), n.into()).cast(),
                 }
             }

@@ -133,8 +133,10 @@ impl Convert {
             bail!("standard output has no extension; `--to` names the format");
         }
         // Where a temporary file must have a name, an interrupt would leave it behind.
-        _ = ctrlc::set_handler(|| {
+        _ = ctrlc::try_set_handler(|| {
             let _held = nd4rs::io::remove_unfinished();
+            // Only death by the signal stops a shell's loop too.
+            _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGINT);
             std::process::exit(130);
         });
 
@@ -143,9 +145,23 @@ impl Convert {
         if let ([(_, array)], Some(dtype)) = (&mut contents.arrays[..], self.input.dtype)
             && makes_picture
             && self.range.is_none()
-            && let Some(picture) = with_depth(array, dtype)
         {
-            *array = picture?;
+            let is_dark = match array.view::<u16>() {
+                Ok(deep) => {
+                    dtype == DType::U8
+                        && (1..257 * TOO_DARK as u16)
+                            .contains(&deep.iter().copied().max().unwrap_or(0))
+                }
+                Err(_) => dtype.is_integer() && dark_range(array).is_some(),
+            };
+            if is_dark {
+                bail!(
+                    "as {dtype}, the picture would be nearly all black; leave out `--dtype`, or set `--range`"
+                );
+            }
+            if let Some(picture) = with_depth(array, dtype) {
+                *array = picture?;
+            }
         }
         let contents = self.input.cast(&self.source, contents)?;
         let losses = format.map(|format| (format, losses(&contents, format)));

@@ -138,8 +138,8 @@ impl Input {
     fn archive(&self, path: &Path, picks_entry: bool) -> nd4rs::Result<Archive> {
         let mut table = self.table.options();
         // Text is rounded to a float once. Integers are read as they come, and then cast.
-        if let Some(dtype) = self.dtype.filter(|dtype| dtype.is_float() && !self.lossy) {
-            table = table.dtype(dtype);
+        if let Some(dtype) = self.dtype.filter(|dtype| dtype.is_float()) {
+            table = table.dtype(if self.lossy { DType::F64 } else { dtype });
         }
         let mut options = Options::new().decompression_limit(self.decompression_limit).csv(table);
         if let Some(format) = self.from {

@@ -138,12 +138,27 @@ fn halving_a_checkpoint_keeps_its_integers_and_metadata() -> nd4rs::Result<()> {
 }
 
 #[test]
+fn a_cast_does_not_black_out_a_picture() -> nd4rs::Result<()> {
+    let folder = Folder::new();
+    io::save(folder.0.path().join("mask.npy"), array![[0_u16, 5]])?;
+    io::save(folder.0.path().join("shares.npy"), array![[0.0, 0.5]])?;
+    for name in ["mask", "shares"] {
+        assert!(
+            folder.run(&format!("convert {name}.npy a.png --dtype u8"), 2).1.contains("`--range`")
+        );
+    }
+    folder.write("long.csv", b"1700000000123456789,1.5\n");
+    folder.run("convert long.csv a.npy --dtype f32 --lossy", 0);
+    Ok(())
+}
+
+#[test]
 fn what_the_output_cannot_hold_is_named() {
     let folder = Folder::new();
     let (_, notes) = folder.run("convert table.csv out.npy", 0);
     assert!(notes.contains("the column names: x, =y") && notes.contains("the columns of text: id"));
     folder.write("two.png", include_bytes!("../../nd4rs/tests/fixtures/pillow_two_frames.png"));
-    assert!(folder.run("convert two.png out.npy", 0).1.contains("2 frames"));
+    assert!(folder.run("convert two.png out.npy", 0).1.contains("later frames"));
     assert_eq!(folder.load("out.npy"), array![[10_u8, 10]].into());
     assert!(io::load(folder.0.path().join("two.png")).is_err());
 }

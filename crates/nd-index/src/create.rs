@@ -199,11 +199,17 @@ impl<T: Number + Ordered> Array<T> {
             // An argument with a short binary fraction is taken as meant. Any other has been rounded,
             // and the arithmetic on it rounds as much again.
             let epsilon = T::Norm::EPSILON.to_f64();
-            let error = |x: f64| match Float::fract(x * 1024.0) {
-                0.0 => 0.0,
-                _ => x.abs() * epsilon,
+            let error = |x: f64| {
+                let has_spare_bits =
+                    |parts: &f64| *parts == 1.0 || 64.0 * epsilon * x.abs() * parts <= 1.0;
+                let mut fractions =
+                    (0..=10).map(|bits| f64::from(1 << bits)).take_while(has_spare_bits);
+                let is_meant = fractions.any(|parts| Float::fract(x * parts) == 0.0);
+                if is_meant { 0.0 } else { x.abs() * epsilon }
             };
-            let slack = error(first) + error(end) + len as f64 * error(stride);
+            // Rounding `stop` cannot take it past a value that is exact.
+            let drift = error(first) + len as f64 * error(stride);
+            let slack = if drift > 0.0 { drift + error(end) } else { 0.0 };
             let reaches = |i: usize| {
                 let short = (end - value(i).cast::<f64>() * scale) * stride.signum();
                 short <= if 4.0 * slack < stride.abs() { slack } else { 0.0 }

@@ -6,10 +6,10 @@ use nd_index::{
     scratch,
 };
 
-use crate::ProductExt;
-use crate::reduce::norms::{euclidean, is_sound};
+use crate::reduce::norms::{euclidean, is_sound, scales};
 use crate::sealed::Sealed;
-use crate::wide::{WideNorm, difference, share};
+use crate::wide::{HEADROOM, WideNorm, deviation, difference, share};
+use crate::{ProductExt, ReduceExt};
 
 /// A way to measure how far apart two arrays are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -123,8 +123,13 @@ fn differs<T: Ordered>(a: T, b: T) -> WideNorm<T> {
 }
 
 #[inline(always)]
-fn union<T: Ordered>(a: T, b: T) -> WideNorm<T> {
-    greater(a, b).cast()
+fn scaled_gap<T: Ordered>(a: T, b: T, scale: WideNorm<T>) -> WideNorm<T> {
+    deviation(a, b, scale).abs()
+}
+
+#[inline(always)]
+fn scaled_union<T: Ordered>(a: T, b: T, scale: WideNorm<T>) -> WideNorm<T> {
+    greater(a, b).cast::<WideNorm<T>>() * scale
 }
 
 /// Finishes the distances that are one sum of terms, or two. `$sum` adds up a function of pairs.
@@ -136,7 +141,10 @@ macro_rules! by_sums {
             Metric::SquaredEuclidean => $sum($($args,)* squared_gap),
             Metric::Manhattan => $sum($($args,)* gap),
             Metric::Hamming => $sum($($args,)* differs).map(|counts| updated(counts, |n| share(n, $len as f64))),
-            Metric::Jaccard => Zip::new(($sum($($args,)* gap)?, $sum($($args,)* union)?))?.checked_map(jaccard),
+            Metric::Jaccard => jaccard(|scale| {
+                let gaps = $sum($($args,)* move |a, b| scaled_gap::<T>(a, b, scale))?;
+                Ok([gaps, $sum($($args,)* move |a, b| scaled_union::<T>(a, b, scale))?])
+            }),
         }
     };
 }
@@ -152,13 +160,47 @@ fn from_cosine<W: Float>(cosine: W) -> W {
     if cosine.abs() > W::ONE { W::ONE - cosine.signum() } else { W::ONE - cosine }
 }
 
-#[inline(always)]
-fn jaccard<W: Float>((gaps, union): (W, W)) -> W {
-    if gaps == W::ZERO { gaps } else { gaps / union }
+/// Divides the sums of the gaps by those of the unions. `sums` multiplies each term by its argument.
+fn jaccard<W: Float>(sums: impl Fn(W) -> Result<[Array<W>; 2]>) -> Result<Array<W>> {
+    let ratio = |gaps: W, union: W| if gaps == W::ZERO { gaps } else { gaps / union };
+    let [mut gaps, mut unions] = sums(W::ONE)?;
+    if gaps.iter().chain(&unions).any(|sum| sum.is_infinite()) {
+        let [small_gaps, small_unions] = sums(W::from_f64(HEADROOM.recip()))?;
+        Zip::new((&mut gaps, &mut unions, &small_gaps, &small_unions))?.for_each(
+            |(gaps, union, small_gaps, small_union)| {
+                if gaps.is_infinite() || union.is_infinite() {
+                    *gaps = small_gaps;
+                    *union = small_union;
+                }
+            },
+        );
+    }
+    Zip::new((&gaps, &unions))?.checked_map(|(gaps, union)| ratio(gaps, union))
 }
 
-fn norms<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<WideNorm<T>>> {
-    euclidean(array, &Array::scalar(T::ZERO), axes.kept())
+/// Returns the Euclidean norms over `axes`, which are kept, unless one is out of range.
+fn norms<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Option<Array<WideNorm<T>>>> {
+    let norms = euclidean(array, &Array::scalar(T::ZERO), axes.kept())?;
+    Ok(norms.iter().all(|norm| !norm.is_infinite()).then_some(norms))
+}
+
+/// Returns the vectors over `axes`, each divided by its length.
+fn unit_vectors<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<WideNorm<T>>> {
+    let scaled = |factors: &ArrayRef<WideNorm<T>>, divides: bool| {
+        Zip::new((array, factors))?.checked_map(move |(x, factor)| {
+            if divides {
+                x.cast::<WideNorm<T>>() / factor
+            } else {
+                x.cast::<WideNorm<T>>() * factor
+            }
+        })
+    };
+    if let Some(norms) = norms(array, axes)? {
+        return scaled(&norms, true);
+    }
+    let mut vectors = scaled(&scales(array, axes)?, false)?;
+    vectors /= vectors.norm_l2_axis(axes.kept())?;
+    Ok(vectors)
 }
 
 /// The arrays have one shape.
@@ -180,7 +222,10 @@ fn distances<T: Ordered>(
         let term = |(x, y, p, q): (T, T, WideNorm<T>, WideNorm<T>)| {
             x.cast::<WideNorm<T>>() / p * (y.cast::<WideNorm<T>>() / q)
         };
-        Zip::new((a, b, norms(a, axes)?, norms(b, axes)?))?.sum_axis(term, axes)
+        match norms(a, axes)?.zip(norms(b, axes)?) {
+            Some((left, right)) => Zip::new((a, b, left, right))?.sum_axis(term, axes),
+            None => (unit_vectors(a, axes)? * unit_vectors(b, axes)?).sum_axis(axes),
+        }
     };
     by_sums!(metric, axes.count(a.shape()), sum(a, b, axes), cosine: cosines(), euclidean: euclidean(a, b, axes))
 }
@@ -190,10 +235,7 @@ fn all_pairs<T: Ordered>(
     b: &ArrayRef<T>,
     metric: Metric,
 ) -> Result<Array<WideNorm<T>>> {
-    let unit_rows = |rows: &ArrayRef<T>| {
-        Zip::new((rows, norms(rows, AxisSet::of(&[1]))?))?
-            .checked_map(|(x, norm)| x.cast::<WideNorm<T>>() / norm)
-    };
+    let unit_rows = |rows: &ArrayRef<T>| unit_vectors(rows, AxisSet::of(&[1]));
     by_sums!(metric, a.shape()[1], pair_sums(a, b), cosine: unit_rows(a)?.matmul(&unit_rows(b)?.t()), euclidean: euclidean_pairs(a, b))
 }
 

@@ -149,4 +149,8 @@ def deficient(draw: Draw, name: str) -> Case:
     if draw.chance(0.5):
         noise = eps(a.dtype) * draw.numbers.normal(size=(rows, 1))
         a, shortest = np.concatenate([a, noise.astype(a.dtype)], 1), np.append(shortest, 0)
+    elif mixing.shape == (2, 2):
+        # A column that matters may be in any units.
+        units = 2.0 ** draw.numbers.integers(-50, 50, 2)
+        a, shortest, slack = (a * units).astype(a.dtype), shortest / units, slack / units
     return Case([a, b], [], lambda: [Near(shortest, a.dtype, 0, slack), np.int64(len(mixing))])

@@ -1,6 +1,6 @@
 //! Reading the rows of data, in one pass.
 
-use nd_index::{Error, Result};
+use nd_index::{Error, Result, scratch};
 
 use super::cell::{self, Marks};
 use super::head::Head;
@@ -19,7 +19,7 @@ struct Column {
     /// Whether it has a place among the numbers. One that turns out to be text loses it at the end.
     is_stored: bool,
     /// Its cells, unless they are known to be numbers.
-    texts: Coder,
+    texts: Option<Box<Coder>>,
 }
 
 pub(super) struct Body<'a> {
@@ -53,11 +53,11 @@ impl<'a> Body<'a> {
             position,
             kind,
             is_stored: kind != Kind::Text,
-            texts: Coder::default(),
+            texts: (kind != Kind::Numbers).then(Box::default),
         };
         Ok(Self {
             options,
-            columns: layout.columns.iter().map(column).collect(),
+            columns: scratch::collect(NAME, layout.columns.iter().map(column))?,
             cells: Cells::new(evidence, options),
             rows: 0,
             spacers: Vec::new(),
@@ -92,17 +92,17 @@ impl<'a> Body<'a> {
 
     fn add_cells(&mut self, row: &Row) -> Result<()> {
         for column in &mut self.columns {
-            if column.kind != Kind::Numbers {
+            if let Some(texts) = &mut column.texts {
                 let cell = row.cell(column.position);
+                texts.push(cell).map_err(|why| {
+                    why.refuse(NAME, format_args!("{} {why}", row.name_cell(column.position)))
+                })?;
                 if column.kind == Kind::Unknown && is_text(cell, self.options) {
                     column.kind = Kind::Text;
                 } else if column.kind == Kind::Unknown && cell::is_number(cell) {
                     column.kind = Kind::Numbers;
-                    column.texts = Coder::default();
+                    column.texts = None;
                 }
-                column.texts.push(cell).map_err(|why| {
-                    why.refuse(NAME, format_args!("{} {why}", row.name_cell(column.position)))
-                })?;
             }
             match column.kind {
                 Kind::Text if column.is_stored => self.cells.push_unused(row, column.position)?,
@@ -117,7 +117,8 @@ impl<'a> Body<'a> {
         Ok(())
     }
 
-    pub(super) fn finish(mut self) -> Result<Table> {
+    /// `comments` are more lines to list as skipped.
+    pub(super) fn finish(mut self, comments: Vec<u64>) -> Result<Table> {
         let name = |column: &Column| {
             self.head
                 .header
@@ -143,10 +144,12 @@ impl<'a> Body<'a> {
             self.columns.into_iter().enumerate().filter(|(_, column)| column.kind == Kind::Text);
         let labels = texts.map(|(place, column)| {
             let name = name(&column);
-            column.texts.finish(name, place)
+            column.texts.unwrap_or_default().finish(name, place)
         });
         self.skipped_lines.append(&mut self.spacers);
+        self.skipped_lines.extend(comments);
         self.skipped_lines.sort_unstable();
+        self.skipped_lines.dedup();
         Ok(Table { array, names, labels: labels.collect(), skipped_lines: self.skipped_lines })
     }
 }

@@ -79,14 +79,31 @@ pub(super) fn is_number(cell: &str) -> bool {
     ['.', ','].into_iter().any(|decimal| is_number_with(cell, Marks { decimal, is_grouped: true }))
 }
 
-/// Tells whether `cell` is a spreadsheet's failed formula, in any language: `#NV`, `#¡DIV/0!`, `#ЗНАЧ!`.
+/// Tells whether `cell` is a number that was too wide for its column.
+pub(super) fn is_too_narrow(cell: &str) -> bool {
+    cell.len() > 1 && cell.bytes().all(|byte| byte == b'#')
+}
+
+/// Tells whether `cell` is a failed formula, and could not well be a comment.
+pub(super) fn is_known_error(cell: &str) -> bool {
+    const WORDS: [&str; 5] = ["#NV", "#YOK", "#HIÁNYZIK", "#Error", "#GETTING_DATA"];
+    let Some(word) = cell.strip_prefix('#') else { return false };
+    let is_exclaimed = word.len() > 2 && word.ends_with(['!', '?']) && !word.contains([' ', '#']);
+    let is_abbreviation = word.contains('/') && word.chars().count() == 3;
+    is_exclaimed || is_abbreviation || word.starts_with("N/A ") || WORDS.contains(&cell)
+}
+
+/// Tells whether `cell` may be a spreadsheet's failed formula, in any language: `#NV`, `#¡DIV/0!`, `#ЗНАЧ!`.
 pub(super) fn is_error_value(cell: &str) -> bool {
     let Some(word) = cell.strip_prefix('#') else { return false };
-    word.chars().filter(|c| c.is_alphabetic()).count() >= 2
+    is_known_error(cell)
+        || word.chars().filter(|c| c.is_alphabetic()).count() >= 2
         && !word.contains(|c: char| {
             c.is_lowercase() || c.is_whitespace() || matches!(c, '#' | '=' | ':')
         })
-        && (word.ends_with(['!', '?']) || !word.contains(|c: char| c.is_ascii_digit()))
+        && !word.contains(|c: char| c.is_ascii_digit())
+// A colour may have only letters.
+&& !(word.len() == 6 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 /// What the usual programs write for a missing value. No column is named so.

@@ -1,34 +1,111 @@
 //! Telling a comment from a cell that starts as one does.
+//!
+//! A colour, an order's number and a failed formula all start with `#`. Such a line is split as a row,
+//! and judged by [`Hashes`] once the table's first rows are known.
+
+use nd_index::Result;
 
 use super::cell;
+use super::rows::Row;
 
 const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 
-/// Tells whether `text`, which starts with the `mark` of a comment, is rather a cell and those after it.
-fn is_cell(text: &str, mark: char) -> bool {
-    let (first, rest) = text.split_once(DELIMITERS).unzip();
-    let first = first.unwrap_or(text).trim_end();
-    let word = &first[mark.len_utf8()..];
-    let has_number = |cells: &str| cells.split(DELIMITERS).any(|cell| cell::is_number(cell.trim()));
-    if let Some((head, tail)) = first.split_once(' ') {
-        return cell::is_error_value(head) && tail.split_whitespace().all(cell::is_like_data);
-    }
-    match rest {
-        _ if cell::is_error_value(first) => true,
-        // This is a number that was too wide for its column.
-        Some(_) if word.len() > 1 && word.chars().all(|c| c == '#') => true,
+/// What a line is, by its start.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Start {
+    Row,
+    Comment,
+    /// It has `#` and then a word, and may be either.
+    Hash,
+}
+
+pub(super) fn start_of(line: &str, mark: Option<char>) -> Start {
+    let Some(rest) = mark.and_then(|mark| line.trim_start().strip_prefix(mark)) else {
+        return Start::Row;
+    };
+    match rest.chars().next() {
+        _ if mark != Some('#') => Start::Comment,
+        None | Some(' ' | '\t') => Start::Comment,
         // This is the name of a column of row numbers.
-        Some(_) if word.is_empty() => !text[first.len()..].starts_with([' ', '\t']),
-        // This is a colour or a tag. A row of numbers that has been commented out is not.
-        Some(rest) => !cell::is_number(word) && has_number(rest),
-        None => false,
+        Some(next) if DELIMITERS.contains(&next) => Start::Row,
+        _ if rest.matches('"').count() % 2 == 1 => Start::Comment,
+        _ => Start::Hash,
     }
 }
 
-/// Tells whether all of `line` is a comment.
-pub(super) fn is_comment(line: &str, mark: char) -> bool {
-    let start = line.trim_start();
-    start.starts_with(mark) && !is_cell(start, mark)
+/// How a table takes the rows that start with `#`.
+pub(super) struct Hashes {
+    width: usize,
+    /// Whether the first column is text.
+    may_be_labels: bool,
+    /// The first row that has no `#`: its line, and whether it has a number.
+    first: Option<(u64, bool)>,
+}
+
+/// What becomes of a row.
+#[derive(PartialEq)]
+pub(super) enum Fate {
+    Kept,
+    Comment,
+    /// It is a comment that could have been a row, so the reader is told.
+    Listed,
+}
+
+fn has_number(row: &Row) -> bool {
+    (0..row.len()).any(|column| cell::is_number(row.cell(column)))
+}
+
+impl Hashes {
+    pub(super) fn new(sample: &[Row]) -> Self {
+        let plain = || sample.iter().filter(|row| !row.has_hash());
+        let width = plain().next_back().or(sample.last()).map_or(0, Row::len);
+        let full = || plain().filter(|row| row.len() == width && !cell::is_missing(row.cell(0)));
+        let numbers = full().filter(|row| cell::is_number(row.cell(0))).count();
+        Self {
+            width,
+            may_be_labels: width > 1 && (numbers == 0 || 2 * numbers < full().count()),
+            first: plain().next().map(|row| (row.line, has_number(row))),
+        }
+    }
+
+    #[inline]
+    pub(super) fn judge(&self, row: &Row) -> Result<Fate> {
+        if row.has_hash() { self.judge_hashed(row) } else { Ok(Fate::Kept) }
+    }
+
+    fn judge_hashed(&self, row: &Row) -> Result<Fate> {
+        let word = row.cell(0);
+        let is_above = self.first.is_some_and(|(line, _)| row.line < line);
+        let is_value = |cell: &str| {
+            cell::is_like_data(cell) || cell::is_missing(cell) || cell::is_too_narrow(cell)
+        };
+        let has_values = (1..row.len()).all(|column| is_value(row.cell(column)));
+        let is_failure = cell::is_known_error(word)
+            || cell::is_error_value(word) && (!is_above || row.len() > 1 && has_values)
+            || cell::is_too_narrow(word) && (!is_above || row.len() > 1);
+        if row.len() != self.width {
+            return Ok(if cell::is_known_error(word) { Fate::Kept } else { Fate::Comment });
+        }
+        let is_label = self.may_be_labels && (has_values || has_number(row));
+        match self.first {
+            _ if is_failure => Ok(Fate::Kept),
+            Some((_, true)) if is_above && is_label => {
+                Err(row
+                    .refuse_cell(0, "may start a comment or a row; set `skip_lines` or `comment`"))
+            }
+            _ if is_above => Ok(Fate::Comment),
+            _ => Ok(if is_label { Fate::Kept } else { Fate::Listed }),
+        }
+    }
+}
+
+/// Tells whether `remark`, which follows a `#` within a line, is rather a cell and those after it.
+fn is_cell(remark: &str) -> bool {
+    let (word, rest) = remark.split_once(DELIMITERS).unwrap_or((remark, ""));
+    let first = word.split(' ').next().unwrap_or(word);
+    cell::is_error_value(&format!("#{first}"))
+        && word.split_whitespace().skip(1).all(cell::is_like_data)
+        || rest.split(DELIMITERS).any(|cell| cell::is_number(cell.trim()))
 }
 
 /// Returns `line` without a comment after its numbers. After text, the mark may be a part of that.
@@ -36,7 +113,7 @@ pub(super) fn is_comment(line: &str, mark: char) -> bool {
 pub(super) fn strip(line: &str, mark: char) -> &str {
     let Some((data, remark)) = line.split_once(mark) else { return line };
     let is_set_off = remark.starts_with(char::is_whitespace)
-        || !remark.starts_with(|c: char| c.is_ascii_digit()) && !is_cell(&line[data.len()..], mark);
+        || !remark.starts_with(|c: char| c.is_ascii_digit()) && !(mark == '#' && is_cell(remark));
     let mut words = data.split([',', ';', '|']).flat_map(str::split_whitespace);
     let ends_cell = !data.trim_end_matches(' ').ends_with(DELIMITERS)
         || remark.starts_with(' ') && data.ends_with('\t');

@@ -12,8 +12,8 @@ fn unquoted(line: &str) -> String {
     parts.map(|(number, part)| if number % 2 == 0 { part } else { "0" }).collect()
 }
 
-/// Returns the delimiter that most rows of numbers have. A wrong guess leaves cells that are not
-/// numbers, except where a comma might be either a delimiter or a decimal mark.
+/// Returns the delimiter that most rows of numbers have. Where a comma might be either a delimiter or a
+/// decimal mark, it fails.
 pub(super) fn guess(lines: &[&str], decimal: Option<char>) -> Result<char> {
     let count = |line: &str, test: fn(&char) -> bool| line.chars().filter(test).count();
     let digits = |line: &str| count(line, char::is_ascii_digit);
@@ -35,7 +35,18 @@ pub(super) fn guess(lines: &[&str], decimal: Option<char>) -> Result<char> {
     let with_comma = Marks { decimal: ',', is_grouped: true };
     let is_number = |word: &str| cell::is_number_with(word, with_comma);
 
-    if let Some(plain) = [';', '|'].into_iter().find(|&c| most(&|line| line.contains(c))) {
+    // Those two also join the items of a list within one cell.
+    let is_regular = |c: char| {
+        let mut counts = lines.iter().map(|line| unquoted(line).matches(c).count());
+        counts.next().is_some_and(|first| first > 0 && counts.all(|count| count == first))
+    };
+    let sets_off_numbers =
+        |c: char| most(&|line| line.split(c).any(|cell| cell::is_number(cell.trim())));
+    let is_in_lists =
+        |c: char| !is_regular(c) && !sets_off_numbers(c) && (is_regular(',') || is_regular('\t'));
+    if let Some(plain) =
+        [';', '|'].into_iter().find(|&c| most(&|line| line.contains(c)) && !is_in_lists(c))
+    {
         return Ok(plain);
     }
     if most(&|line| line.contains('\t') && !line.contains(",\t")) {
@@ -54,7 +65,20 @@ pub(super) fn guess(lines: &[&str], decimal: Option<char>) -> Result<char> {
         );
         return if decimal == Some(',') { Ok(';') } else { Err(refuse(message)) };
     }
-    Ok(if has_gaps && (!has_commas || most(&|line| line.split_ascii_whitespace().all(is_number))) {
+    let are_all_numbers = most(&|line| line.split_ascii_whitespace().all(is_number));
+    // `Site 1,5` may be a name and 1.5, or a longer name and 5.
+    let may_be_decimals = has_gaps
+        && has_commas
+        && lines.iter().all(|line| {
+            line.split_ascii_whitespace().filter(|word| word.contains(',')).all(is_number)
+        });
+    if may_be_decimals && !are_all_numbers && decimal.is_none() {
+        let text = excerpt(sample[0].trim());
+        return Err(refuse(format_args!(
+            "in {text:?}, commas may end cells or mark decimals; set `delimiter` or `decimal`"
+        )));
+    }
+    Ok(if has_gaps && (!has_commas || are_all_numbers || may_be_decimals && decimal == Some(',')) {
         ' '
     } else if decimal == Some(',') && most(&|line| is_number(line.trim())) {
         ';'

@@ -52,9 +52,12 @@ pub(super) const SET_HEADER: &str = "set `header` to say whether the row holds n
 impl Finder<'_> {
     /// Returns the chosen cells that are not empty, with their columns.
     fn cells<'r>(&self, row: &'r Row) -> impl Iterator<Item = (usize, &'r str)> {
-        let columns = self.columns.clone().unwrap_or_else(|| (0..row.len()).collect());
-        columns
-            .into_iter()
+        let all = 0..if self.columns.is_some() { 0 } else { row.len() };
+        self.columns
+            .iter()
+            .flatten()
+            .copied()
+            .chain(all)
             .map(|column| (column, row.cell(column)))
             .filter(|(_, cell)| !cell.is_empty())
     }
@@ -73,6 +76,21 @@ impl Finder<'_> {
 
     fn starts_like_data(&self, row: &Row) -> bool {
         self.cells(row).next().is_some_and(|(_, cell)| self.is_like_data(cell))
+    }
+
+    /// Tells whether `row` could be one like `next`, just below it, whose numbers are all missing.
+    fn lacks_numbers(&self, row: &Row, next: &Row) -> bool {
+        let is_gap = |cell: &str| cell::is_missing(cell) && cell != "missing";
+        // pandas leaves its index column unnamed.
+        let is_index = row.cell(0).is_empty() && next.cell(0) == "0";
+        let values = || self.cells(next).filter(|(_, cell)| self.is_like_data(cell));
+        row.len() == next.len()
+            && !is_index
+            && self.cells(row).next().is_some()
+            && self.cells(row).all(|(column, _)| {
+                column == 0 || !next.cell(column).is_empty() || is_gap(row.cell(column))
+            })
+            && values().all(|(column, _)| is_gap(row.cell(column)))
     }
 
     /// Returns the head in which the first `titles` rows are passed over.
@@ -144,6 +162,15 @@ impl Finder<'_> {
         let is_no_title =
             |row: &&Row| self.has_data(row) && (is_full(row) || self.starts_like_data(row));
         let limit = rows.iter().position(is_no_title).unwrap_or(first_value);
+        // Rows just above that may be data with no numbers.
+        let joins = |&at: &usize| {
+            limit == first_value
+                && rows[at].line + 1 == rows[at + 1].line
+                && self.lacks_numbers(rows[at], rows[limit])
+        };
+        let leading = (0..first_value).rev().take_while(joins).count();
+        let first_value = first_value - leading;
+        let limit = limit - leading;
         let names_all = |at: usize| is_full(rows[at]) && !is_wider(rows[at], rows[limit]);
         // So may a sentence fill a row, if a gap sets it off from a header below.
         let is_set_off =
@@ -173,6 +200,14 @@ impl Finder<'_> {
                 return self.head(at, Some(header));
             }
             Some(false) => None,
+            None if leading > 0 => {
+                return Err(first.refuse_cell(
+                    0,
+                    format_args!(
+                        "starts a row of names, a title, or data with no numbers; {SET_HEADER}"
+                    ),
+                ));
+            }
             None => numbered_header(&rows[first_value..])?,
         };
         self.head(first_value, header)

@@ -1,11 +1,13 @@
 //! Telling, from the first rows of data, which columns a table has and which of them are text.
 
-use nd_index::{Error, Result};
+use std::collections::HashSet;
+
+use nd_index::{Error, Result, scratch};
 
 use super::head::{Head, SET_HEADER};
 use super::options::Options;
 use super::rows::Row;
-use super::{cell, refuse};
+use super::{NAME, cell, refuse};
 
 pub(super) struct Layout {
     /// The header, or else the first row. The others are held to its length.
@@ -39,21 +41,29 @@ pub(super) fn is_text(cell: &str, options: &Options) -> bool {
 }
 
 fn is_blank(cell: &str, options: &Options) -> bool {
-    let is_too_narrow = cell.bytes().all(|byte| byte == b'#');
     cell::is_missing(cell)
         || cell::is_error_value(cell)
-        || is_too_narrow
+        || cell::is_too_narrow(cell)
         || cell == "-"
         || options.missing.iter().any(|mark| mark == cell)
 }
 
-/// A column is text if most of it is. Otherwise its text is a slip, or a total, and an error.
+/// A column is text if most of it is, or a good part that is not all alike, as with the numbers of
+/// tickets. Otherwise its text is a slip, or a total, and an error.
 fn kind_of(rows: &[&Row], column: usize, options: &Options) -> Kind {
-    let cells = rows.iter().map(|row| row.cell(column)).filter(|cell| !is_blank(cell, options));
-    let (texts, all) = cells
-        .fold((0, 0), |(texts, all), cell| (texts + usize::from(!cell::is_number(cell)), all + 1));
+    let mut all = 0;
+    let mut texts = 0;
+    let mut distinct = HashSet::new();
+    for cell in rows.iter().map(|row| row.cell(column)).filter(|cell| !is_blank(cell, options)) {
+        all += 1;
+        if !cell::is_number(cell) {
+            texts += 1;
+            distinct.extend((distinct.len() < 3).then_some(cell));
+        }
+    }
+    let is_text = 2 * texts > all || 10 * texts >= all && distinct.len() >= 3;
     match all {
-        _ if options.text_columns.contains(&column) || 2 * texts > all => Kind::Text,
+        _ if is_text || options.text_columns.contains(&column) => Kind::Text,
         0 => Kind::Unknown,
         _ => Kind::Numbers,
     }
@@ -91,15 +101,14 @@ impl Layout {
                              set `keep_empty` to read it as NaN, or `skip_empty` to leave it out";
             return Err(first.refuse_cell(0, complaint));
         }
-        let positions = head.columns.clone().unwrap_or_else(|| span.clone().collect());
+        let positions =
+            head.columns.clone().map_or_else(|| scratch::collect(NAME, span.clone()), Ok)?;
+        let kinds = positions.iter().map(|&column| (column, kind_of(rows, column, options)));
         let layout = Self {
-            first: first.clone(),
+            first: first.try_clone()?,
             width: positions.iter().fold(span.end, |width, column| width.max(column + 1)),
             margin: if head.columns.is_some() { 0 } else { span.start },
-            columns: positions
-                .into_iter()
-                .map(|column| (column, kind_of(rows, column, options)))
-                .collect(),
+            columns: scratch::collect(NAME, kinds)?,
         };
         if head.header.is_none() && options.header.is_none() {
             layout.check_first_row(rows)?;
@@ -107,12 +116,16 @@ impl Layout {
         Ok(layout)
     }
 
-    /// Refuses a first row that starts with a word and goes on as names that are numbers do: with
-    /// years, or counting.
+    /// Refuses a first row that starts as a header's corner does, and goes on as names that are numbers
+    /// do: with years, or counting, or with the 0 that pandas calls a lone column.
     fn check_first_row(&self, rows: &[&Row]) -> Result<()> {
-        let [(column, Kind::Text), others @ ..] = &self.columns[..] else { return Ok(()) };
+        let [(column, kind), others @ ..] = &self.columns[..] else { return Ok(()) };
         let word = self.first.cell(*column);
-        if cell::is_like_data(word) || rows[1..].iter().any(|row| row.cell(*column) == word) {
+        let is_corner = word.is_empty() && rows.len() > 1;
+        if *kind != Kind::Text && !is_corner
+            || cell::is_like_data(word)
+            || rows[1..].iter().any(|row| row.cell(*column) == word)
+        {
             return Ok(());
         }
         let cells: Vec<_> = others
@@ -128,7 +141,11 @@ impl Layout {
             .iter()
             .zip(&values)
             .any(|(cell, value)| cell::is_integer(cell) && (1800.0..2200.0).contains(value));
-        if is_ordered && values.len() >= least || has_year {
+        let is_fractional = |at: usize| !rows[1..].iter().any(|row| cell::is_integer(row.cell(at)));
+        let is_series =
+            cells == ["0"] && rows.len() > 1 && others.iter().all(|&(at, _)| is_fractional(at));
+        let heads_labels = is_corner && *kind == Kind::Text && !cells.contains(&"");
+        if is_ordered && values.len() >= least || has_year || is_series || heads_labels {
             return Err(self.first.refuse_cell(
                 *column,
                 format_args!("may start a row of names that are numbers; {SET_HEADER}"),

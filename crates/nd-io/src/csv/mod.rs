@@ -11,13 +11,14 @@
 //! | UTF-8, UTF-16 with a byte-order mark, or a legacy encoding; any line ends | text |
 //! | `1.5`, `1,5`, `1,234.5`, `1.234,5`, `1 234,5`, `1e-3`, `25%`, `NaN`, `inf`, `TRUE` | numbers; one file has one decimal mark |
 //! | an empty cell, `NA`, `N/A`, `#N/A`, `null`, `None`, `?` and their kin | NaN |
-//! | a column that is mostly text or dates | [`Table::labels`] |
+//! | a column that is mostly text or dates, or has several texts in a tenth of its cells | [`Table::labels`] |
 //! | other text among numbers, or a failed formula such as `#DIV/0!` | an error |
 //! | a row of text above the numbers | [`Table::names`] |
 //! | shorter rows of text above that; rows of empty cells above or below the table | skipped, and listed in [`Table::skipped_lines`] |
 //! | a row of empty cells within the table; an empty first column with no header | an error: see [`Options::keep_empty`] |
 //! | other empty, unnamed columns at the edges | skipped |
 //! | blank lines; `#` and what follows it, at the start of a line or after its numbers | skipped |
+//! | a whole row that starts with `#` and a word, below the first | data if the first column is text or the word may be a failed formula; else skipped and listed |
 //!
 //! ```
 //! use nd_index::array;
@@ -79,7 +80,8 @@ pub struct Table {
     pub names: Option<Vec<String>>,
     /// The columns of text or dates, which are not in the array.
     pub labels: Vec<Labels>,
-    /// The lines, counted from 1, that were taken for titles or had only empty cells.
+    /// The lines, counted from 1, that were taken for titles, had only empty cells, or were comments in the
+    /// form of a row.
     pub skipped_lines: Vec<u64>,
 }
 
@@ -139,9 +141,11 @@ fn collect(input: &mut Input<'_>, collector: &mut Collector<'_>) -> Result<()> {
     let lines: Vec<_> = skipped_lines.iter().take(8).map(u64::to_string).collect();
     let note = match (skipped_lines.len(), lines.join(", ")) {
         (0, _) => None,
-        (1, line) => Some(format!("line {line} was skipped, as a title or a row of empty cells")),
+        (1, line) => {
+            Some(format!("line {line} was skipped, as a title, a comment or a row of empty cells"))
+        }
         (count, lines) => Some(format!(
-            "{count} lines were skipped, as titles or rows of empty cells: {lines}{}",
+            "{count} lines were skipped, as titles, comments or rows of empty cells: {lines}{}",
             if count > 8 { ", ..." } else { "" }
         )),
     };

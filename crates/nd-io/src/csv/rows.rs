@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
-use nd_index::{Error, Result, scratch};
+use nd_index::{Error, ErrorKind, Result, scratch};
 
+use super::comment::Start;
 use super::lines::Lines;
 use super::options::{Options, is_delimiter};
 use super::{NAME, cell, comment, delimiter, refuse};
@@ -47,8 +48,7 @@ impl<'a, 'i> Rows<'a, 'i> {
             if number <= (options.skip_lines as u64).max(declared.is_some().into()) {
                 continue;
             }
-            if !line.trim().is_empty()
-                && !options.comment.is_some_and(|mark| comment::is_comment(line, mark))
+            if !line.trim().is_empty() && comment::start_of(line, options.comment) != Start::Comment
             {
                 sample.push(ahead.len());
                 bytes += line.len();
@@ -59,11 +59,13 @@ impl<'a, 'i> Rows<'a, 'i> {
         let content = |&at: &usize| {
             options.comment.map_or(&*ahead[at].1, |mark| comment::strip(&ahead[at].1, mark))
         };
-        let sample: Vec<_> = sample.iter().map(content).collect();
+        let mut sample: Vec<_> = sample.iter().map(content).collect();
+        let is_plain = |line: &&str| comment::start_of(line, options.comment) == Start::Row;
+        if sample.iter().any(|line| is_plain(line) && line.contains(|c: char| c.is_ascii_digit())) {
+            sample.retain(is_plain);
+        }
         let delimiter = given.map_or_else(|| delimiter::guess(&sample, options.decimal), Ok)?;
-        let mut splitter = Splitter::new(delimiter, options.comment);
-        let split = sample.iter().filter(|line| line.trim_matches(' ').contains(delimiter));
-        splitter.has_columns = 2 * split.count() >= sample.len();
+        let splitter = Splitter::new(delimiter, options.comment);
         Ok(Self { lines, ahead, splitter, is_guessed: given.is_none() })
     }
 
@@ -101,8 +103,8 @@ struct Splitter {
     reader: Reader,
     delimiter: char,
     comment: Option<char>,
-    /// Whether rows have several cells, so that `#TODO` alone on its line is not one.
-    has_columns: bool,
+    /// The lines of the row so far, if a quoted cell has run past the end of one.
+    spanned: Vec<String>,
     /// Whether the last line ended within a cell.
     is_within_quotes: bool,
     /// The line as the reader gets it.
@@ -122,7 +124,7 @@ impl Splitter {
             reader,
             delimiter,
             comment,
-            has_columns: false,
+            spanned: Vec::new(),
             is_within_quotes: false,
             input,
             cells,
@@ -138,18 +140,19 @@ impl Splitter {
                 row.blanks_before += 1;
                 return Ok(false);
             }
+            row.as_comment = None;
             if let Some(mark) = self.comment {
-                let is_lone_word = self.has_columns
-                    && line.starts_with(mark)
-                    && !line.contains([self.delimiter, '\t']);
-                if is_lone_word || comment::is_comment(line, mark) {
-                    row.comment = Some((
-                        number,
-                        line.trim_start().trim_start_matches(mark).trim_start().into(),
-                    ));
-                    return Ok(false);
+                let text = || {
+                    Some((number, line.trim_start().trim_start_matches(mark).trim_start().into()))
+                };
+                match comment::start_of(line, self.comment) {
+                    Start::Row => line = comment::strip(line, mark),
+                    Start::Hash => row.as_comment = text(),
+                    Start::Comment => {
+                        row.comment = text();
+                        return Ok(false);
+                    }
                 }
-                line = comment::strip(line, mark);
             }
             row.line = number;
             self.used = (0, 0);
@@ -167,17 +170,44 @@ impl Splitter {
                 ReadRecordResult::Record | ReadRecordResult::End => break,
                 ReadRecordResult::InputEmpty => {
                     self.is_within_quotes = true;
+                    scratch::reserve(NAME, &mut self.spanned, 1)?;
+                    self.spanned.push(line.into());
                     return Ok(false);
                 }
             }
         }
-        self.is_within_quotes = false;
+        if std::mem::take(&mut self.is_within_quotes) {
+            self.spanned.push(line.into());
+            self.check_spanned(row.line)?;
+        }
         row.text.clear();
+        row.ends.clear();
+        row.reserve(self.used.0, self.used.1)?;
         row.text.push_str(
             str::from_utf8(&self.cells[..self.used.0]).expect("only ASCII was taken out"),
         );
-        self.ends[..self.used.1].clone_into(&mut row.ends);
+        row.ends.extend_from_slice(&self.ends[..self.used.1]);
         Ok(true)
+    }
+
+    /// Refuses a row whose lines would each be a row, with a number in one column, but for a quote.
+    fn check_spanned(&mut self, first: u64) -> Result<()> {
+        let lines = std::mem::take(&mut self.spanned);
+        let mut is_numeric = vec![true; self.used.1];
+        for line in &lines {
+            if line.split(self.delimiter).count() != is_numeric.len() {
+                return Ok(());
+            }
+            let cells = is_numeric.iter_mut().zip(line.split(self.delimiter));
+            cells.for_each(|(flag, text)| *flag &= cell::is_number(text.trim()));
+        }
+        match is_numeric.contains(&true) {
+            true => Err(refuse(format_args!(
+                "line {first}: a stray quote seems to join {} rows into one; double it, and quote its cell",
+                lines.len()
+            ))),
+            false => Ok(()),
+        }
     }
 
     /// Copies `line` to `input`. If spaces separate the cells, each run outside quotes becomes one.
@@ -213,6 +243,8 @@ fn grow<T: Copy + Default>(room: &mut Vec<T>) -> Result<()> {
 
 #[derive(Clone, Default)]
 pub(super) struct Row {
+    /// The line as a comment, if it starts with `#`.
+    as_comment: Option<(u64, String)>,
     /// The cells, end to end.
     text: String,
     ends: Vec<usize>,
@@ -227,6 +259,38 @@ pub(super) struct Row {
 impl Row {
     pub(super) fn len(&self) -> usize {
         self.ends.len()
+    }
+
+    fn reserve(&mut self, bytes: usize, cells: usize) -> Result<()> {
+        let reserved = self.text.try_reserve(bytes);
+        reserved.map_err(|cause| Error::new(NAME, ErrorKind::TooLarge, cause))?;
+        scratch::reserve(NAME, &mut self.ends, cells)
+    }
+
+    /// Returns a copy, or an error if there is no memory for one.
+    pub(super) fn try_clone(&self) -> Result<Self> {
+        let mut copy = Self {
+            text: String::new(),
+            ends: Vec::new(),
+            comment: self.comment.clone(),
+            as_comment: self.as_comment.clone(),
+            ..*self
+        };
+        copy.reserve(self.text.len(), self.len())?;
+        copy.text.push_str(&self.text);
+        copy.ends.extend_from_slice(&self.ends);
+        Ok(copy)
+    }
+
+    /// Tells whether it starts with `#`, and so may be a comment.
+    pub(super) fn has_hash(&self) -> bool {
+        self.as_comment.is_some()
+    }
+
+    /// Takes the row above it for a comment.
+    pub(super) fn follow(&mut self, comment: Self) {
+        self.blanks_before += comment.blanks_before;
+        self.comment = self.comment.take().or(comment.as_comment);
     }
 
     /// Returns about how much memory it takes.

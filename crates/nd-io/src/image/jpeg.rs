@@ -11,24 +11,64 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use super::NAME;
 use crate::input::Input;
 
-/// Returns the length of the picture, up to its end marker. A phone may put a video after that.
-fn length(bytes: &[u8]) -> Option<usize> {
-    let mut at = 0;
-    loop {
-        at += bytes.get(at..)?.iter().position(|&byte| byte == 0xff)? + 1;
-        match *bytes.get(at..)? {
-            [0xd9, ..] => return Some(at + 1),
-            // Stuffing, padding, restarts and the start have no segment.
-            [0x00 | 0x01 | 0xd0..=0xd8 | 0xff, ..] => {}
-            [_, high, low, ..] => at += 1 + usize::from(u16::from_be_bytes([high, low])),
-            _ => return None,
+/// Bytes that are no marker, and decode to small coefficients.
+const FILLER: [u8; 256] = [0x55; 256];
+
+/// What a JPEG's markers say.
+struct Outline {
+    /// The length of the picture, up to its end marker. A phone may put a video after that.
+    len: usize,
+    /// If it is progressive, a bit for each coefficient of each component that no scan has finished.
+    pending: Option<[u64; 256]>,
+}
+
+impl Outline {
+    fn new(bytes: &[u8]) -> Option<Self> {
+        let mut pending = None;
+        let mut at = 0;
+        loop {
+            at += bytes.get(at..)?.iter().position(|&byte| byte == 0xff)? + 1;
+            match *bytes.get(at..)? {
+                [0xd9, ..] => return Some(Self { len: at + 1, pending }),
+                // Stuffing, padding, restarts and the start have no segment.
+                [0x00 | 0x01 | 0xd0..=0xd8 | 0xff, ..] => {}
+                [marker, high, low, ..] => {
+                    let end = at + 1 + usize::from(u16::from_be_bytes([high, low]));
+                    note_segment(marker, bytes.get(at + 3..end)?, &mut pending);
+                    at = end;
+                }
+                _ => return None,
+            }
         }
+    }
+}
+
+fn note_segment(marker: u8, segment: &[u8], pending: &mut Option<[u64; 256]>) {
+    match (marker, segment, &mut *pending) {
+        // A progressive frame has a precision, two sizes and a count, and then its components.
+        (0xc2, [_, _, _, _, _, _, components @ ..], _) => {
+            let pending = pending.insert([0; 256]);
+            components
+                .chunks(3)
+                .for_each(|component| pending[usize::from(component[0])] = u64::MAX);
+        }
+        // A scan has components, a band of coefficients, and the bits that are left for later.
+        (0xda, [_, components @ .., first, last, bits], Some(pending)) if bits & 0xf == 0 => {
+            let band =
+                (*first..=*last.min(&63)).fold(0, |band, coefficient| band | 1 << coefficient);
+            components.chunks(2).for_each(|component| pending[usize::from(component[0])] &= !band);
+        }
+        _ => {}
     }
 }
 
 /// Returns the picture, upright, and a note on what else the file holds.
 pub(super) fn decode(input: &Input<'_>, bytes: &[u8]) -> Result<(DynamicImage, Option<String>)> {
-    let len = length(bytes).ok_or_else(|| input.refuse("the data ends within the image"))?;
+    let cut_short = || input.refuse("the data ends within the image, which is cut short");
+    let Outline { len, pending } = Outline::new(bytes).ok_or_else(cut_short)?;
+    if pending.iter().flatten().any(|&coefficients| coefficients != 0) {
+        return Err(cut_short());
+    }
     let damaged = |cause| input.refuse(format_args!("the image is cut short or damaged: {cause}"));
     // Cameras write headers that break the standard in harmless ways, so only the scans are held to it.
     let lenient = DecoderOptions::default()
@@ -48,6 +88,19 @@ pub(super) fn decode(input: &Input<'_>, bytes: &[u8]) -> Result<(DynamicImage, O
     // The decoder may keep two bytes for each sample, and turning the picture makes a copy.
     scratch::with_room::<u16>(NAME, size)?;
     decoder.decode_into(&mut samples).map_err(damaged)?;
+    // The decoder fills in the last of several scans. Only if that is whole does what follows not matter.
+    if pending.is_some() {
+        let mut extended = scratch::with_room(NAME, len + FILLER.len())?;
+        extended.extend([&bytes[..len - 2], &FILLER, &bytes[len - 2..len]].into_iter().flatten());
+        let mut others = scratch::filled(NAME, size, 0)?;
+        let mut decoder = JpegDecoder::new_with_options(
+            ZCursor::new(&extended),
+            lenient.jpeg_set_out_colorspace(colors),
+        );
+        if decoder.decode_into(&mut others).is_err() || others != samples {
+            return Err(cut_short());
+        }
+    }
 
     let [width, height] = [width, height].map(|len| len as u32);
     let image = match is_grey {

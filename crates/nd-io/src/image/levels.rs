@@ -6,6 +6,8 @@ use super::NAME;
 
 /// A picture whose values are all under this looks black.
 const DARK: f64 = 16.0;
+/// Greys this close look alike.
+const SHADE: f64 = 4.0;
 /// A value this far outside 0 to 255 is more than an overshoot.
 const FAR: f64 = 64.0;
 
@@ -31,10 +33,11 @@ pub(super) fn of<T: Element>(
     values.iter().for_each(|x| tally.add(x.cast::<f64>() * (255.0 / white)));
     // Small integers, such as the classes of a mask, are kept exactly.
     let is_exact = is_lossless && T::DTYPE.is_integer() && tally.clamped == 0;
-    let is_dark =
-        tally.lit == 0 || tally.faint > tally.nonzero - tally.nonzero / 50 && tally.nonzero > 50;
-    let is_clamped =
-        tally.far > tally.finite / 10 || tally.clamped > tally.finite - tally.finite.div_ceil(10);
+    let is_dark = tally.lit <= tally.nonzero / 500
+        || tally.faint > tally.nonzero - tally.nonzero / 50 && tally.nonzero > 50;
+    let is_clamped = tally.far > tally.finite / 10
+        || tally.beyond > tally.finite / 2
+        || tally.clamped > tally.finite - tally.finite.div_ceil(10);
     if is_exact || tally.nonzero == 0 || !is_dark && !is_clamped {
         return Ok([0.0, white]);
     }
@@ -59,6 +62,8 @@ struct Tally {
     faint: usize,
     lit: usize,
     clamped: usize,
+    /// Clamped by more than a shade.
+    beyond: usize,
     far: usize,
 }
 
@@ -70,6 +75,7 @@ impl Tally {
             self.faint += usize::from(x != 0.0 && x < 1.5);
             self.lit += usize::from(x >= DARK);
             self.clamped += usize::from(!(-0.5..255.5).contains(&x));
+            self.beyond += usize::from(!(-SHADE..255.0 + SHADE).contains(&x));
             self.far += usize::from(!(-FAR..255.0 + FAR).contains(&x));
         }
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use nd_index::Result;
 
-use super::draft::{Draft, sync};
+use super::draft::{Draft, sync, unfinished};
 use crate::io_error;
 
 /// Has `write` fill a new file, which then takes the place of any `old` one at `path`. If `write`
@@ -86,6 +86,8 @@ fn copy_identity(old: &File, new: &File) -> io::Result<()> {
 
 /// Copies `new` over `old`. What lies past the old end goes first, so a full disk leaves `old` whole.
 fn overwrite(mut old: &File, mut new: &File) -> io::Result<()> {
+    // An exit half way would leave a mixture.
+    let _uninterrupted = unfinished();
     let old_len = old.metadata()?.len();
     let new_len = new.metadata()?.len();
     let mut copy = |start: u64, end: u64| {

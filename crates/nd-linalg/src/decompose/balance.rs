@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use nd_index::{Complex64, Element, Inexact};
 
-use super::batch::scaled;
 use crate::wide::larger_part;
 
 /// No element is scaled beyond this.
@@ -28,23 +27,82 @@ impl Balance {
     pub(super) fn apply<W: Inexact>(a: &mut [W], n: usize) -> Self {
         let mut balance = Self { sources: (0..n).collect(), exponents: vec![0; n] };
         let block = balance.isolate(a, n);
+        balance.even_out_pairs(a, n, block.clone());
         let mut has_changed = true;
         while has_changed {
             has_changed = false;
             for i in block.clone() {
                 let exponent = step(a, n, block.clone(), i);
                 if exponent != 0 {
-                    let factor = libm::scalbn(1.0, exponent);
-                    for j in (0..n).filter(|&j| j != i) {
-                        a[i * n + j] = scaled(a[i * n + j], factor.cast());
-                        a[j * n + i] = scaled(a[j * n + i], factor.recip().cast());
-                    }
-                    balance.exponents[i] += exponent;
+                    balance.scale(a, n, i, exponent);
                     has_changed = true;
                 }
             }
         }
+        balance.weaken_couplings(a, n, block);
         balance
+    }
+
+    /// Multiplies column `i` by a power of two, and divides row `i` by it.
+    fn scale<W: Inexact>(&mut self, a: &mut [W], n: usize, i: usize, exponent: i32) {
+        for j in (0..n).filter(|&j| j != i) {
+            a[i * n + j] = shifted(a[i * n + j], exponent);
+            a[j * n + i] = shifted(a[j * n + i], -exponent);
+        }
+        self.exponents[i] += exponent;
+    }
+
+    /// Makes opposite elements alike along a spanning tree of the `block`, if that halves its norm. In
+    /// a long band each row is already like its column, so no single step would gain.
+    fn even_out_pairs<W: Inexact>(&mut self, a: &mut [W], n: usize, block: Range<usize>) {
+        let size = |row: usize, column: usize| larger_part::<W, f64>(a[column * n + row]);
+        let mut levels = vec![0.0; n];
+        let mut unseen = Vec::from_iter(block.clone());
+        let mut frontier = Vec::new();
+        while let Some(i) = frontier.pop().or_else(|| unseen.pop()) {
+            for j in unseen.extract_if(.., |&mut j| size(i, j) > 0.0 && size(j, i) > 0.0) {
+                levels[j] = levels[i] + (size(j, i).log2() - size(i, j).log2()) / 2.0;
+                frontier.push(j);
+            }
+        }
+        let exponents = Vec::from_iter(levels.iter().map(|level: &f64| level.round() as i32));
+        let mut norms = [0.0; 2];
+        let mut fits = true;
+        for (row, column) in (0..n).flat_map(|column| (0..n).map(move |row| (row, column))) {
+            let evened = libm::scalbn(size(row, column), exponents[column] - exponents[row]);
+            fits &= evened < CEILING;
+            if block.contains(&row) && block.contains(&column) {
+                norms = [norms[0] + size(row, column), norms[1] + evened];
+            }
+        }
+        if fits && norms[1] < norms[0] / 2.0 {
+            for (at, z) in a.iter_mut().enumerate() {
+                *z = shifted(*z, exponents[at / n] - exponents[at % n]);
+            }
+            self.exponents = exponents;
+        }
+    }
+
+    /// Scales down what ties the isolated variables to the others, where it dwarfs the `block`. It has
+    /// no part in the eigenvalues, but would set the size of what counts as zero.
+    fn weaken_couplings<W: Inexact>(&mut self, a: &mut [W], n: usize, block: Range<usize>) {
+        let largest = |a: &[W], places: &mut dyn Iterator<Item = usize>| {
+            places.fold(0.0, |largest: f64, at| largest.max(larger_part(a[at])))
+        };
+        let within =
+            largest(a, &mut block.clone().flat_map(|j| block.clone().map(move |i| j * n + i)));
+        let excess = |size: f64| match within > 0.0 && size > within / f64::EPSILON {
+            true => libm::ilogb(size) - libm::ilogb(within),
+            false => 0,
+        };
+        for j in block.end..n {
+            let exponent = excess(largest(a, &mut (block.start..j).map(|i| j * n + i)));
+            self.scale(a, n, j, -exponent);
+        }
+        for i in (0..block.start).rev() {
+            let exponent = excess(largest(a, &mut (i + 1..n).map(|j| j * n + i)));
+            self.scale(a, n, i, exponent);
+        }
     }
 
     /// Moves each variable whose eigenvalue stands on the diagonal to one of the ends, where the
@@ -87,6 +145,12 @@ impl Balance {
             vector[source] = Complex64::new(re, im);
         }
     }
+}
+
+/// Returns `z * 2^exponent`.
+fn shifted<W: Inexact>(z: W, exponent: i32) -> W {
+    let z = z.cast::<Complex64>();
+    Complex64::new(libm::scalbn(z.re, exponent), libm::scalbn(z.im, exponent)).cast()
 }
 
 /// Returns the power of two that makes column and row `i` of the `block` most alike in size, or 0 if

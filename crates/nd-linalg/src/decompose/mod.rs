@@ -143,8 +143,9 @@ methods! {
     /// Returns the shortest `x` that minimises `|self @ x - b|`, for one matrix, and a vector or matrix `b`.
     ///
     /// The rank is judged as by [`matrix_rank`](Self::matrix_rank), but after scaling the columns alike.
-    /// A column of rounding noise, such as `sin(pi * k)`, gets a coefficient of 0. That is one under
-    /// `epsilon^(3/4)` of the others and far from them all, unless it holds counts or explains most of `b`.
+    /// A column of rounding noise, such as `sin(pi * k)`, gets a coefficient of 0. That is one far from
+    /// the others, and under about `4 * rows * epsilon` of them (at least 2e-12, at most 1e-5), unless it
+    /// holds counts or explains more of `b` than chance would.
     fn lstsq(b: &ArrayRef<T>) -> Lstsq<T> = lstsq::lstsq(a, b, None);
     /// Like [`lstsq`](Self::lstsq), with singular values up to `rtol` times the largest taken as zero.
     /// No column is taken for noise.

@@ -9,7 +9,7 @@ use nd_index::{Complex64, DType, Element, Float, Inexact, Number};
 /// Two pieces of this many elements stay in the first-level cache.
 const PIECE: usize = 256;
 /// The greatest exponent for which multiplying keeps an `f64` within 8 ULP.
-const MULTIPLIED: u32 = 16;
+const MULTIPLIED: u32 = 8;
 
 /// Writes `finish` of each of `elements` to the power `n`. `check` may mend the results of each piece.
 #[inline]

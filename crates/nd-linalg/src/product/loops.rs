@@ -119,8 +119,8 @@ impl<T: Number> Panel<'_, T> {
     ) -> usize {
         let (&Self { k, n, steps: [first, end], .. }, mut tile) = (self, [[T::ZERO; C]; R]);
         let mut scales = [&self.left[..0]; R];
-        for i in 0..R {
-            scales[i] = &self.left[(row + i) * k + first..][..end - first];
+        for (i, scales) in scales.iter_mut().enumerate() {
+            *scales = &self.left[(row + i) * k + first..][..end - first];
         }
         #[allow(clippy::needless_range_loop, reason = "it indexes each row of `scales`")]
         for step in 0..end - first {

@@ -52,6 +52,14 @@ impl<W: Inexact> Extended<W> {
     }
 }
 
+/// Returns `a * b`, or 0 for a subnormal product, whose lost digits a later factor would hide.
+#[inline(always)]
+fn flushed_product<W: Number>(a: W, b: W) -> W {
+    let product = a.times(b);
+    let is_subnormal = is_inexact::<W>() && larger_part::<W, f64>(product) < f64::MIN_POSITIVE;
+    if is_subnormal { W::ZERO } else { product }
+}
+
 fn product<T: Element>(
     array: &ArrayRef<T>,
     factor: impl Fn(T) -> T + Sync,
@@ -59,7 +67,7 @@ fn product<T: Element>(
 ) -> Result<Array<T::Sum>> {
     let widened = |x| factor(x).cast::<T::Total>();
     let mut products =
-        Zip::of("prod", array).reduce_axis(Element::ONE, widened, Number::times, axes)?;
+        Zip::of("prod", array).reduce_axis(Element::ONE, widened, flushed_product, axes)?;
     let is_normal = |x| is_finite(x) & (larger_part::<T::Total, f64>(x) >= f64::MIN_POSITIVE);
     if const { is_inexact::<T>() }
         && !Zip::of("prod", &products).reduce(true, is_normal, |a, b| a & b)

@@ -10,7 +10,8 @@ use crate::wide::{exact, is_long_integer};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Bins {
-    /// This many equal bins, from the least element to the greatest, NaN aside. A plain number
+    /// This many equal bins, from the least element to the greatest, NaN aside. The range is wider
+    /// if it is one value, or integers too close for edges of `f64`. A plain number
     /// converts to it.
     Count(usize),
     /// Equal bins over a given range.
@@ -100,9 +101,12 @@ fn spanning_edges<T: Ordered>(array: &ArrayRef<T>, count: usize) -> Result<Vec<f
         return equal_edges(count, 0.0, 1.0);
     }
     // Long integers that are close together may lie between too few values of f64.
-    let is_crowded =
-        is_long_integer::<T>() && high - low < 2.0 * count as f64 * f64::EPSILON * low.abs();
-    equal_edges(count, low, if is_crowded { low } else { high })
+    match equal_edges(count, low, high) {
+        Err(_) if is_long_integer::<T>() => {
+            equal_edges(count, low.midpoint(high), low.midpoint(high))
+        }
+        edges => edges,
+    }
 }
 
 /// Returns the edges as elements of `T` meet them, so that `0.3_f32` lies on an edge of 0.3. An edge

@@ -216,8 +216,73 @@ fn columns_of_text_are_kept_as_labels() -> Result<()> {
 
     let mut written = Vec::new();
     Options::new().names(["temp"]).labels(table.labels).write(&mut written, &table.array)?;
-    assert_eq!(String::from_utf8(written).unwrap(), text);
+    let again = check(
+        Options::new(),
+        &String::from_utf8(written).unwrap(),
+        &array![[12.5], [13.75], [NAN]],
+    );
+    assert_eq!(again.labels, csv::read(text.as_bytes())?.labels);
     Ok(())
+}
+
+#[test]
+fn no_row_of_a_table_with_text_goes_missing() {
+    let new = Options::new;
+    for (text, options, labels, expected) in [
+        (
+            "hex,r\n#ff0000,255\n#000000,0\n#808080,128\n",
+            new(),
+            "#ff0000 #000000 #808080",
+            array![[255.0], [0.0], [128.0]],
+        ),
+        (
+            "item,n\npen,1\n#2 pencil,4\n#b,\n#NOTE\n",
+            new(),
+            "pen #2 pencil #b",
+            array![[1.0], [4.0], [NAN]],
+        ),
+        ("name,,score\nAnn,x,\nBob,y,3\n", new(), "Ann Bob", array![[NAN], [3.0]]),
+        ("name,score,\nAnn,,\nBob,3,x\n", new().header(true), "Ann Bob", array![[NAN], [3.0]]),
+        ("Ann,\nBob,3\n", new().header(false), "Ann Bob", array![[NAN], [3.0]]),
+        ("id,tags,score\n1,a;b,2.5\n2,c;d,3.5\n", new(), "a;b c;d", array![[1.0, 2.5], [2.0, 3.5]]),
+        (
+            "t,n\nA/5,1\n17,2\n18,3\nPC 9,4\n19,5\nC.A. 1,6\n",
+            new(),
+            "A/5 17 18 PC 9 19 C.A. 1",
+            array![[1.0], [2.0], [3.0], [4.0], [5.0], [6.0]],
+        ),
+        ("Oslo 1,5\nLima 2,25\n", new().decimal(','), "Oslo Lima", array![[1.5], [2.25]]),
+    ] {
+        let table = check(options, text, &expected);
+        assert_eq!(Vec::from_iter(table.labels[0].texts()).join(" "), labels);
+    }
+    for (text, wanted) in [
+        ("Ann,F,\nBob,M,3.5\nCid,M,4\n", "set `header`"),
+        ("Ann,\\N\nBob,3\n", "set `header`"),
+        (",0.25,0.5,0.75\nOslo,1,2,3\nLima,4,5,6\n", "set `header`"),
+        ("city,0\nOslo,1.5\nLima,4.5\n", "set `header`"),
+        (",1,2\n1,10.5,3\n2,4.5,5\n", "set `header`"),
+        ("Oslo 1,5\nLima 2,25\n", "set `delimiter` or `decimal`"),
+        ("item\tn\n\"Big one\t3\nnail\t4\npipe 5\"\t5\nnut\t6\n", "a stray quote"),
+        ("#rate,100\nA,2\nB,4\n", "a comment or a row"),
+        ("1,2\n#Error,#Error\n", "line 2, column 1"),
+        ("1\n########\n3\n", "line 2, column 1"),
+        ("1\n#Num!\n3\n", "line 2, column 1"),
+    ] {
+        let error = csv::read(text.as_bytes()).expect_err(text).to_string();
+        assert!(error.contains(wanted), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn comments_in_the_form_of_rows_are_skipped_and_listed() {
+    let row = array![[1.0, 2.0]];
+    for (text, listed) in [("#gain,2.5\n1,2\n", [1]), ("#ID,VAL\n1,2\n", [1]), ("1,2\n#3,4\n", [2])]
+    {
+        assert_eq!(check(Options::new(), text, &row).skipped_lines, listed);
+    }
+    check(Options::new(), "#NOTE\n1\n3\n", &array![[1.0], [3.0]]);
+    check(Options::new().comment(Some(';')), "; hi\n1 2 ;hi\n", &row);
 }
 
 #[test]
@@ -239,6 +304,8 @@ fn what_comes_late_in_a_long_table_counts_as_much() -> Result<()> {
 fn a_table_too_large_for_memory_is_an_error() {
     let text = "1,2,a\n".repeat(140_000);
     crate::allocator::survives("csv", || Options::new().header(false).read(text.as_bytes()));
+    let wide = "1.5,".repeat(300_000) + "1";
+    crate::allocator::survives("a wide csv", || csv::read(wide.as_bytes()));
 }
 
 #[test]

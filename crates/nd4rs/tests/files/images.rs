@@ -86,6 +86,29 @@ fn a_jpeg_must_be_whole_and_may_have_a_trailer() -> Result<()> {
 }
 
 #[test]
+fn a_progressive_jpeg_must_be_whole_too() -> Result<()> {
+    let whole = fixture("pillow_progressive.jpg");
+    assert_eq!(load(&whole)?.shape(), [32, 32, 3]);
+    for percent in (15..100).step_by(4) {
+        assert!(
+            load(&[&whole[..whole.len() * percent / 100], b"\xff\xd9"].concat()).is_err(),
+            "{percent}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_few_pixels_do_not_save_a_picture_from_being_blank() {
+    let speck =
+        Array::from_fn([40, 40], |i| if i == [3, 3] { 20.0 } else { 1.0 + (i[0] % 5) as f64 });
+    let kelvin = Array::from_fn([70, 2], |i| 245.0 + i[0] as f64);
+    for values in [speck, kelvin] {
+        assert!(message(image::write_png(Vec::new(), &values)).contains("set `range`"));
+    }
+}
+
+#[test]
 fn a_change_of_depth_keeps_the_greys() -> Result<()> {
     let deep = Array::from_fn([16, 16], |i| (16 * i[0] + i[1]) as u16 * 257);
     assert!(load(&jpeg(&deep))?.cast::<f64>().allclose(deep.cast::<f64>() / 257.0, 0.0, 3.0));

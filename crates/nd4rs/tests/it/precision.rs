@@ -154,6 +154,39 @@ fn ranges_of_decimals_stay_below_their_stop() -> Result<()> {
         }
     }
     assert_eq!(Array::arange(0.0, 1.0 + f64::EPSILON, 0.25)?.len(), 5);
+    assert_eq!(Array::arange(10_000.1_f32, 10_000.4, 0.1)?.len(), 3);
+    assert_eq!(Array::arange(5000.3_f32, 5000.7, 0.1)?.len(), 4);
+    let [start, stop, step] = [1.0, 1.9, 0.1].map(f16::from_f64);
+    assert_eq!(Array::arange(start, stop, step)?.len(), 9);
+    Ok(())
+}
+
+#[test]
+fn distances_of_the_greatest_floats_are_in_range() -> Result<()> {
+    use nd4rs::Metric::{Cosine, Jaccard};
+    let rows = array![[3e38_f32, 3e38], [0.0, 3e38], [1e-30, 1e-30]];
+    for (metric, wanted) in [(Cosine, [0.0, 1.0 - 0.5_f32.sqrt(), 0.0]), (Jaccard, [0.0, 0.5, 1.0])]
+    {
+        let wanted = ArrayView::from(&wanted[..]);
+        assert!(rows.distance_axis(rows.row(0)?, metric, 1)?.allclose(&wanted, 0.0, 1e-6));
+        assert!(rows.cdist(&rows, metric)?.row(0)?.allclose(&wanted, 0.0, 1e-6));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_product_keeps_its_digits_past_a_subnormal() -> Result<()> {
+    for shift in 0..3 {
+        let product: f64 = array![1e-161, 1e-161, 1e300].roll(shift, 0)?.prod();
+        assert!((product / 1e-22 - 1.0).abs() < 1e-15, "{product}");
+    }
+    Ok(())
+}
+
+#[test]
+fn bins_span_long_integers_that_are_close() -> Result<()> {
+    let times = Array::arange(0_i64, 5120, 1)? + 1_700_000_000_000_000_000;
+    assert_eq!(times.histogram(10)?.counts, Array::full([10], 512));
     Ok(())
 }
 

@@ -56,7 +56,8 @@ fn check_structured<T: Inexact>() {
     for n in [9, 64, 100] {
         let half = n / 2;
         let radius = ((half * (n - half)) as f64).sqrt();
-        let shapes: [(&(dyn Fn(usize, usize) -> bool + Sync), f64, usize); 3] = [
+        type Links<'a> = &'a (dyn Fn(usize, usize) -> bool + Sync);
+let shapes: [(Links<'_>, f64, usize); 3] = [
             (&|i, j| (i < half) != (j < half), radius, 2),
             (&|_, _| true, n as f64, 1),
             (&|i, j| j == (i + 1) % n, 1.0, n),
@@ -131,6 +132,56 @@ suite! {
         let charges = design(40, &[&|_| 1.0, &|i| 1.6e-19 * i as f64]);
         let fit = charges.lstsq(&Array::from_fn([40], |i| 3.0 + 1.6 * i[0] as f64 + wobble(i[0])))?;
         assert!(fit.x.allclose(array![3.0, 1e19], 1e-12, 0.0), "{}", fit.x);
+    }
+
+    fn faint_columns_that_matter_are_kept() {
+        assert!(array![[1.0_f32, 0.0], [0.0, 1e-6]].lstsq(&array![1.0, 1.0])?.x.allclose(array![1.0, 1e6], 1e-6, 0.0));
+        assert!(array![[1.0, 0.0], [0.0, 1e-13]].lstsq(&array![1.0, 1.0])?.x.allclose(array![1.0, 1e13], 1e-14, 0.0));
+        // The wobble is orthogonal to both columns, and larger than the slope's share.
+        let wobble = |i: usize| [1.0, -1.0, -1.0, 1.0][i % 4];
+        let share = |i: usize| i as f64 / 1e4;
+        let y = Array::from_fn([10_000], |i| 1.0 + 2.0 * share(i[0]) + 0.6 * wobble(i[0]));
+        let a = design(10_000, &[&|_| 1.0, &share]);
+        assert!((&a * array![1.0, 1e-12]).lstsq(&y)?.x.allclose(array![1.0, 2e12], 1e-10, 0.0));
+        assert!((&a * array![1.0, 1e-6]).cast::<f32>().lstsq(&y.cast())?.x.allclose(array![1.0, 2e6], 1e-5, 0.0));
+    }
+
+    fn noise_that_grows_with_the_rows_is_left_out() {
+        let a = design(30_000, &[&|_| 1.0, &|i| (i as f64).cos(), &|i| (PI * i as f64).sin()]);
+        let y = Array::from_fn([30_000], |i| 2.0 + (i[0] as f64).cos() + ((i[0] * i[0]) as f64).sin());
+        let fit = a.lstsq(&y)?;
+        assert!(fit.rank == 2 && fit.x[2] == 0.0, "{}", fit.x);
+    }
+
+    fn large_columns_that_repeat_share_their_coefficient() {
+        for size in [1.0, 1e9, 1e15, 1e18] {
+            let t = |i: usize| size * (1.0 + i as f64 / 128.0);
+            let u = |i: usize| size * (i % 4) as f64;
+            let y = Array::from_fn([100], |i| 3.0 + 2.0 * t(i[0]) / size);
+            let fit = design(100, &[&t, &|_| 1.0, &t]).lstsq(&y)?;
+            assert!((&fit.x * array![size, 1.0, size]).allclose(array![1.0, 3.0, 1.0], 1e-11, 0.0), "{}", fit.x);
+            let a = design(100, &[&|_| 1.0, &t, &u, &|i| t(i) + u(i), &|_| 1.0]);
+            let units = array![1.0, size, size, size, 1.0];
+            let turn = Complex64::new(0.6, 0.8);
+            let fit = (a.cast::<Complex64>() * turn).lstsq(&y.cast())?;
+            let wanted = array![1.5, 4.0 / 3.0, -2.0 / 3.0, 2.0 / 3.0, 1.5];
+            assert!((&fit.x * units.cast() * turn).allclose(wanted.cast(), 1e-11, 0.0), "{}", fit.x);
+        }
+    }
+
+    fn a_long_band_is_balanced() {
+        // It is similar to the matrix with ones beside its diagonal.
+        for n in [20, 50] {
+            let a = Array::from_fn([n, n], |i| [10.0, 2.0, 0.1].get((i[1] + 1).wrapping_sub(i[0])).copied().unwrap_or(0.0));
+            let wanted = Array::from_fn([n], |i| 2.0 - 2.0 * (PI * (i[0] + 1) as f64 / (n + 1) as f64).cos());
+            assert!(a.eigvals()?.abs().sorted(0)?.allclose(wanted, 0.0, 1e-12));
+        }
+        let coupled = array![[5.0, 1e150, 1e150], [0.0, 2.0, 1.0], [0.0, 1.0, 2.0]];
+        for a in [coupled.view(), coupled.t()] {
+            for values in [a.eigvals()?, a.cast::<Complex64>().eigvals()?] {
+                assert!(values.abs().sorted(0)?.allclose(array![1.0, 3.0, 5.0], 1e-14, 0.0), "{values}");
+            }
+        }
     }
 
     fn a_polynomial_of_degree_ten_keeps_its_digits() {

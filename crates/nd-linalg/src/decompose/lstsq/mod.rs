@@ -5,17 +5,18 @@
 //! would also make a column of rounding noise look real, so [`noise`] picks those out first.
 
 mod noise;
+mod shortest;
 
 use nd_index::internal::During;
 use nd_index::{Array, ArrayRef, Element, Error, ErrorKind, Float, Inexact, Result, Zip};
 
-use super::Triangle;
-use super::batch::{Batch, column_major, conj, largest, scaled, work_copy, zeros};
+use self::noise::Noise;
+use super::batch::{Batch, conj, largest, scaled, work_copy, zeros};
 use super::svd::{Extent, Svd};
+use crate::ReduceExt;
 use crate::backend::{Driver, size};
 use crate::reduce::norms::scale_for;
 use crate::wide::{Double, WideNorm};
-use crate::{ReduceExt, SortExt};
 
 /// The result of [`lstsq`](super::DecomposeExt::lstsq).
 #[derive(Clone, Debug)]
@@ -49,7 +50,13 @@ pub(super) fn lstsq<T: Inexact>(
     let noise = rtol.is_none().then(|| WideNorm::<T>::EPSILON.to_f64());
     let rtol = batch.tolerance::<T>(rtol)?;
     let solve = || {
-        let problem = Problem::new(batch.clone(), work_copy(a)?, work_copy(&sides)?, rtol)?;
+        let problem = Problem::new(
+            batch.clone(),
+            work_copy(a)?,
+            work_copy(&sides)?,
+            rtol,
+            batch.tolerance::<T>(None)?,
+        )?;
         let Fit { x, rank, misfits } = problem.fit(noise)?;
         let mut x = Zip::new((&x, problem.scales.expand_dims(1)?, &problem.side_scales))?
             .map_positions(|_, (x, scale, side_scale)| unscaled(x, scale, side_scale).cast())?;
@@ -92,6 +99,8 @@ struct Problem<W: Inexact> {
     /// A matrix and sides with the same solutions and fewer rows, if the problem is tall.
     short: Option<[Array<W>; 2]>,
     rtol: f64,
+    /// The default for `rtol`, which is the size of the rounding errors.
+    rounding: f64,
 }
 
 /// A solution of the scaled problem.
@@ -103,7 +112,13 @@ struct Fit<W: Inexact> {
 }
 
 impl<W: Inexact> Problem<W> {
-    fn new(batch: Batch<W>, mut matrix: Array<W>, mut sides: Array<W>, rtol: f64) -> Result<Self> {
+    fn new(
+        batch: Batch<W>,
+        mut matrix: Array<W>,
+        mut sides: Array<W>,
+        rtol: f64,
+        rounding: f64,
+    ) -> Result<Self> {
         batch.check_finite(&matrix, 0)?;
         if !largest(&sides).is_finite() {
             let message = "the right-hand side holds NaN or an infinity";
@@ -118,7 +133,7 @@ impl<W: Inexact> Problem<W> {
             let sides = shortened.project(sides)?;
             short = Some([shortened.matrix, sides]);
         }
-        Ok(Self { batch, matrix, sides, scales, side_scales, short, rtol })
+        Ok(Self { batch, matrix, sides, scales, side_scales, short, rtol, rounding })
     }
 
     /// Solves it. With the `epsilon` that the data was computed to, columns of noise are left out.
@@ -138,14 +153,16 @@ impl<W: Inexact> Problem<W> {
             let column = self.matrix.column(j).expect("the column exists");
             column.iter().all(|&z| noise::is_count(unscaled(z, 1.0, self.scales[j])))
         };
-        if !noise::drop_faint(&mut columns, &sizes, epsilon, is_count) {
+        let rows = self.batch.rows;
+        let noise = Noise { epsilon, rows, freedom: rows - whole.rank };
+        let before = columns.len();
+        if !noise::drop_faint(&mut columns, &sizes, noise.level(), is_count) {
             return Ok(whole);
         }
         let reduced = self.fit_by(&columns)?;
-        let freedom = self.batch.rows - whole.rank;
+        let chances = before - columns.len() + whole.misfits.len().max(1).ilog2() as usize + 1;
         let mut misfits = whole.misfits.iter().zip(&reduced.misfits);
-        let are_real =
-            misfits.any(|(&with, &without)| noise::is_signal(with, without, freedom, epsilon));
+        let are_real = misfits.any(|(&with, &without)| noise.is_signal(with, without, chances));
         Ok(if are_real { whole } else { reduced })
     }
 
@@ -159,14 +176,17 @@ impl<W: Inexact> Problem<W> {
         let rank = batch.rank_of(&s, self.rtol);
         let adjoint = |matrix: &ArrayRef<W>| Zip::of("lstsq", matrix.t()).checked_map(conj);
 
-        // Every solution has `V^H x = target`.
+        // Every solution has `S V^H x = target`.
         let mut target = batch.product(&*adjoint(&u.slice_axis(..rank, 1)?)?, sides)?;
         let values = s.slice_axis(..rank, 0)?.expand_dims(1)?;
-        Zip::new((&mut target, values))?.for_each(|(z, value)| *z = scaled(*z, value.recip()));
-        let v = adjoint(&vt.slice_axis(..rank, 0)?)?;
-        let solution = match rank == columns.len() || target.is_empty() {
-            true => batch.product(&v, &target)?,
-            false => self.shortest(&v, target, &*self.scales.take(columns, 0)?)?,
+        let vt = vt.slice_axis(..rank, 0)?;
+        let solution = if rank == columns.len() || target.is_empty() {
+            Zip::new((&mut target, values))?.for_each(|(z, value)| *z = scaled(*z, value.recip()));
+            batch.product(&*adjoint(&vt)?, &target)?
+        } else {
+            let equations = Zip::new((vt, values))?.checked_map(|(z, value)| scaled(z, value))?;
+            let rounding = self.rtol.min(self.rounding) * s[0].to_f64();
+            shortest::solve(batch, &equations, &target, &self.scales.take(columns, 0)?, rounding)?
         };
         let mut x = zeros(batch.cols, size(sides).1)?;
         x.put(nd_index::s![columns], solution)?;
@@ -174,31 +194,5 @@ impl<W: Inexact> Problem<W> {
         let mut misfits = batch.product(&self.matrix, &x)?;
         misfits -= &self.sides;
         Ok(Fit { x, rank, misfits: misfits.norm_l2_axis(0)?.try_into_cast()? })
-    }
-
-    /// Returns the `x` with `v^H x = target` that is shortest in the caller's own units.
-    fn shortest(
-        &self,
-        v: &ArrayRef<W>,
-        mut target: Array<W>,
-        scales: &ArrayRef<f64>,
-    ) -> Result<Array<W>> {
-        // In those units it lies in the span of `v / scales`. Householder QR is accurate on rows of
-        // very different sizes if the largest come first.
-        let order = scales.argsort(0)?;
-        let least = scales.min()?;
-        let in_units = |rows: &ArrayRef<W>| {
-            Zip::new((rows, scales.expand_dims(1)?))?
-                .checked_map(|(z, scale)| unscaled(z, least, scale))
-        };
-        let span = column_major(&*in_units(v)?.take(&order, 0)?, |z| z)?;
-        let qr = self.batch.qr_of(span, size(v).1)?;
-        self.batch.engine.trsm(
-            &*column_major(&qr.r.t(), conj)?,
-            Triangle::Lower,
-            false,
-            &mut target,
-        );
-        in_units(&*self.batch.product(&qr.q, &target)?.take(order.argsort(0)?, 0)?)
     }
 }

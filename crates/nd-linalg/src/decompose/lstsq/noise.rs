@@ -5,7 +5,42 @@
 use nd_index::{Complex64, Element};
 
 /// The chance of noise passing for a signal that is put up with.
-const LUCK: f64 = 1e-6;
+const LUCK: f64 = 1e-3;
+/// A column that is more than this share of the others is never taken for noise.
+const LOUDEST: f64 = 1e-5;
+/// A column under this share of the others may be noise, however few the rows.
+const QUIET: f64 = 2e-12;
+
+/// What is known of a problem's noise.
+#[derive(Clone, Copy)]
+pub(super) struct Noise {
+    /// The precision that the data was computed to.
+    pub(super) epsilon: f64,
+    pub(super) rows: usize,
+    /// How many more rows there are than the rank.
+    pub(super) freedom: usize,
+}
+
+impl Noise {
+    /// Returns the greatest size of noise, as a share of the other columns. Where a column comes of
+    /// the row's number, its errors grow with the rows. With no freedom, nothing could speak for a
+    /// column later, so only NumPy's cut applies.
+    pub(super) fn level(self) -> f64 {
+        let cut = self.rows as f64 * self.epsilon;
+        (if self.freedom == 0 { cut } else { (4.0 * cut).max(QUIET) }).min(LOUDEST)
+    }
+
+    /// Tells whether faint columns explain a side of length 1 as no noise would. `with` and `without`
+    /// are the lengths of its misfits, and `chances` is the number of those columns and of the sides.
+    pub(super) fn is_signal(self, with: f64, without: f64, chances: usize) -> bool {
+        let share = with / without;
+        // Noise has patterns, which a long periodic side shares in part. In double precision that is
+        // more likely than a real column so faint.
+        let is_strong = self.epsilon > f64::EPSILON || share * share < 2.0 / 3.0;
+        let odds = self.freedom as f64 * share.ln() + chances as f64 - 2.0;
+        without > self.epsilon.powf(0.75) && is_strong && odds < LUCK.ln()
+    }
+}
 
 /// Tells whether `x` could be an intercept, an indicator or a count. Noise is never a column of those.
 pub(super) fn is_count<W: Element>(x: W) -> bool {
@@ -16,15 +51,15 @@ pub(super) fn is_count<W: Element>(x: W) -> bool {
 /// Takes the columns that might be noise out of `columns`, and tells whether there were any. `sizes`
 /// are the logarithms of the lengths, and `is_count` tells of a whole column.
 ///
-/// They are under `epsilon^(3/4)` of the largest column and of any column of counts, and a wide gap lies
+/// They are under `level` times the largest column and of any column of counts, and a wide gap lies
 /// between them and the others. The powers in a polynomial fit leave no such gap.
 pub(super) fn drop_faint(
     columns: &mut Vec<usize>,
     sizes: &[f64],
-    epsilon: f64,
+    level: f64,
     is_count: impl Fn(usize) -> bool,
 ) -> bool {
-    let depth = -0.75 * epsilon.ln();
+    let depth = -level.ln();
     let mut order = columns.clone();
     order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
     let first_faint = |anchor: usize| {
@@ -36,11 +71,4 @@ pub(super) fn drop_faint(
     let Some(cut) = first_faint(0).and_then(|_| first_faint(anchor())) else { return false };
     columns.retain(|&j| sizes[j] > sizes[order[cut]]);
     true
-}
-
-/// Tells whether faint columns explain a side of length 1 as no noise would. `with` and `without` are
-/// the lengths of its misfits, and `freedom` is how many more rows than unknowns there are.
-pub(super) fn is_signal(with: f64, without: f64, freedom: usize, epsilon: f64) -> bool {
-    let share = with / without;
-    without > epsilon.powf(0.75) && share < 0.5 && share.powf(freedom as f64) < LUCK
 }
