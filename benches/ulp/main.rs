@@ -5,7 +5,8 @@
 use std::process::ExitCode;
 
 use astro_float::{BigFloat, Consts, RoundingMode};
-use nd_index::internal::{Level, greater, with_level};
+use nd_index::kernel::greater;
+use nd_index::simd::{Level, with_level};
 use nd4rs::math::{self, MAX_ULP};
 use nd4rs::prelude::*;
 

@@ -6,7 +6,7 @@ use core::ops::{Deref, DerefMut};
 use core::ptr::NonNull;
 
 use nd_buffer::{AllocError, Buffer, Element};
-use nd_shape::internal::During;
+use nd_shape::During;
 use nd_shape::{Error, ErrorKind, Layout, Order, Result};
 
 use crate::ArrayRef;

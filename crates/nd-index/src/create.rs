@@ -3,8 +3,9 @@
 use alloc::vec::Vec;
 
 use nd_buffer::{Buffer, Element, Float, Number, Ordered};
-use nd_shape::internal::{During, resolve_shape};
+use nd_shape::During;
 use nd_shape::plan::Offsets;
+use nd_shape::resolve::resolve_shape;
 use nd_shape::{Error, ErrorKind, INFER, Layout, Order, Result, Shape};
 
 use crate::array::out_of_memory;

@@ -7,7 +7,7 @@ use nd_buffer::{DType, Element};
 use nd_shape::Result;
 
 use crate::engine::halves::Arithmetic;
-use crate::engine::simd::Level;
+use crate::simd::Level;
 use crate::zip::runs;
 use crate::{Array, ArrayRef, Operand, Zip};
 
@@ -185,7 +185,7 @@ fn flip<T>(f: impl Fn(T, T) -> T + Sync) -> impl Fn(T, T) -> T + Sync {
 /// # Errors
 /// Fails when the shapes do not broadcast.
 #[inline]
-pub fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>, const CHEAP: bool>(
+pub(crate) fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>, const CHEAP: bool>(
     op: Op<CHEAP>,
     left: &ArrayRef<T>,
     right: &R,

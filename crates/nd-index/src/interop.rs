@@ -1,7 +1,7 @@
 //! Conversions to and from `ndarray`'s types. None copies an element that lies in a row-major array
 //! or in a view.
 
-use nd_shape::internal::During;
+use nd_shape::During;
 use nd_shape::{Dims, Error, Layout, Result};
 use ndarray::{
     ArrayD, ArrayViewD, ArrayViewMutD, Axis, Dimension, IxDyn, ShapeBuilder, StrideShape,

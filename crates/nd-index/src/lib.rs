@@ -32,19 +32,28 @@ mod engine;
 #[cfg(feature = "ndarray")]
 mod interop;
 pub mod iter;
-mod literal;
+#[doc(hidden)]
+pub mod literal;
 mod operand;
 mod operators;
 mod reshape;
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub mod scoped;
 #[doc(hidden)]
 pub mod scratch;
 mod select;
 #[cfg(feature = "serde")]
-mod serial;
+#[doc(hidden)]
+pub mod serial;
+#[doc(hidden)]
+pub mod simd;
 #[cfg(doctest)]
 mod soundness;
 mod split;
 mod subviews;
+#[doc(hidden)]
+pub mod threads;
 mod view;
 mod zip;
 
@@ -53,7 +62,6 @@ pub use array::Array;
 pub use array_ref::ArrayRef;
 pub use build::{Indexing, Pad, concat, hstack, meshgrid, stack, vstack};
 pub use cow::CowArray;
-pub use engine::threads::with_threads;
 pub use nd_buffer::{
     Bits, Complex, Complex32, Complex64, DType, Element, Float, Inexact, Integer, Number, Ordered,
     bf16, f16, match_dtype,
@@ -66,30 +74,30 @@ pub use nd_shape::{
 };
 pub use operand::{AsArray, Operand};
 pub use select::{IndexArray, IndexInt, Scatter, where_};
+pub use threads::with_threads;
 pub use view::{ArrayView, ArrayViewMut};
 pub use zip::{Zip, ZipOperand, ZipOperands};
 
-/// What the other nd4rs crates need beyond the public API. It may change in any release.
+// The hidden modules serve the other nd4rs crates, and may change in any release.
 #[doc(hidden)]
-pub mod internal {
-    pub use nd_shape::internal::*;
-    pub use nd_shape::{Indices, broadcast_shapes, unravel_index};
+pub use nd_shape::{During, resolve};
 
-    pub use crate::any::AnyView;
+/// Writing a typed operation: the shells that take a function of elements, or of runs of them.
+#[doc(hidden)]
+pub mod kernel {
     pub use crate::build::chunks::{Unwritten, build_by_writing, build_in_chunks};
     pub use crate::compare::{greater, is_nan, lesser};
-    pub use crate::elementwise::{Op, binary, or_panic, update, zip_with};
+    pub use crate::elementwise::{Op, binary, or_panic, update};
     pub use crate::engine::merge::{fold as merge_run, fold_rows as merge_rows, max_run};
     pub use crate::engine::movers::{Grid, move_block};
-    pub use crate::engine::simd::{Level, fused, prefetch, vectorized, with_level};
-    #[cfg(feature = "std")]
-    pub use crate::engine::threads::scoped;
-    pub use crate::engine::threads::{split, split_mut, thread_count};
-    pub use crate::literal::{flatten, from_flat};
     pub use crate::operators::check_divisor;
-    #[cfg(feature = "serde")]
-    pub use crate::serial::{Elements, Scalar, from_scalars};
     pub use crate::zip::runs::{map_runs, reduce_widened, update_runs};
+}
+
+/// Arrays whose element type is known only at run time.
+#[doc(hidden)]
+pub mod erased {
+    pub use crate::any::AnyView;
 }
 
 mod sealed {

@@ -21,13 +21,13 @@ macro_rules! array {
     (@[[$($first:tt)*] $($others:tt)*] $rows:expr, $($len:expr,)*) => {
         match $rows {
             rows => {
-                let (len, rows) = $crate::internal::flatten(rows);
+                let (len, rows) = $crate::literal::flatten(rows);
                 $crate::array!(@[$($first)*] rows, $($len,)* len,)
             }
         }
     };
     (@[$($innermost:tt)*] $elements:expr, $($len:expr,)*) => {
-        $crate::internal::from_flat(&[$($len),*], $elements)
+        $crate::literal::from_flat(&[$($len),*], $elements)
     };
     ($($items:tt)*) => {
         match [$($items)*] {

@@ -1,6 +1,7 @@
 //! Reshaping, with a copy where the strides demand one.
 
-use nd_shape::internal::{During, resolve_shape};
+use nd_shape::During;
+use nd_shape::resolve::resolve_shape;
 use nd_shape::{Order, Result, Shape};
 
 use crate::elementwise::or_panic;

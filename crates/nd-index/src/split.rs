@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use nd_shape::internal::{During, resolve_axis, resolve_cut, slices_meet};
+use nd_shape::During;
+use nd_shape::resolve::{resolve_axis, resolve_cut, slices_meet};
 use nd_shape::{Error, ErrorKind, Layout, Order, Position, Result, Sections, Selector};
 
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut};

@@ -5,7 +5,7 @@ use core::ops::{Deref, DerefMut};
 use core::ptr::NonNull;
 use core::slice;
 
-use nd_shape::internal::During;
+use nd_shape::During;
 use nd_shape::{ElementIndex, Layout, Order, Result, Shape};
 
 use crate::ArrayRef;

@@ -17,10 +17,10 @@ use std::io::{Read, Write};
 
 use ::bincode::config::legacy;
 use ::bincode::error::{DecodeError, EncodeError};
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{AnyArray, DType, Error, ErrorKind, Result};
 
-use crate::format::{Codec, Writer};
+use crate::codec::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::output::{Savable, buffered};
 use crate::{Format, io_error};

@@ -1,7 +1,7 @@
 //! Byte order.
 
 use nd_index::DType;
-use nd_index::internal::vectorized;
+use nd_index::simd::vectorized;
 
 /// The order of an element's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -32,6 +32,7 @@
 mod archive;
 #[cfg(feature = "bincode")]
 pub mod bincode;
+mod codec;
 mod collector;
 #[cfg(feature = "csv")]
 pub mod csv;
@@ -50,6 +51,7 @@ pub mod npz;
 mod options;
 mod output;
 mod progress;
+mod registry;
 #[cfg(feature = "safetensors")]
 pub mod safetensors;
 mod save;

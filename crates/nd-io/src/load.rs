@@ -1,14 +1,14 @@
 //! Loading a file in whatever format it is.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{BufReader, Read, Seek};
 use std::path::Path;
 
-use nd_index::internal::During;
+use nd_index::During;
 use nd_index::{AnyArray, Result};
 
+use crate::codec::signature;
 use crate::collector::{Collector, Want};
-use crate::format::SIGNATURE;
 use crate::input::{Allowance, Input, Origin, Source};
 use crate::{Archive, Format, Options, io_error};
 
@@ -131,12 +131,6 @@ impl Options {
 /// Reads an archive in `format`, with the default settings.
 pub(crate) fn read_archive(format: Format, source: Source<'_>) -> Result<Archive> {
     Input::scope(format.name(), source, |input| Options::new().collect(format, input, Want::All))
-}
-
-/// Reads the bytes that a format is told from.
-pub(crate) fn signature(reader: &mut dyn Read) -> io::Result<Vec<u8>> {
-    let mut start = Vec::with_capacity(SIGNATURE as usize);
-    reader.take(SIGNATURE).read_to_end(&mut start).map(|_| start)
 }
 
 fn only(archive: Archive) -> AnyArray {

@@ -22,7 +22,7 @@ use ::zip::write::SimpleFileOptions;
 use ::zip::{CompressionMethod, ZipWriter};
 use nd_index::{Error, Result};
 
-use crate::format::{Codec, Writer};
+use crate::codec::{Codec, Writer};
 use crate::input::Source;
 use crate::load::read_archive;
 use crate::output::{Named, Savable, WriteSeek, buffered, with_named};

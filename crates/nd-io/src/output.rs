@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, BufWriter, Seek, Write};
 
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{
     AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, CowArray, DType, Element, Error, ErrorKind,
     Layout, Order, Result, match_dtype,

@@ -22,9 +22,9 @@ use ::safetensors::Dtype;
 use ::safetensors::tensor::{Metadata, TensorInfo};
 use nd_index::{DType, Error, ErrorKind, Layout, Order, Result};
 
+use crate::codec::{Codec, Writer};
 use crate::collector::Collector;
 use crate::endian::Endian;
-use crate::format::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::load::read_archive;
 use crate::output::{Named, Savable, buffered, lacks, with_named, write_elements};

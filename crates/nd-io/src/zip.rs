@@ -7,14 +7,24 @@ use ::zip::{CompressionMethod, ZipArchive};
 use nd_index::{Error, ErrorKind, Result};
 
 use crate::archive::stem;
+use crate::codec::{Codec, signature};
 use crate::collector::Collector;
 use crate::input::{Allowance, Input, ReadSeek, Source};
-use crate::load::signature;
 use crate::{Format, excerpt, io_error, read_error, some_names};
 
 /// The formats that a member may be in.
-const MEMBERS: [Format; 5] =
-    [Format::Npy, Format::Normalizer, Format::MultiDataSet, Format::DataSet, Format::Nd4j];
+const MEMBERS: &[(Format, &Codec)] = &[
+    #[cfg(feature = "npy")]
+    (Format::Npy, &crate::npy::CODEC),
+    #[cfg(feature = "nd4j")]
+    (Format::Normalizer, &crate::nd4j::normalizer::CODEC),
+    #[cfg(feature = "nd4j")]
+    (Format::MultiDataSet, &crate::nd4j::dataset::MULTI_CODEC),
+    #[cfg(feature = "nd4j")]
+    (Format::DataSet, &crate::nd4j::dataset::CODEC),
+    #[cfg(feature = "nd4j")]
+    (Format::Nd4j, &crate::nd4j::CODEC),
+];
 
 /// The members of a DL4J model that hold arrays.
 pub(crate) const MODEL_MEMBERS: [&str; 3] =
@@ -100,8 +110,8 @@ impl Reader<'_, '_> {
         let start = start.map_err(|cause| about(read_error(self.format, cause)))?;
         let is_promised =
             name.ends_with(".npy") || MODEL_MEMBERS.contains(&name) && !start.is_empty();
-        let format = match MEMBERS.into_iter().find(|format| format.recognises(&start)) {
-            Some(format) => format,
+        let (format, codec) = match MEMBERS.iter().find(|(_, codec)| (codec.recognises)(&start)) {
+            Some(&member) => member,
             // DL4J 0.7 kept its normalizer as a Java object.
             None if is_promised && !start.starts_with(b"\xac\xed") => {
                 return Err(about(self.refuse("the content is not an array")));
@@ -123,7 +133,7 @@ impl Reader<'_, '_> {
         let mut input =
             Input::new(self.format, Source::Stream(&mut stream), Some(len), self.allowance);
         self.collector.member = Some(stem(name).into());
-        match (format.codec()?.read)(&mut input, self.collector) {
+        match (codec.read)(&mut input, self.collector) {
             Err(error) if error.kind() == &ErrorKind::DType => {
                 self.collector.put(stem(name), Err(error))?
             }

@@ -14,41 +14,29 @@
 
 #![deny(unsafe_code)]
 
-#[cfg(backend)]
-mod backend;
-mod boxes;
-mod close;
+mod algebra;
 mod compiled;
-#[cfg(backend)]
-mod decompose;
-mod distance;
-mod elementwise;
-mod encode;
-mod groups;
-pub mod math;
-mod order;
-mod product;
-mod reduce;
-mod scan;
-mod stats;
+mod extras;
+mod kernels;
 mod wide;
 
 #[cfg(backend)]
-pub use backend::Backend;
-pub use boxes::draw_bounding_boxes;
-pub use close::{CloseExt, Mismatch};
+pub use algebra::backend::Backend;
 #[cfg(backend)]
-pub use decompose::{
+pub use algebra::decompose::{
     Cholesky, DecomposeExt, Eig, Eigh, Lstsq, Lu, MatrixNorm, Qr, SlogDet, Svd, Triangle, lapack,
 };
-pub use distance::{DistanceExt, Metric};
-pub use elementwise::MathExt;
-pub use encode::EncodeExt;
-pub use order::{Side, SortExt, TopK, Unique};
-pub use product::{ProductExt, einsum};
-pub use reduce::{AnyReduceExt, Ddof, Quantile, ReduceExt};
-pub use scan::ScanExt;
-pub use stats::{Bins, Histogram, StatsExt};
+pub use algebra::product::{ProductExt, einsum};
+pub use extras::boxes::draw_bounding_boxes;
+pub use extras::encode::EncodeExt;
+pub use kernels::close::{CloseExt, Mismatch};
+pub use kernels::distance::{DistanceExt, Metric};
+pub use kernels::elementwise::MathExt;
+pub use kernels::math;
+pub use kernels::order::{Side, SortExt, TopK, Unique};
+pub use kernels::reduce::{AnyReduceExt, Ddof, Quantile, ReduceExt};
+pub use kernels::scan::ScanExt;
+pub use kernels::stats::{Bins, Histogram, StatsExt};
 
 /// The extension traits, and [`Ddof`].
 pub mod prelude {

@@ -1,6 +1,6 @@
 //! Distributions over the floats.
 
-use nd_index::internal::During;
+use nd_index::During;
 use nd_index::{Array, ArrayRef, DType, Element, Float, Operand, Result, Shape, Zip};
 use nd_linalg::math;
 use rand_distr::{Distribution, Gamma};

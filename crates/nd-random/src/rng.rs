@@ -2,7 +2,10 @@
 
 use std::convert::Infallible;
 
-use nd_index::internal::{During, build_in_chunks, split_mut, vectorized};
+use nd_index::During;
+use nd_index::kernel::build_in_chunks;
+use nd_index::simd::vectorized;
+use nd_index::threads::split_mut;
 use nd_index::{Array, Element, Result};
 
 use crate::philox::philox;

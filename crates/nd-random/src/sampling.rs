@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use nd_index::internal::{During, resolve_axis};
+use nd_index::During;
+use nd_index::resolve::resolve_axis;
 use nd_index::{Array, ArrayRef, Error, Float, Position, Result, scratch};
 
 use crate::rng::unit;

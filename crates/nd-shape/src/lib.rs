@@ -54,18 +54,21 @@ pub use selector::{NewAxis, Selector, SliceRange};
 pub use shape::Shape;
 pub use split::Sections;
 
-/// What the other nd4rs crates need beyond the public API. It may change in any release.
 #[doc(hidden)]
-pub mod internal {
+pub use error::During;
+
+/// Checking users' axes, positions, shapes and selectors against an array. This module serves the other
+/// nd4rs crates, and may change in any release.
+#[doc(hidden)]
+pub mod resolve {
     pub use crate::axes::AxisSet;
-    pub use crate::error::During;
     pub use crate::overlap::slices_meet;
-    pub use crate::parts::Parts;
     pub use crate::position::{resolve_axis, resolve_index};
     pub use crate::reshape::resolve_shape;
     pub use crate::selector::saturate;
     pub use crate::slice::{Pick, Span, resolve_selectors};
     pub use crate::split::resolve_cut;
+    pub use crate::{Indices, broadcast_shapes, unravel_index};
 }
 
 mod sealed {

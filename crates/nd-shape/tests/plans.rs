@@ -1,7 +1,7 @@
 //! Which loop the planner picks. That each loop is right is tested on arrays, in `nd4rs`.
 
-use nd_shape::internal::AxisSet;
 use nd_shape::plan::{Direction, Plan, Reduction, Style};
+use nd_shape::resolve::AxisSet;
 use nd_shape::{Layout, Order, Result, s};
 
 fn c<const N: usize>(shape: [usize; N]) -> Layout {
@@ -43,7 +43,7 @@ fn only_a_last_operand_stands_and_only_along_long_rows() {
         ([&narrow, &narrow, &column], false),
     ] {
         let plan = Plan::unordered(operands[0].shape(), &operands, 4096, true);
-        assert_eq!(plan.style() == Style::Standing, stands, "{operands:?}");
+        assert_eq!(plan.style() == Style::RowConstant, stands, "{operands:?}");
     }
 }
 

@@ -12,7 +12,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result};
-use nd_index::internal::{Level, with_level};
+use nd_index::simd::{Level, with_level};
 use nd4rs::{AnyArray, match_dtype, with_threads};
 use serde_json::json;
 

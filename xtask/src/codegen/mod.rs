@@ -6,7 +6,7 @@ mod table;
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-const TARGET: &str = "crates/nd-linalg/src/elementwise/generated.rs";
+const TARGET: &str = "crates/nd-linalg/src/kernels/elementwise/generated.rs";
 
 /// Writes the generated file, or with `check` only compares it.
 pub(crate) fn run(shell: &Shell, check: bool) -> Result<()> {

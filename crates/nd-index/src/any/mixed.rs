@@ -4,7 +4,7 @@ use alloc::borrow::Cow;
 use core::ops::{Add, Div, Mul, Rem, Sub};
 
 use nd_buffer::{DType, Integer, match_dtype};
-use nd_shape::internal::During;
+use nd_shape::During;
 use nd_shape::{Error, ErrorKind, Result};
 
 use super::AnyArray;

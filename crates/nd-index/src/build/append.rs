@@ -1,6 +1,6 @@
 //! Growing an array along its first axis.
 
-use nd_shape::internal::During;
+use nd_shape::During;
 use nd_shape::{Dims, Error, Layout, Order, Result};
 
 use crate::{Array, AsArray, Operand};

@@ -5,12 +5,13 @@ use core::ops::Range;
 use core::{ptr, slice};
 
 use nd_buffer::Element;
-use nd_shape::internal::During;
+use nd_shape::During;
 use nd_shape::{Layout, Order, Result};
 
 use crate::Array;
-use crate::engine::simd::Interleaver;
-use crate::engine::{Access, Stream, threads};
+use crate::engine::{Access, Stream};
+use crate::simd::Interleaver;
+use crate::threads;
 
 /// A piece of this many bytes is still in cache after it has been zeroed.
 const PIECE: usize = 32 << 10;

@@ -3,7 +3,8 @@
 use alloc::vec::Vec;
 
 use nd_buffer::Element;
-use nd_shape::internal::{During, resolve_axis};
+use nd_shape::During;
+use nd_shape::resolve::resolve_axis;
 use nd_shape::{Dims, Error, ErrorKind, Order, Position, Result, Shape};
 
 use crate::elementwise::or_panic;

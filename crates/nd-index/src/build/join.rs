@@ -2,10 +2,12 @@
 
 use alloc::vec::Vec;
 
-use nd_shape::internal::{During, resolve_axis};
+use nd_shape::During;
+use nd_shape::resolve::resolve_axis;
 use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Position, Result};
 
-use crate::engine::{self, Access, Stream, threads};
+use crate::engine::{self, Access, Stream};
+use crate::threads;
 use crate::{Array, ArrayView, AsArray};
 
 /// About how many elements of one array repay planning a copy.

@@ -1,7 +1,8 @@
 //! Diagonal and triangular matrices.
 
 use nd_buffer::Element;
-use nd_shape::internal::{During, saturate};
+use nd_shape::During;
+use nd_shape::resolve::saturate;
 use nd_shape::{Error, Order, Position, Result};
 
 use crate::elementwise::or_panic;

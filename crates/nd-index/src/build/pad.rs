@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use nd_shape::internal::During;
+use nd_shape::During;
 use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Result, Selector, s};
 
 use crate::{Array, ArrayRef, ArrayViewMut, scratch};

@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use nd_shape::internal::{During, resolve_axis};
+use nd_shape::During;
+use nd_shape::resolve::resolve_axis;
 use nd_shape::{Dims, Error, Layout, Order, Position, Result, Shape};
 
 use crate::{Array, ArrayRef, IndexArray, IndexInt, concat};

@@ -3,7 +3,7 @@
 use nd_buffer::{Element, f16};
 
 use super::Run;
-use super::simd::vectorized;
+use crate::simd::vectorized;
 
 /// What can be done to two runs of `f16` without converting each element in software.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ impl Arithmetic {
     /// # Safety
     /// Each must be valid for `len` elements. `to` must be `left`, or lie apart from both.
     pub(crate) unsafe fn apply(self, [to, left, right]: [*mut f16; 3], len: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: each is valid for `len` elements, and `to` is one of the others or apart from both.
         unsafe {
             match self {
                 Self::Add => combine([to, left, right], len, |a, b| a + b),
@@ -56,7 +56,7 @@ unsafe fn combine(
     len: usize,
     f: impl Fn(f32, f32) -> f32,
 ) {
-    // SAFETY: the caller's promise.
+    // SAFETY: each position is below `len`, and is read before it is written.
     unsafe {
         for i in vectors::combine(ptrs, len, &f)..len {
             to.add(i).write(f(left.add(i).read().cast(), right.add(i).read().cast()).cast());
@@ -70,10 +70,10 @@ unsafe fn combine(
 /// They must be valid for `run.len` elements of `f16` and `f32`.
 pub(crate) unsafe fn narrow(run: &Run) {
     let (to, from) = (run.ptrs[0].cast::<f16>(), run.ptrs[1].cast::<f32>());
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller gave both runs room for `run.len` elements.
     let done = unsafe { vectors::narrow(to, from, run.len) };
     if done < run.len {
-        // SAFETY: the caller's promise.
+        // SAFETY: each position is below `run.len`.
         vectorized(|| unsafe {
             (done..run.len).for_each(|i| to.add(i).write(from.add(i).read().cast()))
         });
@@ -86,7 +86,7 @@ pub(crate) unsafe fn narrow(run: &Run) {
 /// They must be valid for `run.len` elements of `f32` and `f16`.
 pub(crate) unsafe fn widen(run: &Run) {
     let (to, from) = (run.ptrs[0].cast::<f32>(), run.ptrs[1].cast::<f16>());
-    // SAFETY: the caller's promise.
+    // SAFETY: each position is below `run.len`, for which both runs are valid.
     unsafe {
         for i in vectors::widen(to, from, run.len)..run.len {
             to.add(i).write(from.add(i).read().cast());
@@ -103,7 +103,7 @@ mod vectors {
 
     use nd_buffer::f16;
 
-    use crate::engine::simd::Level;
+    use crate::simd::Level;
 
     /// Writes `vector` of every eighth position, rounded.
     #[target_feature(enable = "f16c")]
@@ -122,7 +122,7 @@ mod vectors {
             // SAFETY: `fill` asks only for elements of the run.
             unsafe { fill(to, len, |i| _mm256_loadu_ps(from.add(i))) }
         }
-        // SAFETY: the caller's promise, and these levels have F16C.
+        // SAFETY: the caller's runs hold `len` elements, and these levels have F16C.
         if Level::current() >= Level::Avx2 { unsafe { convert(to, from, len) } } else { 0 }
     }
 
@@ -138,7 +138,7 @@ mod vectors {
             }
             len - len % 8
         }
-        // SAFETY: the caller's promise, and these levels have F16C.
+        // SAFETY: the caller's runs hold `len` elements, and these levels have F16C.
         if Level::current() >= Level::Avx2 { unsafe { convert(to, from, len) } } else { 0 }
     }
 
@@ -164,7 +164,7 @@ mod vectors {
                 })
             }
         }
-        // SAFETY: the caller's promise, and these levels have F16C.
+        // SAFETY: the caller's runs hold `len` elements, and these levels have F16C.
         if Level::current() >= Level::Avx2 { unsafe { convert(ptrs, len, f) } } else { 0 }
     }
 }

@@ -1,11 +1,12 @@
 //! Traversals in which one axis follows a table of offsets: gathers and scatters.
 
 use nd_shape::Layout;
-use nd_shape::internal::AxisSet;
 use nd_shape::plan::{Cursor, Loop, Nest};
+use nd_shape::resolve::AxisSet;
 
-use super::simd::{prefetch, vectorized};
-use super::{Access, Stream, threads};
+use super::{Access, Stream};
+use crate::simd::{prefetch, vectorized};
+use crate::threads;
 
 /// The most entries of the table that make one task.
 const ENTRIES: usize = 1 << 10;

@@ -6,8 +6,8 @@
 
 use nd_shape::plan::{MAX_OPERANDS, Plan, Style};
 
-use super::simd::prefetch;
 use super::{Access, Kernel, Run, Stream};
+use crate::simd::prefetch;
 
 /// Operands with fewer bytes than this, together, may well be in a core's own cache.
 const UNCACHED: usize = 4 << 20;

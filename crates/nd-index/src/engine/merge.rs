@@ -4,7 +4,7 @@ use core::hint::black_box;
 use core::slice;
 
 use super::lookahead::{DISTANCE, helps_folds};
-use super::simd::{Level, prefetch, vectorized, vectorized_up_to};
+use crate::simd::{Level, prefetch, vectorized, vectorized_up_to};
 
 /// The most bytes in a run.
 pub(super) const RUN_BYTES: usize = 16 << 10;

@@ -3,21 +3,15 @@
 //! Nothing here is generic over an operation. A caller describes its operands as [`Stream`]s, and
 //! gives a kernel that handles a contiguous [`Run`] of each. The engine asks `nd-shape` for a plan,
 //! copies awkward operands through a small buffer ([`stage`]), and shares the blocks among
-//! [`threads`]. Only the kernel is compiled per operation and instruction set ([`simd`]).
+//! [`threads`]. Only the kernel is compiled per operation and instruction set ([`simd`](crate::simd)).
 
 pub(crate) mod halves;
 pub(crate) mod indexed;
 mod lookahead;
 pub(crate) mod merge;
 pub(crate) mod movers;
-#[cfg(feature = "rayon")]
-mod pace;
 pub(crate) mod reduce;
-pub(crate) mod simd;
 mod stage;
-#[cfg(feature = "rayon")]
-mod team;
-pub(crate) mod threads;
 mod transpose;
 
 use core::ops::Range;
@@ -29,7 +23,7 @@ use nd_shape::{Layout, Order};
 use self::lookahead::Lookahead;
 use self::movers::{Grid, move_block};
 use self::stage::{Arena, Stage};
-use crate::ArrayRef;
+use crate::{ArrayRef, threads};
 
 /// A matrix with no longer sides than this is copied as one block, with no plan.
 const SMALL_SIDE: usize = 64;
@@ -79,7 +73,7 @@ impl<'a> Stream<'a> {
 }
 
 /// What a kernel is called with: `len` neighbouring elements of each stream, or one of a
-/// [standing](Visit::FastestOrStanding) stream.
+/// [row-constant](Visit::FastestOrRowConstant) stream.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Run {
     pub(crate) ptrs: [*mut u8; MAX_OPERANDS],
@@ -109,7 +103,7 @@ pub(crate) enum Visit<'a> {
     Fastest,
     /// The same, with a second kernel for long runs along which the last stream, which is only read,
     /// stands still. It gets just one element of that stream.
-    FastestOrStanding(Kernel<'a>),
+    FastestOrRowConstant(Kernel<'a>),
     /// Row-major, with positions.
     RowMajor,
 }
@@ -124,7 +118,7 @@ fn plan(shape: &[usize], streams: &[Stream<'_>], visit: Visit<'_>) -> Option<Pla
     let (layouts, capacity) = (&layouts(streams)[..streams.len()], stage::capacity(streams));
     (!shape.contains(&0)).then(|| match visit {
         Visit::Fastest => Plan::unordered(shape, layouts, capacity, false),
-        Visit::FastestOrStanding(_) => Plan::unordered(shape, layouts, capacity, true),
+        Visit::FastestOrRowConstant(_) => Plan::unordered(shape, layouts, capacity, true),
         Visit::RowMajor => Plan::row_major(shape, layouts, capacity),
     })
 }
@@ -163,12 +157,12 @@ pub(crate) unsafe fn for_each(
             let stream = streams[i.min(streams.len() - 1)];
             Stream { ptr: stream.at(head as isize), layout: &rest, ..stream }
         });
-        // SAFETY: the caller's promise, and these are the elements that follow each stream's head.
+        // SAFETY: the caller's streams are valid, and these are the elements that follow each stream's head.
         return unsafe { for_each(rest.shape(), &tails[..streams.len()], visit, cost, kernel) };
     }
     let Some(plan) = plan(shape, streams, visit) else { return };
     let (kernel, moving) = match (visit, plan.style()) {
-        (Visit::FastestOrStanding(kernel), Style::Standing) => (kernel, streams.len() - 1),
+        (Visit::FastestOrRowConstant(kernel), Style::RowConstant) => (kernel, streams.len() - 1),
         _ => (kernel, streams.len()),
     };
     let lookahead = Lookahead::new(&plan, &streams[..moving], len, cost);
@@ -177,7 +171,7 @@ pub(crate) unsafe fn for_each(
             Some(lookahead) => lookahead.feed(*run, kernel),
             None => kernel(run),
         };
-        // SAFETY: the caller's promise, and no two calls get the same block.
+        // SAFETY: the caller's streams are valid, and no two calls get the same block.
         unsafe { run_blocks(&plan, streams, blocks, &mut feed) }
     });
 }
@@ -192,7 +186,7 @@ pub(crate) unsafe fn for_each_in_order(
     kernel: &mut dyn FnMut(&Run),
 ) {
     if let Some(plan) = plan(shape, streams, Visit::RowMajor) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the plan is for the caller's valid streams, and only this thread runs it.
         unsafe { run_blocks(&plan, streams, 0..plan.block_count(), kernel) }
     }
 }
@@ -207,8 +201,8 @@ unsafe fn run_blocks(
     kernel: &mut dyn FnMut(&Run),
 ) {
     let joined = plan.style() == Style::ShortRows;
-    // A standing stream is used where it lies, as a contiguous one is.
-    let steps = if plan.style() == Style::Standing { &[1; SLOTS] } else { plan.col_strides() };
+    // A row constant is used where it lies, as a contiguous one is.
+    let steps = if plan.style() == Style::RowConstant { &[1; SLOTS] } else { plan.col_strides() };
     let strides = (plan.row_strides(), steps);
     let mut arena = Arena::UNINIT;
     let mut stage = Stage::new(&mut arena, streams, strides, plan.block_shape(), joined);
@@ -246,10 +240,10 @@ pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
                 let [row_stride, col_stride] = [0, 1].map(|axis| layout.broadcast_stride(axis, 2));
                 Grid { start, row_stride, col_stride }
             });
-            // SAFETY: the caller's promise.
+            // SAFETY: the grids are the caller's valid streams, which lie apart.
             unsafe { move_block(size, to, from, rows, cols) }
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's streams are valid and lie apart, and the kernel only moves bytes.
         _ => unsafe { for_each(target.layout.shape(), &streams, Visit::Fastest, 1, &kernel) },
     }
 }

@@ -3,8 +3,8 @@
 use core::mem::MaybeUninit;
 use core::ptr;
 
-use super::simd::vectorized;
 use super::transpose::transpose;
+use crate::simd::vectorized;
 
 /// Where a rectangle lies.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +63,7 @@ const SHORT: usize = 8;
 pub unsafe fn move_block(size: usize, to: Grid, from: Grid, rows: usize, cols: usize) {
     let crosses =
         |to: Grid, from: Grid| to.col_stride == 1 && from.row_stride == 1 && from.col_stride != 0;
-    // SAFETY: the caller's promise holds for the transposed rectangles, and for their parts.
+    // SAFETY: the caller's grids are valid holds for the transposed rectangles, and for their parts.
     unsafe {
         if rows.min(cols) >= SHORT && crosses(to, from) {
             let (height, width) = transpose(size, to, from, rows, cols);
@@ -100,7 +100,7 @@ unsafe fn interleave<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
             }
         }
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller gave valid grids that lie apart, and the target's rows lie end to end.
     vectorized(move || unsafe {
         let to = core::slice::from_raw_parts_mut(to.start.cast(), rows * cols);
         match cols {
@@ -121,7 +121,7 @@ unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize
     }
     if to.col_stride == 1 && from.col_stride == 1 && (4..=64).contains(&(cols * size)) {
         let bytes = cols * size;
-        // SAFETY: the caller's promise, and each width is from half of a row to all of it.
+        // SAFETY: the caller's grids are valid, and each width is from half of a row to all of it.
         return unsafe {
             match bytes {
                 32.. => move_short_rows::<32>(size, to, from, rows, bytes),
@@ -140,7 +140,7 @@ unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize
         true => (to.transposed(), from.transposed(), cols, rows),
         false => (to, from, rows, cols),
     };
-    // SAFETY: the caller's promise holds for the transposed rectangles too.
+    // SAFETY: the caller's grids are valid holds for the transposed rectangles too.
     unsafe {
         match size {
             1 => move_rows::<Bytes<1>>(to, from, rows, cols),
@@ -178,7 +178,7 @@ unsafe fn move_short_rows<const WIDTH: usize>(
 unsafe fn move_rows<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
     vectorized(move || {
         if (to.col_stride, from.col_stride) == (1, 0) && (SHORT..16 * SHORT).contains(&cols) {
-            // SAFETY: the caller's promise.
+            // SAFETY: these are the caller's valid grids, with their sizes.
             return unsafe { fill_short_rows::<T>(to, from, rows, cols) };
         }
         for row in 0..rows {
@@ -225,7 +225,7 @@ unsafe fn move_line<T: Copy>(
     len: usize,
 ) {
     for i in 0..len as isize {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller gave valid runs of this length and these steps.
         unsafe { *to.offset(i * to_step) = *from.offset(i * from_step) };
     }
 }

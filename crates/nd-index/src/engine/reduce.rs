@@ -6,14 +6,15 @@
 use core::ops::Range;
 use core::{ptr, slice};
 
-use nd_shape::internal::AxisSet;
 use nd_shape::plan::{Block, Blocks, Direction, MAX_OPERANDS, Reduction, SLOTS};
+use nd_shape::resolve::AxisSet;
 
 use super::merge::{Merger, RUN_BYTES, max_run};
 use super::movers::{Grid, move_block};
 use super::stage::{self, Arena, Stage};
-use super::{Kernel, Run, Stream, layouts, threads};
+use super::{Kernel, Run, Stream, layouts};
 use crate::Array;
+use crate::threads;
 
 /// The room for one block of accumulators.
 type Scratch = Arena<RUN_BYTES>;
@@ -71,7 +72,7 @@ pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
         parts => parts,
     };
     let part = reduced.div_ceil(parts.min(MIN_TASKS.div_ceil(kept))).next_power_of_two();
-    // SAFETY: the caller's promise.
+    // SAFETY: the job is planned for the streams that the caller vouched for.
     unsafe {
         match part >= reduced {
             true => job.run_whole(len.saturating_mul(cost)),
@@ -202,7 +203,7 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         };
         let (count, mut blocks) = (range.len(), self.plan.reduced.blocks(range));
         let totals = self.identities(scratch, stack * results);
-        // SAFETY: the caller's promise.
+        // SAFETY: the source is this job's, and the blocks are of its plan.
         unsafe { self.accumulate(source, kept, &mut blocks, count, totals) };
         self.collapse(totals, results)
     }
@@ -220,13 +221,13 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         totals: &mut [A],
     ) {
         if count > source.leaf() {
-            // SAFETY: the caller's promise.
+            // SAFETY: the source and the blocks are passed on as they were given.
             return unsafe { self.accumulate_halves(source, kept, blocks, count, totals) };
         }
         let fours = if source.in_fours { count / 4 } else { 0 };
         let mut next = || {
             let reduced = blocks.next().expect("there are `count` blocks");
-            // SAFETY: the caller's promise, and `reduce` was promised values of `A`.
+            // SAFETY: the caller's streams are valid, and `reduce` was promised values of `A`.
             unsafe {
                 let (start, len) = source.values(kept, &reduced);
                 (slice::from_raw_parts(start.cast::<A>(), len), reduced.cols)
@@ -260,12 +261,12 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         // Each step adds as many blocks as there have been, which makes a balanced tree.
         let mut scratch = Scratch::UNINIT;
         let mut done = source.leaf();
-        // SAFETY: the caller's promise.
+        // SAFETY: these are the first of the blocks that the caller vouched for.
         unsafe { self.accumulate(source, kept, blocks, done, totals) };
         while done < count {
             let (more, next) =
                 (self.identities(&mut scratch, totals.len()), done.min(count - done));
-            // SAFETY: the caller's promise.
+            // SAFETY: these are the next of those blocks.
             unsafe { self.accumulate(source, kept, blocks, next, more) };
             (self.merger.absorb)(totals, more);
             done += next;
@@ -304,7 +305,7 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         };
         let start = values.as_ptr().cast_mut().cast();
         let from = Grid { start, row_stride: kept.cols as isize, col_stride: 1 };
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller gave room for these results, which no other thread writes.
         unsafe {
             match values {
                 [only] => to.start.cast::<A>().write(*only),

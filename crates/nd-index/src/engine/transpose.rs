@@ -18,8 +18,8 @@ pub(super) unsafe fn transpose(
     rows: usize,
     cols: usize,
 ) -> (usize, usize) {
-    use super::simd::Level;
-    // SAFETY: the caller's promise, and this level has AVX.
+    use crate::simd::Level;
+    // SAFETY: the caller's grids are valid, and this level has AVX.
     unsafe {
         match size {
             1 if Level::current() >= Level::Avx2 => avx::transpose::<1>(to, from, rows, cols),
@@ -41,7 +41,7 @@ mod avx {
     use core::arch::asm;
 
     use super::Grid;
-    use crate::engine::simd::prefetch;
+    use crate::simd::prefetch;
 
     /// How many of the source's columns ahead to ask for.
     const LOOKAHEAD: isize = 16;
@@ -93,7 +93,7 @@ mod avx {
             #[inline]
             #[target_feature(enable = "avx")]
             unsafe fn $name(to: *mut u8, down: isize, from: [*mut u8; 2], across: isize) {
-                // SAFETY: the caller's promise. Only those bytes and the named registers are touched.
+                // SAFETY: the caller's grids are valid. Only those bytes and the named registers are touched.
                 unsafe {
                     asm!(
                         "vmovq {a}, [{low}]",
@@ -150,7 +150,7 @@ mod avx {
     #[inline]
     #[target_feature(enable = "avx")]
     unsafe fn singles(to: *mut u8, down: isize, from: [*mut u8; 2], across: isize) {
-        // SAFETY: the caller's promise. Only those bytes and the named registers are touched.
+        // SAFETY: the caller's grids are valid. Only those bytes and the named registers are touched.
         unsafe {
             asm!(
                 "vmovups {a:x}, [{low}]",
@@ -188,7 +188,7 @@ mod avx {
     #[inline]
     #[target_feature(enable = "avx")]
     unsafe fn doubles(to: *mut u8, down: isize, from: [*mut u8; 2], across: isize) {
-        // SAFETY: the caller's promise. Only those bytes and the named registers are touched.
+        // SAFETY: the caller's grids are valid. Only those bytes and the named registers are touched.
         unsafe {
             asm!(
                 "vmovups {a:x}, [{low}]",

@@ -2,7 +2,7 @@
 
 use core::iter::FusedIterator;
 
-use nd_shape::internal::resolve_axis;
+use nd_shape::resolve::resolve_axis;
 use nd_shape::{Error, Position, Result};
 
 use crate::{ArrayRef, ArrayView, ArrayViewMut};

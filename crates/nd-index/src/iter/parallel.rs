@@ -6,7 +6,7 @@ use rayon::iter::plumbing::{
 use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 
 use super::{Views, ViewsMut};
-use crate::engine::threads::{thread_count, with_threads};
+use crate::threads::{thread_count, with_threads};
 use crate::{ArrayView, ArrayViewMut};
 
 /// The parallel form of [`Views`] or [`ViewsMut`], from rayon's `into_par_iter`.

@@ -6,8 +6,8 @@ use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 use nd_shape::Layout;
-use nd_shape::internal::Parts;
 use nd_shape::plan::Offsets;
+use nd_shape::plan::Parts;
 
 use crate::array_ref::Raw;
 use crate::{ArrayRef, ArrayView, ArrayViewMut};
@@ -48,7 +48,7 @@ macro_rules! view_iterator {
             /// `offset` must be that of a part, and if the views are mutable, of one not yet given.
             #[inline]
             unsafe fn at(&self, offset: isize) -> $view<'a, T> {
-                // SAFETY: the caller's promise, and that made to `new`.
+                // SAFETY: the caller's layout is valid, and that made to `new`.
                 unsafe { $view::from_raw(Raw::new(self.first.offset(offset), self.inner.clone())) }
             }
         }

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::BitOr;
 
-use nd_shape::internal::resolve_index;
+use nd_shape::resolve::resolve_index;
 use nd_shape::{Result, Selector};
 
 use crate::sealed::Sealed;

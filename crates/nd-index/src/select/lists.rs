@@ -2,8 +2,9 @@
 
 use alloc::vec::Vec;
 
-use nd_shape::internal::{During, Pick, resolve_index, resolve_selectors};
+use nd_shape::During;
 use nd_shape::plan::Offsets;
+use nd_shape::resolve::{Pick, resolve_index, resolve_selectors};
 use nd_shape::{Dims, Layout, Order, Result, Selector};
 
 use super::selection::Selection;

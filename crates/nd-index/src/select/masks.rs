@@ -5,14 +5,15 @@ use core::mem::MaybeUninit;
 use core::slice;
 
 use nd_buffer::{DType, Element};
-use nd_shape::internal::During;
+use nd_shape::During;
 use nd_shape::plan::Offsets;
 use nd_shape::{Dims, Error, Layout, Order, Result};
 
 use super::selection::Selection;
 use crate::elementwise::or_panic;
-use crate::engine::simd::vectorized;
-use crate::engine::{Access, Stream, threads};
+use crate::engine::{Access, Stream};
+use crate::simd::vectorized;
+use crate::threads;
 use crate::{Array, ArrayRef, Operand, Zip};
 
 /// How many flags are counted, and then compressed, as one task.

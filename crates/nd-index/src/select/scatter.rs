@@ -1,7 +1,7 @@
 //! Combining values into selected elements.
 
 use nd_buffer::{DType, Element, Number};
-use nd_shape::internal::During;
+use nd_shape::During;
 use nd_shape::{Error, ErrorKind, Order, Position, Result};
 
 use super::IndexArray;
@@ -97,7 +97,7 @@ unsafe fn combine_widened<T: Element>(
     let [distinct, within] = selection.without_repeats()?;
     // SAFETY: `distinct` names the checked elements of `array`, and `within` those of its gather.
     unsafe {
-        let mut totals = widen(&*distinct.gather(array)?)?;
+        let mut totals = widen(&distinct.gather(array)?)?;
         combine(operation, how, &within, &mut totals, &values)?;
         distinct.assign(array, &*totals.try_cast()?)
     }

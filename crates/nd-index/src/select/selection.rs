@@ -1,6 +1,6 @@
 //! Checked selections, and moving elements through them.
 
-use nd_shape::internal::During;
+use nd_shape::During;
 use nd_shape::{Dims, Layout, Order, Result};
 
 use crate::engine::indexed::for_each_line;
@@ -120,7 +120,7 @@ impl Selection {
     ) {
         let table = self.offsets();
         let streams = [Stream::new(indexed, &self.around, access), listed];
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller checked the table against `indexed`, and both streams hold `T`s.
         unsafe { for_each_line(streams, table, self.axis, &|lines| lines.for_each(&f)) }
     }
 
@@ -135,7 +135,7 @@ impl Selection {
     ) -> Result<Array<T>> {
         let layout = Layout::contiguous(&self.shape, Order::C)?;
         let listed = Layout::contiguous(self.listed_shape(), Order::C)?;
-        // SAFETY: the caller's promise. The two layouts have the same offsets, and each is written.
+        // SAFETY: the caller checked the selection. The two layouts have the same offsets, and each is written.
         unsafe {
             Array::build(self.operation, &layout, layout.len(), |ptr: *mut T| {
                 let result = Stream::new(ptr, &listed, Access::Write);
@@ -162,7 +162,7 @@ impl Selection {
             .broadcast_to(&self.shape)
             .and_then(|v| v.reshape(self.listed_shape()));
         let values = values.during(self.operation)?;
-        // SAFETY: the caller's promise, and the mutable borrow keeps `array` apart from `values`.
+        // SAFETY: the caller checked the selection, and the mutable borrow keeps `array` apart from `values`.
         unsafe {
             self.pair(array.as_mut_ptr(), Access::Update, Stream::read(&values), |to, from| {
                 *to = f(*to, *from)
@@ -180,7 +180,7 @@ impl Selection {
         array: &mut ArrayRef<T>,
         values: &ArrayRef<T>,
     ) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller checked the selection against `array`, as `scatter` needs.
         unsafe { self.scatter(array, values, |_, value| value) }
     }
 }

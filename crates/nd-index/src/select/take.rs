@@ -1,7 +1,8 @@
 //! Selecting by arrays of positions.
 
-use nd_shape::internal::{During, resolve_axis};
+use nd_shape::During;
 use nd_shape::plan::Offsets;
+use nd_shape::resolve::resolve_axis;
 use nd_shape::{Dims, Error, Layout, Order, Position, Result, broadcast_shapes};
 
 use super::indices::offsets;

@@ -15,8 +15,8 @@ pub use self::operands::{ZipOperand, ZipOperands};
 use self::pass::Pass;
 use crate::Array;
 use crate::elementwise::or_panic;
-use crate::engine::simd::{Interleaver, vectorized};
 use crate::engine::{Kernel, Run, Visit};
+use crate::simd::{Interleaver, vectorized};
 
 /// One pass over up to six arrays, broadcast together, with no temporaries.
 ///
@@ -62,7 +62,7 @@ unsafe fn apply<P: ZipOperands, R, const HAS_RESULT: bool>(
         false => NonNull::dangling().as_ptr(),
     };
     let mut interleaver = Interleaver::new(run.len);
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller gave a valid run of the result, if there is one, and of each operand.
     unsafe {
         P::apply(
             run.ptrs.as_ptr().add(HAS_RESULT as usize),
@@ -216,7 +216,7 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     ) -> Result<Array<R>> {
         // SAFETY: the engine gives valid runs of the result and the operands.
         let kernel = |run: &Run| vectorized(|| unsafe { apply::<P, R, true>(run, |_, x| f(x)) });
-        // SAFETY: the caller's promise, and this kernel too writes each run of the result.
+        // SAFETY: the caller's kernel writes its runs, and this kernel too writes each run of the result.
         unsafe { self.collect(visit, &kernel) }
     }
 
@@ -274,7 +274,7 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         visit: Visit<'_>,
         kernel: Kernel<'_>,
     ) -> Result<Array<R>> {
-        // SAFETY: the caller's promise, and these are the checked streams.
+        // SAFETY: the caller's kernel writes its runs, and these are the checked streams.
         unsafe { self.pass.collect(self.operands.streams().as_ref(), visit, kernel) }
     }
 }

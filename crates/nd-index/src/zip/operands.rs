@@ -49,7 +49,7 @@ macro_rules! readers {
 
             #[inline(always)]
             unsafe fn item<'x>(run: &'x mut *const T, i: usize) -> Self::Item<'x> {
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller keeps `i` within the run.
                 unsafe { *run.add(i) }
             }
         }
@@ -70,13 +70,13 @@ macro_rules! writers {
 
             #[inline(always)]
             unsafe fn run<'x>(ptr: *mut u8, len: usize) -> Self::Run<'x> {
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller gave `len` valid elements, which nothing else uses.
                 unsafe { slice::from_raw_parts_mut(ptr.cast(), len) }
             }
 
             #[inline(always)]
             unsafe fn item<'x>(run: &'x mut &mut [T], i: usize) -> &'x mut T {
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller keeps `i` within the run, and asks for each once.
                 unsafe { &mut *run.as_mut_ptr().add(i) }
             }
         }
@@ -157,7 +157,7 @@ macro_rules! operands {
                     }
                 }
                 let (run, len): (unsafe fn(_, $($A::Run<'_>,)* _), _) = (run::<$($A,)* R, _>, out.len());
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller gave a valid run of this length for the result and each operand.
                 unsafe { run(&mut *out, $($A::run(*ptrs.add($i), len),)* f) }
             }
         }

@@ -3,8 +3,8 @@
 //! Without that loop, a column is first copied across each row, which costs as much as an addition.
 
 use super::{Zip, apply};
-use crate::engine::simd::vectorized;
 use crate::engine::{Run, Visit};
+use crate::simd::vectorized;
 use crate::{Array, ArrayRef, Result};
 
 impl<T: Copy + Send + Sync> Zip<(&ArrayRef<T>, &ArrayRef<T>)> {
@@ -15,14 +15,14 @@ impl<T: Copy + Send + Sync> Zip<(&ArrayRef<T>, &ArrayRef<T>)> {
         f: impl Fn(T, T) -> U + Sync,
     ) -> Result<Array<U>> {
         // SAFETY: the engine gives valid runs, but only one element of the right side.
-        let standing = |run: &Run| unsafe {
+        let row_constant = |run: &Run| unsafe {
             vectorized(|| {
                 let y = *run.ptrs[2].cast::<T>();
                 apply::<&ArrayRef<T>, U, true>(run, |_, x| f(x, y));
             });
         };
         // SAFETY: the kernel writes each run of the result.
-        unsafe { self.map_by(Visit::FastestOrStanding(&standing), |(x, y)| f(x, y)) }
+        unsafe { self.map_by(Visit::FastestOrRowConstant(&row_constant), |(x, y)| f(x, y)) }
     }
 }
 
@@ -31,12 +31,12 @@ impl<T: Copy + Send + Sync + 'static> Zip<(&mut ArrayRef<T>, &ArrayRef<T>)> {
     #[inline]
     pub(crate) fn update_pairs(self, f: impl Fn(T, T) -> T + Sync) {
         // SAFETY: the engine gives valid runs, but only one element of the right side.
-        let standing = |run: &Run| unsafe {
+        let row_constant = |run: &Run| unsafe {
             vectorized(|| {
                 let y = *run.ptrs[1].cast::<T>();
                 apply::<&mut ArrayRef<T>, (), false>(run, |_, x| *x = f(*x, y));
             });
         };
-        self.for_each_by(Visit::FastestOrStanding(&standing), |(x, y)| *x = f(*x, y));
+        self.for_each_by(Visit::FastestOrRowConstant(&row_constant), |(x, y)| *x = f(*x, y));
     }
 }

@@ -1,15 +1,17 @@
 //! The part of a [`Zip`](super::Zip) that knows neither the operands' types nor the closure, and so
 //! is not compiled again for each.
 
-use nd_shape::internal::{AxisSet, During};
+use nd_shape::During;
 use nd_shape::plan::MAX_OPERANDS;
+use nd_shape::resolve::AxisSet;
 use nd_shape::{Dims, Error, Layout, Order, Result, broadcast_shapes};
 
 use crate::Array;
 use crate::elementwise::or_panic;
 use crate::engine::merge::Merger;
 use crate::engine::reduce::{reduce, reduce_block};
-use crate::engine::{self, Access, Kernel, Run, Stream, Visit, threads};
+use crate::engine::{self, Access, Kernel, Run, Stream, Visit};
+use crate::threads;
 
 /// What is known of a checked traversal, apart from its operands.
 ///
@@ -83,7 +85,7 @@ impl Pass {
     ) {
         match self.single_run() {
             Some(len) => kernel(&Run::whole(None, streams, len)),
-            // SAFETY: the caller's promise, and `new` checked the shapes.
+            // SAFETY: the streams are still borrowed, and `new` checked the shapes.
             None => unsafe {
                 engine::for_each(&self.shape(streams), streams, visit, self.cost, kernel)
             },
@@ -94,7 +96,7 @@ impl Pass {
     pub(super) unsafe fn in_order(&self, streams: &[Stream<'_>], kernel: &mut dyn FnMut(&Run)) {
         match self.flat_len {
             Some(len) => kernel(&Run::whole(None, streams, len)),
-            // SAFETY: the caller's promise, and `new` checked the shapes.
+            // SAFETY: the streams are still borrowed, and `new` checked the shapes.
             None => unsafe { engine::for_each_in_order(&self.shape(streams), streams, kernel) },
         }
     }
@@ -115,7 +117,7 @@ impl Pass {
                 (&planned, planned.len())
             }
         };
-        // SAFETY: the caller's promise, and `new` checked the shapes. The new buffer is apart from
+        // SAFETY: the streams are still borrowed, and `new` checked the shapes. The new buffer is apart from
         // the streams, and the runs cover it.
         unsafe {
             Array::build(self.operation, layout, len, |ptr: *mut R| match self.single_run() {
@@ -135,14 +137,14 @@ impl Pass {
         merger: &Merger<'_, A>,
     ) -> A {
         if let Some((len, map)) = self.single_run().zip(map)
-            // SAFETY: the caller's promise, and each stream is one run of this length.
+            // SAFETY: the streams are still borrowed, and each stream is one run of this length.
             && let Some(total) = unsafe { reduce_block(len, streams, map, merger) }
         {
             return total;
         }
         let (mut total, scalar) = (merger.identity, Layout::SCALAR);
         let result = Stream::new(&raw mut total, &scalar, Access::Write);
-        // SAFETY: the caller's promise, and `new` checked the shapes. The result is one `A`.
+        // SAFETY: the streams are still borrowed, and `new` checked the shapes. The result is one `A`.
         unsafe {
             reduce(&self.shape(streams), result, streams, AxisSet::ALL, self.cost, map, merger)
         };
@@ -163,7 +165,7 @@ impl Pass {
         }
         let layout = Layout::contiguous(axes.reduce(&shape), Order::C)?;
         let kept = Layout::contiguous(axes.kept().reduce(&shape), Order::C)?;
-        // SAFETY: the caller's promise, and `new` checked the shapes. The two layouts have the same
+        // SAFETY: the streams are still borrowed, and `new` checked the shapes. The two layouts have the same
         // offsets, and the reduction writes them all.
         unsafe {
             Array::build(self.operation, &layout, layout.len(), |ptr: *mut A| {
@@ -192,6 +194,6 @@ unsafe fn fill(
 ) {
     let mut all = [result; MAX_OPERANDS];
     all[1..=streams.len()].copy_from_slice(streams);
-    // SAFETY: the caller's promise.
+    // SAFETY: these are the caller's valid streams, behind a result of their common shape.
     unsafe { engine::for_each(result.layout.shape(), &all[..=streams.len()], visit, cost, kernel) }
 }

@@ -7,8 +7,8 @@ use nd_shape::{ReduceAxes, Result};
 
 use super::{Pass, Zip, ZipOperands, apply};
 use crate::engine::merge::{fold, max_run, with_merger};
-use crate::engine::simd::vectorized;
 use crate::engine::{Run, Stream};
+use crate::simd::vectorized;
 use crate::{Array, ArrayRef};
 
 impl<P: ZipOperands + Send + Sync> Zip<P> {

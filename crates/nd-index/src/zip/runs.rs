@@ -4,7 +4,7 @@ use core::slice;
 
 use nd_buffer::{DType, Element, f16};
 use nd_shape::Result;
-use nd_shape::internal::AxisSet;
+use nd_shape::resolve::AxisSet;
 
 use super::Zip;
 use crate::build::chunks::Unwritten;

@@ -96,14 +96,14 @@ pub(super) fn is_known_error(cell: &str) -> bool {
 /// Tells whether `cell` may be a spreadsheet's failed formula, in any language: `#NV`, `#¡DIV/0!`, `#ЗНАЧ!`.
 pub(super) fn is_error_value(cell: &str) -> bool {
     let Some(word) = cell.strip_prefix('#') else { return false };
+    let is_colour = word.len() == 6 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     is_known_error(cell)
         || word.chars().filter(|c| c.is_alphabetic()).count() >= 2
-        && !word.contains(|c: char| {
-            c.is_lowercase() || c.is_whitespace() || matches!(c, '#' | '=' | ':')
-        })
-        && !word.contains(|c: char| c.is_ascii_digit())
-// A colour may have only letters.
-&& !(word.len() == 6 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            && !word.contains(|c: char| {
+                c.is_lowercase() || c.is_whitespace() || matches!(c, '#' | '=' | ':')
+            })
+            && !word.contains(|c: char| c.is_ascii_digit())
+            && !is_colour
 }
 
 /// What the usual programs write for a missing value. No column is named so.

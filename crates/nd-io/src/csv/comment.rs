@@ -112,8 +112,9 @@ fn is_cell(remark: &str) -> bool {
 #[inline]
 pub(super) fn strip(line: &str, mark: char) -> &str {
     let Some((data, remark)) = line.split_once(mark) else { return line };
-    let is_set_off = remark.starts_with(char::is_whitespace)
-        || !remark.starts_with(|c: char| c.is_ascii_digit()) && !(mark == '#' && is_cell(remark));
+    let may_be_cell =
+        remark.starts_with(|c: char| c.is_ascii_digit()) || mark == '#' && is_cell(remark);
+    let is_set_off = remark.starts_with(char::is_whitespace) || !may_be_cell;
     let mut words = data.split([',', ';', '|']).flat_map(str::split_whitespace);
     let ends_cell = !data.trim_end_matches(' ').ends_with(DELIMITERS)
         || remark.starts_with(' ') && data.ends_with('\t');

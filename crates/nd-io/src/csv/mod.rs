@@ -56,8 +56,8 @@ use nd_index::{AnyArray, Error, ErrorKind, Result};
 
 pub use self::labels::Labels;
 pub use self::options::Options;
+use crate::codec::{Codec, Writer};
 use crate::collector::Collector;
-use crate::format::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::output::{Savable, buffered};
 use crate::{Format, some_names, text};

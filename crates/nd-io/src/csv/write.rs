@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use csv::{QuoteStyle, WriterBuilder};
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{Error, ErrorKind, Result};
 
 use super::{Labels, NAME, Options, names};

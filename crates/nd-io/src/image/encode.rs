@@ -5,7 +5,7 @@ use std::io::Write;
 use ::image::codecs::jpeg::JpegEncoder;
 use ::image::codecs::png::PngEncoder;
 use ::image::{ColorType, ImageEncoder};
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{DType, Element, Error, ErrorKind, Result, match_dtype};
 
 use super::{AxisOrder, Channels, NAME, Options, failed, levels};

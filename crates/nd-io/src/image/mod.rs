@@ -31,7 +31,7 @@ use std::io::{Read, Write};
 use ::image::ImageError;
 use nd_index::{AnyArray, Error, ErrorKind, Result};
 
-use crate::format::{Codec, Writer};
+use crate::codec::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::io_error;
 use crate::output::{Savable, buffered};

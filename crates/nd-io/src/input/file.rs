@@ -5,7 +5,7 @@ use std::io::{self, Seek};
 use std::sync::OnceLock;
 
 use nd_index::DType;
-use nd_index::internal::split_mut;
+use nd_index::threads::split_mut;
 
 use super::elements::CHUNK;
 use crate::endian::Endian;

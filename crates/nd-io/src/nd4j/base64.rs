@@ -20,7 +20,7 @@
 use ::base64::Engine;
 use ::base64::prelude::BASE64_STANDARD;
 use ::base64::write::EncoderStringWriter;
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{AnyArray, Error, ErrorKind, Result};
 use serde::Serializer;
 use serde::ser::SerializeStruct;

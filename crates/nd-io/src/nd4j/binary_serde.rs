@@ -15,14 +15,14 @@
 
 use std::io::{Read, Write};
 
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{AnyArray, DType, Result};
 
 use super::compressed::Descriptor;
 use super::shape_info::{self, MAX_RANK, ShapeInfo};
 use super::types::Type;
+use crate::codec::{Codec, Writer};
 use crate::endian::Endian;
-use crate::format::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::output::{Savable, buffered, storage_order, write_elements};
 use crate::{Format, io_error};

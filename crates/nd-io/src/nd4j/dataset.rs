@@ -20,8 +20,8 @@ use nd_index::{AnyArray, Error, Result};
 
 use super::types::Type;
 use super::{buffer, stream};
+use crate::codec::{Codec, Writer};
 use crate::collector::Collector;
-use crate::format::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::load::read_archive;
 use crate::output::{Named, Savable, buffered, with_named};

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use nd_index::internal::{AnyView, Scalar, from_scalars};
+use nd_index::erased::AnyView;
+use nd_index::serial::{Scalar, from_scalars};
 use nd_index::{AnyArray, Array, DType, Element, Layout};
 use serde::Deserializer;
 use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};

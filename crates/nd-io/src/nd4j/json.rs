@@ -17,7 +17,8 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
-use nd_index::internal::{AnyView, Elements};
+use nd_index::erased::AnyView;
+use nd_index::serial::Elements;
 use nd_index::{DType, match_dtype};
 use serde::ser::{Error, SerializeStruct};
 use serde::{Serialize, Serializer};

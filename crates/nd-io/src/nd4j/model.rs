@@ -8,7 +8,7 @@ use std::io::{Read, Seek};
 
 use nd_index::Result;
 
-use crate::format::{Codec, Writer};
+use crate::codec::{Codec, Writer};
 use crate::input::Source;
 use crate::load::read_archive;
 use crate::{Archive, Format, zip};

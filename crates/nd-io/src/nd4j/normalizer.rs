@@ -16,8 +16,8 @@ use nd_index::{Array, Result};
 
 use super::buffer::{java_text, read_text};
 use super::stream;
+use crate::codec::{Codec, Writer};
 use crate::collector::Collector;
-use crate::format::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::load::read_archive;
 use crate::{Archive, Format, excerpt};

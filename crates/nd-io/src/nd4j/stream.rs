@@ -2,15 +2,15 @@
 
 use std::io::{Read, Write};
 
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{AnyArray, Array, DType, ErrorKind, Result, match_dtype};
 
 use super::buffer::{self, BufferHeader, read_text};
 use super::compressed::Descriptor;
 use super::shape_info::{self, MAX_RANK, ShapeInfo};
 use super::types::{LONG, Type};
+use crate::codec::{Codec, Writer};
 use crate::endian::Endian;
-use crate::format::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::output::{Savable, buffered, storage_order, write_elements};
 use crate::{Format, io_error};

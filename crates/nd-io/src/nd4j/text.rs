@@ -19,11 +19,11 @@
 
 use std::io::{self, Read, Write};
 
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{AnyArray, DType, Layout, Order, Result};
 
 use super::types::Type;
-use crate::format::{Codec, Writer};
+use crate::codec::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::output::{Savable, buffered, storage_order};
 use crate::text::decode;

@@ -1,6 +1,6 @@
 //! ND4J's element types.
 
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{DType, Error, Result};
 
 use super::shape_info::MAX_RANK;

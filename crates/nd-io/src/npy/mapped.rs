@@ -6,7 +6,7 @@ use std::fs::File;
 use std::path::Path;
 
 use memmap2::Mmap;
-use nd_index::internal::During;
+use nd_index::During;
 use nd_index::{ArrayView, DType, Element, Error, ErrorKind, Layout, Result};
 
 use super::{NAME, read_header};

@@ -19,13 +19,13 @@ mod mapped;
 
 use std::io::{Read, Write};
 
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{AnyArray, DType, Layout, Result};
 
 use self::header::Header;
 pub use self::mapped::{Mapped, map};
+use crate::codec::{Codec, Writer};
 use crate::endian::Endian;
-use crate::format::{Codec, Writer};
 use crate::input::{Input, Source};
 use crate::output::{Savable, buffered, lacks, storage_order, write_elements};
 use crate::{Format, io_error};

@@ -7,12 +7,12 @@ mod target;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 
-use nd_index::internal::During;
+use nd_index::During;
 use nd_index::{Error, ErrorKind, Result};
 
 pub use self::draft::remove_unfinished;
 use self::target::Target;
-use crate::format::Writer;
+use crate::codec::Writer;
 use crate::output::{Named, Savable, buffered, with_named};
 use crate::{Format, Options, io_error, some_names};
 

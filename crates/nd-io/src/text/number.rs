@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use nd_index::internal::AnyView;
+use nd_index::erased::AnyView;
 use nd_index::{AnyArray, Array, DType, Element, Error, ErrorKind, Result, match_dtype};
 
 /// Why some text cannot be an element. It completes a sentence about that text.

@@ -24,7 +24,7 @@ pub enum Style {
     /// Some operands stand still along each row, and the others step by 1.
     Broadcast,
     /// The last operand stands still along each row and is not copied. The others step by 1.
-    Standing,
+    RowConstant,
     /// Some operand takes other steps along each row.
     Strided,
     /// Operands disagree on which axis is fastest, so blocks are square.
@@ -67,12 +67,12 @@ impl Plan {
     /// Plans a visit to each index of `shape`, which has elements, in whatever order is fastest.
     ///
     /// A block that needs copying has at most `capacity` elements. The style is
-    /// [`Style::Standing`] only if the caller `takes_standing`.
+    /// [`Style::RowConstant`] only if the caller `takes_row_constant`.
     pub fn unordered(
         shape: &[usize],
         operands: &[&Layout],
         capacity: usize,
-        takes_standing: bool,
+        takes_row_constant: bool,
     ) -> Self {
         let mut nest = Nest::new(shape, operands, AxisSet::ALL);
         if let Some(lead) = nest.lead() {
@@ -80,13 +80,13 @@ impl Plan {
         }
         nest.merge();
         let [outer @ .., cols] = nest.loops() else { return Self::by_rows(nest, 0, capacity) };
-        if takes_standing
+        if takes_row_constant
             && cols.len >= STANDING_ROW
             && let [others @ .., 0] = &cols.strides[..operands.len()]
             && others.iter().all(|&step| step == 1)
         {
             let (row_loop, height) = (outer.len().saturating_sub(1), DIRECT_BLOCK / cols.len);
-            return Self::cut(nest, row_loop, height.max(1), DIRECT_BLOCK, Style::Standing);
+            return Self::cut(nest, row_loop, height.max(1), DIRECT_BLOCK, Style::RowConstant);
         }
 
         // An operand that leaps along the rows is tiled with the loop where it steps least.

@@ -16,6 +16,8 @@ pub use nest::{Cursor, Loop, Nest};
 pub use offsets::Offsets;
 pub use reduction::{Direction, Reduction};
 
+pub use crate::parts::Parts;
+
 /// The most operands of one traversal: six inputs and a result.
 pub const MAX_OPERANDS: usize = 7;
 

@@ -57,7 +57,7 @@ fn check_structured<T: Inexact>() {
         let half = n / 2;
         let radius = ((half * (n - half)) as f64).sqrt();
         type Links<'a> = &'a (dyn Fn(usize, usize) -> bool + Sync);
-let shapes: [(Links<'_>, f64, usize); 3] = [
+        let shapes: [(Links<'_>, f64, usize); 3] = [
             (&|i, j| (i < half) != (j < half), radius, 2),
             (&|_, _| true, n as f64, 1),
             (&|i, j| j == (i + 1) % n, 1.0, n),

@@ -4,7 +4,7 @@ mod layouts;
 mod model;
 
 pub(crate) use fastrand::Rng;
-use nd_index::internal::{Level, with_level};
+use nd_index::simd::{Level, with_level};
 use nd4rs::prelude::*;
 use nd4rs::{Error, Result};
 

@@ -1,0 +1,63 @@
+//! Sharing work among threads, where that repays it.
+
+mod limit;
+#[cfg(feature = "rayon")]
+mod pace;
+#[cfg(feature = "rayon")]
+mod team;
+
+use core::ops::Range;
+use core::slice;
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::Relaxed;
+
+pub use self::limit::{thread_count, with_threads};
+
+/// The least work that repays sharing it with a thread that is awake. The unit is one `f32` addition in a vector
+/// loop, with its loads and its store.
+const PARALLEL_WORK: usize = 1 << 16;
+
+/// Tells whether this much work is worth sharing.
+#[inline(always)]
+pub fn repay(work: usize) -> bool {
+    cfg!(feature = "rayon") && work >= PARALLEL_WORK
+}
+
+/// Calls `body` on non-empty ranges that cover `0..count` once. If `work`, the cost of them all, repays it,
+/// the calls are shared among threads, and operations inside them use no more.
+#[inline]
+pub fn split(count: usize, work: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
+    if count > 1 && repay(work) {
+        #[cfg(feature = "rayon")]
+        if let threads @ 2.. = thread_count().min(count).min(work / (PARALLEL_WORK / 2)) {
+            // Tasks are small enough to even out the threads, and large enough to hide their cost.
+            let tasks = (work / (PARALLEL_WORK / 4)).min(64 * threads);
+            return team::run(threads, count, count.div_ceil(tasks), work, body);
+        }
+    }
+    if count > 0 {
+        body(0..count);
+    }
+}
+
+/// Like [`split`], over the consecutive chunks of `data`, each `unit` long. `body` gets the numbers
+/// of some chunks, and those chunks.
+pub fn split_mut<T: Send>(
+    data: &mut [T],
+    unit: usize,
+    work: usize,
+    body: impl Fn(Range<usize>, &mut [T]) + Sync,
+) {
+    let (count, start) =
+        (data.len().checked_div(unit).unwrap_or(0), AtomicPtr::new(data.as_mut_ptr()));
+    split(count, work, &|chunks| {
+        // SAFETY: the ranges are within `0..count` and do not overlap, so neither do these slices.
+        let part = unsafe {
+            slice::from_raw_parts_mut(
+                start.load(Relaxed).add(chunks.start * unit),
+                chunks.len() * unit,
+            )
+        };
+        body(chunks, part);
+    });
+}

@@ -1,0 +1,233 @@
+//! Reflecting a matrix to tridiagonal or bidiagonal form.
+//!
+//! Each step makes one pass over what is left, which applies the last step's update and forms this
+//! step's products, as in Howell and others, "Cache efficient bidiagonalization using BLAS 2.5".
+
+#![allow(clippy::needless_range_loop, reason = "plain counted loops are what LLVM unrolls")]
+
+use faer::MatRef;
+use nd_index::simd::vectorized;
+use nd_index::{Element, Float, Inexact, Result};
+
+use super::padded::{Aligned, Columns, GROUP, LANES, Padded};
+use super::{Band, Field, Sequence};
+use crate::algebra::decompose::conj;
+use crate::kernels::math::{self, fusing};
+
+/// Returns `a * b + c`, by fused steps if `FUSED`.
+#[inline(always)]
+fn mul_add<T: Inexact, const FUSED: bool>(a: T, b: T, c: T) -> T {
+    let step = math::mul_add::<T::Norm, FUSED>;
+    let [(a, ai), (b, bi), (c, ci)] = [a.to_parts(), b.to_parts(), c.to_parts()];
+    if const { T::DTYPE.is_complex() } {
+        T::from_parts(step(a, b, step(-ai, bi, c)), step(ai, b, step(a, bi, ci)))
+    } else {
+        T::from_parts(step(a, b, c), ci)
+    }
+}
+
+#[inline(always)]
+fn total<T: Inexact>([a, b, c, d, e, f, g, h]: [T; LANES]) -> T {
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
+}
+
+/// Returns `a^H b`.
+pub(super) fn dot<T: Inexact>(a: &[T], b: &[T]) -> T {
+    let ((a, rest_a), (b, rest_b)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let step = |sums: [T; LANES], (a, b): (&[T; LANES], &[T; LANES])| {
+        std::array::from_fn(|i| sums[i] + conj(a[i]) * b[i])
+    };
+    let sums = vectorized(|| a.iter().zip(b).fold([T::ZERO; LANES], step));
+    rest_a.iter().zip(rest_b).fold(total(sums), |sum, (&a, &b)| sum + conj(a) * b)
+}
+
+/// What turned a column into its reflector, `I - tau v v^H`.
+struct Reflector<T> {
+    /// Where the reflector's adjoint takes the column to, on its axis.
+    image: f64,
+    tau: T,
+    /// What its later elements were multiplied by.
+    scale: T,
+}
+
+/// Turns `x` from `first` on into the vector that reflects it onto that axis, with zeros before.
+fn reflector<T: Inexact>(x: &mut [T], first: usize) -> Reflector<T> {
+    let alpha = std::mem::replace(&mut x[first], T::ONE);
+    x[..first].fill(T::ZERO);
+    let tail = &mut x[first + 1..];
+    let (re, im) = alpha.to_parts();
+    let squares = im * im + dot(tail, tail).to_parts().0;
+    // The matrix is scaled to near 1, so a tail whose squares underflow is far below rounding.
+    let (beta, tau, scale) = if squares < T::Norm::MIN_POSITIVE / T::Norm::EPSILON {
+        (re.cast(), T::ZERO, T::ZERO)
+    } else {
+        let beta: T = (-(re * re + squares).sqrt().copysign(re)).cast();
+        (beta, (beta - alpha).divided_by(beta), T::ONE.divided_by(alpha - beta))
+    };
+    vectorized(|| tail.iter_mut().for_each(|x| *x *= scale));
+    Reflector { image: beta.cast(), tau, scale }
+}
+
+/// An update that is yet to be made: to take `down[i] * across[i]^H` from the matrix, for both `i`.
+#[derive(Clone, Copy)]
+struct Update<'a, T> {
+    down: [&'a [T]; 2],
+    across: [&'a [T]; 2],
+}
+
+impl<T: Field> Update<'_, T> {
+    /// Sets `out` to the updated column `number`.
+    fn column(self, a: &mut Padded<T>, number: usize, out: &mut [T]) {
+        let ([p, q], [f, g]) = (self.down, self.across.map(|across| conj(across[number])));
+        let sources = a.column(number).iter().zip(p.iter().zip(q));
+        vectorized(|| {
+            out.iter_mut().zip(sources).for_each(|(y, (&x, (&p, &q)))| *y = x - p * f - q * g)
+        });
+    }
+
+    /// Updates a group's `blocks` of rows, and returns the `dot` of each column with `u` over them.
+    /// If `SPREADS`, it also adds each column to `sums`, times its element of `u`.
+    #[inline(always)]
+    fn group<const FUSED: bool, const SPREADS: bool>(
+        self,
+        (columns, first): (&mut Columns<'_, T>, usize),
+        blocks: std::ops::Range<usize>,
+        u: &[T],
+        sums: &mut [T],
+    ) -> [T; GROUP] {
+        let (mut factors, mut dots) = ([[T::ZERO; 3]; GROUP], [[T::ZERO; LANES]; GROUP]);
+        for j in 0..GROUP {
+            factors[j] =
+                [-conj(self.across[0][first + j]), -conj(self.across[1][first + j]), u[first + j]];
+        }
+        let [p, q, u] =
+            [self.down[0], self.down[1], u].map(|x| &x.as_chunks::<LANES>().0[blocks.clone()]);
+        let sums = &mut sums.as_chunks_mut::<LANES>().0[blocks.clone()];
+        let columns = columns.each_mut().map(|column| &mut column[blocks.clone()]);
+        for block in 0..blocks.len() {
+            let (p, q, u, mut sum) = (p[block], q[block], u[block], sums[block]);
+            for j in 0..GROUP {
+                let ([f, g, h], mut x) = (factors[j], columns[j][block]);
+                for i in 0..LANES {
+                    x[i] = mul_add::<_, FUSED>(q[i], g, mul_add::<_, FUSED>(p[i], f, x[i]));
+                    dots[j][i] = mul_add::<_, FUSED>(conj(x[i]), u[i], dots[j][i]);
+                    sum[i] = mul_add::<_, FUSED>(x[i], h, sum[i]);
+                }
+                columns[j][block] = x;
+            }
+            if SPREADS {
+                sums[block] = sum;
+            }
+        }
+        // Seen here, the totals would have LLVM vectorise the loop across the columns.
+        std::hint::black_box(dots).map(total)
+    }
+}
+
+/// Reads the lower triangle. The reflectors act on all rows but the first.
+pub(super) fn to_tridiagonal<T: Field>(
+    a: MatRef<'_, T>,
+    keeps_reflectors: bool,
+) -> Result<(Band, Sequence<T>)> {
+    let n = a.nrows();
+    let mut work = Padded::new(a, [1, 0])?;
+    // The blocks on the diagonal are kept whole.
+    for j in 0..n {
+        (j / LANES * LANES..j).for_each(|i| work.column(j)[i] = conj(a[(j, i)]));
+    }
+    let (mut band, blocks) = (Band { main: vec![0.0; n], beside: vec![0.0; n] }, work.rows / LANES);
+    let mut reflectors = Sequence::with_room(n - 1, n - 1, keeps_reflectors)?;
+    let [u, v, w] = [work.rows; 3].map(Aligned::zeros);
+    let [mut u, mut v, mut w] = [u?, v?, w?];
+    for k in 0..n {
+        let update = Update { down: [&v, &w], across: [&w, &v] };
+        update.column(&mut work, k, &mut u);
+        band.main[k] = u[k].cast();
+        if k + 1 == n {
+            break;
+        }
+        let Reflector { image, tau, .. } = reflector(&mut u, k + 1);
+        band.beside[k] = image;
+        reflectors.push(&u[1..], tau);
+        let product = work.pass(k + 1, true, |mut columns, first, sums| {
+            let block = first / LANES;
+            let dots = fusing!({
+                update.group::<FUSED, true>((&mut columns, first), block..block + 1, &u, sums);
+                update.group::<FUSED, true>((&mut columns, first), block + 1..blocks, &u, sums)
+            });
+            sums[first..].iter_mut().zip(dots).for_each(|(sum, dot)| *sum += dot);
+        });
+        product[..=k].fill(T::ZERO);
+        let shift = tau * conj(tau) * dot(product, &u) * 0.5.cast::<T>();
+        let sources = product.iter().zip(u.iter());
+        vectorized(|| w.iter_mut().zip(sources).for_each(|(w, (&y, &u))| *w = tau * y - shift * u));
+        std::mem::swap(&mut u, &mut v);
+    }
+    Ok((band, reflectors))
+}
+
+/// Takes a matrix with no more columns than rows to upper bidiagonal form. The first reflectors act on
+/// its rows, and the second on all columns but the first.
+pub(super) fn to_bidiagonal<T: Field>(
+    a: MatRef<'_, T>,
+    keeps_reflectors: bool,
+) -> Result<(Band, [Sequence<T>; 2])> {
+    let (m, n) = a.shape();
+    let mut work = Padded::new(a, [1, 2])?;
+    let (rows, cols) = (work.rows, work.cols);
+    let mut band = Band { main: vec![0.0; n], beside: vec![0.0; n] };
+    let mut left = Sequence::with_room(m, n, keeps_reflectors)?;
+    let mut right = Sequence::with_room(n - 1, n - 1, keeps_reflectors)?;
+    let [u, last, x, y, v] = [rows, rows, rows, cols, cols].map(Aligned::zeros);
+    let [mut u, mut last, mut x, mut y, mut v] = [u?, last?, x?, y?, v?];
+    for k in 0..n {
+        let update = Update { down: [&last, &x], across: [&y, &v] };
+        update.column(&mut work, k, &mut u);
+        let Reflector { image, tau, .. } = reflector(&mut u, k);
+        band.main[k] = image;
+        left.push(&u, tau);
+        if k + 1 == n {
+            break;
+        }
+        // The row's reflector is its conjugate but for its scale and first element, so the product
+        // with the rest of the row can be formed before the reflector is known.
+        let sums = work.pass(k + 1, false, |mut columns, first, sums| {
+            let blocks = k / LANES..rows / LANES;
+            fusing!({
+                let dots =
+                    update.group::<FUSED, false>((&mut columns, first), blocks.clone(), &u, sums);
+                let mut weights = [T::ZERO; GROUP];
+                for j in (k + 1).saturating_sub(first)..GROUP {
+                    let element = conj(columns[j][k / LANES][k % LANES]) - tau * dots[j];
+                    (sums[rows + first + j], sums[rows + cols + first + j]) =
+                        (tau * dots[j], element);
+                    weights[j] = if first + j > k + 1 { element } else { T::ZERO };
+                }
+                let span = blocks.start * LANES..rows;
+                let [a, b, c, d] =
+                    columns.each_ref().map(|column| &column.as_flattened()[span.clone()]);
+                for (sum, ((a, b), (c, d))) in
+                    sums[span].iter_mut().zip(a.iter().zip(b).zip(c.iter().zip(d)))
+                {
+                    let terms = [*a, *b, *c, *d].into_iter().zip(weights);
+                    *sum = terms.fold(*sum, |sum, (x, weight)| mul_add::<_, FUSED>(x, weight, sum));
+                }
+            })
+        });
+        x.copy_from_slice(&sums[..rows]);
+        y.copy_from_slice(&sums[rows..rows + cols]);
+        v.copy_from_slice(&sums[rows + cols..]);
+        let Reflector { image, tau, scale } = reflector(&mut v, k + 1);
+        band.beside[k] = image;
+        right.push(&v[1..], tau);
+        let (overlap, sources) = (dot(&y, &v), work.column(k + 1).iter().zip(u.iter()));
+        vectorized(|| {
+            x.iter_mut()
+                .zip(sources)
+                .for_each(|(x, (&a, &u))| *x = tau * (a + scale * *x - overlap * u));
+        });
+        x[..=k].fill(T::ZERO);
+        std::mem::swap(&mut u, &mut last);
+    }
+    Ok((band, [left, right]))
+}

@@ -1,0 +1,208 @@
+//! NumPy's rules for `@`: vectors and broadcast batches.
+
+use std::sync::OnceLock;
+
+use nd_index::During;
+use nd_index::resolve::broadcast_shapes;
+use nd_index::threads::{split_mut, thread_count};
+use nd_index::{Array, ArrayRef, ArrayView, Dims, Error, NewAxis, Number, Order, Result, Zip, s};
+
+use super::route::Route;
+use super::{as_f32, direct, is_half, loops};
+
+/// Returns `left @ right` as a new array.
+pub(super) fn matmul<T: Number>(
+    operation: &'static str,
+    left: &ArrayRef<T>,
+    right: &ArrayRef<T>,
+) -> Result<Array<T>> {
+    if const { is_half::<T>() } {
+        return widened(operation, left, right)?.try_into_cast().during(operation);
+    }
+    match Route::to_new_array(T::DTYPE, left.layout(), right.layout()) {
+        Route::RowSum => direct::row_sum(left, right),
+        Route::ColumnSum => direct::row_sum(right, &left.t()),
+        Route::RowDots => direct::row_dots(left, right),
+        Route::Small => direct::small(left, right),
+        Route::CopiedSmall => {
+            direct::small(&left.to_contiguous(Order::C), &right.to_contiguous(Order::C))
+        }
+        route @ (Route::BackEnd | Route::Loops) => {
+            Product::new(operation, left, right)?.evaluate(route)
+        }
+    }
+    .during(operation)
+}
+
+/// Returns the product of halves, as `f32`.
+fn widened<T: Number>(
+    operation: &'static str,
+    left: &ArrayRef<T>,
+    right: &ArrayRef<T>,
+) -> Result<Array<f32>> {
+    matmul(operation, &*as_f32(operation, left)?, &*as_f32(operation, right)?)
+}
+
+/// A checked product. `left` and `right` are the operands as batches of matrices, with one batch shape.
+pub(super) struct Product<'a, T> {
+    operation: &'static str,
+    given: [&'a ArrayRef<T>; 2],
+    left: ArrayView<'a, T>,
+    right: ArrayView<'a, T>,
+    /// The rows, the inner length and the columns.
+    lengths: [usize; 3],
+    /// The result's shape, without the axes that vectors lack.
+    shape: Dims,
+}
+
+impl<'a, T: Number> Product<'a, T> {
+    pub(super) fn new(
+        operation: &'static str,
+        left: &'a ArrayRef<T>,
+        right: &'a ArrayRef<T>,
+    ) -> Result<Self> {
+        let refuse = |reason: std::fmt::Arguments<'_>| {
+            let (left, right) = (left.shape(), right.shape());
+            Error::shapes(
+                operation,
+                left,
+                right,
+                format_args!("cannot multiply {left:?} by {right:?}: {reason}"),
+            )
+        };
+        let a = if left.rank() == 1 { left.slice(s![NewAxis])? } else { left.view() };
+        let b = if right.rank() == 1 { right.slice(s![.., NewAxis])? } else { right.view() };
+        let (Some((a_batch, &[m, k])), Some((b_batch, &[depth, n]))) =
+            (a.shape().split_last_chunk(), b.shape().split_last_chunk())
+        else {
+            return Err(refuse(format_args!("a scalar has no matrix product; use `*`")));
+        };
+        if k != depth {
+            return Err(refuse(format_args!("inner lengths {k} and {depth} differ")));
+        }
+        let mut shape = broadcast_shapes(a_batch, b_batch).map_err(|_| {
+            refuse(format_args!("batches {a_batch:?} and {b_batch:?} do not broadcast"))
+        })?;
+        let batch_of = |lengths: [usize; 2]| shape.iter().copied().chain(lengths).collect::<Dims>();
+        let (a, b) = (
+            a.broadcast_to(batch_of([m, k])).during(operation)?,
+            b.broadcast_to(batch_of([k, n])).during(operation)?,
+        );
+        shape.extend(
+            (left.rank() > 1).then_some(m).into_iter().chain((right.rank() > 1).then_some(n)),
+        );
+        Ok(Self { operation, given: [left, right], left: a, right: b, lengths: [m, k, n], shape })
+    }
+
+    /// Returns the product as a new array.
+    fn evaluate(&self, route: Route) -> Result<Array<T>> {
+        let mut product = Array::try_zeros(&self.shape).during(self.operation)?;
+        if route == Route::BackEnd {
+            self.by_back_end(T::ONE, false, &mut product)?;
+        } else if !product.is_empty() && self.lengths[1] > 0 {
+            let out = product.as_mut_slice().expect("a new array is row-major");
+            self.for_each_pair(out, true, loops::product)?;
+        }
+        Ok(product)
+    }
+
+    /// Sets `out` to `alpha` times the product plus `beta` times itself. If `beta` is 0, it is not read.
+    pub(super) fn write(&self, alpha: T, beta: T, out: &mut ArrayRef<T>) -> Result<()> {
+        if out.shape() != &*self.shape {
+            let (wanted, found) = (&self.shape, out.shape());
+            let message =
+                format_args!("the product has shape {wanted:?}, but the output has {found:?}");
+            return Err(Error::shapes(self.operation, wanted, found, message));
+        }
+        let [left, right] = self.given;
+        if const { is_half::<T>() } {
+            return combine(alpha.cast(), widened(self.operation, left, right)?, beta.cast(), out);
+        }
+        match Route::general(T::DTYPE, left.layout(), right.layout()) {
+            Route::BackEnd => {
+                if beta != T::ZERO && beta != T::ONE {
+                    *out *= beta;
+                }
+                self.by_back_end(alpha, beta != T::ZERO, out)
+            }
+            route => combine(alpha, self.evaluate(route)?, beta, out),
+        }
+    }
+
+    /// The number of multiplications for each matrix.
+    fn work(&self) -> usize {
+        self.lengths.into_iter().fold(1, usize::saturating_mul)
+    }
+
+    /// Has the back end write or add to `out`.
+    #[cfg(backend)]
+    fn by_back_end(&self, alpha: T, accumulates: bool, out: &mut ArrayRef<T>) -> Result<()> {
+        if const { T::DTYPE.is_integer() } {
+            unreachable!("integers are not routed to a back end");
+        }
+        let routines = crate::algebra::backend::routines();
+        let [m, _, n] = self.lengths;
+        if let Some(out) = out.as_mut_slice() {
+            self.for_each_pair(out, !routines.has_own_threads(self.work()), |out, a, b| {
+                let mut out = nd_index::ArrayViewMut::from_slice([m, n], out)
+                    .expect("the shapes were checked");
+                routines.gemm(alpha, a, b, accumulates, &mut out);
+                Ok(())
+            })?;
+        } else {
+            let shape: Dims =
+                self.left.shape()[..self.left.rank() - 1].iter().copied().chain([n]).collect();
+            let pairs = self.left.tensors_along([-2, -1])?.zip(self.right.tensors_along([-2, -1])?);
+            for (mut out, (a, b)) in
+                out.reshape_mut(shape)?.into_tensors_along([-2, -1])?.zip(pairs)
+            {
+                routines.gemm(alpha, &a, &b, accumulates, &mut out);
+            }
+        }
+        Ok(())
+    }
+
+    #[cfg(not(backend))]
+    fn by_back_end(&self, _: T, _: bool, _: &mut ArrayRef<T>) -> Result<()> {
+        unreachable!("there is no back end to be routed to")
+    }
+
+    /// Calls `f` with each matrix of the row-major `out`, and its two factors.
+    fn for_each_pair(
+        &self,
+        out: &mut [T],
+        may_share: bool,
+        f: impl Fn(&mut [T], &ArrayRef<T>, &ArrayRef<T>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        if self.left.rank() == 2 {
+            return f(out, &self.left, &self.right).during(self.operation);
+        }
+        let (lefts, rights, [m, _, n]) =
+            (self.left.tensors_along([-2, -1])?, self.right.tensors_along([-2, -1])?, self.lengths);
+        // A short batch leaves the threads to each product.
+        let shares = may_share && lefts.len() >= 2 * thread_count();
+        let work = if shares { lefts.len().saturating_mul(self.work() / 8 + 500) } else { 0 };
+        let failure = OnceLock::new();
+        split_mut(out, m * n, work, |numbers, out| {
+            let pairs = lefts.clone().skip(numbers.start).zip(rights.clone().skip(numbers.start));
+            let done =
+                out.chunks_exact_mut(m * n).zip(pairs).try_for_each(|(out, (a, b))| f(out, &a, &b));
+            _ = done.map_err(|error| failure.set(error));
+        });
+        failure.into_inner().map_or(Ok(()), Err).during(self.operation)
+    }
+}
+
+/// Sets `out` to `alpha * product + beta * out`, computed as `W` and rounded once.
+fn combine<T: Number, W: Number>(
+    alpha: W,
+    product: Array<W>,
+    beta: W,
+    out: &mut ArrayRef<T>,
+) -> Result<()> {
+    Zip::new((out, product))?.for_each(move |(out, product)| {
+        let scaled = if alpha == W::ONE { product } else { alpha.times(product) };
+        *out = if beta == W::ZERO { scaled } else { scaled.plus(beta.times(out.cast())) }.cast();
+    });
+    Ok(())
+}

@@ -1,0 +1,95 @@
+//! The one place that picks how a product is computed.
+
+use nd_index::{DType, Layout, Order};
+
+use super::loops;
+
+/// Up to this many multiplications for each matrix, our own loops are faster than a library's.
+const SMALL_WORK: usize = 1 << 13;
+/// Up to this many multiplications, copying a strided operand costs less than the general checks.
+const COPIED_WORK: usize = 1 << 9;
+/// Up to this many multiplications, calling a back end costs more than they do.
+const TRIVIAL_WORK: usize = 64;
+/// Rows of this many elements can be divided among threads, and still stream well.
+pub(super) const WIDE_ROW: usize = 512;
+/// Rows of this many elements fill the vectors of a dot product.
+const LONG_ROW: usize = 64;
+
+/// How a product is computed. Only the last two are taken by operands that are empty or do not fit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Route {
+    /// A vector times a wide, row-major matrix, as a sum of its rows.
+    RowSum,
+    /// A tall, column-major matrix times a vector, as a sum of its columns.
+    ColumnSum,
+    /// A row-major matrix times a vector, as dot products.
+    RowDots,
+    /// Small row-major matrices, in batches of one shape.
+    Small,
+    /// Two strided matrices that are so small that they are copied, to go by [`Small`](Self::Small).
+    CopiedSmall,
+    /// The back end's `gemm`.
+    BackEnd,
+    /// Our own loops: for integers, for dot products, and where there is no back end.
+    Loops,
+}
+
+impl Route {
+    /// Picks the route to a new array. Halves have been widened before.
+    #[inline]
+    pub(super) fn to_new_array(dtype: DType, left: &Layout, right: &Layout) -> Self {
+        Self::direct(left, right).unwrap_or_else(|| Self::general(dtype, left, right))
+    }
+
+    /// Picks one of the routes that can also write into any array.
+    pub(super) fn general(dtype: DType, left: &Layout, right: &Layout) -> Self {
+        let rows = left.shape().iter().rev().nth(1).copied().unwrap_or(1);
+        let depth = left.shape().last().copied().unwrap_or(1);
+        let cols = if let [.., _, cols] = *right.shape() { cols } else { 1 };
+        let work = rows.saturating_mul(depth).saturating_mul(cols);
+        let is_dot_product = work == depth;
+        let has_routines = cfg!(backend) && !dtype.is_integer();
+        let is_empty = left.is_empty() || right.is_empty();
+        if has_routines && work > TRIVIAL_WORK && !is_dot_product && !is_empty {
+            Self::BackEnd
+        } else {
+            Self::Loops
+        }
+    }
+
+    #[inline]
+    fn direct(left: &Layout, right: &Layout) -> Option<Self> {
+        let is_filled =
+            |layout: &Layout, order| layout.contiguous_len(order).is_some_and(|len| len > 0);
+        let are_row_major = is_filled(left, Order::C) && is_filled(right, Order::C);
+        match (left.shape(), right.shape()) {
+            (&[depth], &[k, n]) if depth == k && n >= WIDE_ROW && are_row_major => {
+                Some(Self::RowSum)
+            }
+            (&[.., m, k], &[depth] | &[depth, 1])
+                if depth == k && are_row_major && k >= LONG_ROW && m >= loops::ROWS =>
+            {
+                Some(Self::RowDots)
+            }
+            (&[m, k], &[depth])
+                if depth == k
+                    && m >= WIDE_ROW
+                    && k > 1
+                    && is_filled(left, Order::F)
+                    && is_filled(right, Order::C) =>
+            {
+                Some(Self::ColumnSum)
+            }
+            (&[ref batch @ .., m, k], &[ref others @ .., depth, n])
+                if depth == k && others.iter().eq(batch) =>
+            {
+                match m.saturating_mul(k).saturating_mul(n) {
+                    ..=SMALL_WORK if are_row_major => Some(Self::Small),
+                    1..=COPIED_WORK if batch.is_empty() => Some(Self::CopiedSmall),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+}

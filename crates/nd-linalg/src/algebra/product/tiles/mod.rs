@@ -1,0 +1,218 @@
+//! Products of `f32` or `f64` matrices on one thread, a register tile at a time.
+//!
+//! A block of the right operand stays in the second-level cache while the rows of the left one pass
+//! by. An operand is packed only where its strides would defeat the cache, so small products pay
+//! nothing for it.
+
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod x86;
+
+use std::mem::MaybeUninit;
+
+use nd_index::Element;
+use nd_index::kernel::{Grid, move_block};
+
+/// The most steps along the inner axis that a tile takes before it is stored.
+const DEPTH: usize = 384;
+/// Rows this many bytes apart, or fewer, stream as well as packed ones.
+const NEAR: usize = 512;
+/// With this many rows of the result or fewer, packing the right operand costs more than it saves.
+const FEW_ROWS: usize = 24;
+/// How many rows that lie further apart the hardware's prefetcher can follow at once.
+const STREAMS: usize = 12;
+/// How many rows are packed at a time: a whole number of any tile.
+const BAND: usize = 72;
+
+/// `out = alpha * left * right`, or `out +=` that.
+#[derive(Clone, Copy)]
+pub(crate) struct Task {
+    pub(crate) out: Grid,
+    pub(crate) left: Grid,
+    pub(crate) right: Grid,
+    /// The rows, the inner length and the columns. None is 0.
+    pub(crate) lengths: [usize; 3],
+    #[allow(dead_code, reason = "only the kernels read it, and some targets have none")]
+    pub(crate) alpha: f64,
+    /// If not, `out` is never read.
+    pub(crate) accumulates: bool,
+}
+
+/// The kernels for one element type and instruction set.
+pub(crate) struct Tiler {
+    /// The bytes in an element.
+    size: usize,
+    /// The most rows in a tile.
+    rows: usize,
+    /// The most columns in a tile.
+    cols: usize,
+    /// The elements in a vector.
+    lanes: usize,
+    /// The most bytes in a block of the right operand.
+    block: usize,
+    /// They are for tiles of one vector, two and so on, whose last is whole or not. The rows of
+    /// `out` and `right` must be contiguous.
+    kernels: &'static [[unsafe fn(&Task); 2]],
+}
+
+/// Room that starts on a cache line.
+#[derive(Default)]
+struct Packed(Vec<MaybeUninit<u8>>);
+
+impl Packed {
+    /// Returns where `bytes` bytes can be written. What was there is lost.
+    fn room(&mut self, bytes: usize) -> *mut u8 {
+        self.0.reserve(bytes + 63);
+        let start = self.0.as_mut_ptr().cast::<u8>();
+        start.wrapping_add(start.addr().wrapping_neg() % 64)
+    }
+}
+
+/// Returns the length of the fewest equal parts of `len` that are at most `most` long.
+fn evenly(len: usize, most: usize) -> usize {
+    if len <= most { len } else { len.div_ceil(len.div_ceil(most)) }
+}
+
+/// Lists the start and length of each part of `len`.
+fn parts(len: usize, each: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+    let starts = std::iter::successors(Some(0), move |start| Some(start + each));
+    starts.map_while(move |start| (start < len).then(|| (start, each.min(len - start))))
+}
+
+impl Tiler {
+    /// Returns the kernels for `T`, if there are any for this CPU.
+    #[inline]
+    pub(crate) fn of<T: Element>() -> Option<&'static Self> {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        return x86::tiler(T::DTYPE);
+        #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+        None
+    }
+
+    /// Sets `out` to the product of each `m` by `k` matrix of `left` and `k` by `n` matrix of `right`,
+    /// and tells whether it could. All are row-major, and lie end to end. No length is 0.
+    #[inline]
+    pub(super) fn products<T: Element>(
+        out: &mut [T],
+        left: &[T],
+        right: &[T],
+        [m, k, n]: [usize; 3],
+    ) -> bool {
+        let Some(tiler) = Self::of::<T>() else { return false };
+        let grid = |start: *const T, cols: usize| Grid::by_rows(start.cast_mut().cast(), cols);
+        for (number, (first, len)) in parts(out.len(), m * n).enumerate() {
+            assert!(len == m * n && k > 0);
+            let task = Task {
+                out: grid(out[first..].as_mut_ptr(), n),
+                left: grid(left[number * m * k..][..m * k].as_ptr(), k),
+                right: grid(right[number * k * n..][..k * n].as_ptr(), n),
+                lengths: [m, k, n],
+                alpha: 1.0,
+                accumulates: false,
+            };
+            // SAFETY: each slice holds its matrix, and the tiler is for `T`.
+            unsafe { tiler.run(&task) };
+        }
+        true
+    }
+
+    /// Does `task`.
+    ///
+    /// # Safety
+    /// The matrices must be valid for its lengths, and of this tiler's type. `out` must be writable,
+    /// have contiguous rows, and share no element with itself or the others.
+    #[inline(always)]
+    pub(crate) unsafe fn run(&self, task: &Task) {
+        let [m, k, n] = task.lengths;
+        let is_small = k <= DEPTH && n * self.size <= NEAR && m <= BAND;
+        // SAFETY: the caller gave a valid task of this tiler's type, and a sweep gets contiguous rows.
+        unsafe {
+            if is_small && task.right.col_stride == 1 {
+                self.sweep(task, self.cols * self.size);
+            } else {
+                self.run_in_blocks(*task);
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn run_in_blocks(&self, task: Task) {
+        let (&Self { size, .. }, [m, k, n]) = (self, task.lengths);
+        let is_near = |stride: isize| stride.unsigned_abs() <= NEAR / size;
+        let is_far = !is_near(task.right.row_stride);
+        let packs_left = !is_near(task.left.col_stride) && n > self.cols;
+        let packs_right = task.right.col_stride != 1 || (is_far && m > FEW_ROWS);
+        let most = if is_far && !packs_right { STREAMS } else { DEPTH };
+        let (depth, panel) = (evenly(k, most), self.cols);
+        let width = evenly(n.div_ceil(panel), self.block / (most * panel * size)) * panel;
+        let (mut lefts, mut rights) = (Packed::default(), Packed::default());
+
+        for (col, cols) in parts(n, width) {
+            for (step, steps) in parts(k, depth) {
+                let (mut right, mut pitch) = (task.right.at(step, col, size), panel * size);
+                if packs_right {
+                    let room = rights.room(depth * width * size);
+                    // SAFETY: the block is within the operand, and its panels fit the room.
+                    right = unsafe { self.pack(room, right, steps, cols) };
+                    pitch *= steps;
+                }
+                for (row, rows) in parts(m, BAND) {
+                    let mut left = task.left.at(row, step, size);
+                    if packs_left {
+                        // An odd number of cache lines spreads the columns over the cache's sets.
+                        let line = 64 / size;
+                        let height = (BAND.div_ceil(line) | 1) * line;
+                        let to = Grid::by_rows(lefts.room(depth * height * size), height);
+                        // SAFETY: the band is within the operand, and fits the room.
+                        unsafe { move_block(size, to.transposed(), left, rows, steps) };
+                        left = to.transposed();
+                    }
+                    let (out, lengths) = (task.out.at(row, col, size), [rows, steps, cols]);
+                    let accumulates = task.accumulates || step > 0;
+                    // SAFETY: these are parts of the task's matrices, or copies of them.
+                    unsafe {
+                        self.sweep(&Task { out, left, right, lengths, accumulates, ..task }, pitch)
+                    };
+                }
+            }
+        }
+    }
+
+    /// Copies a block to `room` as row-major panels, each as wide as a tile, and returns the first.
+    ///
+    /// # Safety
+    /// The block must be valid, and `room` must hold it once `cols` is rounded up to whole panels.
+    unsafe fn pack(&self, room: *mut u8, from: Grid, rows: usize, cols: usize) -> Grid {
+        let (size, panel) = (self.size, self.cols);
+        let to = Grid::by_rows(room, panel);
+        // The source is read along whichever axis it lies.
+        for (row, height) in parts(rows, if from.col_stride == 1 { 16 } else { rows }) {
+            for (number, (col, width)) in parts(cols, panel).enumerate() {
+                let (to, from) = (to.at(number * rows + row, 0, size), from.at(row, col, size));
+                // SAFETY: this part lies within the caller's block, and its panel within the room.
+                unsafe { move_block(size, to, from, height, width) };
+            }
+        }
+        to
+    }
+
+    /// Does `task` tile by tile. Its `right` is the first of panels that start `pitch` bytes apart.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run), and the rows of each panel must be contiguous.
+    #[inline(always)]
+    unsafe fn sweep(&self, task: &Task, pitch: usize) {
+        let (&Self { size, lanes, .. }, [m, k, n]) = (self, task.lengths);
+        let mut tile = *task;
+        for (row, rows) in parts(m, self.rows) {
+            (tile.left, tile.right) = (task.left.at(row, 0, size), task.right);
+            for (col, cols) in parts(n, self.cols) {
+                (tile.out, tile.lengths) = (task.out.at(row, col, size), [rows, k, cols]);
+                let last = (cols - 1) >> lanes.trailing_zeros();
+                // SAFETY: the tile is within the task, and a tiler is had only if the CPU can run it.
+                unsafe { self.kernels[last][usize::from(cols != (last + 1) * lanes)](&tile) };
+                tile.right.start = tile.right.start.wrapping_add(pitch);
+            }
+        }
+    }
+}

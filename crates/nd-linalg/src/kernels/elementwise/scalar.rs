@@ -1,0 +1,128 @@
+//! What the element-wise methods do to one element, where that takes more than a line.
+
+use nd_index::kernel::greater;
+use nd_index::{Complex64, Element, Float, Inexact, Integer, Number, Ordered};
+
+use crate::kernels::math;
+use crate::kernels::math::complex::complex_ln;
+use crate::wide::WideNorm;
+
+/// Applies whichever function suits the type.
+#[inline(always)]
+pub(super) fn real_or_complex<T: Inexact>(
+    x: T,
+    real: impl Fn(WideNorm<T>) -> WideNorm<T>,
+    complex: impl Fn(Complex64) -> Complex64,
+) -> T {
+    if const { T::DTYPE.is_complex() } { complex(x.cast()).cast() } else { real(x.cast()).cast() }
+}
+
+#[inline(always)]
+pub(super) fn in_f64<T: Float>(x: T, f: impl Fn(f64) -> f64) -> T {
+    T::from_f64(f(x.to_f64()))
+}
+
+/// Returns `|x|` as a float.
+#[inline(always)]
+pub(crate) fn magnitude<T: Element, W: Float>(x: T) -> W {
+    if const { T::DTYPE.is_complex() } {
+        let z = x.cast::<Complex64>();
+        W::from_f64(math::hypot(z.re, z.im))
+    } else {
+        x.cast::<W>().abs()
+    }
+}
+
+#[inline(always)]
+pub(super) fn abs<T: Element>(x: T) -> T::Real {
+    if const { T::DTYPE.is_signed_integer() } {
+        x.cast::<i64>().wrapping_abs().cast()
+    } else if const { T::DTYPE.is_float() || T::DTYPE.is_complex() } {
+        magnitude::<T, WideNorm<T>>(x).cast()
+    } else {
+        x.cast()
+    }
+}
+
+#[inline(always)]
+pub(super) fn sign<T: Number>(x: T) -> T {
+    let real = x.cast::<T::Real>();
+    match x {
+        _ if x == T::ZERO => T::ZERO,
+        _ if T::DTYPE.is_complex() => x.cast::<Complex64>().unscale(magnitude(x)).cast(),
+        _ if real > T::Real::ZERO => T::ONE,
+        _ if real < T::Real::ZERO => T::ONE.negated(),
+        nan => nan,
+    }
+}
+
+#[inline(always)]
+pub(super) fn powf<T: Inexact>(x: T, y: T) -> T {
+    let complex = |z: Complex64| match y.cast::<Complex64>() {
+        power if z == Complex64::ZERO && power.re > 0.0 => z,
+        Complex64::ZERO => Complex64::ONE,
+        power => (power * complex_ln(z)).exp(),
+    };
+    real_or_complex(x, |x| x.powf(y.cast()), complex)
+}
+
+#[inline(always)]
+pub(super) fn logaddexp<T: Float>(x: T, y: T) -> T {
+    // Equal infinities have no difference to take.
+    let gap = if x == y { T::ZERO } else { (x - y).abs() };
+    greater(x, y) + math::ln_1p(math::exp(-gap))
+}
+
+/// Returns the quotient rounded down, and the remainder that goes with it.
+#[inline(always)]
+pub(super) fn floor_div_mod<T: Number + Ordered>(x: T, y: T) -> (T, T) {
+    let remainder = x.remainder(y);
+    let overshot = remainder != T::ZERO && (remainder < T::ZERO) != (y < T::ZERO);
+    let floored = if overshot { remainder.plus(y) } else { remainder };
+    if const { T::DTYPE.is_integer() } {
+        return (x.divided_by(y).minus(overshot.cast()), floored);
+    }
+    // Without its remainder, `x` is a whole multiple of `y` up to rounding. Zeros keep their signs.
+    let [x, y, remainder, floored] = [x, y, remainder, floored].map(T::cast::<WideNorm<T>>);
+    let quotient = ((x - remainder) / y - overshot.cast()).round().copysign(x / y);
+    (if y == Element::ZERO { x / y } else { quotient }.cast(), floored.copysign(y).cast())
+}
+
+/// Returns `x`, or `below` if it is negative.
+#[inline(always)]
+pub(super) fn rectify<T: Float>(x: T, below: T) -> T {
+    if x < T::ZERO { below } else { x }
+}
+
+#[inline(always)]
+pub(super) fn softsign<T: Float>(x: T) -> T {
+    if x.is_infinite() { x.signum() } else { x / (T::ONE + x.abs()) }
+}
+
+const fn width<T>() -> u32 {
+    8 * size_of::<T>() as u32
+}
+
+/// Returns the bits of `x`, without its sign extended.
+#[inline(always)]
+pub(super) fn bits_of<T: Integer>(x: T) -> u64 {
+    x.cast::<u64>() & u64::MAX >> (64 - width::<T>())
+}
+
+#[inline(always)]
+pub(super) fn rotate_left<T: Integer>(x: T, n: u32) -> T {
+    let (bits, n) = (bits_of(x), n % width::<T>());
+    (bits << n | bits.unbounded_shr(width::<T>() - n)).cast()
+}
+
+/// Returns the greater, passing over NaN. Arm's instruction for `f32::max` would keep a signalling one.
+#[inline(always)]
+pub(crate) fn fmax<T: Float>(a: T, b: T) -> T {
+    if (b > a) | a.is_nan() { b } else { a }
+}
+
+/// Returns the lesser, passing over NaN.
+#[inline(always)]
+pub(crate) fn fmin<T: Float>(a: T, b: T) -> T {
+    if (b < a) | a.is_nan() { b } else { a }
+}

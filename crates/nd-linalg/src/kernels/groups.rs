@@ -1,0 +1,171 @@
+//! Work on whole lanes or sub-arrays, for what is not a simple merge: sorting, medians, scans.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use nd_index::During;
+use nd_index::kernel::build_in_chunks;
+use nd_index::resolve::AxisSet;
+use nd_index::simd::vectorized;
+use nd_index::threads::split_mut;
+use nd_index::{Array, ArrayRef, ArrayView, Dims, Element, Result};
+
+/// The sub-arrays of an array that span some axes, in row-major order of the other axes.
+pub(crate) struct Groups<'a, T> {
+    array: &'a ArrayRef<T>,
+    axes: Dims,
+    /// The number of elements in each.
+    len: usize,
+    /// The array's elements, if the groups lie end to end in them.
+    packed: Option<&'a [T]>,
+}
+
+/// The elements of one group, in row-major order.
+pub(crate) enum Group<'a, T> {
+    Slice(&'a [T]),
+    Strided(ArrayView<'a, T>),
+}
+
+impl<T: Copy> Group<'_, T> {
+    #[inline]
+    pub(crate) fn fold<B>(&self, initial: B, mut f: impl FnMut(B, T) -> B) -> B {
+        match self {
+            Self::Slice(elements) => elements.iter().fold(initial, |state, &x| f(state, x)),
+            Self::Strided(view) => view.iter().fold(initial, |state, &x| f(state, x)),
+        }
+    }
+
+    /// Calls `f` with each element and its position.
+    #[inline]
+    pub(crate) fn for_each(&self, mut f: impl FnMut(usize, T)) {
+        self.fold(0, |position, x| {
+            f(position, x);
+            position + 1
+        });
+    }
+}
+
+impl<T: Copy + Sync> Group<'_, T> {
+    /// Sets `out`, which is as long, to `f` of each position and element.
+    #[inline]
+    pub(crate) fn map_into<U: Send>(&self, out: &mut [U], f: impl Fn(usize, T) -> U + Sync) {
+        match self {
+            Self::Slice(elements) => split_mut(out, 1, elements.len(), |places, out| {
+                let (first, elements) = (places.start, &elements[places]);
+                vectorized(|| {
+                    (0..out.len().min(elements.len()))
+                        .for_each(|i| out[i] = f(first + i, elements[i]))
+                });
+            }),
+            strided => strided.for_each(|i, x| out[i] = f(i, x)),
+        }
+    }
+}
+
+impl<'a, T: Copy + Sync> Groups<'a, T> {
+    pub(crate) fn new(array: &'a ArrayRef<T>, set: AxisSet) -> Self {
+        let (axes, len): (Dims, _) = (
+            (0..array.rank()).filter(|&axis| set.contains(axis)).collect(),
+            set.count(array.shape()),
+        );
+        let are_last = axes.first().is_none_or(|first| first + axes.len() == array.rank());
+        Self { array, axes, len, packed: array.as_slice().filter(|_| are_last) }
+    }
+
+    /// Returns the array's elements, if the groups lie end to end in them.
+    pub(crate) fn packed(&self) -> Option<&'a [T]> {
+        self.packed
+    }
+
+    /// Has `f` fill `width` elements of `out` from each group. It gets scratch space of its own on
+    /// each thread, and should cost about `cost` additions for each element.
+    pub(crate) fn fill<U: Send, S: Default>(
+        &self,
+        out: &mut [U],
+        width: usize,
+        cost: usize,
+        f: impl Fn(&mut S, Group<'_, T>, &mut [U]) + Sync,
+    ) {
+        split_mut(out, width, self.array.len().saturating_mul(cost), self.filler(width, f));
+    }
+
+    /// Like [`fill`](Self::fill), into a new array of `shape`. It stops at an error.
+    fn build<U: Element, S: Default>(
+        &self,
+        (operation, shape): (&'static str, &[usize]),
+        width: usize,
+        cost: usize,
+        f: impl Fn(&mut S, Group<'_, T>, &mut [U]) -> Result<()> + Sync,
+    ) -> Result<Array<U>> {
+        let work = self.array.len().saturating_mul(cost);
+        let failure = OnceLock::new();
+        let filler = self.filler(width, |scratch, group, out| {
+            if failure.get().is_none() {
+                _ = f(scratch, group, out).map_err(|error| failure.set(error));
+            }
+        });
+        let results = build_in_chunks(operation, shape, (width, work), &filler);
+        drop(filler);
+        failure.into_inner().map_or(results, Err).during(operation)
+    }
+
+    /// Returns the function that fills the results of some groups, given their numbers.
+    fn filler<U, S: Default>(
+        &self,
+        width: usize,
+        f: impl Fn(&mut S, Group<'_, T>, &mut [U]) + Sync,
+    ) -> impl Fn(Range<usize>, &mut [U]) + Sync {
+        move |numbers, out| {
+            let (mut scratch, mut parts) = (S::default(), out.chunks_exact_mut(width));
+            self.visit(numbers, &mut |group| {
+                f(&mut scratch, group, parts.next().expect("each group has a part"))
+            });
+        }
+    }
+
+    fn visit(&self, numbers: Range<usize>, f: &mut dyn FnMut(Group<'_, T>)) {
+        if let Some(elements) = self.packed {
+            return numbers.for_each(|i| f(Group::Slice(&elements[i * self.len..][..self.len])));
+        }
+        let views = self.array.tensors_along(&self.axes[..]).expect("the axes were checked");
+        for view in views.skip(numbers.start).take(numbers.len()) {
+            f(view.as_slice().map_or(Group::Strided(view), Group::Slice));
+        }
+    }
+}
+
+/// Returns `f` of each group over `axes`.
+pub(crate) fn reduce_groups<T: Copy + Sync, U: Element, S: Default>(
+    array: &ArrayRef<T>,
+    axes: AxisSet,
+    cost: usize,
+    f: impl Fn(&mut S, Group<'_, T>) -> Result<U> + Sync,
+) -> Result<Array<U>> {
+    let result = ("reduce", &*axes.reduce(array.shape()));
+    Groups::new(array, axes)
+        .build(result, 1, cost, |scratch, group, out| f(scratch, group).map(|value| out[0] = value))
+}
+
+/// Returns the row-major array whose lanes along `axis`, each of `width`, `f` makes from `array`'s.
+pub(crate) fn map_lanes<T: Copy + Sync, U: Element, S: Default>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    (axis, width): (usize, usize),
+    cost: usize,
+    f: impl Fn(&mut S, Group<'_, T>, &mut [U]) -> Result<()> + Sync,
+) -> Result<Array<U>> {
+    let lanes = AxisSet::of(&[axis]);
+    let mut shape = lanes.reduce(array.shape());
+    shape.push(width);
+    let results = Groups::new(array, lanes).build((operation, &shape), width, cost, f)?;
+    row_major(operation, results.into_move_axis(-1, axis)?)
+}
+
+/// Returns `array`, copied if it is not row-major.
+pub(crate) fn row_major<T: Copy>(operation: &'static str, array: Array<T>) -> Result<Array<T>> {
+    if array.as_slice().is_some() {
+        Ok(array)
+    } else {
+        array.copy_in(operation, nd_index::Order::C)
+    }
+}

@@ -1,0 +1,88 @@
+//! Quicksort of unsigned integers, in place, on vector instructions.
+
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[allow(unsafe_code)]
+mod avx2;
+
+use nd_index::threads::{split_mut, thread_count};
+
+use super::keys::Word;
+
+/// The most bytes that [`Kernels::sort_short`] takes.
+const SHORT: usize = 512;
+/// How many words a pivot is the median of.
+const SAMPLES: usize = 16;
+/// A part with fewer words than this is left to one thread.
+const SHARED: usize = 1 << 13;
+/// About what a partition costs for each word, in additions.
+const PASS: usize = 4;
+
+/// The two steps that need vector instructions.
+#[derive(Clone, Copy)]
+pub(super) struct Kernels<W> {
+    /// Sorts at most [`SHORT`] bytes.
+    sort_short: fn(&mut [W]),
+    /// Moves the words that are at most a bound to the front, and counts them. There must be more
+    /// than [`SHORT`] bytes.
+    partition: fn(&mut [W], W) -> usize,
+}
+
+impl<W: Word> Kernels<W> {
+    /// Returns the kernels, if there are any for this width and CPU.
+    pub(super) fn new() -> Option<Self> {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        return avx2::kernels();
+        #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+        None
+    }
+
+    pub(super) fn sort(self, words: &mut [W]) {
+        let (len, depth) = (words.len(), 2 * words.len().max(1).ilog2());
+        if len < SHARED || thread_count() == 1 {
+            return self.sort_within(words, depth);
+        }
+        // Each round halves the parts, until there are enough to keep the threads even.
+        let (mut parts, work) = (vec![[words, &mut []]], len.saturating_mul(PASS));
+        for _ in 0..(4 * thread_count()).ilog2() {
+            split_mut(&mut parts, 1, work, |_, parts| {
+                for part in parts.iter_mut().filter(|[words, _]| words.len() >= SHARED) {
+                    *part = self.divide(std::mem::take(&mut part[0]));
+                }
+            });
+            let halves = parts.into_iter().flatten().filter(|words| !words.is_empty());
+            parts = halves.map(|words| [words, &mut []]).collect();
+        }
+        split_mut(&mut parts, 1, work.saturating_mul(8), |_, parts| {
+            parts.iter_mut().for_each(|[words, _]| self.sort_within(words, depth));
+        });
+    }
+
+    /// Beyond `depth` partitions, the pivots are taken to be bad, which keeps the time to n log n.
+    fn sort_within(self, words: &mut [W], depth: u32) {
+        if size_of_val(words) <= SHORT {
+            (self.sort_short)(words);
+        } else if depth == 0 {
+            words.sort_unstable();
+        } else {
+            self.divide(words).into_iter().for_each(|part| self.sort_within(part, depth - 1));
+        }
+    }
+
+    /// Returns the two parts that are still to be sorted. Each is shorter than `words`.
+    fn divide(self, words: &mut [W]) -> [&mut [W]; 2] {
+        let step = words.len() / SAMPLES;
+        // The squares keep a period in the words from falling in with the samples.
+        let mut samples: [W; SAMPLES] =
+            std::array::from_fn(|i| words[i * step + i * i % SAMPLES * step / SAMPLES]);
+        (self.sort_short)(&mut samples);
+        let pivot = samples[SAMPLES / 2 - 1];
+        let low = (self.partition)(words, pivot);
+        if low < words.len() {
+            return words.split_at_mut(low).into();
+        }
+        // The pivot is the greatest, so its copies are finished once they are last.
+        let below = pivot.bits().checked_sub(1);
+        let low = below.map_or(0, |bound| (self.partition)(words, W::of(bound)));
+        [&mut words[..low], &mut []]
+    }
+}

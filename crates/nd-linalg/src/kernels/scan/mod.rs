@@ -1,0 +1,180 @@
+//! Operations that run along an axis and keep it: running totals, differences and softmax.
+
+mod softmax;
+
+use nd_index::During;
+use nd_index::kernel::{build_by_writing, build_in_chunks};
+use nd_index::resolve::{AxisSet, resolve_axis};
+use nd_index::simd::vectorized;
+use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Position, Result, Zip};
+
+use self::softmax::{log_share, normalisers, softmax, softmax_inplace};
+use crate::compiled::compiled_once;
+use crate::sealed::Sealed;
+
+/// Operations that run along an axis and keep it. Results are row-major.
+///
+/// ```
+/// use nd_index::array;
+/// use nd_linalg::prelude::*;
+///
+/// let a = array![[1_u8, 2, 4], [200, 100, 0]];
+/// assert_eq!(a.cumsum(1)?, array![[1, 3, 7], [200, 300, 300]]);
+/// assert_eq!(a.cast::<i32>().diff(1, -1)?, array![[1, 2], [-100, -100]]);
+/// assert_eq!(array![1000.0, 1000.0].softmax(0)?, array![0.5, 0.5]);
+/// # Ok::<(), nd_index::Error>(())
+/// ```
+///
+/// # Errors
+/// Each fails when the axis does not exist.
+#[allow(clippy::missing_errors_doc)]
+pub trait ScanExt<T: Element>: Sealed {
+    /// Returns the running sums. Types widen as for `sum`, and floats are added in double precision.
+    fn cumsum(&self, axis: impl Position) -> Result<Array<T::Sum>>;
+
+    /// Returns the running products, with the types of [`cumsum`](Self::cumsum).
+    fn cumprod(&self, axis: impl Position) -> Result<Array<T::Sum>>;
+
+    /// Returns each element less the one before it, `n` times over. The axis gets `n` shorter, down
+    /// to nothing.
+    fn diff(&self, n: usize, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Number;
+
+    /// Returns `exp(x) / sum(exp(x))` without overflow. A lane is NaN if its greatest element is
+    /// not finite.
+    fn softmax(&self, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Float;
+
+    /// The in-place form of [`softmax`](Self::softmax).
+    fn softmax_inplace(&mut self, axis: impl Position) -> Result<()>
+    where
+        T: Float;
+
+    /// Returns the logarithm of [`softmax`](Self::softmax), accurate where that would underflow.
+    #[doc(alias = "logSoftmax")]
+    fn log_softmax(&self, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Float;
+
+    /// The in-place form of [`log_softmax`](Self::log_softmax).
+    fn log_softmax_inplace(&mut self, axis: impl Position) -> Result<()>
+    where
+        T: Float;
+}
+
+impl<T: Element> ScanExt<T> for ArrayRef<T> {
+    fn cumsum(&self, axis: impl Position) -> Result<Array<T::Sum>> {
+        scan("cumsum", self, resolve_axis("cumsum", axis, self.rank())?, Number::plus)
+    }
+
+    fn cumprod(&self, axis: impl Position) -> Result<Array<T::Sum>> {
+        scan("cumprod", self, resolve_axis("cumprod", axis, self.rank())?, Number::times)
+    }
+
+    fn diff(&self, n: usize, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Number,
+    {
+        let axis = resolve_axis("diff", axis, self.rank())?;
+        if n == 0 || n >= self.shape()[axis] || self.is_empty() {
+            return self.slice_axis(n.., axis)?.copy_in("diff", Order::C);
+        }
+        let step = |array: &Self| {
+            let pairs = (array.slice_axis(1.., axis)?, array.slice_axis(..-1, axis)?);
+            Zip::named("diff", pairs)?.map_positions(|_, (next, this)| next.minus(this))
+        };
+        (1..n).try_fold(step(self)?, |differences, _| step(&differences))
+    }
+
+    fn softmax(&self, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Float,
+    {
+        let axes = lanes("softmax", axis, self)?;
+        compiled_once!(softmax(&self, axes: AxisSet))
+    }
+
+    fn softmax_inplace(&mut self, axis: impl Position) -> Result<()>
+    where
+        T: Float,
+    {
+        let axes = lanes("softmax_inplace", axis, self)?;
+        compiled_once!(softmax_inplace(&mut self, axes: AxisSet))
+    }
+
+    fn log_softmax(&self, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Float,
+    {
+        let (peaks, logs) =
+            normalisers(self, lanes("log_softmax", axis, self)?).during("log_softmax")?;
+        Zip::named("log_softmax", (self, &*peaks, &*logs))?
+            .map_positions(|_, (x, peak, log)| log_share(x, peak, log))
+    }
+
+    fn log_softmax_inplace(&mut self, axis: impl Position) -> Result<()>
+    where
+        T: Float,
+    {
+        let (peaks, logs) = normalisers(self, lanes("log_softmax_inplace", axis, self)?)?;
+        Zip::new((self, &*peaks, &*logs))?.for_each(|(x, peak, log)| *x = log_share(*x, peak, log));
+        Ok(())
+    }
+}
+
+fn lanes<T>(operation: &'static str, axis: impl Position, array: &ArrayRef<T>) -> Result<AxisSet> {
+    resolve_axis(operation, axis, array.rank()).map(|axis| AxisSet::of(&[axis]).kept())
+}
+
+fn scan<T: Element>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    axis: usize,
+    f: impl Fn(T::Total, T::Total) -> T::Total + Sync,
+) -> Result<Array<T::Sum>> {
+    /// How many running totals are kept at a time, across a later axis.
+    const STRIP: usize = 1024;
+    if array.is_empty() {
+        return Array::try_zeros(array.shape()).during(operation);
+    }
+    let len = array.shape()[axis];
+    let inner = array.shape()[axis + 1..].iter().product::<usize>();
+    let rows = array.row_major_in(operation)?;
+    let elements = rows.as_slice().expect("it is row-major");
+    if inner == 1 {
+        let work = elements.len().saturating_mul(4);
+        return build_by_writing(operation, array.shape(), (len, work), &|lanes, out| {
+            for lane in elements[lanes.start * len..lanes.end * len].chunks_exact(len) {
+                let mut total = lane[0].cast::<T::Total>();
+                out.write(&[total], Element::cast);
+                out.write(&lane[1..], |x| {
+                    total = f(total, x.cast());
+                    total.cast()
+                });
+            }
+        });
+    }
+    // Across a later axis, a strip of each row is combined at once.
+    let slab = len * inner;
+    build_in_chunks(operation, array.shape(), (slab, elements.len()), &|slabs, out| {
+        let mut totals = [T::Total::ZERO; STRIP];
+        let slabs =
+            out.chunks_exact_mut(slab).zip(elements[slabs.start * slab..].chunks_exact(slab));
+        vectorized(|| {
+            for (out, elements) in slabs {
+                for first in (0..inner).step_by(STRIP) {
+                    let totals = &mut totals[..STRIP.min(inner - first)];
+                    for start in (first..slab).step_by(inner) {
+                        let strip = out[start..].iter_mut().zip(&elements[start..]);
+                        for (total, (out, x)) in totals.iter_mut().zip(strip) {
+                            *total = if start == first { x.cast() } else { f(*total, x.cast()) };
+                            *out = total.cast();
+                        }
+                    }
+                }
+            }
+        });
+    })
+}

@@ -1,0 +1,113 @@
+//! Reductions by segment, as scatters.
+
+use nd_index::During;
+use nd_index::resolve::resolve_axis;
+use nd_index::{
+    Array, ArrayRef, ArrayView, Dims, Element, Error, ErrorKind, IndexArray, IndexInt, Position,
+    Result, Scatter, Zip,
+};
+
+use crate::wide::{Double, HEADROOM, exact, is_finite, is_inexact, is_long_integer, share};
+
+/// About how many elements are converted at a time.
+const PIECE: usize = 1 << 16;
+
+/// An array, and the checked number of the segment of each position on one axis.
+pub(super) struct Segments<'a, T, I> {
+    operation: &'static str,
+    array: &'a ArrayRef<T>,
+    ids: ArrayView<'a, I>,
+    count: usize,
+    axis: usize,
+}
+
+impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
+    pub(super) fn new(
+        operation: &'static str,
+        array: &'a ArrayRef<T>,
+        ids: &'a impl IndexArray<Int = I>,
+        count: usize,
+        axis: impl Position,
+    ) -> Result<Self> {
+        let axis = resolve_axis(operation, axis, array.rank())?;
+        let ids = ids.positions();
+        if ids.shape() != [array.shape()[axis]] {
+            let (shape, ids) = (array.shape(), ids.shape());
+            let message =
+                format_args!("ids of shape {ids:?} do not match axis {axis} of {shape:?}");
+            return Err(Error::shapes(operation, shape, ids, message));
+        }
+        if let Some(index) =
+            ids.iter().map(|id| id.exact()).find(|id| !(0..count as i128).contains(id))
+        {
+            let message = format_args!("id {index} is out of range for {count} segments");
+            return Err(Error::new(operation, ErrorKind::index(index, axis, count), message));
+        }
+        Ok(Self { operation, array, ids, count, axis })
+    }
+
+    fn filled<A: Element>(&self, value: A) -> Result<Array<A>> {
+        let mut shape = Dims::from(self.array.shape());
+        shape[self.axis] = self.count;
+        Array::try_full(shape, value).during(self.operation)
+    }
+
+    /// Combines the elements as they are, each segment starting from `identity`.
+    pub(super) fn extremes(&self, how: Scatter, identity: T) -> Result<Array<T>> {
+        let mut results = self.filled(identity)?;
+        results.scatter(how, &self.ids, self.array, self.axis).during(self.operation)?;
+        Ok(results)
+    }
+
+    /// Combines `term` of the elements, a piece of the axis at a time.
+    fn combine<A: Element>(
+        &self,
+        how: Scatter,
+        identity: A,
+        term: impl Fn(T) -> A + Sync,
+    ) -> Result<Array<A>> {
+        let mut results = self.filled(identity)?;
+        let step = (PIECE.saturating_mul(self.ids.len()) / self.array.len().max(1)).max(1);
+        for (ids, piece) in self.ids.chunks(step, 0)?.zip(self.array.chunks(step, self.axis)?) {
+            let terms = Zip::of(self.operation, piece).checked_map(&term)?;
+            results.scatter(how, ids, terms, self.axis).during(self.operation)?;
+        }
+        Ok(results)
+    }
+
+    pub(super) fn totals(&self, how: Scatter, identity: T::Total) -> Result<Array<T::Sum>> {
+        self.combine(how, identity, T::cast)?.try_into_cast().during(self.operation)
+    }
+
+    pub(super) fn means(&self) -> Result<Array<T::Mean>> {
+        let mut lengths: Dims = std::iter::repeat_n(1, self.array.rank()).collect();
+        lengths[self.axis] = self.count;
+        let mut counts = Array::<f64>::try_zeros(lengths).during(self.operation)?;
+        let tally = counts.as_mut_slice().expect("a new array is row-major");
+        self.ids.iter().for_each(|id| tally[id.exact() as usize] += 1.0);
+
+        if const { is_long_integer::<T>() } {
+            // The sums of the upper and the lower halves are exact.
+            let uppers = self.combine(Scatter::Add, 0, |x| (exact(x) >> 32) as i64)?;
+            let lowers = self.combine(Scatter::Add, 0, |x| i64::from(exact(x) as u32))?;
+            return Zip::named(self.operation, (&uppers, &lowers, &counts))?.map_positions(
+                |_, (upper, lower, count)| {
+                    (((exact(upper) << 32) + exact(lower)) as f64 / count).cast()
+                },
+            );
+        }
+        let plain = self.combine(Scatter::Add, Element::ZERO, T::cast::<Double<T>>)?;
+        let mut means = Zip::named(self.operation, (&plain, &counts))?
+            .map_positions(|_, (sum, count)| share(sum, count).cast::<T::Mean>())?;
+        if const { is_inexact::<T>() && size_of::<T::Norm>() == 8 }
+            && !plain.iter().all(|&sum| is_finite(sum))
+        {
+            let sums = self
+                .combine(Scatter::Add, Element::ZERO, |x| share(x.cast::<Double<T>>(), HEADROOM))?;
+            Zip::new((&mut means, sums, &counts))?.for_each(|(mean, sum, count)| {
+                *mean = if is_finite(*mean) { *mean } else { share(sum, count / HEADROOM).cast() };
+            });
+        }
+        Ok(means)
+    }
+}
