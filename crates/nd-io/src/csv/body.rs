@@ -16,8 +16,8 @@ struct Column {
     /// Its position in the file.
     position: usize,
     kind: Kind,
-    /// Whether it has a place among the numbers. One that turns out to be text loses it at the end.
-    is_stored: bool,
+    /// Its place among the numbers, if it has one. One that turns out to be text loses it at the end.
+    place: Option<usize>,
     /// Its cells, unless they are known to be numbers.
     texts: Option<Box<Coder>>,
 }
@@ -49,16 +49,18 @@ impl<'a> Body<'a> {
             numeric.for_each(|&(position, _)| evidence.weigh(row, position));
         }
         evidence.verdict()?;
+        let mut places = 0..;
         let column = |&(position, kind)| Column {
             position,
             kind,
-            is_stored: kind != Kind::Text,
+            place: if kind == Kind::Text { None } else { places.next() },
             texts: (kind != Kind::Numbers).then(Box::default),
         };
+        let columns = scratch::collect(NAME, layout.columns.iter().map(column))?;
         Ok(Self {
             options,
-            columns: scratch::collect(NAME, layout.columns.iter().map(column))?,
-            cells: Cells::new(evidence, options),
+            columns,
+            cells: Cells::new(evidence, places.start, options),
             rows: 0,
             spacers: Vec::new(),
             skipped_lines: head.titles.clone(),
@@ -102,10 +104,17 @@ impl<'a> Body<'a> {
                 } else if column.kind == Kind::Unknown && cell::is_number(cell) {
                     column.kind = Kind::Numbers;
                     column.texts = None;
+                    self.cells.set_missing(column)?;
                 }
             }
             match column.kind {
-                Kind::Text if column.is_stored => self.cells.push_unused(row, column.position)?,
+                // A NaN would rule out integers, and the column may yet be text.
+                Kind::Unknown if self.cells.is_missing(row.cell(column.position)) => {
+                    self.cells.push_unused(row, column.position)?
+                }
+                Kind::Text if column.place.is_some() => {
+                    self.cells.push_unused(row, column.position)?
+                }
                 Kind::Text => {}
                 _ => self
                     .cells
@@ -119,6 +128,8 @@ impl<'a> Body<'a> {
 
     /// `comments` are more lines to list as skipped.
     pub(super) fn finish(mut self, comments: Vec<u64>) -> Result<Table> {
+        let mut unknown = self.columns.iter().filter(|column| column.kind == Kind::Unknown);
+        unknown.try_for_each(|column| self.cells.set_missing(column))?;
         let name = |column: &Column| {
             self.head
                 .header
@@ -135,7 +146,7 @@ impl<'a> Body<'a> {
         let kept: Vec<_> = self
             .columns
             .iter()
-            .filter(|column| column.is_stored)
+            .filter(|column| column.place.is_some())
             .map(|column| column.kind != Kind::Text)
             .collect();
         let array = self.cells.numbers.finish(&shape, kept.contains(&false).then_some(&kept))?;
@@ -157,6 +168,8 @@ impl<'a> Body<'a> {
 /// Turns cells into numbers.
 struct Cells<'a> {
     numbers: Box<dyn Numbers>,
+    /// How many of them each row has.
+    width: usize,
     evidence: Evidence,
     missing: &'a [String],
     /// The values of those of `missing` that are numbers, which match however they are spelt.
@@ -170,11 +183,12 @@ enum Refusal {
 }
 
 impl<'a> Cells<'a> {
-    fn new(evidence: Evidence, options: &'a Options) -> Self {
+    fn new(evidence: Evidence, width: usize, options: &'a Options) -> Self {
         let value = |mark: &String| mark.replace(',', ".").parse().ok();
         let missing_values = options.missing.iter().filter_map(value).collect();
         Self {
             numbers: numbers(options.dtype),
+            width,
             evidence,
             missing: &options.missing,
             missing_values,
@@ -191,7 +205,7 @@ impl<'a> Cells<'a> {
                 pushed => return pushed.map_err(Refusal::Cell),
             }
         }
-        if cell::is_missing(text) || self.missing.iter().any(|mark| mark == text) {
+        if self.is_missing(text) {
             return self.numbers.push("NaN").map_err(Refusal::Cell);
         }
         self.evidence.weigh(row, column);
@@ -202,7 +216,19 @@ impl<'a> Cells<'a> {
         self.numbers.push(if is_missing { "NaN" } else { plain }).map_err(Refusal::Cell)
     }
 
-    /// Fills a place that will be taken out.
+    fn is_missing(&self, text: &str) -> bool {
+        cell::is_missing(text) || self.missing.iter().any(|mark| mark == text)
+    }
+
+    /// Turns the places that `column` has filled so far into NaN.
+    fn set_missing(&mut self, column: &Column) -> Result<()> {
+        let first = column.place.expect("only text has no place");
+        self.numbers.set_missing(first, self.width).map_err(|why| {
+            why.refuse(NAME, format_args!("column {}: a missing value {why}", column.position + 1))
+        })
+    }
+
+    /// Fills a place that will be taken out, or become NaN.
     fn push_unused(&mut self, row: &Row, column: usize) -> Result<()> {
         self.numbers.push("0").map_err(|why| Refusal::Cell(why).explain(row, column, 1))
     }

@@ -6,15 +6,25 @@ use super::cell::{self, Marks};
 use super::refuse;
 use crate::excerpt;
 
-/// Returns `line` with a digit in place of each quoted part.
+/// No more than this many bytes of a line are asked.
+const GLANCE: usize = 1 << 16;
+
+/// Returns `line` with a digit in place of each quoted part, unless a quote has no partner there.
 fn unquoted(line: &str) -> String {
+    if line.matches('"').count() % 2 == 1 {
+        return line.into();
+    }
     let parts = line.split('"').enumerate();
     parts.map(|(number, part)| if number % 2 == 0 { part } else { "0" }).collect()
 }
 
 /// Returns the delimiter that most rows of numbers have. Where a comma might be either a delimiter or a
 /// decimal mark, it fails.
-pub(super) fn guess(lines: &[&str], decimal: Option<char>) -> Result<char> {
+pub(super) fn guess<'a>(lines: &[&'a str], decimal: Option<char>) -> Result<char> {
+    let glance = |line: &&'a str| {
+        (0..=GLANCE).rev().find_map(|end| line.get(..end.min(line.len()))).unwrap_or(line)
+    };
+    let lines = Vec::from_iter(lines.iter().map(glance));
     let count = |line: &str, test: fn(&char) -> bool| line.chars().filter(test).count();
     let digits = |line: &str| count(line, char::is_ascii_digit);
     // Titles and headers are no guide, so the lines most like numbers are asked first.

@@ -128,6 +128,8 @@ impl Layout {
         {
             return Ok(());
         }
+        // So many cells tell as much as all would.
+        let others = &others[..others.len().min(1000)];
         let cells: Vec<_> = others
             .iter()
             .filter(|(_, kind)| *kind != Kind::Text)

@@ -22,6 +22,16 @@ fn declared_delimiter(line: &str) -> Option<char> {
     named.filter(|&c| is_delimiter(c))
 }
 
+fn no_memory(cause: std::collections::TryReserveError) -> Error {
+    Error::new(NAME, ErrorKind::TooLarge, cause)
+}
+
+fn copy(text: &str) -> Result<String> {
+    let mut copy = String::new();
+    copy.try_reserve_exact(text.len()).map_err(no_memory)?;
+    Ok(copy + text)
+}
+
 /// The rows of a table.
 pub(super) struct Rows<'a, 'i> {
     lines: Lines<'a, 'i>,
@@ -53,7 +63,8 @@ impl<'a, 'i> Rows<'a, 'i> {
                 sample.push(ahead.len());
                 bytes += line.len();
             }
-            ahead.push_back((number, line.to_owned()));
+            ahead.try_reserve(1).map_err(no_memory)?;
+            ahead.push_back((number, copy(line)?));
         }
         let given = options.delimiter.or(declared);
         let content = |&at: &usize| {
@@ -171,13 +182,13 @@ impl Splitter {
                 ReadRecordResult::InputEmpty => {
                     self.is_within_quotes = true;
                     scratch::reserve(NAME, &mut self.spanned, 1)?;
-                    self.spanned.push(line.into());
+                    self.spanned.push(copy(line)?);
                     return Ok(false);
                 }
             }
         }
         if std::mem::take(&mut self.is_within_quotes) {
-            self.spanned.push(line.into());
+            self.spanned.push(copy(line)?);
             self.check_spanned(row.line)?;
         }
         row.text.clear();
@@ -262,8 +273,7 @@ impl Row {
     }
 
     fn reserve(&mut self, bytes: usize, cells: usize) -> Result<()> {
-        let reserved = self.text.try_reserve(bytes);
-        reserved.map_err(|cause| Error::new(NAME, ErrorKind::TooLarge, cause))?;
+        self.text.try_reserve(bytes).map_err(no_memory)?;
         scratch::reserve(NAME, &mut self.ends, cells)
     }
 

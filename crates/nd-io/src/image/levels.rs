@@ -7,7 +7,7 @@ use super::NAME;
 /// A picture whose values are all under this looks black.
 const DARK: f64 = 16.0;
 /// Greys this close look alike.
-const SHADE: f64 = 4.0;
+const SHADE: f64 = 8.0;
 /// A value this far outside 0 to 255 is more than an overshoot.
 const FAR: f64 = 64.0;
 

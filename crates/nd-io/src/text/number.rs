@@ -91,6 +91,9 @@ pub(crate) fn append<T>(list: &mut Vec<T>, value: T) -> Result<(), Fault> {
 pub(crate) trait Numbers {
     fn push(&mut self, text: &str) -> Result<(), Fault>;
 
+    /// Turns every `step`th element from `first` into NaN.
+    fn set_missing(&mut self, first: usize, step: usize) -> Result<(), Fault>;
+
     /// Returns the array of `shape`. With flags for the columns, those that are not `kept` go first.
     fn finish(self: Box<Self>, shape: &[usize], kept: Option<&[bool]>) -> Result<AnyArray>;
 }
@@ -107,6 +110,13 @@ pub(crate) fn numbers(dtype: Option<DType>) -> Box<dyn Numbers> {
 impl<T: Element> Numbers for Vec<T> {
     fn push(&mut self, text: &str) -> Result<(), Fault> {
         append(self, parse(text)?)
+    }
+
+    fn set_missing(&mut self, first: usize, step: usize) -> Result<(), Fault> {
+        self.iter_mut()
+            .skip(first)
+            .step_by(step)
+            .try_for_each(|element| parse("NaN").map(|nan| *element = nan))
     }
 
     fn finish(mut self: Box<Self>, shape: &[usize], kept: Option<&[bool]>) -> Result<AnyArray> {
@@ -166,6 +176,13 @@ impl Numbers for Exact {
         *self =
             signed.map(Self::Signed).or_else(|| unsigned(self).map(Self::Unsigned)).ok_or(fault)?;
         self.push(text)
+    }
+
+    fn set_missing(&mut self, first: usize, step: usize) -> Result<(), Fault> {
+        match self {
+            Self::Floats(list) => list.set_missing(first, step),
+            Self::Signed(_) | Self::Unsigned(_) => Err(Fault::NotWhole),
+        }
     }
 
     fn finish(self: Box<Self>, shape: &[usize], kept: Option<&[bool]>) -> Result<AnyArray> {

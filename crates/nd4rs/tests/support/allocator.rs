@@ -24,33 +24,41 @@ pub(crate) struct Taken {
 struct Counting;
 
 /// Counts an allocation, and tells whether it is granted.
-fn grant(layout: Layout) -> bool {
+fn grant(size: usize) -> bool {
     let Taken { count, bytes } = TAKEN.get();
-    TAKEN.set(Taken { count: count + 1, bytes: bytes.saturating_add(layout.size()) });
-    layout.size() < LARGE
-        || GRANTS.replace(GRANTS.get().and_then(|left| left.checked_sub(1))) != Some(0)
+    TAKEN.set(Taken { count: count + 1, bytes: bytes.saturating_add(size) });
+    size < LARGE || GRANTS.replace(GRANTS.get().and_then(|left| left.checked_sub(1))) != Some(0)
 }
 
 // SAFETY: every call is refused, or passed on to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if !grant(layout) {
+        if !grant(layout.size()) {
             return std::ptr::null_mut();
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller gives a layout that is not empty.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        if !grant(layout) {
+        if !grant(layout.size()) {
             return std::ptr::null_mut();
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller gives a layout that is not empty.
         unsafe { System.alloc_zeroed(layout) }
     }
 
+    unsafe fn realloc(&self, ptr: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // Giving memory back never fails.
+        if size > layout.size() && !grant(size) {
+            return std::ptr::null_mut();
+        }
+        // SAFETY: the block came from the system's allocator, with this layout.
+        unsafe { System.realloc(ptr, layout, size) }
+    }
+
     unsafe fn dealloc(&self, ptr: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the block came from the system's allocator, with this layout.
         unsafe { System.dealloc(ptr, layout) }
     }
 }
