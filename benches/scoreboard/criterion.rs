@@ -1,4 +1,4 @@
-//! The cases under criterion, for everyday tuning: `cargo bench -p scoreboard -- 'E3/'`.
+//! The cases under criterion, for everyday tuning: `cargo bench -p scoreboard -F criterion -- 'E3/'`.
 
 use std::time::Duration;
 

@@ -352,3 +352,12 @@ fn views_have_the_auto_traits_of_slices() {
     is_sync::<(Array<f32>, CowArray<'_, f32>, AnyArray, nd4rs::Error)>();
     assert_eq!(size_of::<Result<()>>(), size_of::<usize>());
 }
+
+#[test]
+fn each_index_reaches_its_element() {
+    small_cases(77, |rng, shape, family| {
+        let laid = Laid::new(rng, shape, family, |rng| rng.i32(..));
+        let view = laid.view();
+        assert_eq!(Model::from_fn(shape, |index| view[index]), laid.model());
+    });
+}

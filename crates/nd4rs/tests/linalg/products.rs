@@ -11,12 +11,10 @@ pub(crate) fn naive_matmul(a: &Model<Complex64>, b: &Model<Complex64>) -> Model<
     let (rank, k) = (a.shape.len(), b.shape[b.shape.len() - 2]);
     let shape = [&a.shape[..rank - 1], &b.shape[b.shape.len() - 1..]].concat();
     Model::from_fn(&shape, |index| {
-        let (mut left, mut right) = (index.to_vec(), index.to_vec());
-        let term = |l| {
-            (left[rank - 1], right[rank - 2]) = (l, l);
-            a.at(&left) * b.at(&right)
-        };
-        (0..k).map(term).sum()
+        let (batch, place) = index.split_at(rank - 2);
+        let row = a.position(&[batch, &[place[0], 0]].concat());
+        let column = b.position(&[batch, &[0, place[1]]].concat());
+        (0..k).map(|l| a.data[row + l] * b.data[column + l * shape[rank - 1]]).sum()
     })
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use nd4rs::prelude::*;
 use nd4rs::shape::Layout;
 
+use super::model::offsets;
 use super::{Model, Rng};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,6 +53,46 @@ pub(crate) struct Laid<T> {
     pub(crate) start: usize,
 }
 
+/// Returns the strides of `shape` in `family`, the place of its first element, and how much memory
+/// it has around it.
+fn arrange(rng: &mut Rng, shape: &[usize], family: Family) -> (Vec<isize>, usize, usize) {
+    const GUARD: usize = 3;
+    let is = |wanted| family == wanted || (family == Family::Mixed && wanted != Family::Broadcast);
+    let mut fastest_first: Vec<usize> = (0..shape.len()).rev().collect();
+    if family == Family::F {
+        fastest_first.reverse();
+    } else if is(Family::Permuted) {
+        rng.shuffle(&mut fastest_first);
+    }
+
+    let (mut strides, mut start, mut size) = (vec![0; shape.len()], GUARD, 1);
+    // Gaps multiply, so only a few axes get them.
+    let mut gaps = 0..3;
+    for axis in fastest_first {
+        let len = shape[axis].max(1);
+        if is(Family::Broadcast) && rng.bool() {
+            continue;
+        }
+        let has_gaps = (is(Family::Stepped) || is(Family::Windowed))
+            && rng.u32(0..4) > 0
+            && gaps.next().is_some();
+        let step =
+            if has_gaps && is(Family::Stepped) { [2, 2, 3, 4, 5][rng.usize(..5)] } else { 1 };
+        let margin = if has_gaps && is(Family::Windowed) { rng.usize(1..3) } else { 0 };
+        start += margin * size;
+        strides[axis] = (step * size) as isize;
+        if is(Family::Reversed) && rng.u32(0..3) > 0 {
+            start += (len - 1) * step * size;
+            strides[axis] = -strides[axis];
+        }
+        if is(Family::OddUnitAxes) && len == 1 {
+            strides[axis] = rng.isize(-1000..1000);
+        }
+        size *= (len - 1) * step + 1 + 2 * margin;
+    }
+    (strides, start, size + 2 * GUARD)
+}
+
 impl<T: Copy + Debug> Laid<T> {
     pub(crate) fn new(
         rng: &mut Rng,
@@ -59,42 +100,8 @@ impl<T: Copy + Debug> Laid<T> {
         family: Family,
         mut value: impl FnMut(&mut Rng) -> T,
     ) -> Self {
-        const GUARD: usize = 3;
-        let is =
-            |wanted| family == wanted || (family == Family::Mixed && wanted != Family::Broadcast);
-        let mut fastest_first: Vec<usize> = (0..shape.len()).rev().collect();
-        if family == Family::F {
-            fastest_first.reverse();
-        } else if is(Family::Permuted) {
-            rng.shuffle(&mut fastest_first);
-        }
-
-        let (mut strides, mut start, mut size) = (vec![0; shape.len()], GUARD, 1);
-        // Gaps multiply, so only a few axes get them.
-        let mut gaps = 0..3;
-        for axis in fastest_first {
-            let len = shape[axis].max(1);
-            if is(Family::Broadcast) && rng.bool() {
-                continue;
-            }
-            let has_gaps = (is(Family::Stepped) || is(Family::Windowed))
-                && rng.u32(0..4) > 0
-                && gaps.next().is_some();
-            let step =
-                if has_gaps && is(Family::Stepped) { [2, 2, 3, 4, 5][rng.usize(..5)] } else { 1 };
-            let margin = if has_gaps && is(Family::Windowed) { rng.usize(1..3) } else { 0 };
-            start += margin * size;
-            strides[axis] = (step * size) as isize;
-            if is(Family::Reversed) && rng.u32(0..3) > 0 {
-                start += (len - 1) * step * size;
-                strides[axis] = -strides[axis];
-            }
-            if is(Family::OddUnitAxes) && len == 1 {
-                strides[axis] = rng.isize(-1000..1000);
-            }
-            size *= (len - 1) * step + 1 + 2 * margin;
-        }
-        let memory = (0..size + 2 * GUARD).map(|_| value(rng)).collect();
+        let (strides, start, size) = arrange(rng, shape, family);
+        let memory = (0..size).map(|_| value(rng)).collect();
         Self { memory, shape: shape.to_vec(), strides, start }
     }
 
@@ -123,10 +130,9 @@ impl<T: Copy + Debug> Laid<T> {
 
     /// Returns where in the memory each element lies.
     pub(crate) fn places(&self) -> Model<usize> {
-        Model::from_fn(&self.shape, |index| {
-            let offset: isize = index.iter().zip(&self.strides).map(|(&i, s)| i as isize * s).sum();
-            self.start.checked_add_signed(offset).unwrap()
-        })
+        let place = |offset: isize| self.start.checked_add_signed(offset).unwrap();
+        let data = offsets(&self.shape, &self.strides).into_iter().map(place).collect();
+        Model { shape: self.shape.clone(), data }
     }
 
     pub(crate) fn model(&self) -> Model<T> {

@@ -39,6 +39,13 @@ pub(crate) fn small_shape(rng: &mut Rng) -> Vec<usize> {
 
 /// Calls `check` on many small shapes in each family, at each instruction level in turn.
 pub(crate) fn small_cases(seed: u64, mut check: impl FnMut(&mut Rng, &[usize], Family)) {
+    run_small(seed, &mut check);
+}
+
+/// As a trait object, a check is compiled once, and these loops are too.
+type Check<'a> = &'a mut dyn FnMut(&mut Rng, &[usize], Family);
+
+fn run_small(seed: u64, check: Check<'_>) {
     let mut rng = Rng::with_seed(seed);
     for level in Level::supported() {
         for family in FAMILIES.into_iter().cycle().take(20 * FAMILIES.len()) {
@@ -51,7 +58,11 @@ pub(crate) fn small_cases(seed: u64, mut check: impl FnMut(&mut Rng, &[usize], F
 
 /// Like [`small_cases`], and then on each large shape in each family.
 pub(crate) fn cases(seed: u64, mut check: impl FnMut(&mut Rng, &[usize], Family)) {
-    small_cases(seed, &mut check);
+    run_small(seed, &mut check);
+    run_large(seed, &mut check);
+}
+
+fn run_large(seed: u64, check: Check<'_>) {
     let (mut rng, levels) = (Rng::with_seed(seed), Level::supported().collect::<Vec<_>>());
     for (i, shape) in LARGE.iter().enumerate() {
         for (j, family) in FAMILIES.into_iter().enumerate() {

@@ -19,6 +19,30 @@ pub(crate) fn indices(shape: &[usize], mut visit: impl FnMut(&[usize])) {
     }
 }
 
+/// Returns the offset of every index of `shape`, in row-major order.
+pub(crate) fn offsets(shape: &[usize], strides: &[isize]) -> Vec<isize> {
+    let mut offsets = vec![0];
+    for (&len, &stride) in shape.iter().zip(strides) {
+        let mut longer = Vec::with_capacity(offsets.len() * len);
+        for start in offsets {
+            longer.extend((0..len as isize).map(|i| start + i * stride));
+        }
+        offsets = longer;
+    }
+    offsets
+}
+
+/// Returns, for every index of `shape`, its row-major position in `own`, which broadcasts to that.
+fn positions(shape: &[usize], own: &[usize]) -> Vec<isize> {
+    let mut strides = vec![0; shape.len()];
+    let mut step = 1;
+    for (stride, &len) in strides.iter_mut().rev().zip(own.iter().rev()) {
+        *stride = if len == 1 { 0 } else { step };
+        step *= len as isize;
+    }
+    offsets(shape, &strides)
+}
+
 /// A shape, and the elements in row-major order.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Model<T> {
@@ -53,7 +77,9 @@ impl<T: Clone> Model<T> {
         other: &Model<U>,
         f: impl Fn(T, U) -> V,
     ) -> Model<V> {
-        Model::from_fn(&self.shape, |index| f(self.at(index), other.at(index)))
+        let pairs = self.data.iter().zip(positions(&self.shape, &other.shape));
+        let data = pairs.map(|(x, at)| f(x.clone(), other.data[at as usize].clone())).collect();
+        Model { shape: self.shape.clone(), data }
     }
 
     /// Gathers the elements that go into each result of a reduction, in row-major order.
@@ -61,20 +87,25 @@ impl<T: Clone> Model<T> {
         let rank = self.shape.len();
         let kept: Vec<_> =
             (0..rank).map(|a| if axes.contains(&a) { 1 } else { self.shape[a] }).collect();
-        let mut groups = Model::from_fn(&kept, |_| Vec::new());
-        indices(&self.shape, |index| {
-            let position = groups.position(index);
-            groups.data[position].push(self.at(index));
-        });
+        let mut data = vec![Vec::new(); kept.iter().product()];
+        for (x, at) in self.data.iter().zip(positions(&self.shape, &kept)) {
+            data[at as usize].push(x.clone());
+        }
         let shape = (0..rank).filter(|a| !axes.contains(a)).map(|a| self.shape[a]).collect();
-        Model { shape, data: groups.data }
+        Model { shape, data }
     }
 }
 
 impl<T: Copy + Debug> Model<T> {
-    /// Reads an array one element at a time.
+    /// Reads an array one element at a time, by its strides.
     pub(crate) fn of(array: &ArrayRef<T>) -> Self {
-        Self::from_fn(array.shape(), |index| array[index])
+        let first = array.as_ptr();
+        // SAFETY: each is the offset of an element of `array`, which is borrowed.
+        let read = |&offset: &isize| unsafe { *first.offset(offset) };
+        Self {
+            shape: array.shape().to_vec(),
+            data: offsets(array.shape(), array.strides()).iter().map(read).collect(),
+        }
     }
 
     /// Asserts that `array` has this shape, and elements that `agree` with these.
@@ -85,10 +116,9 @@ impl<T: Copy + Debug> Model<T> {
         agree: impl Fn(U, T) -> bool,
     ) {
         assert_eq!(array.shape(), self.shape);
-        let mut pairs =
-            Model::of(array).data.into_iter().zip(self.data.iter().copied()).enumerate();
-        if let Some((position, (found, wanted))) = pairs.find(|(_, (a, b))| !agree(*a, *b)) {
-            panic!("element {position} of {:?} is {found:?}, not {wanted:?}", self.shape);
+        let found = Model::of(array).data;
+        if let Some(at) = (0..found.len()).find(|&at| !agree(found[at], self.data[at])) {
+            panic!("element {at} of {:?} is {:?}, not {:?}", self.shape, found[at], self.data[at]);
         }
     }
 
