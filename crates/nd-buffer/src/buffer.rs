@@ -1,6 +1,6 @@
 //! The memory behind an owned array.
 
-use alloc::alloc::{Layout, alloc, alloc_zeroed};
+use alloc::alloc::{Layout, alloc, alloc_zeroed, dealloc};
 use alloc::vec::Vec;
 use core::fmt;
 use core::mem::ManuallyDrop;
@@ -69,25 +69,8 @@ impl<T: Copy> Buffer<T> {
 
     #[inline]
     fn allocate(capacity: usize, zeroed: bool) -> Result<Self, AllocError> {
-        let layout = Layout::array::<T>(capacity).map_err(|_| AllocError::new::<T>(capacity))?;
-        if layout.size() == 0 {
-            return Ok(Vec::new().into());
-        }
-        #[cfg(feature = "std")]
-        if let Some(start) =
-            crate::Workspace::current().and_then(|workspace| workspace.take(layout))
-        {
-            // SAFETY: the workspace has given up an allocation of this layout.
-            unsafe { start.write_bytes(0, if zeroed { layout.size() } else { 0 }) };
-            return Ok(Self { start: start.cast(), capacity });
-        }
-        // SAFETY: the size is not zero.
-        let start = unsafe { if zeroed { alloc_zeroed(layout) } else { alloc(layout) } };
-        let start = NonNull::new(start).ok_or_else(|| AllocError::new::<T>(capacity))?;
-        if layout.size() >= HUGE {
-            advise_huge(start.as_ptr(), layout.size());
-        }
-        Ok(Self { start: start.cast(), capacity })
+        let start = Layout::array::<T>(capacity).ok().and_then(|layout| acquire(layout, zeroed));
+        Ok(Self { start: start.ok_or_else(|| AllocError::new::<T>(capacity))?.cast(), capacity })
     }
 
     /// Returns the address of the first element. It stays valid when the buffer is moved.
@@ -140,23 +123,118 @@ impl<T> Drop for Buffer<T> {
     // The call gets copies, so that a local array can stay in registers.
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: `self` owns these parts, and is not used again.
-        unsafe { release(self.start, self.capacity) }
+        // SAFETY: `self` owns a `Vec`'s allocation, which has this layout, and is not used again.
+        unsafe { release(self.start.cast(), Self::layout(self.capacity)) }
     }
 }
 
-/// # Safety
-/// These must be the parts of a `Vec`, which is given up.
-#[inline(never)]
-unsafe fn release<T>(start: NonNull<T>, capacity: usize) {
-    #[cfg(feature = "std")]
-    if let Some(workspace) = crate::Workspace::current()
-        && let Ok(layout) = Layout::array::<T>(capacity)
-        && layout.size() > 0
-    {
-        // SAFETY: this is the layout of a `Vec`'s allocation, which is given up.
-        return unsafe { workspace.give(start.cast(), layout) };
+impl<T> Buffer<T> {
+    /// # Safety
+    /// A `Vec` must have had this capacity.
+    #[inline(always)]
+    unsafe fn layout(capacity: usize) -> Layout {
+        // SAFETY: a `Vec`'s size in bytes fits `isize`.
+        unsafe { Layout::from_size_align_unchecked(size_of::<T>() * capacity, align_of::<T>()) }
     }
-    // SAFETY: these are a `Vec`'s parts, and no element is claimed.
-    drop(unsafe { Vec::from_raw_parts(start.as_ptr(), 0, capacity) });
+}
+
+/// A [`Buffer`] whose element type has been forgotten.
+#[derive(Debug)]
+pub struct RawBuffer {
+    /// It owns an allocation of `layout`, or dangles if that is empty.
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: it is only bytes, which it never reads.
+unsafe impl Send for RawBuffer {}
+// SAFETY: as above.
+unsafe impl Sync for RawBuffer {}
+
+#[allow(clippy::missing_errors_doc)]
+impl RawBuffer {
+    /// Returns room for `len` of `element`. It is not zeroed.
+    #[inline]
+    pub fn uninit(element: Layout, len: usize) -> Result<Self, AllocError> {
+        let layout = element
+            .size()
+            .checked_mul(len)
+            .and_then(|size| Layout::from_size_align(size, element.align()).ok());
+        let buffer =
+            layout.and_then(|layout| Some(Self { start: acquire(layout, false)?, layout }));
+        buffer.ok_or(AllocError { bytes: len as u128 * element.size() as u128 })
+    }
+
+    /// Returns the address of the first byte.
+    #[inline]
+    pub fn start(&self) -> NonNull<u8> {
+        self.start
+    }
+
+    /// Tells whether it could have been allocated for `T`.
+    pub fn holds<T: Element>(&self) -> bool {
+        self.layout.align() == align_of::<T>() && self.layout.size().is_multiple_of(size_of::<T>())
+    }
+
+    /// Returns the same memory as room for `T`.
+    ///
+    /// # Panics
+    /// Panics unless it [`holds`](Self::holds) that.
+    pub fn into_typed<T: Element>(self) -> Buffer<T> {
+        assert!(self.holds::<T>());
+        let this = ManuallyDrop::new(self);
+        Buffer { start: this.start.cast(), capacity: this.layout.size() / size_of::<T>() }
+    }
+}
+
+impl<T: Element> From<Buffer<T>> for RawBuffer {
+    fn from(buffer: Buffer<T>) -> Self {
+        let buffer = ManuallyDrop::new(buffer);
+        // SAFETY: a buffer has the capacity of a `Vec`.
+        Self { start: buffer.start.cast(), layout: unsafe { Buffer::<T>::layout(buffer.capacity) } }
+    }
+}
+
+impl Drop for RawBuffer {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: `self` owns this allocation, and is not used again.
+        unsafe { release(self.start, self.layout) }
+    }
+}
+
+/// Returns memory from the current workspace or the allocator, or a dangling pointer for no bytes.
+#[inline]
+fn acquire(layout: Layout, zeroed: bool) -> Option<NonNull<u8>> {
+    if layout.size() == 0 {
+        return NonNull::new(core::ptr::without_provenance_mut(layout.align()));
+    }
+    #[cfg(feature = "std")]
+    if let Some(start) = crate::Workspace::current().and_then(|workspace| workspace.take(layout)) {
+        // SAFETY: the workspace has given up an allocation of this layout.
+        unsafe { start.write_bytes(0, if zeroed { layout.size() } else { 0 }) };
+        return Some(start);
+    }
+    // SAFETY: the size is not zero.
+    let start = NonNull::new(unsafe { if zeroed { alloc_zeroed(layout) } else { alloc(layout) } })?;
+    if layout.size() >= HUGE {
+        advise_huge(start.as_ptr(), layout.size());
+    }
+    Some(start)
+}
+
+/// # Safety
+/// Unless `layout` is empty, `start` must be an allocation of it, which is given up.
+#[inline(never)]
+unsafe fn release(start: NonNull<u8>, layout: Layout) {
+    if layout.size() == 0 {
+        return;
+    }
+    #[cfg(feature = "std")]
+    if let Some(workspace) = crate::Workspace::current() {
+        // SAFETY: the caller gives up an allocation of this layout.
+        return unsafe { workspace.give(start, layout) };
+    }
+    // SAFETY: as above.
+    unsafe { dealloc(start.as_ptr(), layout) }
 }

@@ -64,6 +64,9 @@ macro_rules! match_dtype {
     ($dtype:expr, $T:ident: Number => $body:expr, _ => $rest:expr $(,)?) => {
         $crate::match_dtype!(@[n y y y] $dtype, $T, $body, $rest)
     };
+    ($dtype:expr, $T:ident: Number + Ordered => $body:expr, _ => $rest:expr $(,)?) => {
+        $crate::match_dtype!(@[n y y n] $dtype, $T, $body, $rest)
+    };
     ($dtype:expr, $T:ident: Ordered => $body:expr, _ => $rest:expr $(,)?) => {
         $crate::match_dtype!(@[y y y n] $dtype, $T, $body, $rest)
     };
@@ -131,6 +134,13 @@ impl DType {
     /// Returns the size of one element in bytes.
     pub const fn size(self) -> usize {
         match_dtype!(self, T => size_of::<T>())
+    }
+
+    /// Returns the size and the alignment of one element.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn element_layout(self) -> core::alloc::Layout {
+        match_dtype!(self, T => core::alloc::Layout::new::<T>())
     }
 
     /// Tells whether this is one of the eight integer types.

@@ -33,6 +33,8 @@ mod promote;
 #[cfg(feature = "std")]
 mod workspace;
 
+#[doc(hidden)]
+pub use buffer::RawBuffer;
 pub use buffer::{AllocError, Buffer};
 pub use dtype::DType;
 pub use element::{Element, Ordered};

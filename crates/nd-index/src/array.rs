@@ -44,6 +44,21 @@ impl<T: Copy> Array<T> {
         Ok(Self { raw: Raw::new(first, layout), buffer })
     }
 
+    /// Returns the buffer, the address in it of index zero, and the layout.
+    #[doc(hidden)]
+    pub fn into_parts(self) -> (Buffer<T>, NonNull<T>, Layout) {
+        (self.buffer, self.raw.ptr, self.raw.layout)
+    }
+
+    /// The reverse of [`into_parts`](Self::into_parts).
+    ///
+    /// # Safety
+    /// From `first`, the layout must reach only initialised elements of `buffer`, and each once.
+    #[doc(hidden)]
+    pub unsafe fn from_parts(buffer: Buffer<T>, first: NonNull<T>, layout: Layout) -> Self {
+        Self { raw: Raw::new(first, layout), buffer }
+    }
+
     /// Lays a dense `layout` over as many elements.
     #[inline]
     pub(crate) fn from_dense(layout: Layout, elements: Vec<T>) -> Self {
@@ -141,8 +156,9 @@ impl<T: Element> Array<T> {
     }
 }
 
+/// Returns the error for a result that there is no memory for.
 #[cold]
-pub(crate) fn out_of_memory(operation: &'static str, shape: &[usize], cause: AllocError) -> Error {
+pub fn out_of_memory(operation: &'static str, shape: &[usize], cause: AllocError) -> Error {
     let message = format_args!("shape {shape:?} is too large: {cause}");
     Error::new(operation, ErrorKind::TooLarge, message).with_source(cause)
 }

@@ -85,7 +85,9 @@ pub use nd_shape::{During, resolve};
 /// Writing a typed operation: the shells that take a function of elements, or of runs of them.
 #[doc(hidden)]
 pub mod kernel {
-    pub use crate::build::chunks::{Unwritten, build_by_writing, build_in_chunks};
+    pub use crate::array::out_of_memory;
+    pub use crate::build::chunks::{Unwritten, build_by_writing, build_in_chunks, interleaved};
+    pub use crate::build::joined_shape;
     pub use crate::compare::{greater, is_nan, lesser};
     pub use crate::elementwise::{Op, binary, or_panic, update};
     pub use crate::engine::merge::{fold as merge_run, fold_rows as merge_rows, max_run};
@@ -94,10 +96,12 @@ pub mod kernel {
     pub use crate::zip::runs::{map_runs, reduce_widened, update_runs};
 }
 
-/// Arrays whose element type is known only at run time.
+/// Arrays whose element type is known only at run time, and the engine's entry for them.
 #[doc(hidden)]
 pub mod erased {
-    pub use crate::any::AnyView;
+    pub use crate::any::{AnyView, AsAnyView};
+    pub use crate::engine::halves::{narrow as narrow_to_f16, widen as widen_f16};
+    pub use crate::engine::{Access, Run, Stream, Visit, for_each};
 }
 
 mod sealed {

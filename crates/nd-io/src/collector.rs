@@ -64,7 +64,7 @@ impl<'a> Collector<'a> {
     pub(crate) fn put(&mut self, name: &str, array: Result<AnyArray>) -> Result<()> {
         let is_wanted = self.wants(name);
         self.pass(name)?;
-        match array.map_err(|error| error.about(format_args!("entry {:?}", excerpt(name)))) {
+        match array.map_err(|error| error.context(format_args!("entry {:?}", excerpt(name)))) {
             Err(error) if error.kind() != &ErrorKind::DType => return Err(error),
             _ if !is_wanted => {}
             Ok(array) => self.archive.push(name, array),
@@ -96,7 +96,7 @@ impl<'a> Collector<'a> {
         self.unnamed(read(input)?)?;
         while self.member.is_none() && !input.at_end()? {
             let context = format!("more data follows array {}", self.seen.len());
-            self.unnamed(read(input).map_err(|error| error.about(context))?)?;
+            self.unnamed(read(input).map_err(|error| error.context(context))?)?;
         }
         Ok(())
     }

@@ -90,7 +90,7 @@ impl Options {
             Ok(self.read_source(&start, Source::Seekable(&mut reader), Some(origin), want))
         };
         let archive = read().unwrap_or_else(|cause| Err(io_error("load", cause)));
-        archive.map_err(|error| error.about(format_args!("{path:?}"))).during("load")
+        archive.map_err(|error| error.context(format_args!("{path:?}"))).during("load")
     }
 
     fn read_stream(&self, reader: &mut dyn Read, want: Want<'_>) -> Result<Archive> {

@@ -84,7 +84,7 @@ fn member_name(name: &str) -> Result<String> {
 
 fn write_named(out: &mut dyn WriteSeek, arrays: &[Named<'_>], compress: bool) -> Result<()> {
     let method = if compress { CompressionMethod::Deflated } else { CompressionMethod::Stored };
-    let about = |name: &str, error: Error| error.about(format_args!("entry {:?}", excerpt(name)));
+    let about = |name: &str, error: Error| error.context(format_args!("entry {:?}", excerpt(name)));
     let member = |&(name, array): &Named<'_>| {
         npy::header_of(array).map_err(|error| about(name, error)).and_then(|_| member_name(name))
     };

@@ -3,11 +3,8 @@
 use std::collections::HashSet;
 use std::io::{self, BufWriter, Seek, Write};
 
-use nd_index::erased::AnyView;
-use nd_index::{
-    AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, CowArray, DType, Element, Error, ErrorKind,
-    Layout, Order, Result, match_dtype,
-};
+use nd_index::erased::{AnyView, AsAnyView};
+use nd_index::{ArrayView, DType, Element, Error, ErrorKind, Layout, Order, Result, match_dtype};
 
 use crate::endian::Endian;
 use crate::io_error;
@@ -15,42 +12,15 @@ use crate::io_error;
 /// How many bytes are written at a time, so that they stay in cache while they are gathered.
 const CHUNK: usize = 256 << 10;
 
-/// What can be saved: an [`AnyArray`], or any array or view of an [`Element`], by value or by
+/// What can be saved: a `Tensor`, an [`AnyArray`](nd_index::AnyArray), or any array or view of an [`Element`], by value or by
 /// reference.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be saved",
-    note = "pass an `AnyArray`, or an array or view of one of the 15 element types"
+    note = "pass a `Tensor`, an `AnyArray`, or an array or view of one of the 15 element types"
 )]
-pub trait Savable: Sealed {}
+pub trait Savable: AsAnyView {}
 
-impl<S: Sealed + ?Sized> Savable for S {}
-
-pub trait Sealed {
-    #[doc(hidden)]
-    fn any_view(&self) -> AnyView<'_>;
-}
-
-macro_rules! savable {
-    ($([$($generics:tt)*] $type:ty => |$array:ident| $view:expr;)*) => {$(
-        impl<$($generics)*> Sealed for $type {
-            fn any_view(&self) -> AnyView<'_> {
-                let $array = self;
-                $view
-            }
-        }
-    )*};
-}
-
-savable! {
-    [] AnyArray => |array| array.into();
-    [T: Element] ArrayRef<T> => |array| array.into();
-    [T: Element] Array<T> => |array| (**array).any_view();
-    [T: Element] ArrayView<'_, T> => |array| (**array).any_view();
-    [T: Element] ArrayViewMut<'_, T> => |array| (**array).any_view();
-    [T: Element] CowArray<'_, T> => |array| (**array).any_view();
-    [S: Sealed + ?Sized] &S => |array| (**array).any_view();
-    [S: Sealed + ?Sized] &mut S => |array| (**array).any_view();
-}
+impl<S: AsAnyView + ?Sized> Savable for S {}
 
 pub(crate) trait WriteSeek: Write + Seek {}
 

@@ -129,7 +129,7 @@ fn write_named(
             return Err(Error::invalid(NAME, format_args!("the name {name:?} is reserved")));
         }
         let Some(&(ours, dtype)) = TYPES.iter().find(|(ours, _)| *ours == array.dtype()) else {
-            return Err(lacks(NAME, NAME, array.dtype()).about(format_args!("entry {name:?}")));
+            return Err(lacks(NAME, NAME, array.dtype()).context(format_args!("entry {name:?}")));
         };
         let (start, shape) = (end, array.layout().shape().to_vec());
         end = start.saturating_add(array.layout().len().saturating_mul(ours.size()));

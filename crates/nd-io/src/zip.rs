@@ -105,7 +105,7 @@ impl Reader<'_, '_> {
 
     /// Reads a member's arrays, and tells whether it is in a format that has some.
     fn member(&mut self, name: &str, member: &mut dyn Read, sizes: Sizes) -> Result<bool> {
-        let about = |error: Error| error.about(format_args!("entry {:?}", excerpt(stem(name))));
+        let about = |error: Error| error.context(format_args!("entry {:?}", excerpt(stem(name))));
         let start = signature(member);
         let start = start.map_err(|cause| about(read_error(self.format, cause)))?;
         let is_promised =

@@ -38,6 +38,28 @@ pub use kernels::reduce::{AnyReduceExt, Ddof, Quantile, ReduceExt};
 pub use kernels::scan::ScanExt;
 pub use kernels::stats::{Bins, Histogram, StatsExt};
 
+// The hidden modules serve `nd-tensor`, and may change in any release.
+
+/// The checks and shapes of operations, which need no data.
+#[doc(hidden)]
+pub mod rules {
+    pub use crate::algebra::product::{check_square, einsum_shape, matmul_shape};
+    pub use crate::kernels::reduce::check_not_empty;
+}
+
+/// The methods that return no `Result`, in forms that do when memory runs out.
+#[doc(hidden)]
+pub mod fallible {
+    pub use crate::kernels::order::{isin, unique, unique_all};
+}
+
+/// What the rows of the table of element-wise operations call.
+#[doc(hidden)]
+pub mod functions {
+    pub use crate::kernels::elementwise::scalar::*;
+    pub use crate::kernels::math::runs;
+}
+
 /// The extension traits, and [`Ddof`].
 pub mod prelude {
     #[cfg(backend)]

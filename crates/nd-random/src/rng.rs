@@ -66,6 +66,26 @@ impl Rng {
         Self { key: [a, b], lane, next: 0 }
     }
 
+    /// Returns what names the stream, whatever has been drawn from it.
+    #[doc(hidden)]
+    pub fn to_key(&self) -> [u32; 3] {
+        [self.key[0], self.key[1], self.lane]
+    }
+
+    /// Returns the generator at the start of the stream that `key` names.
+    #[doc(hidden)]
+    pub fn from_key([a, b, lane]: [u32; 3]) -> Self {
+        Self { key: [a, b], lane, next: 0 }
+    }
+
+    /// Draws the key of a new stream.
+    #[doc(hidden)]
+    pub fn next_key(&mut self) -> [u32; 3] {
+        let block = self.reserve(1).next;
+        let [a, b, lane, _] = self.bits(block, 0);
+        [a, b, lane]
+    }
+
     #[inline(always)]
     fn bits(&self, block: u64, extra: u32) -> [u32; 4] {
         philox([block as u32, (block >> 32) as u32, self.lane, extra], self.key)

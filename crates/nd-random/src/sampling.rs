@@ -86,15 +86,22 @@ impl Rng {
         axis: impl Position,
     ) -> Result<Array<T>> {
         let (axis, len) = population("choice_distinct", array, axis, count)?;
-        let (mut chosen, mut moved) =
-            (Array::try_full([count], 0).during("choice_distinct")?, HashMap::new());
+        array.take(self.distinct_positions(len, count)?, axis).during("choice_distinct")
+    }
+
+    /// Returns `count` of the positions below `len`, which must be no fewer.
+    #[doc(hidden)]
+    pub fn distinct_positions(&mut self, len: usize, count: usize) -> Result<Array<i64>> {
+        let mut chosen = Array::try_zeros([count]).during("choice_distinct")?;
+        let mut moved = HashMap::new();
         moved.try_reserve(count).map_err(|_| Error::too_large("choice_distinct", &[count]))?;
         // This is the start of a shuffle, recording only the positions that it has disturbed.
         for (i, slot) in chosen.iter_mut().enumerate() {
-            let (partner, displaced) = (self.partner(i, len), moved.get(&i).copied().unwrap_or(i));
-            *slot = moved.insert(partner, displaced).unwrap_or(partner);
+            let partner = self.partner(i, len);
+            let displaced = moved.get(&i).copied().unwrap_or(i);
+            *slot = moved.insert(partner, displaced).unwrap_or(partner) as i64;
         }
-        array.take(chosen, axis).during("choice_distinct")
+        Ok(chosen)
     }
 
     /// Like [`choice`](Self::choice), in proportion to a vector of `weights`. They must be finite and
@@ -116,8 +123,19 @@ impl Rng {
             );
             return Err(Error::shapes(NAME, array.shape(), weights.shape(), message));
         }
+        array.take(self.weighted_positions(weights, count)?, axis).during(NAME)
+    }
+
+    /// Returns `count` positions of a vector of `weights`, in proportion to those.
+    #[doc(hidden)]
+    pub fn weighted_positions<W: Float>(
+        &mut self,
+        weights: &ArrayRef<W>,
+        count: usize,
+    ) -> Result<Array<i64>> {
+        const NAME: &str = "choice_weighted";
         let mut total = 0.0;
-        let mut ends = scratch::with_room(NAME, len)?;
+        let mut ends = scratch::with_room(NAME, weights.len())?;
         for &weight in weights {
             require(NAME, weight >= W::ZERO, format_args!("weights of 0 or more, not {weight}"))?;
             total += weight.to_f64();
@@ -128,9 +146,7 @@ impl Rng {
             total > 0.0 && total.is_finite(),
             format_args!("a positive, finite total weight, not {total}"),
         )?;
-        let pick = |share: f64| ends.partition_point(|&end| end / total <= share) as u64;
-        array
-            .take(self.by_elements(NAME, &[count], |draws| pick(unit(draws.next())))?, axis)
-            .during(NAME)
+        let pick = |share: f64| ends.partition_point(|&end| end / total <= share) as i64;
+        self.by_elements(NAME, &[count], |draws| pick(unit(draws.next())))
     }
 }

@@ -133,6 +133,56 @@ impl Error {
         Self(Box::new(Inner { operation, kind, message: message.to_string(), source: None }))
     }
 
+    /// Makes an error of [`InvalidArgument`](ErrorKind::InvalidArgument).
+    #[cold]
+    pub fn invalid(operation: &'static str, message: impl fmt::Display) -> Self {
+        Self::new(operation, ErrorKind::InvalidArgument, message)
+    }
+
+    /// Makes an error of [`Shape`](ErrorKind::Shape), for two shapes that do not fit together.
+    #[cold]
+    pub fn shapes(
+        operation: &'static str,
+        left: &[usize],
+        right: &[usize],
+        message: impl fmt::Display,
+    ) -> Self {
+        Self::new(operation, ErrorKind::Shape { left: left.into(), right: right.into() }, message)
+    }
+
+    /// Makes an error of [`Rank`](ErrorKind::Rank). `wanted` says what the operation needs.
+    ///
+    /// ```
+    /// let error = nd_shape::Error::rank("attention", &[8], "a matrix").context("layer 2");
+    /// assert_eq!(error.to_string(), "attention: layer 2: needs a matrix, but the shape is [8]");
+    /// ```
+    #[cold]
+    pub fn rank(operation: &'static str, shape: &[usize], wanted: impl fmt::Display) -> Self {
+        let kind = ErrorKind::Rank { rank: shape.len() };
+        Self::new(operation, kind, format_args!("needs {wanted}, but the shape is {shape:?}"))
+    }
+
+    /// Makes an error of [`DType`](ErrorKind::DType), for an operation that is not defined for `dtype`.
+    #[cold]
+    pub fn dtype(operation: &'static str, dtype: impl fmt::Display) -> Self {
+        Self::new(operation, ErrorKind::DType, format_args!("it is not defined for {dtype}"))
+    }
+
+    /// Puts `subject`, such as a file or a layer, in front of the message. The kind stays.
+    #[cold]
+    #[must_use]
+    pub fn context(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = alloc::format!("{subject}: {}", self.0.message);
+        self
+    }
+
+    /// Returns the same error in the name of `operation`, such as the one that the user called.
+    #[must_use]
+    pub fn during(mut self, operation: &'static str) -> Self {
+        self.0.operation = operation;
+        self
+    }
+
     /// Attaches the error that caused this one.
     #[must_use]
     pub fn with_source(mut self, source: impl Into<Source>) -> Self {
@@ -155,28 +205,6 @@ impl Error {
 #[doc(hidden)]
 impl Error {
     #[cold]
-    pub fn invalid(operation: &'static str, message: fmt::Arguments<'_>) -> Self {
-        Self::new(operation, ErrorKind::InvalidArgument, message)
-    }
-
-    #[cold]
-    pub fn shapes(
-        operation: &'static str,
-        left: &[usize],
-        right: &[usize],
-        message: fmt::Arguments<'_>,
-    ) -> Self {
-        Self::new(operation, ErrorKind::Shape { left: left.into(), right: right.into() }, message)
-    }
-
-    /// `wanted` completes "needs ...", as in "a matrix".
-    #[cold]
-    pub fn rank(operation: &'static str, shape: &[usize], wanted: impl fmt::Display) -> Self {
-        let kind = ErrorKind::Rank { rank: shape.len() };
-        Self::new(operation, kind, format_args!("needs {wanted}, but the shape is {shape:?}"))
-    }
-
-    #[cold]
     pub fn too_large(operation: &'static str, shape: &[usize]) -> Self {
         Self::new(operation, ErrorKind::TooLarge, format_args!("shape {shape:?} is too large"))
     }
@@ -186,14 +214,6 @@ impl Error {
     #[must_use]
     pub fn repeat(&self) -> Self {
         Self::new(self.0.operation, self.0.kind.clone(), &self.0.message)
-    }
-
-    /// Puts `subject`, such as a file's name, in front of the message.
-    #[cold]
-    #[must_use]
-    pub fn about(mut self, subject: impl fmt::Display) -> Self {
-        self.0.message = alloc::format!("{subject}: {}", self.0.message);
-        self
     }
 }
 

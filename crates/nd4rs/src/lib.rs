@@ -19,6 +19,7 @@
 //! | draw random numbers | [`Rng`] |
 //! | reuse memory in a loop | [`Workspace`] |
 //! | load and save | [`io`], [`AnyArray`] |
+//! | compute without naming the type | `Tensor`, with the `tensor` feature |
 //! | write generic code | [`Float`], [`Element`] |
 
 #![forbid(unsafe_code)]
@@ -37,6 +38,9 @@ pub use nd_io as io;
 pub use nd_linalg::{self as linalg, Bins, Ddof, Metric, Quantile, Side, einsum, math};
 #[doc(inline)]
 pub use nd_random::Rng;
+#[cfg(feature = "tensor")]
+#[doc(inline)]
+pub use nd_tensor::{self as tensor, Tensor};
 
 /// Layouts, selectors, and the traits of axis and index arguments.
 pub mod shape {
@@ -51,6 +55,9 @@ pub mod shape {
 pub mod prelude {
     #[doc(no_inline)]
     pub use nd_linalg::prelude::*;
+    #[cfg(feature = "tensor")]
+    #[doc(no_inline)]
+    pub use nd_tensor::KeyExt;
 
     #[doc(no_inline)]
     pub use crate::{

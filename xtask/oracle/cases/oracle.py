@@ -6,10 +6,10 @@ from collections import Counter
 from dataclasses import dataclass
 from importlib import import_module
 
-from case import HARD, MAKERS, difference, writes
+from case import HARD, MAKERS, Case, difference, writes
 from draw import Draw
 from dtypes import DType, name_of
-from wire import ask, lay
+from wire import Answer, ask, lay
 
 FAMILIES = ["elementwise", "reducing", "moving", "algebra", "hard_values", "hard_matrices"]
 # How many small cases are tried in search of a short reproducer.
@@ -32,28 +32,42 @@ def trial(family: str, dtype: DType, seed: str, small: bool = False) -> Trial:
     arrays = [lay(draw, a, writable=i == 0 and writes(name)) for i, a in enumerate(case.arrays)]
     setting = {"threads": draw.choice([1, 8, 8]), "level": draw.randrange(6)}
     call = {"name": name, "dtype": name_of(dtype), "arguments": list(case.arguments)}
-    found, size = ask(call | setting, arrays), sum(a.size for a in case.arrays)
+    typed, tensor = (ask(call | setting | {"is_tensor": flag}, arrays) for flag in (False, True))
     try:
         wanted = case.expect()
     except (ValueError, IndexError) as error:
         wanted = error
 
-    if found is None:
-        fault: str | None = "it panicked"
-    elif isinstance(wanted, Exception):
-        fault = None if isinstance(found, str) else f"it should have failed: {wanted}"
-    elif isinstance(found, str):
-        fault = f"it failed: {found}"
-    else:
-        results, wanted = case.digest(found), wanted if isinstance(wanted, list) else [wanted]
-        faults = enumerate(map(difference, results, wanted))
-        fault = next((f"result {i} {text}" for i, text in faults if text), None)
-        if len(results) != len(wanted):
-            fault = f"it gave {len(results)} results, not {len(wanted)}"
+    fault = judge(case, typed, wanted)
+    if not fault and not are_identical(typed, tensor) and (fault := judge(case, tensor, wanted)):
+        fault = f"through Tensor, {fault}"
     if fault:
         head = f"{name}::<{name_of(dtype)}> with arguments {call['arguments']} and {setting}"
         fault = "\n    ".join([head, *map(str, arrays), fault])
-    return Trial(size, isinstance(wanted, Exception), fault)
+    return Trial(sum(a.size for a in case.arrays), isinstance(wanted, Exception), fault)
+
+
+def are_identical(first: Answer, second: Answer) -> bool:
+    if not isinstance(first, list) or not isinstance(second, list):
+        return False
+    parts = [[(a.dtype, a.shape, a.tobytes()) for a in arrays] for arrays in (first, second)]
+    return parts[0] == parts[1]
+
+
+def judge(case: Case, found: Answer, wanted: object) -> str | None:
+    """Says how an answer is wrong, if it is."""
+    if found is None:
+        return "it panicked"
+    if isinstance(wanted, Exception):
+        return None if isinstance(found, str) else f"it should have failed: {wanted}"
+    if isinstance(found, str):
+        return f"it failed: {found}"
+    results = case.digest(found)
+    expected = wanted if isinstance(wanted, list) else [wanted]
+    if len(results) != len(expected):
+        return f"it gave {len(results)} results, not {len(expected)}"
+    faults = enumerate(map(difference, results, expected))
+    return next((f"result {i} {text}" for i, text in faults if text), None)
 
 
 def main(seed: int, least: int, names: list[str]) -> bool:

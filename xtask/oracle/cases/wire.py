@@ -10,6 +10,9 @@ import numpy as np
 from draw import Draw
 from dtypes import BY_NAME, Arr, name_of
 
+# The results of a call, its error, or None if it panicked.
+Answer = list[Arr] | str | None
+
 
 @dataclass
 class Laid:
@@ -46,8 +49,7 @@ def lay(draw: Draw, values: Arr, writable: bool) -> Laid:
     return Laid(values, memory, start, strides)
 
 
-def ask(call: dict[str, Any], arrays: list[Laid]) -> list[Arr] | str | None:
-    """Returns the results of a call, its error, or None if it panicked."""
+def ask(call: dict[str, Any], arrays: list[Laid]) -> Answer:
     described = [
         {"dtype": name_of(a.memory.dtype), "len": a.memory.size, "shape": a.values.shape}
         | {"start": a.start, "strides": a.strides}

@@ -3,9 +3,9 @@
 use std::io::BufRead;
 
 use anyhow::Context;
-use nd4rs::match_dtype;
 use nd4rs::prelude::*;
 use nd4rs::shape::{Layout, Selector};
+use nd4rs::{Tensor, match_dtype};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -14,6 +14,8 @@ pub(crate) struct Call {
     pub(crate) name: String,
     pub(crate) threads: usize,
     pub(crate) level: usize,
+    /// Whether it goes through `Tensor`.
+    pub(crate) is_tensor: bool,
     dtype: String,
     arrays: Vec<Laid>,
     arguments: Vec<serde_json::Value>,
@@ -69,6 +71,22 @@ impl Call {
 
     pub(crate) fn any(&self, number: usize) -> AnyArray {
         match_dtype!(self.memory[number].dtype(), T => self.array::<T>(number).to_owned().into())
+    }
+
+    /// Returns how many arrays there are.
+    pub(crate) fn count(&self) -> usize {
+        self.arrays.len()
+    }
+
+    /// Returns an array in its own layout, as a tensor that owns its memory if it can.
+    pub(crate) fn tensor(&self, number: usize) -> Tensor {
+        let laid = &self.arrays[number];
+        match_dtype!(self.memory[number].dtype(), T => {
+            let memory = || self.memory[number].view::<T>().expect("it has this dtype").to_vec();
+            let foreign = || Tensor::from_owner(memory(), |all| ArrayView::from_layout(laid.layout(), laid.start, all));
+            Array::from_layout(laid.layout(), laid.start, memory()).map_or_else(|_| foreign(), |array| Ok(array.into()))
+        })
+        .expect("it is within its memory")
     }
 
     pub(crate) fn scalar<T: Element>(&self, number: usize) -> T {

@@ -7,21 +7,21 @@ use nd4rs::{Bins, Bits, Inexact, Integer, Metric, Number, Ordered, Quantile, Sid
 use crate::call::Call;
 use crate::table::{Arrays, Fallible, Infallible, Outcome, operations};
 
-const TRIANGLES: &[Triangle] = &[Triangle::Lower, Triangle::Upper];
-const METRICS: &[Metric] = {
+pub(crate) const TRIANGLES: &[Triangle] = &[Triangle::Lower, Triangle::Upper];
+pub(crate) const METRICS: &[Metric] = {
     use Metric::*;
     &[Euclidean, SquaredEuclidean, Manhattan, Cosine, Hamming]
 };
-const NORMS: &[MatrixNorm] = {
+pub(crate) const NORMS: &[MatrixNorm] = {
     use MatrixNorm::*;
     &[Frobenius, One, Infinity, Spectral, Nuclear]
 };
 
-fn share(call: &Call) -> Quantile {
+pub(crate) fn share(call: &Call) -> Quantile {
     call.choice(3, &[Quantile::Linear(call.get(2)), Quantile::Weibull(call.get(2))])
 }
 
-fn bins(call: &Call) -> Bins {
+pub(crate) fn bins(call: &Call) -> Bins {
     match call.get::<Vec<f64>>(1)[..] {
         [] => Bins::Count(call.get(0)),
         [low, high] => Bins::Range { count: call.get(0), low, high },

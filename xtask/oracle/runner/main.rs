@@ -6,6 +6,7 @@ mod call;
 mod computing;
 mod moving;
 mod table;
+mod tensors;
 
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -19,7 +20,10 @@ use serde_json::json;
 use self::call::Call;
 
 fn answer(call: &Call, out: &mut impl Write) -> Result<()> {
-    let run = || moving::run(call).or_else(|| computing::run(call)).expect("no such operation");
+    let run = || match call.is_tensor {
+        true => tensors::run(call),
+        false => moving::run(call).or_else(|| computing::run(call)).expect("no such operation"),
+    };
     let levels: Vec<_> = Level::supported().collect();
     let run = || with_threads(call.threads, || with_level(levels[call.level % levels.len()], run));
     match catch_unwind(AssertUnwindSafe(run)) {

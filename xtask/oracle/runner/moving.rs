@@ -6,18 +6,21 @@ use nd4rs::{Indexing, Number, Ordered, match_dtype};
 use crate::call::Call;
 use crate::table::{Arrays, Fallible, Infallible, Outcome, operations};
 
-const ORDERS: &[Order] = &[Order::C, Order::F];
-const SCATTERS: &[Scatter] = {
+pub(crate) const ORDERS: &[Order] = &[Order::C, Order::F];
+pub(crate) const SCATTERS: &[Scatter] = {
     use Scatter::*;
     &[Assign, Add, Sub, Mul, Div, Min, Max]
 };
 
-fn pads<T: Element>(constant: T) -> [Pad<T>; 5] {
+pub(crate) fn pads<T: Element>(constant: T) -> [Pad<T>; 5] {
     [Pad::Constant(constant), Pad::Edge, Pad::Reflect, Pad::Symmetric, Pad::Wrap]
 }
 
-operations! {
-    |c, a, T|
+pub(crate) fn new_shape(call: &Call) -> Vec<usize> {
+    call.ints(0).into_iter().map(|len| len.try_into().unwrap_or(INFER)).collect()
+}
+
+operations! { |c, a, T|
     any: Element {
         zeros = Array::<T>::try_zeros(c.shape(0));
         ones = Array::<T>::ones(c.shape(0));
@@ -35,7 +38,7 @@ operations! {
         [windows repeat] (c.get(0), c.int(1));
         [broadcast_to tile] (c.shape(0));
         [to_order ravel_with] (c.choice(0, ORDERS));
-        [reshape_with] (Vec::from_iter(c.ints(0).into_iter().map(|len| len.try_into().unwrap_or(INFER))), c.choice(1, ORDERS));
+        [reshape_with] (new_shape(c), c.choice(1, ORDERS));
         [repeat_each] (c.shape(0), c.int(1));
         [pad] (c.get::<Vec<(usize, usize)>>(0), c.choice(1, &pads(c.scalar::<T>(1))));
         split = match c.get(0) {

@@ -4,23 +4,56 @@ use anyhow::{Context, Result};
 
 pub(super) struct Operation<'a> {
     pub(super) name: &'a str,
-    /// The scalar parameters, each as `name: type`.
-    pub(super) parameters: Vec<&'a str>,
-    pub(super) is_binary: bool,
+    /// The parameters, each as its name and its type. That of another array is empty.
+    pub(super) parameters: Vec<(&'a str, &'a str)>,
     pub(super) result: &'a str,
     pub(super) bound: &'a str,
     pub(super) cost: usize,
-    pub(super) flag: Option<Flag>,
+    flags: Vec<&'a str>,
     pub(super) value: &'a str,
     pub(super) aliases: Vec<&'a str>,
     pub(super) docs: &'a str,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Flag {
-    Once,
-    Runs,
-    Divides,
+const FLAGS: [&str; 10] = [
+    "once", "runs", "divides", "operator", "updates", "commutes", "compares", "selects", "narrow",
+    "whole",
+];
+
+impl<'a> Operation<'a> {
+    pub(super) fn has(&self, flag: &str) -> bool {
+        self.setting(flag).is_some()
+    }
+
+    /// Returns what follows `flag=`, which is empty for the flag alone.
+    pub(super) fn setting(&self, flag: &str) -> Option<&'a str> {
+        self.flags
+            .iter()
+            .map(|each| split_flag(each))
+            .find(|(name, _)| *name == flag)
+            .map(|(_, setting)| setting)
+    }
+
+    /// Returns the value, computed as `f32` if it is a float of halves.
+    pub(super) fn widened_value(&self) -> String {
+        let value = self.value;
+        if (self.bound, self.result) != ("Float", "T") {
+            return value.into();
+        }
+        let names = if self.is_binary() { &["x", "y"][..] } else { &["x"] };
+        let widened: String =
+            names.iter().map(|name| format!("let {name} = {name}.cast::<T::Wide>();")).collect();
+        format!("{{ {widened} let value: T::Wide = {value}; value.cast() }}")
+    }
+
+    /// Tells whether it takes a second array.
+    pub(super) fn is_binary(&self) -> bool {
+        self.parameters == [("y", "")]
+    }
+}
+
+fn split_flag(flag: &str) -> (&str, &str) {
+    flag.split_once('=').unwrap_or((flag, ""))
 }
 
 pub(super) fn parse(table: &str) -> Result<Vec<Operation<'_>>> {
@@ -34,24 +67,24 @@ fn fields<const N: usize>(line: &str) -> Option<[&str; N]> {
     line.splitn(N, '|').map(str::trim).collect::<Vec<_>>().try_into().ok()
 }
 
-fn list(text: &str) -> Vec<&str> {
-    text.split_terminator(", ").collect()
-}
-
 fn parse_row<'a>(lines: &[&'a str]) -> Option<Operation<'a>> {
-    let [signature, bound, cost, flag, value] = fields(lines[0])?;
+    let [signature, bound, cost, flags, value] = fields(lines[0])?;
     let [aliases, docs] = fields(lines.get(1)?)?;
     let (call, result) = signature.split_once(") -> ")?;
-    let (name, arguments) = call.split_once('(')?;
-    let flag = match flag {
-        "" => None,
-        "once" => Some(Flag::Once),
-        "runs" => Some(Flag::Runs),
-        "divides" => Some(Flag::Divides),
-        _ => return None,
-    };
-    let is_binary = arguments == "y";
-    let parameters = if is_binary { Vec::new() } else { list(arguments) };
-    let (cost, aliases) = (cost.parse().ok()?, list(aliases));
-    Some(Operation { name, parameters, is_binary, result, bound, cost, flag, value, aliases, docs })
+    let (name, parameters) = call.split_once('(')?;
+    let flags = Vec::from_iter(flags.split_whitespace());
+    flags.iter().all(|flag| FLAGS.contains(&split_flag(flag).0)).then_some(Operation {
+        name,
+        parameters: parameters
+            .split_terminator(", ")
+            .map(|each| each.split_once(": ").unwrap_or((each, "")))
+            .collect(),
+        result,
+        bound,
+        cost: cost.parse().ok()?,
+        flags,
+        value,
+        aliases: aliases.split_terminator(", ").collect(),
+        docs,
+    })
 }

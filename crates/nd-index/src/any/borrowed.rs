@@ -3,7 +3,7 @@
 use nd_buffer::{DType, Element, match_dtype};
 use nd_shape::Layout;
 
-use crate::{AnyArray, ArrayRef, ArrayView};
+use crate::{AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, CowArray};
 
 /// Any borrowed array of an [`Element`]. Code that takes one, such as a file writer, is compiled
 /// once, and not for each type of array.
@@ -16,6 +16,14 @@ pub struct AnyView<'a> {
 }
 
 impl<'a> AnyView<'a> {
+    /// Views memory that something else owns, with index zero at `first`.
+    ///
+    /// # Safety
+    /// As for [`ArrayView::from_raw_parts`], with elements of `dtype`.
+    #[inline]
+    pub unsafe fn from_raw_parts(first: *const u8, dtype: DType, layout: &'a Layout) -> Self {
+        Self { dtype, first: first.cast(), layout }
+    }
     /// Returns the element type.
     pub fn dtype(self) -> DType {
         self.dtype
@@ -48,4 +56,32 @@ impl<'a> From<&'a AnyArray> for AnyView<'a> {
     fn from(array: &'a AnyArray) -> Self {
         match_dtype!(array.dtype(), T => Self::from(&**array.typed::<T>()))
     }
+}
+
+/// Whatever holds an array of any element type.
+pub trait AsAnyView {
+    #[doc(hidden)]
+    fn any_view(&self) -> AnyView<'_>;
+}
+
+macro_rules! holders {
+    ($([$($generics:tt)*] $type:ty => |$array:ident| $view:expr;)*) => {$(
+        impl<$($generics)*> AsAnyView for $type {
+            fn any_view(&self) -> AnyView<'_> {
+                let $array = self;
+                $view
+            }
+        }
+    )*};
+}
+
+holders! {
+    [] AnyArray => |array| array.into();
+    [T: Element] ArrayRef<T> => |array| array.into();
+    [T: Element] Array<T> => |array| (**array).any_view();
+    [T: Element] ArrayView<'_, T> => |array| (**array).any_view();
+    [T: Element] ArrayViewMut<'_, T> => |array| (**array).any_view();
+    [T: Element] CowArray<'_, T> => |array| (**array).any_view();
+    [S: AsAnyView + ?Sized] &S => |array| (**array).any_view();
+    [S: AsAnyView + ?Sized] &mut S => |array| (**array).any_view();
 }

@@ -60,11 +60,6 @@ fn rounded_off<T: Integer>(operation: &'static str, array: &Array<T>) -> Result<
     Zip::of(operation, array).checked_map(|x| (x.into() - x.cast::<f64>() as i128) as f64)
 }
 
-#[cold]
-fn undefined(operation: &'static str, dtype: DType) -> Error {
-    Error::new(operation, ErrorKind::DType, format_args!("it is not defined for {dtype}"))
-}
-
 macro_rules! arithmetic {
     ($($Op:ident $op:ident $twin:ident),*) => {$(
         impl AnyArray {
@@ -77,7 +72,7 @@ macro_rules! arithmetic {
             pub fn $twin(&self, right: &Self) -> Result<Self> {
                 let [a, b] = promoted(stringify!($op), [self, right])?;
                 match_dtype!(a.dtype(), T: Number => a.typed::<T>().$twin(b.typed::<T>()).map(Self::from),
-                    _ => Err(undefined(stringify!($op), a.dtype())))
+                    _ => Err(Error::dtype(stringify!($op), a.dtype())))
             }
         }
 
@@ -112,7 +107,7 @@ macro_rules! comparisons {
     };
     (@ordered $name:ident $a:ident $b:ident) => {
         match_dtype!($a.dtype(), T: Ordered => $a.typed::<T>().$name($b.typed::<T>()),
-            _ => Err(undefined(stringify!($name), $a.dtype())))
+            _ => Err(Error::dtype(stringify!($name), $a.dtype())))
     };
 }
 

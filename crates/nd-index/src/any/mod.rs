@@ -14,7 +14,7 @@ use core::fmt;
 use nd_buffer::{DType, Element, match_dtype};
 use nd_shape::{Error, ErrorKind, Layout, Result};
 
-pub use self::borrowed::AnyView;
+pub use self::borrowed::{AnyView, AsAnyView};
 use crate::elementwise::or_panic;
 use crate::{Array, ArrayView, ArrayViewMut};
 

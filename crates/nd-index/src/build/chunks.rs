@@ -27,7 +27,7 @@ pub struct Unwritten<'a, T> {
 impl<'a, T> Unwritten<'a, T> {
     /// Has `body` write all of `slots`, and panics if it does not.
     #[inline]
-    pub(crate) fn complete(slots: &mut [MaybeUninit<T>], body: impl FnOnce(&mut Unwritten<'_, T>)) {
+    pub fn complete(slots: &mut [MaybeUninit<T>], body: impl FnOnce(&mut Unwritten<'_, T>)) {
         let mut unwritten = Unwritten { left: slots.len(), slots };
         body(&mut unwritten);
         assert_eq!(unwritten.left, 0, "elements were left unwritten");
@@ -68,6 +68,74 @@ impl<'a, T> Unwritten<'a, T> {
         // SAFETY: each slot has been written.
         unsafe { &mut *(ptr::from_mut(slots) as *mut [T]) }
     }
+}
+
+// Each loop is a function of its slices, which tells the compiler that they lie apart.
+impl<T: Copy> Unwritten<'_, T> {
+    /// Has `fill` write all of the next `count` elements.
+    #[inline(always)]
+    fn advance(&mut self, count: usize, fill: impl FnOnce(&mut [MaybeUninit<T>])) {
+        let (slots, rest) = mem::take(&mut self.slots).split_at_mut(count);
+        fill(slots);
+        self.slots = rest;
+        self.left -= count;
+    }
+
+    /// Like [`write`](Self::write), for two runs of one length.
+    #[inline(always)]
+    pub fn write_pairs<S: Copy>(&mut self, (xs, ys): (&[S], &[S]), f: impl Fn(S, S) -> T) {
+        #[inline(always)]
+        fn fill<S: Copy, T>(
+            slots: &mut [MaybeUninit<T>],
+            xs: &[S],
+            ys: &[S],
+            f: impl Fn(S, S) -> T,
+        ) {
+            let (xs, ys) = (&xs[..slots.len()], &ys[..slots.len()]);
+            interleaved(slots.len(), |i| _ = slots[i].write(f(xs[i], ys[i])));
+        }
+        self.advance(
+            xs.len(),
+            #[inline(always)]
+            |slots| fill(slots, xs, ys, f),
+        );
+    }
+
+    /// Like [`write`](Self::write), for three runs of one length.
+    #[inline(always)]
+    pub fn write_triples<S: Copy>(
+        &mut self,
+        (xs, ys, zs): (&[S], &[T], &[T]),
+        f: impl Fn(S, T, T) -> T,
+    ) {
+        #[inline(always)]
+        fn fill<S: Copy, T: Copy>(
+            slots: &mut [MaybeUninit<T>],
+            xs: &[S],
+            ys: &[T],
+            zs: &[T],
+            f: impl Fn(S, T, T) -> T,
+        ) {
+            let (xs, ys, zs) = (&xs[..slots.len()], &ys[..slots.len()], &zs[..slots.len()]);
+            interleaved(slots.len(), |i| _ = slots[i].write(f(xs[i], ys[i], zs[i])));
+        }
+        self.advance(
+            xs.len(),
+            #[inline(always)]
+            |slots| fill(slots, xs, ys, zs, f),
+        );
+    }
+}
+
+/// Calls `step` with each position below `len`, in a loop that works on several vectors at once.
+#[inline(always)]
+pub fn interleaved(len: usize, mut step: impl FnMut(usize)) {
+    let mut interleaver = Interleaver::new(len);
+    for i in 0..len {
+        interleaver.step();
+        step(i);
+    }
+    interleaver.finish();
 }
 
 impl<'a, T: Element> Unwritten<'a, T> {

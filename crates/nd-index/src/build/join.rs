@@ -27,21 +27,58 @@ fn join<T: Copy + Send + Sync, A: AsArray<Elem = T>>(
         return Err(Error::new(operation, ErrorKind::Empty, "needs at least one array"));
     };
     let axis = axis(first.rank())?;
-    let fits = |view: &ArrayView<'_, T>| {
-        let mut lengths = view.shape().iter().zip(first.shape()).enumerate();
-        view.rank() == first.rank() && lengths.all(|(i, (a, b))| a == b || i == axis)
-    };
-    if let Some(number) = views.iter().position(|view| !fits(view)) {
-        let (first, other) = (arrays[0].as_array().shape(), arrays[number].as_array().shape());
-        let why = if views[number].rank() == views[0].rank() {
-            format_args!(" along axis {axis}")
-        } else {
-            format_args!(", which has another rank")
-        };
-        let message = format_args!("array {number} of shape {other:?} does not fit {first:?}{why}");
-        return Err(Error::shapes(operation, first, other, message));
+    if let Some(number) = misfit(views.iter().map(|view| view.shape()), axis) {
+        let is_same_rank = views[number].rank() == first.rank();
+        let shapes = [0, number].map(|number| arrays[number].as_array().shape());
+        return Err(refuse(operation, number, shapes, is_same_rank.then_some(axis)));
     }
     copy_end_to_end(operation, &views, axis)
+}
+
+/// Returns the number of the first of `shapes` that differs from the first, apart from `axis`.
+fn misfit<'a>(mut shapes: impl Iterator<Item = &'a [usize]>, axis: usize) -> Option<usize> {
+    let first = shapes.next()?;
+    let fits = |shape: &[usize]| {
+        shape.len() == first.len() && (0..shape.len()).all(|i| shape[i] == first[i] || i == axis)
+    };
+    shapes.position(|shape| !fits(shape)).map(|number| number + 1)
+}
+
+/// Returns the error for array `number`. With no `axis`, its rank is wrong.
+#[cold]
+fn refuse(
+    operation: &'static str,
+    number: usize,
+    [first, other]: [&[usize]; 2],
+    axis: Option<usize>,
+) -> Error {
+    let why =
+        axis.map_or(", which has another rank".into(), |axis| alloc::format!(" along axis {axis}"));
+    Error::shapes(
+        operation,
+        first,
+        other,
+        format_args!("array {number} of shape {other:?} does not fit {first:?}{why}"),
+    )
+}
+
+/// Returns the shape of some arrays, joined along an axis that the first has.
+///
+/// # Errors
+/// Fails unless they agree on the other axes.
+pub fn joined_shape(operation: &'static str, shapes: &[&[usize]], axis: usize) -> Result<Dims> {
+    if let Some(number) = misfit(shapes.iter().copied(), axis) {
+        let is_same_rank = shapes[number].len() == shapes[0].len();
+        return Err(refuse(
+            operation,
+            number,
+            [shapes[0], shapes[number]],
+            is_same_rank.then_some(axis),
+        ));
+    }
+    let mut joined = Dims::from(shapes[0]);
+    joined[axis] = shapes.iter().fold(0, |len, shape| shape[axis].saturating_add(len));
+    Ok(joined)
 }
 
 /// The shapes of `views` must agree apart from `axis`.

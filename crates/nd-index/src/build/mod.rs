@@ -9,5 +9,5 @@ mod pad;
 mod repeat;
 
 pub use grids::{Indexing, meshgrid};
-pub use join::{concat, hstack, stack, vstack};
+pub use join::{concat, hstack, joined_shape, stack, vstack};
 pub use pad::Pad;

@@ -25,6 +25,17 @@ pub enum Pad<T> {
 }
 
 impl<T> Pad<T> {
+    /// Returns the same way to fill, with `f` of any constant.
+    #[doc(hidden)]
+    pub fn map<U>(self, f: impl FnOnce(T) -> U) -> Pad<U> {
+        match self {
+            Self::Constant(value) => Pad::Constant(f(value)),
+            Self::Edge => Pad::Edge,
+            Self::Reflect => Pad::Reflect,
+            Self::Symmetric => Pad::Symmetric,
+            Self::Wrap => Pad::Wrap,
+        }
+    }
     /// Returns the positions of an axis of `len` that follow its end, before they repeat.
     fn cycle(&self, len: usize) -> impl Iterator<Item = usize> {
         let (backwards, forwards) = match self {

@@ -68,7 +68,7 @@ unsafe fn combine(
 ///
 /// # Safety
 /// They must be valid for `run.len` elements of `f16` and `f32`.
-pub(crate) unsafe fn narrow(run: &Run) {
+pub unsafe fn narrow(run: &Run) {
     let (to, from) = (run.ptrs[0].cast::<f16>(), run.ptrs[1].cast::<f32>());
     // SAFETY: the caller gave both runs room for `run.len` elements.
     let done = unsafe { vectors::narrow(to, from, run.len) };
@@ -84,7 +84,7 @@ pub(crate) unsafe fn narrow(run: &Run) {
 ///
 /// # Safety
 /// They must be valid for `run.len` elements of `f32` and `f16`.
-pub(crate) unsafe fn widen(run: &Run) {
+pub unsafe fn widen(run: &Run) {
     let (to, from) = (run.ptrs[0].cast::<f32>(), run.ptrs[1].cast::<f16>());
     // SAFETY: each position is below `run.len`, for which both runs are valid.
     unsafe {

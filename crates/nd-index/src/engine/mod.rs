@@ -17,6 +17,7 @@ mod transpose;
 use core::ops::Range;
 use core::ptr;
 
+use nd_buffer::DType;
 use nd_shape::plan::{MAX_OPERANDS, POSITION, Plan, SLOTS, Style};
 use nd_shape::{Layout, Order};
 
@@ -55,6 +56,11 @@ pub struct Stream<'a> {
 unsafe impl Sync for Stream<'_> {}
 
 impl<'a> Stream<'a> {
+    /// Returns the stream of `dtype` with index zero at `ptr`.
+    #[inline]
+    pub fn erased(ptr: *mut u8, dtype: DType, layout: &'a Layout, access: Access) -> Self {
+        Self { ptr, layout, element: dtype.element_layout(), access }
+    }
     #[inline(always)]
     pub(crate) fn new<T>(ptr: *mut T, layout: &'a Layout, access: Access) -> Self {
         Self { ptr: ptr.cast(), layout, element: core::alloc::Layout::new::<T>(), access }
@@ -75,14 +81,22 @@ impl<'a> Stream<'a> {
 /// What a kernel is called with: `len` neighbouring elements of each stream, or one of a
 /// [row-constant](Visit::FastestOrRowConstant) stream.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Run {
-    pub(crate) ptrs: [*mut u8; MAX_OPERANDS],
-    pub(crate) len: usize,
+pub struct Run {
+    /// Where the elements of each stream start.
+    pub ptrs: [*mut u8; MAX_OPERANDS],
+    /// How many there are.
+    pub len: usize,
     /// The row-major position of the first element, if the visit is [`Visit::RowMajor`].
     pub(crate) position: usize,
 }
 
 impl Run {
+    /// Returns the run of `len` elements from each of `starts`.
+    pub fn of(starts: &[*mut u8], len: usize) -> Self {
+        let mut ptrs = [ptr::null_mut(); MAX_OPERANDS];
+        ptrs[..starts.len()].copy_from_slice(starts);
+        Self { ptrs, len, position: 0 }
+    }
     /// Returns the run of all `len` elements of any `result` and `streams`, which lie alike.
     #[inline]
     pub(crate) fn whole(result: Option<*mut u8>, streams: &[Stream<'_>], len: usize) -> Self {
@@ -98,7 +112,8 @@ pub(crate) type Kernel<'a> = &'a (dyn Fn(&Run) + Sync);
 
 /// The order within each [`Run`].
 #[derive(Clone, Copy)]
-pub(crate) enum Visit<'a> {
+#[allow(missing_debug_implementations)]
+pub enum Visit<'a> {
     /// Whatever suits the strides.
     Fastest,
     /// The same, with a second kernel for long runs along which the last stream, which is only read,
@@ -143,7 +158,7 @@ fn unaligned_head(len: usize, streams: &[Stream<'_>], visit: Visit<'_>) -> Optio
 /// - A stream that is written must have exactly that shape, reach no element twice, and share no
 ///   element with another stream.
 /// - It must be sound to call either kernel on those elements from any thread.
-pub(crate) unsafe fn for_each(
+pub unsafe fn for_each(
     shape: &[usize],
     streams: &[Stream<'_>],
     visit: Visit<'_>,

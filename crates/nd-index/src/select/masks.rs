@@ -159,12 +159,18 @@ impl<T: Copy + Send + Sync + 'static> Array<T> {
 impl<T: Element> ArrayRef<T> {
     /// Returns the row-major positions of the elements that are not zero.
     pub fn flatnonzero(&self) -> Array<i64> {
+        or_panic(self.try_flatnonzero())
+    }
+
+    /// The fallible form of [`flatnonzero`](Self::flatnonzero).
+    #[doc(hidden)]
+    pub fn try_flatnonzero(&self) -> Result<Array<i64>> {
         let positions =
-            |mask: &ArrayRef<bool>| or_panic(compress("nonzero", mask, |position| position as i64));
+            |mask: &ArrayRef<bool>| compress("nonzero", mask, |position| position as i64);
         if const { matches!(T::DTYPE, DType::Bool) } {
             positions(self.retype())
         } else {
-            positions(&self.cast())
+            positions(&*self.try_cast()?)
         }
     }
 

@@ -134,7 +134,7 @@ fn write_named(out: &mut dyn Write, arrays: &[Named<'_>]) -> Result<()> {
             );
             return Err(Error::invalid(NAME, message));
         };
-        Type::of(NAME, array).map_err(|error| error.about(name))?;
+        Type::of(NAME, array).map_err(|error| error.context(name))?;
         parts.push((flag, array));
     }
     if parts.is_empty() {

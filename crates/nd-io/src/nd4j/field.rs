@@ -11,7 +11,7 @@ use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use super::base64;
 use super::types::Type;
 use crate::excerpt;
-use crate::output::Sealed as _;
+use nd_index::erased::AsAnyView;
 
 /// What the serde adapters take: an [`AnyArray`], an [`Array`], or an `Option` of one for a field
 /// that may be `null`.

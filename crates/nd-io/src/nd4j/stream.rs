@@ -59,7 +59,7 @@ pub fn write(writer: impl Write, array: impl Savable) -> Result<()> {
 pub(super) fn read_part(input: &mut Input<'_>, name: &str) -> Result<AnyArray> {
     read_input(input).map_err(|error| match error.kind() {
         ErrorKind::Empty => input.refuse(format_args!("the data ends before {name}")),
-        _ => error.about(name),
+        _ => error.context(name),
     })
 }
 

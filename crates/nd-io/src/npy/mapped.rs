@@ -51,7 +51,7 @@ pub unsafe fn map(path: impl AsRef<Path>) -> Result<Mapped> {
     // SAFETY: the caller promises that the file does not change.
     let file = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
     let mapped = file.map_err(|cause| io_error(NAME, cause)).and_then(Mapped::new);
-    mapped.map_err(|error| error.about(format_args!("{path:?}"))).during("map")
+    mapped.map_err(|error| error.context(format_args!("{path:?}"))).during("map")
 }
 
 impl Mapped {

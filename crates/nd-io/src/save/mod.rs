@@ -75,7 +75,7 @@ impl Options {
     ) -> Result<()> {
         let path = path.as_ref();
         let saved = with_named("save", arrays, |arrays| self.save_named(path, arrays));
-        saved.map_err(|error| error.about(format_args!("{path:?}"))).during("save")
+        saved.map_err(|error| error.context(format_args!("{path:?}"))).during("save")
     }
 
     /// As [`save_all`], to a stream, in the [`format`](Self::format) that is set. It flushes.

@@ -125,3 +125,18 @@ fn a_dtype_may_be_spelt_as_numpy_s_parser_allows() -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(feature = "tensor")]
+#[test]
+fn a_tensor_is_saved_and_mapped() -> nd4rs::Result<()> {
+    use nd4rs::Tensor;
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("a.npy");
+    let tensor = Tensor::from(array![[1_i16, 2], [3, 4]]).flip(1)?;
+    nd4rs::io::save(&path, &tensor)?;
+    // SAFETY: nothing else knows of the file.
+    let mapped = Tensor::try_from(unsafe { nd4rs::io::npy::map(&path) }?)?;
+    assert_eq!((mapped + 1).view::<i16>()?, array![[3, 2], [5, 4]]);
+    assert_eq!(Tensor::from(nd4rs::io::load(&path)?), tensor);
+    Ok(())
+}

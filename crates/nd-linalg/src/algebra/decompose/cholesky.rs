@@ -46,7 +46,8 @@ pub(super) fn factor<T: Inexact>(
 
 impl<T: Inexact> Cholesky<T> {
     /// Returns L or its adjoint.
-    pub(super) fn factor(&self, triangle: Triangle) -> Result<Array<T>> {
+    #[doc(hidden)]
+    pub fn factor(&self, triangle: Triangle) -> Result<Array<T>> {
         let is_lower = triangle == Triangle::Lower;
         let factor =
             if is_lower { self.transposed.swap_axes(-2, -1)? } else { self.transposed.view() };

@@ -1,7 +1,7 @@
 //! The LU decomposition, and solving by it.
 
 use nd_index::kernel::or_panic;
-use nd_index::{Array, ArrayRef, Complex64, Element, Inexact, Result};
+use nd_index::{Array, ArrayRef, Complex64, Element, Inexact, Order, Result};
 
 use super::Triangle;
 use super::batch::{Batch, zeros};
@@ -35,11 +35,20 @@ pub struct SlogDet<T: Inexact> {
     pub ln_abs: Array<T::Norm>,
 }
 
+/// Returns where each of `rows` has come from, after some row swaps.
+fn sources(swaps: &[usize], rows: usize) -> Result<Vec<i64>> {
+    let mut sources = Array::arange(0, rows as i64, 1)?.into_vec();
+    swaps.iter().enumerate().for_each(|(i, &other)| sources.swap(i, other));
+    Ok(sources)
+}
+
 /// Returns the permutation matrix of `rows` for some row swaps.
 pub(super) fn permutation<T: Element>(swaps: &[usize], rows: usize) -> Result<Array<T>> {
-    let (mut matrix, mut sources) = (Array::try_zeros([rows, rows])?, Vec::from_iter(0..rows));
-    swaps.iter().enumerate().for_each(|(i, &other)| sources.swap(i, other));
-    sources.into_iter().enumerate().for_each(|(column, row)| matrix[[row, column]] = T::ONE);
+    let mut matrix = Array::try_zeros([rows, rows])?;
+    sources(swaps, rows)?
+        .into_iter()
+        .zip(0..)
+        .for_each(|(row, column)| matrix[[row, column]] = T::ONE);
     Ok(matrix)
 }
 
@@ -100,7 +109,9 @@ impl<T: Inexact> Lu<T> {
     #[doc(alias = "getLFactor")]
     pub fn l(&self) -> Array<T> {
         let mut l = or_panic(
-            self.packed().slice_axis(..self.batch.side(), -1).and_then(|left| left.tril(-1)),
+            or_panic(self.packed())
+                .slice_axis(..self.batch.side(), -1)
+                .and_then(|left| left.tril(-1)),
         );
         or_panic(l.diagonal_mut(0)).fill(T::ONE);
         l
@@ -109,14 +120,26 @@ impl<T: Inexact> Lu<T> {
     /// Returns U, which is upper triangular.
     #[doc(alias = "getUFactor")]
     pub fn u(&self) -> Array<T> {
-        or_panic(self.packed().slice_axis(..self.batch.side(), -2).and_then(|top| top.triu(0)))
+        or_panic(
+            or_panic(self.packed()).slice_axis(..self.batch.side(), -2).and_then(|top| top.triu(0)),
+        )
     }
 
-    fn packed(&self) -> Array<T> {
-        or_panic(self.batch.stack(
-            &[self.batch.rows, self.batch.cols],
-            self.each.iter().map(|factors| factors.packed.clone()),
-        ))
+    /// Returns L below the diagonal, and U on and above it.
+    #[doc(hidden)]
+    pub fn packed(&self) -> Result<Array<T>> {
+        let copies = self.each.iter().map(|factors| factors.packed.copy_in("lu", Order::C));
+        self.batch.stack(&[self.batch.rows, self.batch.cols], copies.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// Returns the row of the matrix that each row of `L U` stands for.
+    #[doc(hidden)]
+    pub fn sources(&self) -> Result<Array<i64>> {
+        let each = self
+            .each
+            .iter()
+            .map(|factors| sources(&factors.swaps, self.batch.rows).map(Array::from));
+        self.batch.stack(&[self.batch.rows], each.collect::<Result<Vec<_>>>()?)
     }
 
     /// Solves `A x = b`, as [`solve`](super::DecomposeExt::solve) does, without factoring again.

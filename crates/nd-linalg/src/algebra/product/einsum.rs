@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use nd_index::During;
-use nd_index::{Array, ArrayRef, ArrayView, AsArray, CowArray, Error, Number, Order, Result};
+use nd_index::{Array, ArrayRef, ArrayView, AsArray, CowArray, Dims, Error, Number, Order, Result};
 
 use super::contract::contract;
 use super::pairing::Pairing;
@@ -54,14 +54,7 @@ fn evaluate<T: Number>(subscripts: &str, operands: &[&ArrayRef<T>]) -> Result<Ar
     }
     let shapes: Vec<_> = operands.iter().map(|operand| operand.shape()).collect();
     let Subscripts { inputs, output } = Subscripts::parse(subscripts, &shapes)?;
-    let mut lengths = Lengths::new();
-    for (&label, &len) in inputs.iter().flatten().zip(shapes.iter().copied().flatten()) {
-        match lengths.entry(label).or_insert(len) {
-            known @ 1 => *known = len,
-            &mut known if len != 1 && len != known => return Err(mismatch(label, known, len)),
-            _ => {}
-        }
-    }
+    let lengths = lengths(&inputs, &shapes)?;
     let terms = operands
         .iter()
         .zip(inputs)
@@ -89,6 +82,33 @@ fn evaluate<T: Number>(subscripts: &str, operands: &[&ArrayRef<T>]) -> Result<Ar
     }
 }
 
+/// Returns the shape of [`einsum`] of operands of `shapes`.
+///
+/// # Errors
+/// Fails as that does.
+pub fn einsum_shape(subscripts: &str, shapes: &[&[usize]]) -> Result<Dims> {
+    let Subscripts { inputs, output } = Subscripts::parse(subscripts, shapes)?;
+    let lengths = lengths(&inputs, shapes)?;
+    Ok(output.iter().map(|label| lengths[label]).collect())
+}
+
+/// Returns the length of each label. A length of 1 is broadcast, but not within one operand.
+fn lengths(inputs: &[Vec<Label>], shapes: &[&[usize]]) -> Result<Lengths> {
+    let mut lengths = Lengths::new();
+    for (labels, shape) in inputs.iter().zip(shapes) {
+        for (&label, &len) in labels.iter().zip(*shape) {
+            let first = shape[labels.iter().position(|&other| other == label).unwrap_or(0)];
+            match lengths.entry(label).or_insert(len) {
+                _ if first != len => return Err(mismatch(label, first, len)),
+                known @ 1 => *known = len,
+                &mut known if len != 1 && len != known => return Err(mismatch(label, known, len)),
+                _ => {}
+            }
+        }
+    }
+    Ok(lengths)
+}
+
 fn mismatch(label: Label, first: usize, second: usize) -> Error {
     Error::shapes(
         "einsum",
@@ -104,9 +124,6 @@ impl<'a, T: Number> Term<'a, T> {
         while let Some((i, j)) = (0..labels.len())
             .find_map(|j| Some((labels[..j].iter().position(|l| *l == labels[j])?, j)))
         {
-            if view.shape()[i] != view.shape()[j] {
-                return Err(mismatch(labels[i], view.shape()[i], view.shape()[j]));
-            }
             view = view.move_axis(j, -1)?.move_axis(i, -1)?.diagonal(0)?.move_axis(-1, i)?;
             labels.remove(j);
         }

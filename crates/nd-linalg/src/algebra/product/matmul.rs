@@ -43,6 +43,50 @@ fn widened<T: Number>(
     matmul(operation, &*as_f32(operation, left)?, &*as_f32(operation, right)?)
 }
 
+/// Returns the batch shape of a product, and its rows, inner length and columns.
+fn measure(operation: &'static str, left: &[usize], right: &[usize]) -> Result<(Dims, [usize; 3])> {
+    let refuse = |reason: std::fmt::Arguments<'_>| {
+        Error::shapes(
+            operation,
+            left,
+            right,
+            format_args!("cannot multiply {left:?} by {right:?}: {reason}"),
+        )
+    };
+    let [(left_batch, left_last), (right_batch, right_last)] =
+        [left, right].map(|shape| shape.split_at(shape.len().saturating_sub(2)));
+    let (m, k, depth, n) = match (left_last, right_last) {
+        (&[m, k], &[depth, n]) => (m, k, depth, n),
+        (&[m, k], &[depth]) => (m, k, depth, 1),
+        (&[k], &[depth, n]) => (1, k, depth, n),
+        (&[k], &[depth]) => (1, k, depth, 1),
+        _ => return Err(refuse(format_args!("a scalar has no matrix product; use `*`"))),
+    };
+    if k != depth {
+        return Err(refuse(format_args!("inner lengths {k} and {depth} differ")));
+    }
+    let batch = broadcast_shapes(left_batch, right_batch);
+    let batch = batch.map_err(|_| {
+        refuse(format_args!("batches {left_batch:?} and {right_batch:?} do not broadcast"))
+    })?;
+    Ok((batch, [m, k, n]))
+}
+
+/// Adds to a batch shape the rows and the columns, unless a vector stands for them.
+fn with_sides(mut batch: Dims, [m, _, n]: [usize; 3], left: &[usize], right: &[usize]) -> Dims {
+    batch.extend((left.len() > 1).then_some(m));
+    batch.extend((right.len() > 1).then_some(n));
+    batch
+}
+
+/// Returns the shape of `left @ right`.
+///
+/// # Errors
+/// Fails when they do not fit.
+pub fn matmul_shape(operation: &'static str, left: &[usize], right: &[usize]) -> Result<Dims> {
+    measure(operation, left, right).map(|(batch, lengths)| with_sides(batch, lengths, left, right))
+}
+
 /// A checked product. `left` and `right` are the operands as batches of matrices, with one batch shape.
 pub(super) struct Product<'a, T> {
     operation: &'static str,
@@ -61,37 +105,17 @@ impl<'a, T: Number> Product<'a, T> {
         left: &'a ArrayRef<T>,
         right: &'a ArrayRef<T>,
     ) -> Result<Self> {
-        let refuse = |reason: std::fmt::Arguments<'_>| {
-            let (left, right) = (left.shape(), right.shape());
-            Error::shapes(
-                operation,
-                left,
-                right,
-                format_args!("cannot multiply {left:?} by {right:?}: {reason}"),
-            )
-        };
-        let a = if left.rank() == 1 { left.slice(s![NewAxis])? } else { left.view() };
-        let b = if right.rank() == 1 { right.slice(s![.., NewAxis])? } else { right.view() };
-        let (Some((a_batch, &[m, k])), Some((b_batch, &[depth, n]))) =
-            (a.shape().split_last_chunk(), b.shape().split_last_chunk())
-        else {
-            return Err(refuse(format_args!("a scalar has no matrix product; use `*`")));
-        };
-        if k != depth {
-            return Err(refuse(format_args!("inner lengths {k} and {depth} differ")));
-        }
-        let mut shape = broadcast_shapes(a_batch, b_batch).map_err(|_| {
-            refuse(format_args!("batches {a_batch:?} and {b_batch:?} do not broadcast"))
-        })?;
-        let batch_of = |lengths: [usize; 2]| shape.iter().copied().chain(lengths).collect::<Dims>();
-        let (a, b) = (
-            a.broadcast_to(batch_of([m, k])).during(operation)?,
-            b.broadcast_to(batch_of([k, n])).during(operation)?,
-        );
-        shape.extend(
-            (left.rank() > 1).then_some(m).into_iter().chain((right.rank() > 1).then_some(n)),
-        );
-        Ok(Self { operation, given: [left, right], left: a, right: b, lengths: [m, k, n], shape })
+        let (batch, lengths @ [m, k, n]) = measure(operation, left.shape(), right.shape())?;
+        let batch_of = |sides: [usize; 2]| batch.iter().copied().chain(sides).collect::<Dims>();
+        let columns = if right.rank() == 1 { right.slice(s![.., NewAxis])? } else { right.view() };
+        Ok(Self {
+            operation,
+            given: [left, right],
+            left: left.broadcast_to(batch_of([m, k])).during(operation)?,
+            right: columns.broadcast_to(batch_of([k, n])).during(operation)?,
+            lengths,
+            shape: with_sides(batch, lengths, left.shape(), right.shape()),
+        })
     }
 
     /// Returns the product as a new array.

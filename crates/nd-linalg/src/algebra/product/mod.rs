@@ -18,8 +18,9 @@ pub(crate) mod tiles;
 use nd_index::During;
 use nd_index::{Array, ArrayRef, Axes, Dims, Element, Error, Number, Order, Result, Zip};
 
-pub use self::einsum::einsum;
+pub use self::einsum::{einsum, einsum_shape};
 use self::matmul::Product;
+pub use self::matmul::matmul_shape;
 use crate::ReduceExt;
 use crate::sealed::Sealed;
 use crate::wide::is_half;
@@ -280,7 +281,8 @@ fn scaled_copies<T: Number>(scales: &ArrayRef<T>, copied: &ArrayRef<T>) -> Resul
 }
 
 /// Returns the side of the square matrices that `shape` must end in.
-pub(crate) fn check_square(operation: &'static str, shape: &[usize]) -> Result<usize> {
+#[allow(clippy::missing_errors_doc)]
+pub fn check_square(operation: &'static str, shape: &[usize]) -> Result<usize> {
     match *shape {
         [.., rows, cols] if rows == cols => Ok(rows),
         [.., rows, cols] => {

@@ -1,7 +1,8 @@
 //! Element-wise maths: generated methods, and the scalar functions behind them.
 
 mod generated;
-mod scalar;
+#[allow(missing_docs)]
+pub(crate) mod scalar;
 
 pub use generated::MathExt;
 pub(crate) use scalar::{fmax, fmin, magnitude};

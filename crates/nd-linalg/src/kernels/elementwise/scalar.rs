@@ -9,7 +9,7 @@ use crate::wide::WideNorm;
 
 /// Applies whichever function suits the type.
 #[inline(always)]
-pub(super) fn real_or_complex<T: Inexact>(
+pub fn real_or_complex<T: Inexact>(
     x: T,
     real: impl Fn(WideNorm<T>) -> WideNorm<T>,
     complex: impl Fn(Complex64) -> Complex64,
@@ -18,7 +18,7 @@ pub(super) fn real_or_complex<T: Inexact>(
 }
 
 #[inline(always)]
-pub(super) fn in_f64<T: Float>(x: T, f: impl Fn(f64) -> f64) -> T {
+pub fn in_f64<T: Float>(x: T, f: impl Fn(f64) -> f64) -> T {
     T::from_f64(f(x.to_f64()))
 }
 
@@ -34,7 +34,7 @@ pub(crate) fn magnitude<T: Element, W: Float>(x: T) -> W {
 }
 
 #[inline(always)]
-pub(super) fn abs<T: Element>(x: T) -> T::Real {
+pub fn abs<T: Element>(x: T) -> T::Real {
     if const { T::DTYPE.is_signed_integer() } {
         x.cast::<i64>().wrapping_abs().cast()
     } else if const { T::DTYPE.is_float() || T::DTYPE.is_complex() } {
@@ -45,7 +45,7 @@ pub(super) fn abs<T: Element>(x: T) -> T::Real {
 }
 
 #[inline(always)]
-pub(super) fn sign<T: Number>(x: T) -> T {
+pub fn sign<T: Number>(x: T) -> T {
     let real = x.cast::<T::Real>();
     match x {
         _ if x == T::ZERO => T::ZERO,
@@ -57,7 +57,7 @@ pub(super) fn sign<T: Number>(x: T) -> T {
 }
 
 #[inline(always)]
-pub(super) fn powf<T: Inexact>(x: T, y: T) -> T {
+pub fn powf<T: Inexact>(x: T, y: T) -> T {
     let complex = |z: Complex64| match y.cast::<Complex64>() {
         power if z == Complex64::ZERO && power.re > 0.0 => z,
         Complex64::ZERO => Complex64::ONE,
@@ -67,7 +67,7 @@ pub(super) fn powf<T: Inexact>(x: T, y: T) -> T {
 }
 
 #[inline(always)]
-pub(super) fn logaddexp<T: Float>(x: T, y: T) -> T {
+pub fn logaddexp<T: Float>(x: T, y: T) -> T {
     // Equal infinities have no difference to take.
     let gap = if x == y { T::ZERO } else { (x - y).abs() };
     greater(x, y) + math::ln_1p(math::exp(-gap))
@@ -75,7 +75,7 @@ pub(super) fn logaddexp<T: Float>(x: T, y: T) -> T {
 
 /// Returns the quotient rounded down, and the remainder that goes with it.
 #[inline(always)]
-pub(super) fn floor_div_mod<T: Number + Ordered>(x: T, y: T) -> (T, T) {
+pub fn floor_div_mod<T: Number + Ordered>(x: T, y: T) -> (T, T) {
     let remainder = x.remainder(y);
     let overshot = remainder != T::ZERO && (remainder < T::ZERO) != (y < T::ZERO);
     let floored = if overshot { remainder.plus(y) } else { remainder };
@@ -90,12 +90,12 @@ pub(super) fn floor_div_mod<T: Number + Ordered>(x: T, y: T) -> (T, T) {
 
 /// Returns `x`, or `below` if it is negative.
 #[inline(always)]
-pub(super) fn rectify<T: Float>(x: T, below: T) -> T {
+pub fn rectify<T: Float>(x: T, below: T) -> T {
     if x < T::ZERO { below } else { x }
 }
 
 #[inline(always)]
-pub(super) fn softsign<T: Float>(x: T) -> T {
+pub fn softsign<T: Float>(x: T) -> T {
     if x.is_infinite() { x.signum() } else { x / (T::ONE + x.abs()) }
 }
 
@@ -105,24 +105,24 @@ const fn width<T>() -> u32 {
 
 /// Returns the bits of `x`, without its sign extended.
 #[inline(always)]
-pub(super) fn bits_of<T: Integer>(x: T) -> u64 {
+pub fn bits_of<T: Integer>(x: T) -> u64 {
     x.cast::<u64>() & u64::MAX >> (64 - width::<T>())
 }
 
 #[inline(always)]
-pub(super) fn rotate_left<T: Integer>(x: T, n: u32) -> T {
+pub fn rotate_left<T: Integer>(x: T, n: u32) -> T {
     let (bits, n) = (bits_of(x), n % width::<T>());
     (bits << n | bits.unbounded_shr(width::<T>() - n)).cast()
 }
 
 /// Returns the greater, passing over NaN. Arm's instruction for `f32::max` would keep a signalling one.
 #[inline(always)]
-pub(crate) fn fmax<T: Float>(a: T, b: T) -> T {
+pub fn fmax<T: Float>(a: T, b: T) -> T {
     if (b > a) | a.is_nan() { b } else { a }
 }
 
 /// Returns the lesser, passing over NaN.
 #[inline(always)]
-pub(crate) fn fmin<T: Float>(a: T, b: T) -> T {
+pub fn fmin<T: Float>(a: T, b: T) -> T {
     if (b < a) | a.is_nan() { b } else { a }
 }

@@ -26,7 +26,8 @@ mod hyperbolic;
 mod log;
 mod power;
 mod real;
-pub(crate) mod runs;
+#[doc(hidden)]
+pub mod runs;
 mod tangent;
 mod trig;
 

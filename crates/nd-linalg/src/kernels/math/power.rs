@@ -46,10 +46,12 @@ fn by_library<T: Element>(x: T, n: f64) -> T {
 }
 
 /// A power that is not negative.
-pub(crate) struct Natural(pub(crate) u32);
+#[derive(Debug)]
+pub struct Natural(pub u32);
 
 impl Natural {
-    pub(crate) fn write<T: Number>(&self, elements: &[T], out: &mut Unwritten<'_, T>) {
+    /// Writes the power of each of `elements`.
+    pub fn write<T: Number>(&self, elements: &[T], out: &mut Unwritten<'_, T>) {
         let wide = T::cast::<T::Accumulator>;
         match self.0 {
             2 => _ = vectorized(|| out.write(elements, |x| wide(x).times(wide(x)).cast())),
@@ -67,10 +69,12 @@ impl Natural {
 }
 
 /// A power of either sign.
-pub(crate) struct Signed(pub(crate) i32);
+#[derive(Debug)]
+pub struct Signed(pub i32);
 
 impl Signed {
-    pub(crate) fn write<T: Inexact>(&self, elements: &[T], out: &mut Unwritten<'_, T>) {
+    /// Writes the power of each of `elements`.
+    pub fn write<T: Inexact>(&self, elements: &[T], out: &mut Unwritten<'_, T>) {
         let n = self.0;
         if n >= 0 {
             Natural(n.unsigned_abs()).write(elements, out);

@@ -7,7 +7,7 @@ use nd_index::{Complex64, DType, Element, Inexact};
 
 use super::complex::{complex_ln, complex_tan, complex_tanh};
 use super::log::NATURAL;
-pub(crate) use super::power::{Natural, Signed};
+pub use super::power::{Natural, Signed};
 use super::real::Real;
 use super::{activations, arcs, erf, exp, fusing, hyperbolic, log, tangent, trig};
 
@@ -17,7 +17,8 @@ type Kernel<T> = fn(&[T], &mut Unwritten<'_, T>);
 const PIECE: usize = 512;
 
 /// One function, for each type.
-pub(crate) struct Function {
+#[derive(Debug)]
+pub struct Function {
     single: Kernel<f32>,
     double: Kernel<f64>,
     complex: Option<fn(Complex64) -> Complex64>,
@@ -25,7 +26,7 @@ pub(crate) struct Function {
 
 impl Function {
     /// Writes the function of each of `elements`.
-    pub(crate) fn write<T: Inexact>(&self, elements: &[T], out: &mut Unwritten<'_, T>) {
+    pub fn write<T: Inexact>(&self, elements: &[T], out: &mut Unwritten<'_, T>) {
         let kernels: [&dyn std::any::Any; 2] = [&self.single, &self.double];
         if let Some(kernel) = kernels.iter().find_map(|kernel| kernel.downcast_ref::<Kernel<T>>()) {
             kernel(elements, out);
@@ -64,7 +65,7 @@ fn speculate<'a, T: Real>(
 /// that holds one is done again.
 macro_rules! functions {
     ($($name:ident = |$x:ident| $value:expr $(, quick $quick:expr, unless $stray:path)?; $complex:expr;)*) => {$(
-        pub(crate) static $name: Function = {
+        pub static $name: Function = {
             fn kernel<T: Real>(elements: &[T], out: &mut Unwritten<'_, T>) {
                 functions!(@kernel elements out |$x| $value $(, $quick, $stray)?);
             }

@@ -10,13 +10,14 @@ mod unique;
 
 use std::cmp::Ordering;
 
-use nd_index::kernel::is_nan;
+use nd_index::kernel::{is_nan, or_panic};
 use nd_index::resolve::resolve_axis;
 use nd_index::{Array, ArrayRef, Float, Operand, Ordered, Position, Result};
 
 pub(crate) use self::search::between;
+pub use self::search::isin;
 pub use self::top::TopK;
-pub use self::unique::Unique;
+pub use self::unique::{Unique, unique, unique_all};
 use crate::sealed::Sealed;
 
 /// Tells whether `a` sorts before `b`. NaN sorts last, and the two zeros are equal.
@@ -124,11 +125,11 @@ impl<T: Ordered> SortExt<T> for ArrayRef<T> {
     }
 
     fn unique(&self) -> Array<T> {
-        unique::values(self)
+        or_panic(unique(self))
     }
 
     fn unique_all(&self) -> Unique<T> {
-        unique::all(self)
+        or_panic(unique_all(self))
     }
 
     fn searchsorted(&self, values: impl Operand<T>, side: Side) -> Result<Array<i64>> {
@@ -136,7 +137,7 @@ impl<T: Ordered> SortExt<T> for ArrayRef<T> {
     }
 
     fn isin(&self, values: impl Operand<T>) -> Array<bool> {
-        search::isin(self, &values.with_array(unique::values).into_vec())
+        or_panic(values.with_array(|values| isin(self, values)))
     }
 
     fn interp(&self, known: &ArrayRef<T>, values: &ArrayRef<T>) -> Result<Array<T>>

@@ -1,6 +1,5 @@
 //! Searching what is sorted.
 
-use nd_index::kernel::or_panic;
 use nd_index::{Array, ArrayRef, Error, Float, Ordered, Result, Zip};
 
 use super::{Side, precedes};
@@ -24,9 +23,12 @@ pub(super) fn searchsorted<T: Ordered>(
     })
 }
 
-pub(super) fn isin<T: Ordered>(array: &ArrayRef<T>, sorted: &[T]) -> Array<bool> {
+/// As [`SortExt::isin`](super::SortExt::isin).
+#[allow(clippy::missing_errors_doc)]
+pub fn isin<T: Ordered>(array: &ArrayRef<T>, values: &ArrayRef<T>) -> Result<Array<bool>> {
+    let sorted = super::unique(values)?.into_vec();
     let is_listed = |_, x| sorted.get(sorted.partition_point(|&value| value < x)) == Some(&x);
-    or_panic(Zip::of("isin", array).with_cost(COST).map_positions(is_listed))
+    Zip::of("isin", array).with_cost(COST).map_positions(is_listed)
 }
 
 /// Returns the mean of two `ends` by their `weights`, which add up to 1.

@@ -1,7 +1,8 @@
 //! Distinct elements.
 
-use nd_index::kernel::or_panic;
-use nd_index::{Array, ArrayRef, Ordered};
+#![allow(clippy::missing_errors_doc)]
+
+use nd_index::{Array, ArrayRef, Order, Ordered, Result, scratch};
 
 use super::compare;
 use super::sort::{argsort, sort_slice};
@@ -20,27 +21,34 @@ pub struct Unique<T: Ordered> {
     pub inverse: Array<i64>,
 }
 
-pub(super) fn values<T: Ordered>(array: &ArrayRef<T>) -> Array<T> {
-    let mut elements = array.to_vec();
+/// As [`SortExt::unique`](super::SortExt::unique).
+pub fn unique<T: Ordered>(array: &ArrayRef<T>) -> Result<Array<T>> {
+    let mut elements = array.copy_in("unique", Order::C)?.into_vec();
     sort_slice(&mut elements);
     elements.dedup_by(|a, b| compare(a, b).is_eq());
     elements.shrink_to_fit();
-    elements.into()
+    Ok(elements.into())
 }
 
-pub(super) fn all<T: Ordered>(array: &ArrayRef<T>) -> Unique<T> {
-    let flat = array.ravel();
-    let order = or_panic(argsort(&flat, 0)).into_vec();
-    let (mut counts, mut firsts, mut inverse) = (Vec::new(), Vec::new(), vec![0; order.len()]);
+/// As [`SortExt::unique_all`](super::SortExt::unique_all).
+pub fn unique_all<T: Ordered>(array: &ArrayRef<T>) -> Result<Unique<T>> {
+    const NAME: &str = "unique_all";
+    let flat = array.reshape([array.len()])?;
+    let order = argsort(&flat, 0)?.into_vec();
+    let mut counts = Vec::new();
+    let mut firsts = Vec::new();
+    let mut inverse = scratch::filled(NAME, order.len(), 0)?;
     for (run, number) in order.chunk_by(|&a, &b| compare(&flat[[a]], &flat[[b]]).is_eq()).zip(0..) {
+        scratch::reserve(NAME, &mut counts, 1)?;
+        scratch::reserve(NAME, &mut firsts, 1)?;
         counts.push(run.len() as i64);
         firsts.push(run[0]);
         run.iter().for_each(|&position| inverse[position as usize] = number);
     }
-    Unique {
-        values: or_panic(flat.take(&firsts, 0)),
+    Ok(Unique {
+        values: flat.take(&firsts, 0)?,
         counts: counts.into(),
         indices: firsts.into(),
-        inverse: or_panic(Array::from_vec(array.shape(), inverse)),
-    }
+        inverse: Array::from_vec(array.shape(), inverse)?,
+    })
 }

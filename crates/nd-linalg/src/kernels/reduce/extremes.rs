@@ -8,11 +8,8 @@ use crate::kernels::elementwise::{fmax, fmin};
 use crate::wide::is_half;
 
 /// Checks that each result over `axes` has an element to come from.
-pub(crate) fn check_not_empty(
-    operation: &'static str,
-    shape: &[usize],
-    axes: AxisSet,
-) -> Result<()> {
+#[allow(clippy::missing_errors_doc)]
+pub fn check_not_empty(operation: &'static str, shape: &[usize], axes: AxisSet) -> Result<()> {
     match (0..shape.len()).find(|&axis| axes.contains(axis) && shape[axis] == 0) {
         None => Ok(()),
         Some(axis) => {

@@ -16,6 +16,7 @@ use nd_index::{Array, ArrayRef, Element, Float, Ordered, ReduceAxes, Result};
 
 pub use self::any::AnyReduceExt;
 
+pub use self::extremes::check_not_empty;
 pub use self::quantiles::Quantile;
 use crate::compiled::compiled_once;
 use crate::kernels::groups::Groups;

@@ -27,6 +27,17 @@ pub enum Bins {
     Edges(Vec<f64>),
 }
 
+impl Bins {
+    /// Returns the number of bins.
+    #[doc(hidden)]
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Count(count) | Self::Range { count, .. } => *count,
+            Self::Edges(edges) => edges.len().saturating_sub(1),
+        }
+    }
+}
+
 impl From<usize> for Bins {
     fn from(count: usize) -> Self {
         Self::Count(count)

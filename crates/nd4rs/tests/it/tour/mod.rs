@@ -4,3 +4,5 @@ mod core;
 #[allow(clippy::needless_borrows_for_generic_args)]
 mod indexing;
 mod kernels;
+#[cfg(feature = "tensor")]
+mod tensor;

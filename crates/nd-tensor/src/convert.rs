@@ -1,0 +1,110 @@
+//! Between tensors and arrays, numbers and text.
+
+use std::fmt;
+
+use nd_index::{
+    AnyArray, Array, ArrayView, DType, During, Element, Error, ErrorKind, Result, match_dtype,
+};
+
+use crate::Tensor;
+use crate::op::Op;
+use crate::scalar::Value;
+
+impl Tensor {
+    fn check<T: Element>(&self, operation: &'static str) -> Result<()> {
+        if self.dtype() == T::DTYPE {
+            return Ok(());
+        }
+        let message = format_args!(
+            "the elements are {}, not {}; `cast` converts them",
+            self.dtype(),
+            T::DTYPE
+        );
+        Err(Error::new(operation, ErrorKind::DType, message))
+    }
+
+    /// Returns a view of the elements as the type that they have.
+    pub fn view<T: Element>(&self) -> Result<ArrayView<'_, T>> {
+        self.check::<T>("view").map(|()| self.typed())
+    }
+
+    /// Returns the elements as an array of the type that they have. They are copied only if the memory
+    /// is shared or foreign, or the tensor repeats them.
+    pub fn into_array<T: Element>(self) -> Result<Array<T>> {
+        self.check::<T>("into_array")?;
+        self.into_typed()
+    }
+
+    /// Returns a copy as an array of `T`. [`Element::cast`] has the rules.
+    pub fn cast<T: Element>(&self) -> Result<Array<T>> {
+        self.to_dtype(T::DTYPE).and_then(Self::into_typed).during("cast")
+    }
+
+    /// Returns the elements as `dtype`, which is no copy if they have it. [`Element::cast`] has the rules.
+    #[doc(alias("astype", "castTo"))]
+    pub fn to_dtype(&self, dtype: DType) -> Result<Self> {
+        self.clone().into_dtype(dtype).during("to_dtype")
+    }
+
+    pub(crate) fn into_dtype(self, dtype: DType) -> Result<Self> {
+        if self.dtype() == dtype { Ok(self) } else { Op::Cast(dtype).one("cast", [self]) }
+    }
+
+    /// Returns the only element as a `T`, whatever the rank and the dtype.
+    ///
+    /// # Errors
+    /// Fails unless there is one element, and when `T` cannot hold it. A float may round it.
+    pub fn item<T: Element>(&self) -> Result<T> {
+        self.value()?.to_element().during("item")
+    }
+
+    fn value(&self) -> Result<Value> {
+        match_dtype!(self.dtype(), T => self.typed::<T>().item().map(Value::of))
+    }
+}
+
+/// Takes over the array's memory, without copying.
+impl From<AnyArray> for Tensor {
+    fn from(array: AnyArray) -> Self {
+        match_dtype!(array.dtype(), T => array.into_array::<T>().expect("it has this dtype").into())
+    }
+}
+
+/// It copies where [`Tensor::into_array`] does, and fails only if there is no memory for that.
+impl TryFrom<Tensor> for AnyArray {
+    type Error = Error;
+
+    fn try_from(tensor: Tensor) -> Result<Self> {
+        match_dtype!(tensor.dtype(), T => tensor.into_typed::<T>().map(Self::from))
+    }
+}
+
+/// Keeps the file mapped, and copies nothing. It fails where the file's `view` does.
+#[cfg(feature = "npy")]
+impl TryFrom<nd_io::npy::Mapped> for Tensor {
+    type Error = Error;
+
+    fn try_from(file: nd_io::npy::Mapped) -> Result<Self> {
+        match_dtype!(file.dtype(), T => Self::from_owner(file, |file| file.view::<T>()))
+    }
+}
+
+/// Tensors are equal when their dtypes, shapes and elements are.
+impl PartialEq for Tensor {
+    fn eq(&self, other: &Self) -> bool {
+        self.dtype() == other.dtype()
+            && match_dtype!(self.dtype(), T => self.typed::<T>() == other.typed::<T>())
+    }
+}
+
+impl fmt::Display for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match_dtype!(self.dtype(), T => fmt::Display::fmt(&self.typed::<T>(), f))
+    }
+}
+
+impl fmt::Debug for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}, shape={:?}, dtype={}", self.shape(), self.dtype())
+    }
+}

@@ -1,0 +1,104 @@
+//! Constructors. Each takes the dtype last.
+
+use nd_index::resolve::resolve_axis;
+use nd_index::{Array, DType, Error, Order, Position, Result, Shape, match_dtype};
+
+use super::named;
+use crate::argument::{Positions, TensorOperand, unified};
+use crate::dtypes::{carrier, match_among};
+use crate::op::{Arrange, Op, attributed};
+use crate::scalar::Value;
+use crate::{Scalar, Tensor};
+
+impl Tensor {
+    /// Returns the tensor of rank 0 that holds `value`, which `dtype` may round only if it is a float.
+    pub fn scalar(value: impl Scalar, dtype: DType) -> Result<Self> {
+        value.value().to_tensor(dtype)
+    }
+
+    /// Returns a tensor of zeros. Large ones take memory only as they are written.
+    pub fn zeros(shape: impl Shape, dtype: DType) -> Result<Self> {
+        zeros(shape.lengths(), dtype)
+    }
+
+    /// Returns a tensor of ones.
+    pub fn ones(shape: impl Shape, dtype: DType) -> Result<Self> {
+        named("ones", || Self::full(shape, 1, dtype))
+    }
+
+    /// Returns a tensor filled with `value`, which is taken as by [`scalar`](Self::scalar).
+    pub fn full(shape: impl Shape, value: impl Scalar, dtype: DType) -> Result<Self> {
+        named("full", || Self::scalar(value, dtype)?.broadcast_to(shape)?.to_order(Order::C))
+    }
+
+    /// Returns the `n` by `n` identity matrix.
+    pub fn eye(n: usize, dtype: DType) -> Result<Self> {
+        named("eye", || Self::scalar(1, dtype)?.broadcast_to([n])?.diag(0))
+    }
+
+    /// As [`Array::arange`].
+    pub fn arange(
+        start: impl Scalar,
+        stop: impl Scalar,
+        step: impl Scalar,
+        dtype: DType,
+    ) -> Result<Self> {
+        arange([start.value(), stop.value(), step.value()], dtype)
+            .map_err(|error| attributed(error, "arange", dtype))
+    }
+
+    /// As [`Array::linspace`].
+    pub fn linspace(
+        start: impl Scalar,
+        stop: impl Scalar,
+        count: usize,
+        dtype: DType,
+    ) -> Result<Self> {
+        linspace([start.value(), stop.value()], count, dtype)
+            .map_err(|error| attributed(error, "linspace", dtype))
+    }
+
+    /// As [`Array::one_hot`].
+    pub fn one_hot(
+        classes: impl Positions,
+        depth: usize,
+        axis: impl Position,
+        dtype: DType,
+    ) -> Result<Self> {
+        Self::one_hot_values(classes, depth, Self::scalar(1, dtype)?, Self::scalar(0, dtype)?, axis)
+    }
+
+    /// As [`Array::one_hot_values`], in the type that `on` and `off` meet in.
+    pub fn one_hot_values(
+        classes: impl Positions,
+        depth: usize,
+        on: impl TensorOperand,
+        off: impl TensorOperand,
+        axis: impl Position,
+    ) -> Result<Self> {
+        named("one_hot", || {
+            let classes = classes.into_positions()?;
+            let axis = resolve_axis("one_hot", axis, classes.rank() + 1)?;
+            let mut operands = unified!(on, off)?;
+            operands.push(classes);
+            Op::Arrange(Arrange::OneHot { depth, axis }).one("one_hot", operands)
+        })
+    }
+}
+
+fn zeros(shape: &[usize], dtype: DType) -> Result<Tensor> {
+    let zeros =
+        match_among!(carrier, carrier(dtype), T => Array::<T>::try_zeros(shape).map(Tensor::from));
+    Ok(zeros.map_err(|error| attributed(error, "zeros", dtype))?.reinterpreted(dtype))
+}
+
+fn arange([start, stop, step]: [Value; 3], dtype: DType) -> Result<Tensor> {
+    match_dtype!(dtype, T: Number + Ordered => {
+        Array::<T>::arange(start.to_element()?, stop.to_element()?, step.to_element()?).map(Tensor::from)
+    }, _ => Err(Error::dtype("arange", dtype)))
+}
+
+fn linspace([start, stop]: [Value; 2], count: usize, dtype: DType) -> Result<Tensor> {
+    match_dtype!(dtype, T: Float => Array::<T>::try_linspace(start.to_element()?, stop.to_element()?, count).map(Tensor::from),
+        _ => Err(Error::dtype("linspace", dtype)))
+}

@@ -1,0 +1,112 @@
+//! From a method's arguments to an element-wise operation.
+
+use nd_index::{DType, Result};
+
+use super::named;
+use crate::Tensor;
+use crate::argument::{Argument, IntoArgument, Mask, TensorOperand, common_dtype};
+use crate::dtypes::{inexact, is_inexact};
+use crate::op::{Elementwise, Input, OnIntegers, Signature, attributed};
+use crate::scalar::Value;
+
+/// Returns `if_true` where `condition` is set and `if_false` elsewhere, all broadcast together.
+#[doc(alias("where", "select"))]
+pub fn where_(
+    condition: impl Mask,
+    if_true: impl TensorOperand,
+    if_false: impl TensorOperand,
+) -> Result<Tensor> {
+    let condition = named("where_", || condition.into_mask())?;
+    Elementwise::Where.of(&mut [
+        condition.into_argument(),
+        if_true.into_argument(),
+        if_false.into_argument(),
+    ])
+}
+
+impl Elementwise {
+    /// Applies it to `arguments`, once they have one dtype.
+    pub(crate) fn of(self, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
+        let row = self.row();
+        let first = usize::from(row.selects);
+        let mut dtype =
+            common_dtype(&arguments[first..]).map_err(|error| error.during(row.name))?;
+        if row.compares && would_round(arguments, dtype) {
+            return named(row.name, || self.compare_exactly(arguments));
+        }
+        if !is_inexact(dtype)
+            || matches!(row.on_integers, OnIntegers::Unchanged) && !is_inexact(arguments[0].dtype())
+        {
+            match row.on_integers {
+                OnIntegers::Kernel => {}
+                OnIntegers::AsFloats => dtype = inexact(dtype),
+                OnIntegers::Unchanged => return Ok(Tensor::clone(arguments[0].input())),
+                OnIntegers::Other(op) => return named(row.name, || op.of(arguments)),
+            }
+        }
+        for argument in &mut arguments[first..] {
+            argument.convert(dtype).map_err(|error| error.during(row.name))?;
+        }
+        let result = match arguments {
+            [x] => self.checked(&mut [x.input()]),
+            [x, y] => self.checked(&mut [x.input(), y.input()]),
+            [x, y, z] => self.checked(&mut [x.input(), y.input(), z.input()]),
+            _ => unreachable!("a row has one to three operands"),
+        };
+        result.map_err(|error| attributed(error, row.name, dtype))
+    }
+
+    /// Runs it. The shape rule would take as long as a small operation, so only a debug build asks it.
+    #[inline]
+    fn checked(self, operands: &mut [&mut Input<'_>]) -> Result<Tensor> {
+        let outcome = cfg!(debug_assertions)
+            .then(|| self.outcome(&Vec::from_iter(operands.iter().map(|x| Signature::of(x)))));
+        let result = self.run(operands);
+        if let (Some(outcome), Ok(result)) = (outcome, &result) {
+            let is_right = outcome.is_ok_and(|outcome| {
+                outcome.dtype == result.dtype() && outcome.admits(result.shape())
+            });
+            assert!(is_right, "the rule of {self:?} is wrong");
+        }
+        result
+    }
+
+    /// Compares the difference of two operands with 0. Where an integer would be rounded, its low bits
+    /// are taken off first and added to the difference, whose sign is then exact.
+    #[cold]
+    fn compare_exactly(self, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
+        /// Without the remainder of this, a 64-bit integer is exact as an `f64`.
+        const LOW: i64 = 1 << 11;
+
+        let mut parts = Vec::new();
+        for argument in arguments {
+            argument.convert(argument.dtype())?;
+            let whole = Tensor::clone(argument.input());
+            parts.push(match whole.dtype() {
+                DType::I64 | DType::U64 => {
+                    let low = whole.try_rem(LOW)?;
+                    [whole.try_sub(&low)?.into_dtype(DType::F64)?, low.into_dtype(DType::F64)?]
+                }
+                dtype => {
+                    let wide = if dtype.is_complex() { DType::Complex64 } else { DType::F64 };
+                    [whole.into_dtype(wide)?, Tensor::scalar(0.0, DType::F64)?]
+                }
+            });
+        }
+        let difference =
+            parts[0][0].try_sub(&parts[1][0])?.try_add(parts[0][1].try_sub(&parts[1][1])?)?;
+        self.of(&mut [difference.into_argument(), 0.into_argument()])
+    }
+}
+
+/// Tells whether an integer among `arguments` would be rounded, or not fit, as `dtype`.
+#[inline]
+fn would_round(arguments: &[Argument<'_>], dtype: DType) -> bool {
+    arguments.iter().any(|argument| match argument {
+        Argument::Tensor(tensor) => {
+            matches!(tensor.dtype(), DType::I64 | DType::U64) && !dtype.is_integer()
+        }
+        Argument::Number(number @ Value::Integer(_)) => !number.is_exact_as(dtype),
+        Argument::Number(_) => false,
+    })
+}

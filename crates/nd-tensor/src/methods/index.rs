@@ -1,0 +1,171 @@
+//! Selections that copy, and the writers that mirror them.
+//!
+//! A writer consumes its tensor and returns the changed one, in the type that it and the values meet
+//! in. It writes in place if nothing shares the memory.
+
+#[cfg(doc)]
+use nd_index::ArrayRef;
+use nd_index::resolve::resolve_axis;
+use nd_index::{DType, Position, Result, Scatter, Selector};
+
+use super::named;
+use crate::Tensor;
+use crate::argument::{Argument, IntoArgument, Mask, Positions, TensorOperand, unify};
+use crate::op::{Indexer, Op, Search};
+
+impl Tensor {
+    fn gather(
+        &self,
+        operation: &'static str,
+        indexer: Indexer,
+        index: Result<Self>,
+    ) -> Result<Self> {
+        named(operation, || Op::Gather(indexer).one(operation, [self.clone(), index?]))
+    }
+
+    fn write(
+        self,
+        operation: &'static str,
+        op: Op,
+        values: Argument<'_>,
+        index: Option<Result<Self>>,
+    ) -> Result<Self> {
+        named(operation, || {
+            let mut operands = unify([self.into_argument(), values], |dtype| dtype)?;
+            operands.extend(index.transpose()?);
+            op.one(operation, operands)
+        })
+    }
+
+    /// As [`ArrayRef::select`].
+    pub fn select(&self, selectors: &[Selector]) -> Result<Self> {
+        Op::Gather(Indexer::Select(selectors.into())).one("select", [self.clone()])
+    }
+
+    /// As [`ArrayRef::take`].
+    pub fn take(&self, positions: impl Positions, axis: impl Position) -> Result<Self> {
+        self.gather(
+            "take",
+            Indexer::Take(resolve_axis("take", axis, self.rank())?),
+            positions.into_positions(),
+        )
+    }
+
+    /// As [`ArrayRef::gather_nd`].
+    pub fn gather_nd(&self, points: impl Positions) -> Result<Self> {
+        self.gather("gather_nd", Indexer::Points, points.into_positions())
+    }
+
+    /// As [`ArrayRef::take_along_axis`].
+    pub fn take_along_axis(&self, positions: impl Positions, axis: impl Position) -> Result<Self> {
+        let indexer = Indexer::Along(resolve_axis("take_along_axis", axis, self.rank())?);
+        self.gather("take_along_axis", indexer, positions.into_positions())
+    }
+
+    /// As [`ArrayRef::mask_select`].
+    pub fn mask_select(&self, mask: impl Mask) -> Result<Self> {
+        self.gather("mask_select", Indexer::Mask, mask.into_mask())
+    }
+
+    /// Returns the tensor as [`ArrayRef::put`] would leave it. With `s![]`, it overwrites all.
+    #[doc(alias("assign", "fill"))]
+    pub fn put(self, selectors: &[Selector], values: impl TensorOperand) -> Result<Self> {
+        self.write(
+            "put",
+            Op::Scatter(Indexer::Select(selectors.into()), Scatter::Assign),
+            values.into_argument(),
+            None,
+        )
+    }
+
+    /// Returns the tensor as [`ArrayRef::put_along_axis`] would leave it.
+    pub fn put_along_axis(
+        self,
+        positions: impl Positions,
+        values: impl TensorOperand,
+        axis: impl Position,
+    ) -> Result<Self> {
+        let op = Op::Scatter(
+            Indexer::Along(resolve_axis("put_along_axis", axis, self.rank())?),
+            Scatter::Assign,
+        );
+        self.write("put_along_axis", op, values.into_argument(), Some(positions.into_positions()))
+    }
+
+    /// Returns the tensor as [`ArrayRef::mask_assign`] would leave it.
+    pub fn mask_assign(self, mask: impl Mask, values: impl TensorOperand) -> Result<Self> {
+        self.write(
+            "mask_assign",
+            Op::Scatter(Indexer::Mask, Scatter::Assign),
+            values.into_argument(),
+            Some(mask.into_mask()),
+        )
+    }
+
+    /// Returns the tensor as [`ArrayRef::scatter`] would leave it.
+    ///
+    /// ```
+    /// use nd_index::{DType, Scatter, array};
+    /// use nd_tensor::Tensor;
+    ///
+    /// let counts = Tensor::zeros([3], DType::I32)?.scatter(Scatter::Add, [2, 0, 2], 1, 0)?;
+    /// assert_eq!(counts.into_array::<i32>()?, array![1, 0, 2]);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn scatter(
+        self,
+        how: Scatter,
+        positions: impl Positions,
+        values: impl TensorOperand,
+        axis: impl Position,
+    ) -> Result<Self> {
+        let op = Op::Scatter(Indexer::Take(resolve_axis("scatter", axis, self.rank())?), how);
+        self.write("scatter", op, values.into_argument(), Some(positions.into_positions()))
+    }
+
+    /// Returns the tensor as [`ArrayRef::scatter_nd`] would leave it.
+    pub fn scatter_nd(
+        self,
+        how: Scatter,
+        points: impl Positions,
+        values: impl TensorOperand,
+    ) -> Result<Self> {
+        self.write(
+            "scatter_nd",
+            Op::Scatter(Indexer::Points, how),
+            values.into_argument(),
+            Some(points.into_positions()),
+        )
+    }
+
+    /// As [`ArrayRef::flatnonzero`].
+    pub fn flatnonzero(&self) -> Result<Self> {
+        named("flatnonzero", || {
+            Op::Search(Search::FlatNonzero).one("flatnonzero", [self.to_dtype(DType::Bool)?])
+        })
+    }
+
+    /// As [`ArrayRef::nonzero`].
+    pub fn nonzero(&self) -> Result<Vec<Self>> {
+        named("nonzero", || {
+            let mut rest = self.flatnonzero()?;
+            let mut coordinates = Vec::new();
+            for &len in self.shape().iter().skip(1).rev() {
+                let outer = rest.try_div(len)?;
+                coordinates.push(rest.try_sub(outer.try_mul(len)?)?);
+                rest = outer;
+            }
+            coordinates.extend((self.rank() > 0).then_some(rest));
+            coordinates.reverse();
+            Ok(coordinates)
+        })
+    }
+
+    /// As [`ArrayRef::argwhere`].
+    pub fn argwhere(&self) -> Result<Self> {
+        named("argwhere", || match self.rank() {
+            0 => Self::zeros([self.flatnonzero()?.len(), 0], DType::I64),
+            _ => crate::stack(self.nonzero()?, 1),
+        })
+    }
+}

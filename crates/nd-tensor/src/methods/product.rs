@@ -1,0 +1,118 @@
+//! Products.
+
+use std::borrow::Borrow;
+
+use nd_index::{Axes, Dims, Element, Error, Result};
+#[cfg(doc)]
+use nd_linalg::ProductExt;
+
+use super::join::gathered;
+use super::named;
+use crate::argument::unified;
+use crate::dtypes::at_least_single;
+use crate::op::{Op, Product};
+use crate::{Scalar, Tensor};
+
+/// As [`nd_linalg::einsum`].
+pub fn einsum(
+    subscripts: &str,
+    operands: impl IntoIterator<Item: Borrow<Tensor>>,
+) -> Result<Tensor> {
+    named("einsum", || {
+        Op::Product(Product::Einsum(subscripts.into())).one("einsum", gathered(operands)?)
+    })
+}
+
+impl Tensor {
+    fn product(&self, operation: &'static str, product: Product, right: &Self) -> Result<Self> {
+        named(operation, || Op::Product(product).one(operation, unified!(self, right)?))
+    }
+
+    /// As [`ProductExt::matmul`].
+    #[doc(alias = "mmul")]
+    pub fn matmul(&self, right: &Self) -> Result<Self> {
+        self.product("matmul", Product::Matmul, right)
+    }
+
+    /// Returns the tensor as [`ProductExt::gemm`] would leave it: `alpha * (a @ b) + beta * self`.
+    pub fn gemm(self, alpha: impl Scalar, a: &Self, b: &Self, beta: impl Scalar) -> Result<Self> {
+        named("gemm", || {
+            let dtype = unified!(&self, a, b)?[0].dtype();
+            let [alpha, beta] = [Self::scalar(alpha, dtype)?, Self::scalar(beta, dtype)?];
+            let wide = at_least_single(dtype);
+            let product = a.to_dtype(wide)?.matmul(&b.to_dtype(wide)?)?;
+            if product.shape() != self.shape() {
+                let message = format_args!(
+                    "the product has shape {:?}, but the output has {:?}",
+                    product.shape(),
+                    self.shape()
+                );
+                return Err(Error::shapes("gemm", product.shape(), self.shape(), message));
+            }
+            let is = |factor: &Self, value: f64| {
+                factor.item().is_ok_and(|factor: nd_index::Complex64| factor == value.cast())
+            };
+            let mut result = if is(&alpha, 1.0) { product } else { product.try_mul(alpha)? };
+            if !is(&beta, 0.0) {
+                result = result.try_add(self.into_dtype(wide)?.try_mul(beta)?)?;
+            }
+            result.into_dtype(dtype)
+        })
+    }
+
+    /// As [`ProductExt::dot`], as a tensor of rank 0.
+    pub fn dot(&self, right: &Self) -> Result<Self> {
+        self.product("dot", Product::Dot, right)
+    }
+
+    /// As [`ProductExt::cross`].
+    pub fn cross(&self, right: &Self) -> Result<Self> {
+        self.product("cross", Product::Cross, right)
+    }
+
+    /// As [`ProductExt::tensordot`].
+    pub fn tensordot(&self, right: &Self, axes: impl Axes, right_axes: impl Axes) -> Result<Self> {
+        let op = Product::Tensordot(
+            axes.resolve("tensordot", self.rank())?,
+            right_axes.resolve("tensordot", right.rank())?,
+        );
+        self.product("tensordot", op, right)
+    }
+
+    /// As [`ProductExt::outer`].
+    pub fn outer(&self, right: &Self) -> Result<Self> {
+        named("outer", || {
+            self.expand_dims(Vec::from_iter(self.rank()..self.rank() + right.rank()))?
+                .try_mul(right)
+        })
+    }
+
+    /// As [`ProductExt::kron`].
+    pub fn kron(&self, right: &Self) -> Result<Self> {
+        // Each axis becomes two, unless it has length 1 in both.
+        let rank = self.rank().max(right.rank());
+        let length = |tensor: &Self, axis: usize| {
+            (axis + tensor.rank()).checked_sub(rank).map_or(1, |own| tensor.shape()[own])
+        };
+        let pairs = || (0..rank).map(|axis| (length(self, axis), length(right, axis)));
+        let spread = |f: fn((usize, usize)) -> [usize; 2]| {
+            pairs().filter(|&pair| pair != (1, 1)).flat_map(f).collect::<Dims>()
+        };
+        named("kron", || {
+            let product = self
+                .reshape(spread(|(a, _)| [a, 1]))?
+                .try_mul(right.reshape(spread(|(_, b)| [1, b]))?)?;
+            product.reshape(pairs().map(|(a, b)| a * b).collect::<Dims>())
+        })
+    }
+
+    /// As [`ProductExt::trace`].
+    pub fn trace(&self) -> Result<Self> {
+        named("trace", || self.diagonal(0)?.sum_axis(-1))
+    }
+
+    /// As [`ProductExt::matrix_power`].
+    pub fn matrix_power(&self, n: i32) -> Result<Self> {
+        Op::Product(Product::MatrixPower(n)).one("matrix_power", [self.clone()])
+    }
+}

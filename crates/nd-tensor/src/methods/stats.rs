@@ -1,0 +1,118 @@
+//! Statistics, distances and comparisons within a tolerance.
+
+use nd_index::resolve::{AxisSet, broadcast_shapes, resolve_axis};
+use nd_index::{ErrorKind, Position, ReduceAxes, Result};
+use nd_linalg::{Bins, Ddof, Metric};
+#[cfg(doc)]
+use nd_linalg::{CloseExt, DistanceExt, StatsExt};
+
+use super::named;
+use crate::Tensor;
+use crate::argument::{Positions, TensorOperand, unified};
+use crate::op::{Measure, Op, Segment, Statistic};
+
+/// The result of [`Tensor::histogram`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Histogram {
+    /// The number of elements in each bin.
+    pub counts: Tensor,
+    /// The edges of the bins: one more than there are bins.
+    pub edges: Tensor,
+}
+
+macro_rules! segments {
+    ($($name:ident = $how:ident),*) => {
+        impl Tensor {$(
+            #[doc = concat!("As [`StatsExt::", stringify!($name), "`].")]
+            pub fn $name(&self, ids: impl Positions, count: usize, axis: impl Position) -> Result<Self> {
+                let axis = resolve_axis(stringify!($name), axis, self.rank())?;
+                let op = Op::Statistic(Statistic::Segment { how: Segment::$how, count, axis });
+                named(stringify!($name), || op.one(stringify!($name), [self.clone(), ids.into_positions()?]))
+            }
+        )*}
+    };
+}
+
+segments!(
+    segment_sum = Sum,
+    segment_prod = Prod,
+    segment_mean = Mean,
+    segment_min = Min,
+    segment_max = Max
+);
+
+impl Tensor {
+    /// As [`StatsExt::cov`].
+    pub fn cov(&self, ddof: Ddof, axis: impl Position) -> Result<Self> {
+        let axis = resolve_axis("cov", axis, self.rank())?;
+        Op::Statistic(Statistic::Cov { ddof, axis }).one("cov", [self.clone()])
+    }
+
+    /// As [`StatsExt::corrcoef`].
+    pub fn corrcoef(&self, axis: impl Position) -> Result<Self> {
+        let axis = resolve_axis("corrcoef", axis, self.rank())?;
+        Op::Statistic(Statistic::Corrcoef { axis }).one("corrcoef", [self.clone()])
+    }
+
+    /// As [`StatsExt::histogram`].
+    pub fn histogram(&self, bins: impl Into<Bins>) -> Result<Histogram> {
+        let op = Op::Statistic(Statistic::Histogram(bins.into()));
+        op.several("histogram", [self.clone()]).map(|[counts, edges]| Histogram { counts, edges })
+    }
+
+    /// As [`StatsExt::bincount`].
+    pub fn bincount(&self, min_len: usize) -> Result<Self> {
+        Op::Statistic(Statistic::Bincount { min_len }).one("bincount", [self.clone()])
+    }
+
+    /// As [`DistanceExt::distance`], as a tensor of rank 0.
+    pub fn distance(&self, other: impl TensorOperand, metric: Metric) -> Result<Self> {
+        named("distance", || self.distance_axis(other, metric, AxisSet::ALL))
+    }
+
+    /// As [`DistanceExt::distance_axis`].
+    pub fn distance_axis(
+        &self,
+        other: impl TensorOperand,
+        metric: Metric,
+        axes: impl ReduceAxes,
+    ) -> Result<Self> {
+        named("distance_axis", || {
+            let pair = unified!(self, other)?;
+            let axes = axes.to_set(
+                "distance_axis",
+                broadcast_shapes(pair[0].shape(), pair[1].shape())?.len(),
+            )?;
+            Op::Measure(Measure::Distance(metric, axes)).one("distance_axis", pair)
+        })
+    }
+
+    /// As [`DistanceExt::cdist`].
+    pub fn cdist(&self, other: &Self, metric: Metric) -> Result<Self> {
+        named("cdist", || Op::Measure(Measure::Cdist(metric)).one("cdist", unified!(self, other)?))
+    }
+
+    /// As [`CloseExt::isclose`].
+    pub fn isclose(&self, other: impl TensorOperand, rtol: f64, atol: f64) -> Result<Self> {
+        named("isclose", || {
+            Op::Measure(Measure::IsClose { rtol, atol }).one("isclose", unified!(self, other)?)
+        })
+    }
+
+    /// As [`CloseExt::allclose`].
+    pub fn allclose(&self, other: impl TensorOperand, rtol: f64, atol: f64) -> Result<bool> {
+        match self.isclose(other, rtol, atol) {
+            Err(error) if matches!(error.kind(), ErrorKind::Shape { .. }) => Ok(false),
+            flags => named("allclose", || flags?.all()?.item()),
+        }
+    }
+
+    /// As [`CloseExt::relative_error`].
+    pub fn relative_error(&self, other: &Self, floor: f64) -> Result<Self> {
+        named("relative_error", || {
+            Op::Measure(Measure::RelativeError { floor })
+                .one("relative_error", unified!(self, other)?)
+        })
+    }
+}

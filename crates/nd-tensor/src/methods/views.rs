@@ -1,0 +1,212 @@
+//! Views, which share their tensor's memory. Each is as the [`ArrayRef`] method of its name.
+
+#[cfg(doc)]
+use nd_index::ArrayRef;
+use nd_index::kernel::or_panic;
+use nd_index::resolve::{resolve_axis, resolve_cut, resolve_shape, saturate};
+use nd_index::{Axes, Dims, Layout, Order, Position, Result, Sections, Selector, Shape, scratch};
+
+use super::named;
+use crate::Tensor;
+use crate::op::{Arrange, Op, View};
+
+impl Tensor {
+    fn seen(&self, operation: &'static str, view: View) -> Result<Self> {
+        Op::View(view).one(operation, [self.clone()])
+    }
+
+    /// Returns the view with the shape of `layout`, which differs only in axes of length 1.
+    fn reshaped(&self, operation: &'static str, layout: &Layout) -> Result<Self> {
+        self.seen(operation, View::Reshape(layout.shape().into()))
+    }
+
+    /// Returns the view that `selector` picks on a resolved axis.
+    pub(crate) fn picked(
+        &self,
+        operation: &'static str,
+        selector: impl Into<Selector>,
+        axis: usize,
+    ) -> Result<Self> {
+        let mut selectors = vec![Selector::ALL; axis];
+        selectors.push(selector.into());
+        self.seen(operation, View::Slice(selectors))
+    }
+
+    /// As [`ArrayRef::slice`].
+    pub fn slice(&self, selectors: &[Selector]) -> Result<Self> {
+        self.seen("slice", View::Slice(selectors.into()))
+    }
+
+    /// As [`ArrayRef::slice_axis`].
+    pub fn slice_axis(&self, selector: impl Into<Selector>, axis: impl Position) -> Result<Self> {
+        self.picked("slice_axis", selector, resolve_axis("slice_axis", axis, self.rank())?)
+    }
+
+    /// As [`ArrayRef::index_axis`].
+    pub fn index_axis(&self, index: impl Position, axis: impl Position) -> Result<Self> {
+        self.picked("index_axis", index, resolve_axis("index_axis", axis, self.rank())?)
+    }
+
+    /// As [`ArrayRef::row`].
+    pub fn row(&self, index: impl Position) -> Result<Self> {
+        self.layout().row(index).and_then(|_| self.picked("row", index, 0))
+    }
+
+    /// As [`ArrayRef::column`].
+    pub fn column(&self, index: impl Position) -> Result<Self> {
+        self.layout().column(index).and_then(|_| self.picked("column", index, 1))
+    }
+
+    /// As [`ArrayRef::flip`].
+    pub fn flip(&self, axes: impl Axes) -> Result<Self> {
+        self.seen("flip", View::Flip(axes.resolve("flip", self.rank())?))
+    }
+
+    /// As [`ArrayRef::diagonal`].
+    pub fn diagonal(&self, k: impl Position) -> Result<Self> {
+        self.seen("diagonal", View::Diagonal(saturate(k.exactly())))
+    }
+
+    /// As [`ArrayRef::windows`].
+    pub fn windows(&self, size: usize, axis: impl Position) -> Result<Self> {
+        self.seen(
+            "windows",
+            View::Windows { size, axis: resolve_axis("windows", axis, self.rank())? },
+        )
+    }
+
+    /// As [`ArrayRef::squeeze`].
+    pub fn squeeze(&self) -> Self {
+        or_panic(self.reshaped("squeeze", &self.layout().squeeze()))
+    }
+
+    /// As [`ArrayRef::squeeze_axis`].
+    pub fn squeeze_axis(&self, axes: impl Axes) -> Result<Self> {
+        self.reshaped("squeeze_axis", &self.layout().squeeze_axis(axes)?)
+    }
+
+    /// As [`ArrayRef::expand_dims`].
+    pub fn expand_dims(&self, axes: impl Axes) -> Result<Self> {
+        self.reshaped("expand_dims", &self.layout().expand_dims(axes)?)
+    }
+
+    /// As [`ArrayRef::permute`].
+    pub fn permute(&self, axes: impl Axes) -> Result<Self> {
+        self.seen("permute", View::Permute(axes.resolve("permute", self.rank())?))
+    }
+
+    /// As [`ArrayRef::t`].
+    #[doc(alias = "transpose")]
+    pub fn t(&self) -> Self {
+        or_panic(self.seen("t", View::Permute((0..self.rank()).rev().collect())))
+    }
+
+    /// As [`ArrayRef::swap_axes`].
+    pub fn swap_axes(&self, first: impl Position, second: impl Position) -> Result<Self> {
+        let mut axes: Dims = (0..self.rank()).collect();
+        axes.swap(
+            resolve_axis("swap_axes", first, self.rank())?,
+            resolve_axis("swap_axes", second, self.rank())?,
+        );
+        self.seen("swap_axes", View::Permute(axes))
+    }
+
+    /// As [`ArrayRef::move_axis`].
+    pub fn move_axis(&self, from: impl Position, to: impl Position) -> Result<Self> {
+        let mut axes = Vec::from_iter(0..self.rank());
+        let moved = axes.remove(resolve_axis("move_axis", from, self.rank())?);
+        axes.insert(resolve_axis("move_axis", to, self.rank())?, moved);
+        self.seen("move_axis", View::Permute(axes[..].into()))
+    }
+
+    /// As [`ArrayRef::broadcast_to`].
+    pub fn broadcast_to(&self, shape: impl Shape) -> Result<Self> {
+        self.seen("broadcast_to", View::Broadcast(shape.lengths().into()))
+    }
+
+    /// As [`ArrayRef::reshape`]: a view where the strides allow it, else a copy.
+    pub fn reshape(&self, shape: impl Shape) -> Result<Self> {
+        self.seen("reshape", View::Reshape(resolve_shape("reshape", shape.lengths(), self.len())?))
+    }
+
+    /// As [`ArrayRef::reshape_with`].
+    pub fn reshape_with(&self, shape: impl Shape, order: Order) -> Result<Self> {
+        let mut shape = resolve_shape("reshape", shape.lengths(), self.len())?;
+        if order == Order::C {
+            return self.reshape(shape);
+        }
+        shape.reverse();
+        Ok(self.t().reshape(shape)?.t())
+    }
+
+    /// As [`ArrayRef::ravel`].
+    #[doc(alias = "flatten")]
+    pub fn ravel(&self) -> Result<Self> {
+        self.ravel_with(Order::C)
+    }
+
+    /// As [`ArrayRef::ravel_with`].
+    pub fn ravel_with(&self, order: Order) -> Result<Self> {
+        named("ravel", || self.reshape_with([self.len()], order))
+    }
+
+    /// As [`ArrayRef::to_order`]. The copy keeps no other memory alive.
+    #[doc(alias("copy", "to_owned", "dup"))]
+    pub fn to_order(&self, order: Order) -> Result<Self> {
+        Op::Arrange(Arrange::Copy(order)).one("to_order", [self.clone()])
+    }
+
+    /// As [`ArrayRef::to_contiguous`].
+    pub fn to_contiguous(&self, order: Order) -> Result<Self> {
+        if self.layout().is_contiguous(order) {
+            Ok(self.clone())
+        } else {
+            named("to_contiguous", || self.to_order(order))
+        }
+    }
+
+    /// Returns a view of the real parts. A tensor that is not complex is its own.
+    pub fn real(&self) -> Self {
+        if self.dtype().is_complex() {
+            or_panic(self.seen("real", View::Real))
+        } else {
+            self.clone()
+        }
+    }
+
+    /// Returns a view of the imaginary parts, which are 0 if the tensor is not complex.
+    pub fn imag(&self) -> Self {
+        or_panic(match self.dtype().is_complex() {
+            true => self.seen("imag", View::Imag),
+            false => Self::scalar(0, self.dtype()).and_then(|zero| zero.broadcast_to(self.shape())),
+        })
+    }
+
+    /// As [`ArrayRef::split_at`].
+    pub fn split_at(&self, position: impl Position, axis: impl Position) -> Result<(Self, Self)> {
+        let axis = resolve_axis("split_at", axis, self.rank())?;
+        let cut = resolve_cut("split_at", position, axis, self.shape()[axis])?;
+        Ok((self.picked("split_at", ..cut, axis)?, self.picked("split_at", cut.., axis)?))
+    }
+
+    /// As [`ArrayRef::split`].
+    pub fn split(&self, sections: impl Sections, axis: impl Position) -> Result<Vec<Self>> {
+        let axis = resolve_axis("split", axis, self.rank())?;
+        let ends = sections.ends("split", axis, self.shape()[axis])?;
+        let mut parts = scratch::with_room("split", ends.len())?;
+        for (start, end) in [0].iter().chain(&ends).zip(&ends) {
+            parts.push(self.picked("split", *start..*end, axis)?);
+        }
+        Ok(parts)
+    }
+
+    /// As [`ArrayRef::unstack`].
+    pub fn unstack(&self, axis: impl Position) -> Result<Vec<Self>> {
+        let axis = resolve_axis("unstack", axis, self.rank())?;
+        let mut parts = scratch::with_room("unstack", self.shape()[axis])?;
+        for index in 0..self.shape()[axis] {
+            parts.push(self.picked("unstack", index, axis)?);
+        }
+        Ok(parts)
+    }
+}

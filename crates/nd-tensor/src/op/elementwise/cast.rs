@@ -1,0 +1,70 @@
+//! Casts. A rare type first becomes the common one that holds it, which changes no rounding, so that
+//! few of the 210 pairs need a loop.
+
+use nd_index::{DType, Element, Result, Selector, match_dtype};
+
+use super::Input;
+use super::call::{Call, Written};
+use super::traverse::traverse;
+use crate::Tensor;
+use crate::dtypes::{is_half, widened};
+use crate::op::View;
+
+/// Returns the elements as `dtype`. Where their bits stay the same, so does their memory.
+pub(crate) fn cast(tensor: Tensor, dtype: DType) -> Result<Tensor> {
+    let from = tensor.dtype();
+    if from == dtype {
+        return Ok(tensor);
+    }
+    if (from.is_integer() || from == DType::Bool)
+        && dtype.is_integer()
+        && from.size() == dtype.size()
+    {
+        return Ok(tensor.reinterpreted(dtype));
+    }
+    // A broadcast is cast once, and stays one.
+    let axes = || tensor.shape().iter().zip(tensor.layout().strides());
+    if !tensor.is_empty() && axes().any(|(&len, &stride)| len > 1 && stride == 0) {
+        let distinct = axes()
+            .map(|(_, &stride)| if stride == 0 { Selector::from(..1) } else { Selector::ALL });
+        let distinct = View::Slice(distinct.collect()).run(tensor.clone())?;
+        return View::Broadcast(tensor.shape().into()).run(cast(distinct, dtype)?);
+    }
+    traverse(dtype, 1, &mut [&mut Input::Borrowed(&tensor)], &convert)
+}
+
+/// Tells whether a cast has a loop of its own.
+const fn is_direct(from: DType, to: DType) -> bool {
+    let is_source = matches!(from, DType::Bool) || widened(from) as u8 == from as u8;
+    (is_source || widened(from) as u8 == to as u8) && from as u8 != to as u8
+}
+
+fn convert(call: Call<'_>) -> Written {
+    match call.dtypes() {
+        (DType::F16, DType::F32) | (DType::F32, DType::F16) => call.convert_f16(),
+        (from, to) if from != DType::Bool && ![from, to].contains(&widened(from)) => {
+            call.through(widened(from), to, convert, &convert_wide)
+        }
+        _ => convert_wide(call),
+    }
+}
+
+fn convert_wide(call: Call<'_>) -> Written {
+    let (from, to) = call.dtypes();
+    if (from, to) == (DType::F32, DType::F16) {
+        return call.convert_f16();
+    }
+    match_dtype!(from, S => match_dtype!(to, T => {
+        if const { is_direct(S::DTYPE, T::DTYPE) } {
+            call.unary::<S, T, 1>(S::cast)
+        } else {
+            unreachable!("{from} is widened before it becomes {to}")
+        }
+    }))
+}
+
+/// Calls the `f32` form of a kernel on halves, and rounds a result that is one.
+pub(super) fn as_f32(call: Call<'_>, kernel: &dyn Fn(Call<'_>) -> Written) -> Written {
+    let (_, result) = call.dtypes();
+    call.through(DType::F32, if is_half(result) { DType::F32 } else { result }, convert, kernel)
+}

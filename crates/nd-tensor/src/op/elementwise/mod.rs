@@ -1,0 +1,88 @@
+//! The element-wise operations: a row of the table for each, and a kernel on slices for each dtype.
+
+#[allow(unsafe_code)]
+mod call;
+mod cast;
+mod generated;
+mod input;
+#[allow(unsafe_code)]
+mod traverse;
+
+use nd_index::kernel::check_divisor;
+use nd_index::resolve::broadcast_shapes;
+use nd_index::{DType, Dims, Error, Result};
+
+pub(crate) use self::cast::cast;
+pub use self::generated::Elementwise;
+pub use self::input::Input;
+use self::traverse::traverse;
+use super::carried;
+use super::rule::{Outcome, RULE, Signature};
+use crate::Tensor;
+use crate::dtypes::{carrier, match_among};
+
+/// What the table says of an operation, apart from its function.
+pub(crate) struct Row {
+    pub(crate) name: &'static str,
+    /// Tells whether there is a kernel for a dtype.
+    pub(crate) takes: fn(DType) -> bool,
+    /// Gives the result's dtype from the operands'.
+    pub(crate) gives: fn(DType) -> DType,
+    /// Its cost for each element, in additions.
+    pub(crate) cost: usize,
+    /// Whether its second operand is a divisor, which as an integer must not be 0.
+    pub(crate) divides: bool,
+    /// Whether its first operand is a mask, which has no part in the dtype.
+    pub(crate) selects: bool,
+    /// Whether it compares its operands, so that neither may be rounded.
+    pub(crate) compares: bool,
+    pub(crate) on_integers: OnIntegers,
+}
+
+/// What a method does with integers and `bool`.
+#[derive(Clone, Copy)]
+pub(crate) enum OnIntegers {
+    /// It hands them to the kernel.
+    Kernel,
+    /// It turns them into floats first.
+    AsFloats,
+    /// It returns them as they are.
+    Unchanged,
+    /// It applies this operation instead.
+    Other(Elementwise),
+}
+
+impl Elementwise {
+    /// Returns the name of its method, or of its operator's.
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    pub(crate) fn outcome(self, operands: &[Signature]) -> Result<Outcome> {
+        let values = &operands[usize::from(self.row().selects)];
+        values.require(self.row().takes)?;
+        let shape = operands
+            .iter()
+            .try_fold(Dims::new(), |shape, operand| broadcast_shapes(&shape, &operand.shape))?;
+        Ok(Outcome::new((self.row().gives)(values.dtype), &shape))
+    }
+
+    /// Returns the result, perhaps in the memory of an operand that can spare it. That is written only
+    /// once nothing can fail.
+    pub(crate) fn run(self, operands: &mut [&mut Input<'_>]) -> Result<Tensor> {
+        let row = self.row();
+        let dtype = operands[usize::from(row.selects)].dtype();
+        if !(row.takes)(dtype) {
+            return Err(Error::dtype(RULE, dtype));
+        }
+        if row.divides && dtype.is_integer() {
+            refuse_zero(operands[0], operands[1])?;
+        }
+        traverse((row.gives)(dtype), row.cost, operands, &|call| self.kernel(dtype, call))
+    }
+}
+
+fn refuse_zero(dividend: &Tensor, divisor: &Tensor) -> Result<()> {
+    let [dividend, divisor] = [dividend, divisor].map(|tensor| carried(tensor.clone()));
+    match_among!(carrier, divisor.dtype(), T: Integer => check_divisor::<T>(RULE, &&*dividend.typed::<T>(), &&*divisor.typed::<T>()))
+}

@@ -1,0 +1,227 @@
+//! Every operation on tensors, as a value with a shape rule and a kernel.
+//!
+//! This module serves the other nd4rs crates, and may change in any release. Its enums are exhaustive,
+//! so that a `match` elsewhere cannot miss an operation.
+//!
+//! An operation's operands have one dtype, apart from positions (`i32` or `i64`), masks and keys, and
+//! its axes have been resolved. The methods of [`Tensor`] see to that.
+
+mod along;
+mod arrange;
+mod decompose;
+mod draw;
+mod elementwise;
+mod index;
+mod measure;
+mod product;
+mod reduce;
+mod rule;
+mod search;
+mod stats;
+#[allow(unsafe_code)]
+mod view;
+
+use nd_index::resolve::AxisSet;
+use nd_index::{DType, Error, ErrorKind, Result};
+
+pub use self::along::Along;
+pub use self::arrange::Arrange;
+pub use self::decompose::Decomposition;
+pub use self::draw::Draw;
+pub use self::elementwise::{Elementwise, Input};
+pub(crate) use self::elementwise::{OnIntegers, cast};
+pub use self::index::Indexer;
+pub use self::measure::Measure;
+pub use self::product::Product;
+pub use self::reduce::Reduction;
+pub use self::rule::{Outcome, Signature};
+pub use self::search::Search;
+pub use self::stats::{Segment, Statistic};
+pub use self::view::View;
+use crate::{Tensor, dtypes};
+
+/// An operation. Each family's own enum says what its operands are.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Op {
+    /// A row of the table of element-wise operations.
+    Elementwise(Elementwise),
+    /// The elements as another type.
+    Cast(DType),
+    /// The same elements, seen otherwise.
+    View(View),
+    /// A copy that puts elements in other places.
+    Arrange(Arrange),
+    /// A copy of some elements. Its operands are the tensor and any index.
+    Gather(Indexer),
+    /// The tensor, with values combined into some elements. Its operands are those two and any index.
+    Scatter(Indexer, nd_index::Scatter),
+    /// One value for each group of elements.
+    Reduce(Reduction, AxisSet),
+    /// Work on each lane of an axis.
+    Along(Along, usize),
+    /// Finding elements.
+    Search(Search),
+    /// A statistic that is more than a reduction.
+    Statistic(Statistic),
+    /// How far apart two tensors are.
+    Measure(Measure),
+    /// A product.
+    Product(Product),
+    /// A decomposition, or what rests on one.
+    Decompose(Decomposition),
+    /// Random numbers of a shape and a dtype. The first operand is the key.
+    Draw(Draw, nd_index::Dims, DType),
+}
+
+impl Op {
+    /// Returns the dtype of each result, and its shape unless that depends on the values. It needs no
+    /// data, and fails wherever the dtypes and shapes alone would make the operation fail.
+    pub fn outcomes(&self, operands: &[Signature]) -> Result<Vec<Outcome>> {
+        let outcomes = match self {
+            Self::Elementwise(op) => vec![op.outcome(operands)?],
+            Self::Cast(dtype) => vec![Outcome::new(*dtype, &operands[0].shape)],
+            Self::View(view) => vec![view.outcome(&operands[0])?],
+            Self::Arrange(op) => vec![op.outcome(operands)?],
+            Self::Gather(indexer) => vec![indexer.gather_outcome(operands)?],
+            Self::Scatter(indexer, how) => vec![indexer.scatter_outcome(*how, operands)?],
+            Self::Reduce(op, axes) => vec![op.outcome(*axes, &operands[0])?],
+            Self::Along(op, axis) => op.outcomes(*axis, &operands[0])?,
+            Self::Search(op) => op.outcomes(operands)?,
+            Self::Statistic(op) => op.outcomes(operands)?,
+            Self::Measure(op) => vec![op.outcome(operands)?],
+            Self::Product(op) => vec![op.outcome(operands)?],
+            Self::Decompose(op) => op.outcomes(operands)?,
+            Self::Draw(op, shape, dtype) => vec![op.outcome(shape, *dtype, operands)?],
+        };
+        outcomes.iter().try_for_each(Outcome::check_size)?;
+        Ok(outcomes)
+    }
+
+    /// Runs the kernel, whose results may be of a wider type than the rule gives.
+    fn run(&self, operands: Vec<Tensor>) -> Result<Vec<Tensor>> {
+        let only = |mut operands: Vec<Tensor>| operands.pop().expect("there is an operand");
+        let result = match self {
+            Self::Elementwise(op) => {
+                let mut inputs = Vec::from_iter(operands.into_iter().map(Input::Owned));
+                op.run(&mut Vec::from_iter(&mut inputs))
+            }
+            Self::Cast(dtype) => cast(only(operands), *dtype),
+            Self::View(view) => view.run(only(operands)),
+            Self::Arrange(op) => op.run(operands),
+            Self::Gather(indexer) => indexer.gather(operands),
+            Self::Scatter(indexer, how) => indexer.scatter(*how, operands),
+            Self::Reduce(op, axes) => op.run(*axes, only(operands)),
+            Self::Along(op, axis) => return op.run(*axis, only(operands)),
+            Self::Search(op) => return op.run(operands),
+            Self::Statistic(op) => return op.run(operands),
+            Self::Measure(op) => op.run(operands),
+            Self::Product(op) => op.run(operands),
+            Self::Decompose(op) => return op.run(operands),
+            Self::Draw(op, shape, dtype) => op.run(shape, *dtype, operands),
+        };
+        Ok(vec![result?])
+    }
+
+    /// Returns the results, with errors in the name of `operation`.
+    pub fn apply(&self, operation: &'static str, operands: Vec<Tensor>) -> Result<Vec<Tensor>> {
+        let signatures = Vec::from_iter(operands.iter().map(Signature::of));
+        let compute = || {
+            let outcomes = self.outcomes(&signatures)?;
+            let results =
+                self.run(operands).inspect_err(|error| self.check_refusal(&outcomes, error))?;
+            assert_eq!(results.len(), outcomes.len(), "the rule of {self:?} is wrong");
+            let narrow = |(result, outcome): (Tensor, &Outcome)| {
+                assert!(
+                    outcome.admits(result.shape()),
+                    "the rule of {self:?} is wrong for {signatures:?}"
+                );
+                cast(result, outcome.dtype)
+            };
+            results.into_iter().zip(&outcomes).map(narrow).collect::<Result<_>>()
+        };
+        let dtype = match self {
+            Self::Draw(.., dtype) | Self::Cast(dtype) => *dtype,
+            _ => signatures[0].dtype,
+        };
+        compute().map_err(|error| attributed(error, operation, dtype))
+    }
+
+    /// Checks that a kernel has not refused what the rule should have.
+    fn check_refusal(&self, outcomes: &[Outcome], error: &Error) {
+        use ErrorKind::{Axis, DType, Length, Rank, Shape};
+        let needs_values = outcomes.iter().any(|outcome| outcome.shape.is_none())
+            || matches!(self, Self::Scatter(Indexer::Mask, _));
+        let is_static = matches!(
+            error.kind(),
+            Shape { .. } | Rank { .. } | Axis { .. } | Length { .. } | DType
+        );
+        debug_assert!(needs_values || !is_static, "the rule of {self:?} missed this: {error}");
+    }
+
+    /// Like [`apply`](Self::apply), for an operation with `N` results.
+    pub(crate) fn several<const N: usize>(
+        &self,
+        operation: &'static str,
+        operands: impl Into<Vec<Tensor>>,
+    ) -> Result<[Tensor; N]> {
+        Ok(self
+            .apply(operation, operands.into())?
+            .try_into()
+            .expect("the operation has this many results"))
+    }
+
+    /// Like [`apply`](Self::apply), for an operation with one result.
+    pub(crate) fn one(
+        &self,
+        operation: &'static str,
+        operands: impl Into<Vec<Tensor>>,
+    ) -> Result<Tensor> {
+        self.several(operation, operands).map(|[result]| result)
+    }
+}
+
+/// Returns `error` in the name of `operation`. A lack of memory also names the dtype.
+#[cold]
+pub(crate) fn attributed(error: Error, operation: &'static str, dtype: DType) -> Error {
+    let error = if error.kind() == &ErrorKind::TooLarge { error.context(dtype) } else { error };
+    error.during(operation)
+}
+
+/// Returns `operands` as what `choose` makes of each one's type.
+fn converted(operands: Vec<Tensor>, choose: fn(DType) -> DType) -> Result<Vec<Tensor>> {
+    let convert = |operand: Tensor| {
+        let dtype = choose(operand.dtype());
+        cast(operand, dtype)
+    };
+    operands.into_iter().map(convert).collect()
+}
+
+/// Returns `tensor` as the common type that holds its own.
+fn widen(tensor: Tensor) -> Result<Tensor> {
+    let dtype = dtypes::widened(tensor.dtype());
+    cast(tensor, dtype)
+}
+
+/// Returns the bits of `tensor` as the type that moves them.
+fn carried(tensor: Tensor) -> Tensor {
+    let dtype = dtypes::carrier(tensor.dtype());
+    tensor.reinterpreted(dtype)
+}
+
+/// Evaluates `$body` with `$view` as the `i32` or `i64` positions in a tensor.
+macro_rules! with_positions {
+    ($tensor:expr, $view:ident => $body:expr) => {
+        match $tensor.dtype() {
+            nd_index::DType::I32 => {
+                let $view = &*$tensor.typed::<i32>();
+                $body
+            }
+            _ => {
+                let $view = &*$tensor.typed::<i64>();
+                $body
+            }
+        }
+    };
+}
+
+use with_positions;

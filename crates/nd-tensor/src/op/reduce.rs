@@ -1,0 +1,165 @@
+//! Reductions.
+
+use nd_index::resolve::AxisSet;
+use nd_index::{Array, ArrayRef, DType, Element, Float, Ordered, Result};
+use nd_linalg::rules::check_not_empty;
+use nd_linalg::{Ddof, Quantile, ReduceExt};
+
+use super::rule::{Outcome, RULE, Signature};
+use super::widen;
+use crate::Tensor;
+use crate::dtypes::{self, match_among, widened};
+
+/// A reduction of one operand. Each is as the method of [`ReduceExt`] of its name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Reduction {
+    Sum,
+    Prod,
+    Mean,
+    Var(Ddof),
+    Std(Ddof),
+    Min,
+    Max,
+    ArgMin,
+    ArgMax,
+    Any,
+    All,
+    CountNonzero,
+    NormL1,
+    NormL2,
+    NormMax,
+    Quantile(Quantile),
+    LogSumExp,
+    NanSum,
+    NanProd,
+    NanMean,
+    NanVar(Ddof),
+    NanStd(Ddof),
+    NanMin,
+    NanMax,
+    NanArgMin,
+    NanArgMax,
+    NanQuantile(Quantile),
+}
+
+use Reduction as R;
+
+impl Reduction {
+    /// Returns the reduction that is the same where there is no NaN, if this passes over NaN.
+    pub(crate) fn without_nan(self) -> Option<Self> {
+        Some(match self {
+            R::NanSum => R::Sum,
+            R::NanProd => R::Prod,
+            R::NanMean => R::Mean,
+            R::NanVar(ddof) => R::Var(ddof),
+            R::NanStd(ddof) => R::Std(ddof),
+            R::NanMin => R::Min,
+            R::NanMax => R::Max,
+            R::NanArgMin => R::ArgMin,
+            R::NanArgMax => R::ArgMax,
+            R::NanQuantile(q) => R::Quantile(q),
+            _ => return None,
+        })
+    }
+
+    fn needs_floats(self) -> bool {
+        self == R::LogSumExp || self.without_nan().is_some()
+    }
+
+    /// Tells whether it picks among the elements, so that it needs an order and an element.
+    fn picks(self) -> bool {
+        matches!(
+            self.without_nan().unwrap_or(self),
+            R::Min | R::Max | R::ArgMin | R::ArgMax | R::Quantile(_)
+        )
+    }
+
+    pub(super) fn outcome(self, axes: AxisSet, operand: &Signature) -> Result<Outcome> {
+        operand.require(|dtype| dtype.is_float() || !self.needs_floats())?;
+        if self.picks() {
+            operand.require_order()?;
+            check_not_empty(RULE, &operand.shape, axes)?;
+        }
+        let dtype = match self.without_nan().unwrap_or(self) {
+            R::Sum | R::Prod => dtypes::sum(operand.dtype),
+            R::Mean => dtypes::mean(operand.dtype),
+            R::Min | R::Max => operand.dtype,
+            R::ArgMin | R::ArgMax | R::CountNonzero => DType::I64,
+            R::Any | R::All => DType::Bool,
+            _ => dtypes::norm(operand.dtype),
+        };
+        Ok(Outcome::new(dtype, &axes.reduce(&operand.shape)))
+    }
+
+    pub(super) fn run(self, axes: AxisSet, operand: Tensor) -> Result<Tensor> {
+        // A mask has kernels of its own, since a vector holds more of its flags than of sums.
+        if operand.dtype() == DType::Bool && self == R::Sum {
+            return R::CountNonzero.run(axes, operand);
+        }
+        let operand = widen(operand)?;
+        let dtype = operand.dtype();
+        if self.needs_floats() {
+            match_among!(widened, dtype, T: Float => self.of_floats::<T>(&operand.typed(), axes))
+        } else if self.picks() {
+            match_among!(widened, dtype, T: Ordered => self.of_ordered::<T>(&operand.typed(), axes))
+        } else {
+            match_among!(widened, dtype, T => self.of_any::<T>(&operand.typed(), axes))
+        }
+    }
+
+    fn of_any<T: Element>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
+        Ok(match (self, axes == AxisSet::ALL) {
+            (R::Sum, true) => Array::scalar(array.sum()).into(),
+            (R::Mean, true) => Array::scalar(array.mean()).into(),
+            (R::Var(ddof), true) => Array::scalar(array.var(ddof)).into(),
+            (R::Std(ddof), true) => Array::scalar(array.std(ddof)).into(),
+            (R::Any, true) => Array::scalar(array.any()).into(),
+            (R::All, true) => Array::scalar(array.all()).into(),
+            (R::CountNonzero, true) => Array::scalar(array.count_nonzero() as i64).into(),
+            (R::NormL2, true) => Array::scalar(array.norm_l2()).into(),
+            (R::Sum, _) => array.sum_axis(axes)?.into(),
+            (R::Prod, _) => array.prod_axis(axes)?.into(),
+            (R::Mean, _) => array.mean_axis(axes)?.into(),
+            (R::Var(ddof), _) => array.var_axis(ddof, axes)?.into(),
+            (R::Std(ddof), _) => array.std_axis(ddof, axes)?.into(),
+            (R::Any, _) => array.any_axis(axes)?.into(),
+            (R::All, _) => array.all_axis(axes)?.into(),
+            (R::CountNonzero, _) => array.count_nonzero_axis(axes)?.into(),
+            (R::NormL1, _) => array.norm_l1_axis(axes)?.into(),
+            (R::NormL2, _) => array.norm_l2_axis(axes)?.into(),
+            (R::NormMax, _) => array.norm_max_axis(axes)?.into(),
+            _ => unreachable!("{self:?} is for fewer types"),
+        })
+    }
+
+    fn of_ordered<T: Ordered>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
+        Ok(match (self, axes == AxisSet::ALL) {
+            (R::Min, true) => Array::scalar(array.min()?).into(),
+            (R::Max, true) => Array::scalar(array.max()?).into(),
+            (R::Min, _) => array.min_axis(axes)?.into(),
+            (R::Max, _) => array.max_axis(axes)?.into(),
+            (R::ArgMin, _) => array.argmin_axis(axes)?.into(),
+            (R::ArgMax, _) => array.argmax_axis(axes)?.into(),
+            (R::Quantile(q), _) => array.quantile_axis(q, axes)?.into(),
+            _ => unreachable!("{self:?} does not pick"),
+        })
+    }
+
+    fn of_floats<T: Float>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
+        Ok(match self {
+            R::LogSumExp => array.logsumexp_axis(axes)?.into(),
+            R::NanSum => array.nansum_axis(axes)?.into(),
+            R::NanProd => array.nanprod_axis(axes)?.into(),
+            R::NanMean => array.nanmean_axis(axes)?.into(),
+            R::NanVar(ddof) => array.nanvar_axis(ddof, axes)?.into(),
+            R::NanStd(ddof) => array.nanstd_axis(ddof, axes)?.into(),
+            R::NanMin => array.nanmin_axis(axes)?.into(),
+            R::NanMax => array.nanmax_axis(axes)?.into(),
+            R::NanArgMin => array.nanargmin_axis(axes)?.into(),
+            R::NanArgMax => array.nanargmax_axis(axes)?.into(),
+            R::NanQuantile(q) => array.nanquantile_axis(q, axes)?.into(),
+            _ => unreachable!("{self:?} is for more types"),
+        })
+    }
+}

@@ -1,0 +1,257 @@
+//! The tensor type, and the ownership of its memory.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use nd_buffer::RawBuffer;
+use nd_index::erased::{AnyView, AsAnyView};
+use nd_index::{Array, ArrayView, DType, Element, Error, Layout, Order, Result};
+
+/// An immutable array whose element type is known only at run time.
+///
+/// Clones and views share the memory, and take constant time. An operator, or a writer such as
+/// [`scatter`](Self::scatter), reuses the memory of a tensor that it is given by value and that nothing
+/// else shares.
+///
+/// # Types
+/// - Tensors of two dtypes meet in the one that [`DType::promote`] gives. A comparison rounds no integer.
+/// - A Rust number takes the tensor's dtype, and it is an error if an integer type cannot hold it. A
+///   float beside integers gives `f64`.
+/// - Maths turns integers into the float that NumPy would: `f16` for 8 bits, `f32` for 16, and else
+///   `f64`. Rounding leaves them as they are. Decompositions take them as `f64`.
+/// - Integer `/` truncates, as on typed arrays.
+///
+/// The values are those of the typed methods. For the halves and `Complex32` they may be rounded
+/// otherwise, since some are computed in a wider type.
+///
+/// # Errors
+/// A method fails where the typed one does. It also fails, naming the operation and the dtype, when it
+/// is not defined for that dtype or its memory cannot be had. Operators panic with the same message.
+///
+/// ```
+/// use nd_index::{DType, array, s};
+/// use nd_tensor::Tensor;
+///
+/// let bytes = Tensor::from(array![1_u8, 4, 9]);
+/// assert_eq!(bytes.sqrt()?.dtype(), DType::F16);
+/// assert_eq!((&bytes * 0.5).slice(s![-1])?.item::<f64>()?, 4.5);
+/// assert_eq!(bytes.try_add(300).unwrap_err().to_string(), "add: 300 does not fit u8");
+/// # Ok::<(), nd_index::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Tensor {
+    // 1. `first` is aligned for `dtype`. At each of the layout's offsets from it lies a valid element of
+    //    that type, within what `memory` keeps alive.
+    // 2. Nothing writes those elements, but through a `&mut Tensor` that is the only holder of `memory`.
+    dtype: DType,
+    first: NonNull<u8>,
+    layout: Layout,
+    memory: Arc<Memory>,
+}
+
+enum Memory {
+    /// Our own, which its only holder may write or take.
+    Owned(RawBuffer),
+    /// It is only read, and stays valid while this lives.
+    Foreign { _owner: Arc<dyn Send + Sync> },
+}
+
+// SAFETY: the elements are plain data that is never written while it is shared (invariant 2), and
+// `Memory` is `Send` and `Sync`.
+unsafe impl Send for Tensor {}
+// SAFETY: as above.
+unsafe impl Sync for Tensor {}
+
+/// Takes over the array's memory, without copying.
+impl<T: Element> From<Array<T>> for Tensor {
+    fn from(array: Array<T>) -> Self {
+        let (buffer, first, layout) = array.into_parts();
+        Self {
+            dtype: T::DTYPE,
+            first: first.cast(),
+            layout,
+            memory: Arc::new(Memory::Owned(buffer.into())),
+        }
+    }
+}
+
+impl Tensor {
+    /// Returns a tensor over memory that `owner` holds, without copying. `view` picks the elements. The
+    /// owner is dropped with the last tensor that shares it, and its memory is never written.
+    ///
+    /// ```
+    /// use nd_index::ArrayView;
+    /// use nd_tensor::Tensor;
+    ///
+    /// let samples: std::sync::Arc<[i16]> = [1, 2, 3, 4].into();
+    /// let stereo = Tensor::from_owner(samples, |all| ArrayView::from_slice([2, 2], all))?;
+    /// assert_eq!(stereo.column(1)?.sum()?.item::<i64>()?, 6);
+    /// # Ok::<(), nd_index::Error>(())
+    /// ```
+    pub fn from_owner<O: Send + Sync + 'static, T: Element>(
+        owner: O,
+        view: impl FnOnce(&O) -> Result<ArrayView<'_, T>>,
+    ) -> Result<Self> {
+        let owner = Arc::new(owner);
+        let view = view(&owner)?;
+        let first = view.as_ptr().cast();
+        let layout = view.layout().clone();
+        // SAFETY: the view is valid while the owner is borrowed. That stays where it is, and is never
+        // borrowed mutably, until the tensor's memory drops it.
+        unsafe { Self::from_raw_parts(first, T::DTYPE, layout, owner) }
+    }
+
+    /// Returns a tensor over foreign memory, with index zero at `first`, without copying. `owner` is
+    /// dropped with the last tensor that shares it.
+    ///
+    /// # Errors
+    /// Fails when `first` is null or is not aligned for `dtype`.
+    ///
+    /// # Safety
+    /// At each of the layout's offsets from `first` must lie a valid element of `dtype`, all in one
+    /// allocation. Nothing may write or free those elements until `owner` is dropped.
+    pub unsafe fn from_raw_parts(
+        first: *const u8,
+        dtype: DType,
+        layout: Layout,
+        owner: Arc<dyn Send + Sync>,
+    ) -> Result<Self> {
+        let is_aligned =
+            |first: &NonNull<u8>| first.addr().get().is_multiple_of(dtype.element_layout().align());
+        let Some(first) = NonNull::new(first.cast_mut()).filter(is_aligned) else {
+            return Err(Error::invalid(
+                "from_raw_parts",
+                format_args!("{first:p} is no address of {dtype}"),
+            ));
+        };
+        Ok(Self { dtype, first, layout, memory: Arc::new(Memory::Foreign { _owner: owner }) })
+    }
+
+    /// Returns the element type.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// Returns the length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        self.layout.shape()
+    }
+
+    /// Returns the number of axes.
+    #[doc(alias = "ndim")]
+    pub fn rank(&self) -> usize {
+        self.layout.rank()
+    }
+
+    /// Returns the number of elements.
+    #[doc(alias = "size")]
+    pub fn len(&self) -> usize {
+        self.layout.len()
+    }
+
+    /// Tells whether some axis has length 0.
+    pub fn is_empty(&self) -> bool {
+        self.layout.is_empty()
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Returns the address of the element at index zero.
+    pub(crate) fn first(&self) -> *mut u8 {
+        self.first.as_ptr()
+    }
+
+    /// Returns the elements, whose type the caller has matched.
+    ///
+    /// # Panics
+    /// Panics unless they are `T`.
+    pub(crate) fn typed<T: Element>(&self) -> ArrayView<'_, T> {
+        self.any_view().typed()
+    }
+
+    /// Allocates for `layout`, and has `write` put in the elements.
+    ///
+    /// # Safety
+    /// `layout` must be dense, with `len` elements. Unless it panics, `write` must write that many
+    /// valid elements of `dtype` at the pointer.
+    #[inline]
+    pub(crate) unsafe fn build(
+        dtype: DType,
+        layout: &Layout,
+        len: usize,
+        write: impl FnOnce(*mut u8),
+    ) -> Result<Self> {
+        let buffer = RawBuffer::uninit(dtype.element_layout(), len);
+        let buffer = buffer
+            .map_err(|cause| nd_index::kernel::out_of_memory("tensor", layout.shape(), cause))?;
+        let first = buffer.start();
+        write(first.as_ptr());
+        Ok(Self { dtype, first, layout: layout.clone(), memory: Arc::new(Memory::Owned(buffer)) })
+    }
+
+    /// Returns another view of the same elements.
+    ///
+    /// # Safety
+    /// `layout`, from `offset`, must reach only elements of this tensor. With none, `offset` must be 0.
+    pub(crate) unsafe fn rearranged(self, layout: Layout, offset: isize) -> Self {
+        // SAFETY: the offset is 0 or that of an element, which is in the same allocation (invariant 1).
+        let first = unsafe { self.first.offset(offset * self.dtype.size() as isize) };
+        Self { first, layout, ..self }
+    }
+
+    /// Returns the view that `pick` makes of the elements, which must be `T`.
+    pub(crate) fn projected<T: Element, U: Element>(
+        self,
+        pick: for<'a> fn(&ArrayView<'a, T>) -> ArrayView<'a, U>,
+    ) -> Self {
+        let view = pick(&self.typed());
+        let first =
+            NonNull::new(view.as_ptr().cast_mut().cast()).expect("a view's pointer is not null");
+        let layout = view.layout().clone();
+        Self { dtype: U::DTYPE, first, layout, memory: self.memory }
+    }
+
+    /// Returns the same bits as another type of the same size and alignment.
+    ///
+    /// # Panics
+    /// Panics for any other, and for bits that would become `bool`, which does not take them all.
+    pub(crate) fn reinterpreted(self, dtype: DType) -> Self {
+        assert!(
+            dtype.element_layout() == self.dtype.element_layout()
+                && (dtype != DType::Bool || self.dtype == dtype)
+        );
+        Self { dtype, ..self }
+    }
+
+    /// Tells whether the memory is ours, and nothing else shares it. Until this borrow ends, the
+    /// elements may then be written.
+    pub(crate) fn is_sole_owner(&mut self) -> bool {
+        matches!(Arc::get_mut(&mut self.memory), Some(Memory::Owned(_)))
+    }
+
+    /// Returns the elements, which must be `T`, in an array of their own. They are copied unless this is
+    /// their only owner, and reaches each once.
+    pub(crate) fn into_typed<T: Element>(mut self) -> Result<Array<T>> {
+        assert_eq!(self.dtype, T::DTYPE);
+        let is_free = self.layout.check_no_overlap().is_ok()
+            && matches!(Arc::get_mut(&mut self.memory), Some(Memory::Owned(buffer)) if buffer.holds::<T>());
+        if !is_free {
+            return self.typed::<T>().copy_in("into_array", Order::C);
+        }
+        let Some(Memory::Owned(buffer)) = Arc::into_inner(self.memory) else {
+            unreachable!("it was the only owner")
+        };
+        // SAFETY: the layout reaches valid elements of `T` in the buffer (invariant 1), and each once.
+        Ok(unsafe { Array::from_parts(buffer.into_typed(), self.first.cast(), self.layout) })
+    }
+}
+
+impl AsAnyView for Tensor {
+    fn any_view(&self) -> AnyView<'_> {
+        // SAFETY: the elements are valid (invariant 1), and nothing writes them while `self` is
+        // borrowed (invariant 2).
+        unsafe { AnyView::from_raw_parts(self.first.as_ptr(), self.dtype, &self.layout) }
+    }
+}
