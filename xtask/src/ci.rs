@@ -7,8 +7,8 @@ use crate::fuzz::FOLDER as FUZZ;
 use crate::tools;
 
 /// Each crate must build alone, with its default features and with none.
-const CRATES: [&str; 7] =
-    ["nd-shape", "nd-buffer", "nd-index", "nd-linalg", "nd-random", "nd-io", "nd4rs"];
+const CRATES: [&str; 8] =
+    ["nd-shape", "nd-buffer", "nd-index", "nd-linalg", "nd-random", "nd-io", "nd-tensor", "nd4rs"];
 
 /// Each of `nd-io`'s features must build alone.
 const FORMATS: [&str; 8] =
@@ -47,8 +47,11 @@ fn lint(shell: &Shell) -> Result<()> {
     clippy(shell, "--locked --workspace --all-targets --all-features")?;
     clippy(shell, "--workspace --test oracle --all-features")?;
     clippy(shell, &format!("--manifest-path {FUZZ}/Cargo.toml"))?;
-    cmd!(shell, "cargo check --target wasm32-unknown-unknown --features image,serde,bincode")
-        .run()?;
+    cmd!(
+        shell,
+        "cargo check --target wasm32-unknown-unknown --features image,serde,bincode,tensor"
+    )
+    .run()?;
 
     let doc = cmd!(shell, "cargo doc --workspace --no-deps --all-features");
     Ok(doc.env("RUSTDOCFLAGS", "-D warnings").run()?)

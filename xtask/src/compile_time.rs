@@ -19,6 +19,23 @@ fn main() -> nd4rs::Result<()> {
     nd4rs::io::save(\"out.npy\", centred.t().matmul(&centred)?)
 }";
 
+const ON_TENSORS: &str = "use nd4rs::{Tensor, prelude::*};
+fn main() -> nd4rs::Result<()> {
+    let a = Tensor::from(nd4rs::io::load(\"in.npy\")?);
+    let centred = (&a - a.mean_axis(Keep(0))?).tanh()?;
+    println!(\"{}\", centred.svd()?.s);
+    nd4rs::io::save(\"out.npy\", centred.t().matmul(&centred)?)
+}";
+
+/// What is timed, after the builds before it.
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Cold,
+    /// Turning on the `tensor` feature in the last project.
+    AddTensors,
+    Edit,
+}
+
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     let facade = shell.current_dir().join("crates/nd4rs");
     let examples = facade.join("examples");
@@ -28,13 +45,24 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     let light = r#", default-features = false, features = ["rayon", "io"]"#;
 
     println!("| Build | Time |\n|---|---|");
-    for (title, dependency, program, profile) in [
-        ("an SVD on faer alone: cold, release", faer.into(), ON_FAER, "release"),
-        ("the PCA example: cold, release", ours(""), &*pca, "release"),
-        ("a program without faer: cold, release", ours(light), WITHOUT_FAER, "release"),
-        ("the PCA example after an edit: debug", ours(""), &*pca, "dev"),
+    let tensors = r#", features = ["tensor"]"#;
+    let folder = tools::empty_folder(shell, "compile-time")?;
+    for (title, dependency, program, step) in [
+        ("an SVD on faer alone: cold, release", faer.into(), ON_FAER, Step::Cold),
+        ("a program without faer: cold, release", ours(light), WITHOUT_FAER, Step::Cold),
+        ("the PCA example: cold, release", ours(""), &*pca, Step::Cold),
+        (
+            "what the `tensor` feature adds to that, with a program on it",
+            ours(tensors),
+            ON_TENSORS,
+            Step::AddTensors,
+        ),
+        ("the PCA example after an edit: debug", ours(""), &*pca, Step::Edit),
+        ("the program on tensors after an edit: debug", ours(tensors), ON_TENSORS, Step::Edit),
     ] {
-        let folder = tools::empty_folder(shell, "compile-time")?;
+        if step == Step::Cold {
+            shell.remove_path(folder.join("target"))?;
+        }
         shell.copy_file("Cargo.lock", &folder)?;
         let _inside = shell.push_dir(&folder);
         let package = "[workspace]\n[package]\nname = \"program\"\nedition = \"2024\"";
@@ -42,16 +70,17 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
         shell.copy_file(examples.join("data/digits.npy"), shell.create_dir("src/data")?)?;
         shell.write_file("src/main.rs", program)?;
         cmd!(shell, "cargo fetch --quiet").quiet().run()?;
+
+        let profile = if step == Step::Edit { "dev" } else { "release" };
         let build =
             cmd!(shell, "cargo build --quiet --target-dir target --profile {profile}").quiet();
-        if profile == "dev" {
+        if step == Step::Edit {
             build.run()?;
             shell.write_file("src/main.rs", program.replace("fn main", "\n\n#[cold]\nfn main"))?;
         }
         let start = Instant::now();
         build.run()?;
         println!("| {title} | {:.1} s |", start.elapsed().as_secs_f64());
-        shell.remove_path(folder)?;
     }
-    Ok(())
+    Ok(shell.remove_path(folder)?)
 }

@@ -48,6 +48,10 @@ enum Task {
     Oracle(oracle::Options),
     /// Run the tests of the crates that have `unsafe` under AddressSanitizer. It needs nightly Rust.
     Sanitize,
+    /// Run the tests of the scheduler, the views and tensor ownership under Miri. It needs nightly Rust with `miri`.
+    Miri,
+    /// Time operations on tensors beside the typed ones.
+    TensorCost,
     /// Run the core crates' tests for 64-bit Arm, under qemu. It needs micromamba, qemu-user and gcc-aarch64-linux-gnu.
     Aarch64,
     /// Measure the error of the vectorised maths: on every f32, and a wide sample of f64.
@@ -73,6 +77,8 @@ fn main() -> Result<()> {
         Task::Interop => interop::run(&shell),
         Task::Oracle(options) => oracle::run(&shell, &options),
         Task::Sanitize => portability::sanitize(&shell),
+        Task::Miri => portability::miri(&shell),
+        Task::TensorCost => Ok(cmd!(shell, "cargo run --release --package tensor-cost").run()?),
         Task::Aarch64 => portability::aarch64(&shell),
         Task::Ulp { quick, names } => ulp(&shell, quick, &names),
     }

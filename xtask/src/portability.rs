@@ -1,4 +1,4 @@
-//! Running the tests under a sanitizer, and on another architecture.
+//! Running the tests under a sanitizer, under Miri, and on another architecture.
 
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
@@ -16,13 +16,25 @@ pub(crate) fn sanitize(shell: &Shell) -> Result<()> {
         .context("this needs nightly Rust")?;
     Ok(cmd!(
         shell,
-        "cargo +nightly test {PACKAGES...} --features nd4rs/image,nd4rs/bincode --tests --target {host} --target-dir {folder}"
+        "cargo +nightly test {PACKAGES...} --package=nd-tensor --features nd4rs/image,nd4rs/bincode,nd4rs/tensor --tests --target {host} --target-dir {folder}"
     )
     .env("RUSTFLAGS", "-Zsanitizer=address")
     .env("CARGO_INCREMENTAL", "0")
     // Some tests ask for more memory than there is, and some forget values on purpose.
     .env("ASAN_OPTIONS", "allocator_may_return_null=1:detect_leaks=0")
     .run()?)
+}
+
+pub(crate) fn miri(shell: &Shell) -> Result<()> {
+    let _folder = shell.push_env("CARGO_TARGET_DIR", tools::folder(shell, "miri")?);
+    // rayon's workers outlive the tests, and its queues need the newer model of borrows.
+    let _flags = shell.push_env(
+        "MIRIFLAGS",
+        "-Zmiri-ignore-leaks -Zmiri-tree-borrows -Zmiri-permissive-provenance -Zmiri-num-cpus=3",
+    );
+    cmd!(shell, "cargo +nightly miri test --package nd-tensor --package nd-index --test tensors --test scheduler -- ownership elementwise views scheduler")
+        .run()
+        .context("a test failed, or Miri is missing: `rustup +nightly component add miri rust-src`")
 }
 
 pub(crate) fn aarch64(shell: &Shell) -> Result<()> {

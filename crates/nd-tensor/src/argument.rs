@@ -1,11 +1,12 @@
 //! What can be passed where a tensor is expected, and bringing several such to one dtype.
 
 use nd_index::{
-    AnyArray, Array, ArrayRef, DType, Element, Error, ErrorKind, IndexArray, IndexInt, Order,
-    Result, Zip,
+    AnyArray, Array, ArrayRef, ArrayView, DType, Element, Error, ErrorKind, IndexArray, IndexInt,
+    Order, Result, Zip,
 };
 
 use crate::Tensor;
+use crate::dtypes::is_inexact;
 use crate::op::Input;
 use crate::scalar::{Scalar, Value};
 
@@ -131,7 +132,7 @@ masks! {
     };
     &Tensor => |mask| mask.clone().into_mask();
     Array<bool> => |mask| Ok(mask.into());
-    &Array<bool>, &ArrayRef<bool> => |mask| mask.copy_in("mask", Order::C).map(Tensor::from);
+    &Array<bool>, &ArrayRef<bool>, ArrayView<'_, bool>, &ArrayView<'_, bool> => |mask| mask.copy_in("mask", Order::C).map(Tensor::from);
 }
 
 /// Returns the type that two tensors' types meet in.
@@ -150,16 +151,28 @@ pub(crate) fn promote(left: DType, right: DType) -> Result<DType> {
 #[inline]
 pub(crate) fn common_dtype(arguments: &[Argument<'_>]) -> Result<DType> {
     let mut common = None;
-    for argument in arguments {
-        if let Argument::Tensor(tensor) = argument {
-            common = Some(promote(common.unwrap_or(tensor.dtype()), tensor.dtype())?);
+    // Floats go first, or two integer types could meet in one that is wider than the float needs.
+    for wants_inexact in [true, false] {
+        for argument in arguments {
+            if let Argument::Tensor(tensor) = argument
+                && is_inexact(tensor.dtype()) == wants_inexact
+            {
+                common = Some(promote(common.unwrap_or(tensor.dtype()), tensor.dtype())?);
+            }
         }
     }
+    let alone = || {
+        if arguments.iter().any(|number| number.dtype() == DType::U64) {
+            DType::U64
+        } else {
+            DType::Bool
+        }
+    };
     let widen = |dtype, argument: &Argument<'_>| match argument {
         Argument::Number(number) => number.beside(dtype),
         Argument::Tensor(_) => dtype,
     };
-    Ok(arguments.iter().fold(common.unwrap_or(DType::Bool), widen))
+    Ok(arguments.iter().fold(common.unwrap_or_else(alone), widen))
 }
 
 impl<'a> Argument<'a> {

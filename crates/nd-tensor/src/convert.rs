@@ -7,7 +7,7 @@ use nd_index::{
 };
 
 use crate::Tensor;
-use crate::op::Op;
+use crate::op::{Op, attributed};
 use crate::scalar::Value;
 
 impl Tensor {
@@ -32,12 +32,12 @@ impl Tensor {
     /// is shared or foreign, or the tensor repeats them.
     pub fn into_array<T: Element>(self) -> Result<Array<T>> {
         self.check::<T>("into_array")?;
-        self.into_typed()
+        self.into_typed().map_err(|error| attributed(error, "into_array", T::DTYPE))
     }
 
     /// Returns a copy as an array of `T`. [`Element::cast`] has the rules.
     pub fn cast<T: Element>(&self) -> Result<Array<T>> {
-        self.to_dtype(T::DTYPE).and_then(Self::into_typed).during("cast")
+        self.to_dtype(T::DTYPE).and_then(Self::into_array).during("cast")
     }
 
     /// Returns the elements as `dtype`, which is no copy if they have it. [`Element::cast`] has the rules.
@@ -55,7 +55,7 @@ impl Tensor {
     /// # Errors
     /// Fails unless there is one element, and when `T` cannot hold it. A float may round it.
     pub fn item<T: Element>(&self) -> Result<T> {
-        self.value()?.to_element().during("item")
+        self.value()?.within(T::DTYPE).and_then(Value::to_element).during("item")
     }
 
     fn value(&self) -> Result<Value> {
@@ -75,7 +75,7 @@ impl TryFrom<Tensor> for AnyArray {
     type Error = Error;
 
     fn try_from(tensor: Tensor) -> Result<Self> {
-        match_dtype!(tensor.dtype(), T => tensor.into_typed::<T>().map(Self::from))
+        match_dtype!(tensor.dtype(), T => tensor.into_array::<T>().map(Self::from))
     }
 }
 
@@ -105,6 +105,7 @@ impl fmt::Display for Tensor {
 
 impl fmt::Debug for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self}, shape={:?}, dtype={}", self.shape(), self.dtype())
+        fmt::Display::fmt(self, f)?;
+        write!(f, ", shape={:?}, dtype={}", self.shape(), self.dtype())
     }
 }

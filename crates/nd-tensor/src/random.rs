@@ -47,7 +47,7 @@ impl KeyExt for Rng {
 
 impl Tensor {
     /// Returns key number `id` of those that branch from this one. The id is an integer that is not
-    /// negative, or a tensor of one.
+    /// negative, or a tensor of one integer, which is taken modulo 2^64.
     pub fn stream(&self, id: impl TensorOperand) -> Result<Self> {
         let id = id.into_argument();
         if !id.dtype().is_integer() {
@@ -68,6 +68,9 @@ fn draw(
     named(operation, || {
         let mut operands = vec![key.clone()];
         for parameter in parameters {
+            if parameter.dtype().is_complex() {
+                return Err(Error::dtype(operation, parameter.dtype()));
+            }
             operands.push(parameter.into_tensor(parameter_dtype)?);
         }
         Op::Draw(distribution, shape.into(), dtype).one(operation, operands)

@@ -84,6 +84,13 @@ impl Value {
         if fits { Ok(element) } else { Err(self.misfit(T::DTYPE)) }
     }
 
+    /// Returns it, unless it is finite and `dtype` would make it infinite.
+    pub(crate) fn within(self, dtype: DType) -> Result<Self> {
+        let wide = self.to_element::<Complex64>()?;
+        let rounded = match_dtype!(dtype, T: Inexact => wide.cast::<T>().cast(), _ => wide);
+        if wide.is_finite() && !rounded.is_finite() { Err(self.misfit(dtype)) } else { Ok(self) }
+    }
+
     /// Tells whether `dtype` holds this integer as it is.
     pub(crate) fn is_exact_as(self, dtype: DType) -> bool {
         match_dtype!(dtype, T => self.to_element::<T>().is_ok_and(|element| Self::of(element).whole() == self.whole()))

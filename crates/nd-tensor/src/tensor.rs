@@ -14,11 +14,12 @@ use nd_index::{Array, ArrayView, DType, Element, Error, Layout, Order, Result};
 /// else shares.
 ///
 /// # Types
-/// - Tensors of two dtypes meet in the one that [`DType::promote`] gives. A comparison rounds no integer.
+/// - Tensors of two dtypes meet in the one that [`DType::promote`] gives. So do a writer's tensor and its
+///   values. [`equal`](Self::equal), [`less`](Self::less) and their kin round no integer.
 /// - A Rust number takes the tensor's dtype, and it is an error if an integer type cannot hold it. A
-///   float beside integers gives `f64`.
+///   float beside integers gives `f64`. Numbers with no tensor beside them are `i64` or `f64`.
 /// - Maths turns integers into the float that NumPy would: `f16` for 8 bits, `f32` for 16, and else
-///   `f64`. Rounding leaves them as they are. Decompositions take them as `f64`.
+///   `f64`. Rounding leaves them as they are. `powf`, `powi` and decompositions take them as `f64`.
 /// - Integer `/` truncates, as on typed arrays.
 ///
 /// The values are those of the typed methods. For the halves and `Complex32` they may be rounded

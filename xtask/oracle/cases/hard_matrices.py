@@ -102,6 +102,7 @@ def general(draw: Draw, name: str) -> Case:
         b = np.round(np.tril(gaussian(draw, n, n)))[shuffle][:, shuffle].astype(draw.dtype)
     else:
         b = hermitian(draw)
+        n, units = len(b), np.ones(len(b))
     a = (b * (units[:, None] / units)).astype(draw.dtype)
     known = {"circulant": np.fft.fft(wide(b[:, 0])), "triangular": b.diagonal()}
     values = known[kind] if kind in known else np.linalg.eigvalsh(wide(b))

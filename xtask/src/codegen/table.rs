@@ -15,9 +15,9 @@ pub(super) struct Operation<'a> {
     pub(super) docs: &'a str,
 }
 
-const FLAGS: [&str; 10] = [
+const FLAGS: [&str; 11] = [
     "once", "runs", "divides", "operator", "updates", "commutes", "compares", "selects", "narrow",
-    "whole",
+    "whole", "double",
 ];
 
 impl<'a> Operation<'a> {

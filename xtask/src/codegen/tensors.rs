@@ -96,6 +96,7 @@ impl<'a> Operation<'a> {
 
     fn row(&self) -> String {
         let Operation { name, cost, .. } = self;
+        let arity = 1 + self.operands().count();
         let takes = match self.bound {
             "Element" => "|_| true".into(),
             _ => format!("|dtype| {}", self.for_bound("true", "false")),
@@ -109,6 +110,7 @@ impl<'a> Operation<'a> {
         let on_integers = match self.setting("whole") {
             Some("") => "Unchanged".into(),
             Some(other) => format!("Other(Self::{})", camel_case(other)),
+            None if self.has("double") => "AsDoubles".into(),
             None if matches!(self.bound, "Float" | "Inexact") => "AsFloats".into(),
             None => "Kernel".into(),
         };
@@ -116,7 +118,7 @@ impl<'a> Operation<'a> {
             .map(|flag| format!("{flag}: {}, ", self.has(flag)))
             .concat();
         format!(
-            "Self::{}{} => &Row {{ name: {name:?}, takes: {takes}, gives: {gives}, cost: {cost}, {flags} on_integers: OnIntegers::{on_integers} }},\n",
+            "Self::{}{} => &Row {{ name: {name:?}, arity: {arity}, takes: {takes}, gives: {gives}, cost: {cost}, {flags} on_integers: OnIntegers::{on_integers} }},\n",
             self.variant(),
             self.fields(|_| "_"),
         )

@@ -1,7 +1,7 @@
 //! Constructors. Each takes the dtype last.
 
 use nd_index::resolve::resolve_axis;
-use nd_index::{Array, DType, Error, Order, Position, Result, Shape, match_dtype};
+use nd_index::{Array, DType, Error, Number, Order, Ordered, Position, Result, Shape, match_dtype};
 
 use super::named;
 use crate::argument::{Positions, TensorOperand, unified};
@@ -13,7 +13,7 @@ use crate::{Scalar, Tensor};
 impl Tensor {
     /// Returns the tensor of rank 0 that holds `value`, which `dtype` may round only if it is a float.
     pub fn scalar(value: impl Scalar, dtype: DType) -> Result<Self> {
-        value.value().to_tensor(dtype)
+        value.value().within(dtype)?.to_tensor(dtype)
     }
 
     /// Returns a tensor of zeros. Large ones take memory only as they are written.
@@ -93,9 +93,23 @@ fn zeros(shape: &[usize], dtype: DType) -> Result<Tensor> {
 }
 
 fn arange([start, stop, step]: [Value; 3], dtype: DType) -> Result<Tensor> {
-    match_dtype!(dtype, T: Number + Ordered => {
-        Array::<T>::arange(start.to_element()?, stop.to_element()?, step.to_element()?).map(Tensor::from)
-    }, _ => Err(Error::dtype("arange", dtype)))
+    fn typed<T: Number + Ordered>([start, stop, step]: [Value; 3]) -> Result<Array<T>> {
+        Array::arange(start.to_element()?, stop.to_element()?, step.to_element()?)
+    }
+    let arguments = [start, stop, step];
+    if dtype == DType::U64 && arguments.iter().all(|value| value.is_exact_as(dtype)) {
+        return typed::<u64>(arguments).map(Tensor::from);
+    }
+    if dtype.is_integer() {
+        // Only the values must fit, and neither the end nor the step.
+        let values = typed::<i64>(arguments)?;
+        [values.get(0), values.get(-1)]
+            .into_iter()
+            .flatten()
+            .try_for_each(|&end| Value::of(end).to_tensor(dtype).map(drop))?;
+        return Tensor::from(values).into_dtype(dtype);
+    }
+    match_dtype!(dtype, T: Float => typed::<T>(arguments).map(Tensor::from), _ => Err(Error::dtype("arange", dtype)))
 }
 
 fn linspace([start, stop]: [Value; 2], count: usize, dtype: DType) -> Result<Tensor> {

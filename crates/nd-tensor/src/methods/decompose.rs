@@ -98,7 +98,7 @@ macro_rules! methods {
             #[doc = concat!("As [`DecomposeExt::", stringify!($name), "`].")]
             pub fn $name(&self $(, $b: &Self)? $(, $arg: $type)?) -> Result<$out> {
                 named(stringify!($name), || {
-                    Op::Decompose($op).apply(stringify!($name), unified!(self $(, $b)?; dtypes::mean)?).map($wrap)
+                    Op::Decompose($op).apply(stringify!($name), unified!(self.floated()? $(, $b.floated()?)?)?).map($wrap)
                 })
             }
         )*}
@@ -154,6 +154,10 @@ impl Tensor {
         Ok(Cholesky { dtype, lower })
     }
 
+    fn floated(&self) -> Result<Self> {
+        self.to_dtype(dtypes::mean(self.dtype()))
+    }
+
     fn adjoint(&self) -> Result<Self> {
         let transposed = self.swap_axes(-2, -1)?;
         if self.dtype().is_complex() { transposed.conj() } else { Ok(transposed) }
@@ -172,6 +176,7 @@ fn solved(
     solve: impl FnOnce(Tensor) -> Result<Tensor>,
 ) -> Result<Tensor> {
     named("solve", || {
+        let b = b.floated()?;
         let x = match b.rank() {
             1 => solve(b.expand_dims(1)?)?.squeeze_axis(-1)?,
             _ => solve(b.clone())?,

@@ -1,6 +1,7 @@
 //! From a method's arguments to an element-wise operation.
 
-use nd_index::{DType, Result};
+use nd_index::resolve::broadcast_shapes;
+use nd_index::{DType, Dims, Result};
 
 use super::named;
 use crate::Tensor;
@@ -29,8 +30,13 @@ impl Elementwise {
     pub(crate) fn of(self, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
         let row = self.row();
         let first = usize::from(row.selects);
-        let mut dtype =
-            common_dtype(&arguments[first..]).map_err(|error| error.during(row.name))?;
+        let ends_in_floats =
+            row.compares || matches!(row.on_integers, OnIntegers::AsFloats | OnIntegers::AsDoubles);
+        let mut dtype = match common_dtype(&arguments[first..]) {
+            // No integer type holds both `u64` and a signed one.
+            Err(_) if ends_in_floats => DType::F64,
+            dtype => dtype.map_err(|error| error.during(row.name))?,
+        };
         if row.compares && would_round(arguments, dtype) {
             return named(row.name, || self.compare_exactly(arguments));
         }
@@ -40,7 +46,8 @@ impl Elementwise {
             match row.on_integers {
                 OnIntegers::Kernel => {}
                 OnIntegers::AsFloats => dtype = inexact(dtype),
-                OnIntegers::Unchanged => return Ok(Tensor::clone(arguments[0].input())),
+                OnIntegers::AsDoubles => dtype = DType::F64,
+                OnIntegers::Unchanged => return named(row.name, || unchanged(arguments)),
                 OnIntegers::Other(op) => return named(row.name, || op.of(arguments)),
             }
         }
@@ -97,6 +104,17 @@ impl Elementwise {
             parts[0][0].try_sub(&parts[1][0])?.try_add(parts[0][1].try_sub(&parts[1][1])?)?;
         self.of(&mut [difference.into_argument(), 0.into_argument()])
     }
+}
+
+/// Returns the first of `arguments`, which is a tensor, broadcast with the others.
+fn unchanged(arguments: &mut [Argument<'_>]) -> Result<Tensor> {
+    let mut shape = Dims::new();
+    for argument in &*arguments {
+        if let Argument::Tensor(tensor) = argument {
+            shape = broadcast_shapes(&shape, tensor.shape())?;
+        }
+    }
+    arguments[0].input().broadcast_to(shape)
 }
 
 /// Tells whether an integer among `arguments` would be rounded, or not fit, as `dtype`.

@@ -102,7 +102,7 @@ impl Tensor {
         named("isin", || Op::Search(Search::IsIn).one("isin", unified!(self, values)?))
     }
 
-    /// As [`SortExt::interp`]. Integers are taken as `f64`.
+    /// As [`SortExt::interp`]. If all three are integers, they are taken as `f64`.
     pub fn interp(&self, known: &Self, values: &Self) -> Result<Self> {
         named("interp", || {
             Op::Search(Search::Interp).one("interp", unified!(self, known, values; dtypes::mean)?)

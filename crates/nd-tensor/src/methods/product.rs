@@ -2,16 +2,15 @@
 
 use std::borrow::Borrow;
 
-use nd_index::{Axes, Dims, Element, Error, Result};
+use nd_index::{Axes, Dims, Result};
 #[cfg(doc)]
 use nd_linalg::ProductExt;
 
 use super::join::gathered;
 use super::named;
-use crate::argument::unified;
-use crate::dtypes::at_least_single;
+use crate::Tensor;
+use crate::argument::{TensorOperand, unified};
 use crate::op::{Op, Product};
-use crate::{Scalar, Tensor};
 
 /// As [`nd_linalg::einsum`].
 pub fn einsum(
@@ -35,29 +34,14 @@ impl Tensor {
     }
 
     /// Returns the tensor as [`ProductExt::gemm`] would leave it: `alpha * (a @ b) + beta * self`.
-    pub fn gemm(self, alpha: impl Scalar, a: &Self, b: &Self, beta: impl Scalar) -> Result<Self> {
-        named("gemm", || {
-            let dtype = unified!(&self, a, b)?[0].dtype();
-            let [alpha, beta] = [Self::scalar(alpha, dtype)?, Self::scalar(beta, dtype)?];
-            let wide = at_least_single(dtype);
-            let product = a.to_dtype(wide)?.matmul(&b.to_dtype(wide)?)?;
-            if product.shape() != self.shape() {
-                let message = format_args!(
-                    "the product has shape {:?}, but the output has {:?}",
-                    product.shape(),
-                    self.shape()
-                );
-                return Err(Error::shapes("gemm", product.shape(), self.shape(), message));
-            }
-            let is = |factor: &Self, value: f64| {
-                factor.item().is_ok_and(|factor: nd_index::Complex64| factor == value.cast())
-            };
-            let mut result = if is(&alpha, 1.0) { product } else { product.try_mul(alpha)? };
-            if !is(&beta, 0.0) {
-                result = result.try_add(self.into_dtype(wide)?.try_mul(beta)?)?;
-            }
-            result.into_dtype(dtype)
-        })
+    pub fn gemm(
+        self,
+        alpha: impl TensorOperand,
+        a: &Self,
+        b: &Self,
+        beta: impl TensorOperand,
+    ) -> Result<Self> {
+        named("gemm", || Op::Product(Product::Gemm).one("gemm", unified!(self, a, b, alpha, beta)?))
     }
 
     /// As [`ProductExt::dot`], as a tensor of rank 0.

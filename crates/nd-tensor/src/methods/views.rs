@@ -4,7 +4,9 @@
 use nd_index::ArrayRef;
 use nd_index::kernel::or_panic;
 use nd_index::resolve::{resolve_axis, resolve_cut, resolve_shape, saturate};
-use nd_index::{Axes, Dims, Layout, Order, Position, Result, Sections, Selector, Shape, scratch};
+use nd_index::{
+    Axes, Dims, Error, Layout, Order, Position, Result, Sections, Selector, Shape, scratch,
+};
 
 use super::named;
 use crate::Tensor;
@@ -200,7 +202,22 @@ impl Tensor {
         Ok(parts)
     }
 
+    /// Returns the views that [`ArrayRef::chunks`] gives.
+    pub fn chunks(&self, size: usize, axis: impl Position) -> Result<Vec<Self>> {
+        let axis = resolve_axis("chunks", axis, self.rank())?;
+        if size == 0 {
+            return Err(Error::invalid("chunks", "the size must not be 0"));
+        }
+        let starts = (0..self.shape()[axis]).step_by(size);
+        let mut parts = scratch::with_room("chunks", starts.len())?;
+        for start in starts {
+            parts.push(self.picked("chunks", start..start.saturating_add(size), axis)?);
+        }
+        Ok(parts)
+    }
+
     /// As [`ArrayRef::unstack`].
+    #[doc(alias("rows", "columns", "axis_iter"))]
     pub fn unstack(&self, axis: impl Position) -> Result<Vec<Self>> {
         let axis = resolve_axis("unstack", axis, self.rank())?;
         let mut parts = scratch::with_room("unstack", self.shape()[axis])?;

@@ -110,7 +110,6 @@ impl Indexer {
         if matches!(self, Self::Take(_) | Self::Points) {
             return match_dtype!(dtype, T => self.combine::<T>(how, target, &operands[0], index));
         }
-        assert_eq!(how, Scatter::Assign, "{self:?} only assigns");
         let values = carried(operands[0].clone());
         let result = match_among!(carrier, values.dtype(), T => self.assign::<T>(carried(target), &values, index));
         Ok(result?.reinterpreted(dtype))

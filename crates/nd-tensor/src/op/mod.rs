@@ -13,6 +13,7 @@ mod draw;
 mod elementwise;
 mod index;
 mod measure;
+mod operands;
 mod product;
 mod reduce;
 mod rule;
@@ -77,6 +78,7 @@ impl Op {
     /// Returns the dtype of each result, and its shape unless that depends on the values. It needs no
     /// data, and fails wherever the dtypes and shapes alone would make the operation fail.
     pub fn outcomes(&self, operands: &[Signature]) -> Result<Vec<Outcome>> {
+        self.check_operands(operands)?;
         let outcomes = match self {
             Self::Elementwise(op) => vec![op.outcome(operands)?],
             Self::Cast(dtype) => vec![Outcome::new(*dtype, &operands[0].shape)],
@@ -141,7 +143,7 @@ impl Op {
         };
         let dtype = match self {
             Self::Draw(.., dtype) | Self::Cast(dtype) => *dtype,
-            _ => signatures[0].dtype,
+            _ => signatures.first().map_or(DType::Bool, |first| first.dtype),
         };
         compute().map_err(|error| attributed(error, operation, dtype))
     }

@@ -15,6 +15,8 @@ use crate::dtypes::match_among;
 #[allow(missing_docs)]
 pub enum Product {
     Matmul,
+    /// Its operands are the matrices to add to, the two factors, and `alpha` and `beta`, of rank 0.
+    Gemm,
     Dot,
     Cross,
     /// It has the axes of each operand that are summed over.
@@ -41,6 +43,20 @@ impl Product {
         left.require(|dtype| dtype != DType::Bool)?;
         let shape = match self {
             Self::Matmul => matmul_shape(RULE, &left.shape, &right.shape)?,
+            Self::Gemm => {
+                let shape = matmul_shape(RULE, &operands[1].shape, &operands[2].shape)?;
+                if shape != left.shape {
+                    let message = format_args!(
+                        "the product has shape {shape:?}, but the output has {:?}",
+                        left.shape
+                    );
+                    return Err(Error::shapes(RULE, &shape, &left.shape, message));
+                }
+                operands[3..]
+                    .iter()
+                    .try_for_each(|factor| factor.lengths::<0>("one value").map(drop))?;
+                shape
+            }
             Self::Dot => {
                 let fits = left.shape.len() == 1 && left.shape == right.shape;
                 left.require_fit(right, fits, "vectors of one length; `matmul` takes matrices")
@@ -86,14 +102,20 @@ impl Product {
 
     pub(super) fn run(&self, operands: Vec<Tensor>) -> Result<Tensor> {
         let operands = converted(operands, multiplied)?;
-        match_among!(multiplied, operands[0].dtype(), T: Number => self.typed::<T>(&operands).map(Tensor::from))
+        match_among!(multiplied, operands[0].dtype(), T: Number => self.typed::<T>(operands).map(Tensor::from))
     }
 
-    fn typed<T: Number>(&self, operands: &[Tensor]) -> Result<Array<T>> {
+    fn typed<T: Number>(&self, mut operands: Vec<Tensor>) -> Result<Array<T>> {
+        if *self == Self::Gemm {
+            let mut target = operands.remove(0).into_typed::<T>()?;
+            let [a, b, alpha, beta] = [0, 1, 2, 3].map(|number| operands[number].typed::<T>());
+            return target.gemm(alpha.item()?, &a, &b, beta.item()?).map(|()| target);
+        }
         let left: &ArrayRef<T> = &operands[0].typed();
         let right: &ArrayRef<T> = &operands[operands.len() - 1].typed();
         match self {
             Self::Matmul => left.matmul(right),
+            Self::Gemm => unreachable!("it has been done"),
             Self::Dot => left.dot(right).map(Array::scalar),
             Self::Cross => left.cross(right),
             Self::Tensordot(axes, right_axes) => left.tensordot(right, &axes[..], &right_axes[..]),

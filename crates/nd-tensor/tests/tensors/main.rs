@@ -8,3 +8,4 @@ mod random;
 mod rules;
 mod solves;
 mod types;
+mod views;

@@ -42,3 +42,22 @@ fn a_shape_that_depends_on_the_values_is_left_open() -> Result<()> {
     assert!(outcomes(Op::Gather(Indexer::Mask), &[(F32, &[9, 2]), (Bool, &[2])]).is_err());
     Ok(())
 }
+
+#[test]
+fn operands_of_the_wrong_number_or_type_are_refused() {
+    let vector: &[usize] = &[2];
+    for (op, dtypes) in [
+        (Op::Elementwise(Elementwise::Add), &[F32, I32][..]),
+        (Op::Elementwise(Elementwise::Add), &[F32]),
+        (Op::Elementwise(Elementwise::Where), &[U8, F32, F32]),
+        (Op::Arrange(nd_tensor::op::Arrange::Concat(0)), &[F32, I32]),
+        (Op::Arrange(nd_tensor::op::Arrange::Concat(1)), &[F32, F32]),
+        (Op::Gather(Indexer::Take(0)), &[F32, F32]),
+        (Op::Product(Product::Dot), &[]),
+    ] {
+        assert!(
+            outcomes(op, &Vec::from_iter(dtypes.iter().map(|&dtype| (dtype, vector)))).is_err(),
+            "{dtypes:?}"
+        );
+    }
+}

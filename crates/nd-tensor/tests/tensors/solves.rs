@@ -9,6 +9,7 @@ fn kept_factors_solve_for_vectors_and_batches() -> Result<()> {
     for dtype in [DType::F16, DType::F64, DType::Complex32] {
         let a = a.to_dtype(dtype)?;
         for b in [Tensor::from(array![3_i8, -6]), Tensor::from(array![[3_i8, 0], [-6, 9]])] {
+            let b = b.to_dtype(dtype)?;
             let (wanted, rank) = match b.rank() {
                 1 => (Tensor::from(array![[27.0, -12.0], [8.0 / 3.0, -7.0]]), 2),
                 _ => (

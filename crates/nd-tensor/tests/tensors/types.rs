@@ -24,6 +24,9 @@ fn a_number_takes_the_tensor_s_dtype() -> Result<()> {
         (of(F16) + of(BF16), F32),
         (of(I32).put(nd_index::s![0], 0.5)?, F64),
         (concat([of(U8), of(F32)], 0)?, F32),
+        (concat([of(I8), of(U8), of(F16)], 0)?, F16),
+        (concat([of(U64), of(I8), of(F64)], 0)?, F64),
+        (where_(of(Bool), 0, u64::MAX)?, U64),
         (where_(of(Bool), 1, 2)?, I64),
         (where_(of(Bool), of(F32), 0.0)?, F32),
     ] {
@@ -43,7 +46,10 @@ fn maths_turns_integers_into_floats() -> Result<()> {
         );
     }
     assert_eq!(of(I8).svdvals()?.dtype(), F64);
-    assert_eq!(of(U8).powf(300)?.dtype(), F16);
+    assert_eq!(Tensor::from(array![41_u8]).powf(3)?.view::<f64>()?, array![68_921.0]);
+    assert_eq!(of(U8).hypot(300)?.dtype(), F16);
+    assert_eq!(of(U64).hypot(of(I8))?.dtype(), F64);
+    assert!(of(U64).greater(-of(I8))?.all()?.item::<bool>()?);
     Ok(())
 }
 
@@ -88,5 +94,12 @@ fn an_item_converts_unless_that_loses_it() -> Result<()> {
     }
     assert!(Tensor::scalar(nd_index::Complex64::I, Complex64)?.item::<f64>().is_err());
     assert!(Tensor::scalar(2_f64.powi(63), I64).is_err());
+    assert!(
+        Tensor::scalar(1e300, F64)?.item::<f32>().is_err()
+            && Tensor::full([1], 70_000, F16).is_err()
+    );
+    assert_eq!(Tensor::arange(256, 0, -128, I16)?.view::<i16>()?, array![256, 128]);
+    assert_eq!(Tensor::arange(254, 256, 1, U8)?.view::<u8>()?, array![254, 255]);
+    assert!(Tensor::arange(254, 257, 1, U8).is_err());
     Ok(())
 }

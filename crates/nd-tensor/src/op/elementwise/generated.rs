@@ -208,6 +208,7 @@ impl Elementwise {
         match self {
             Self::Add => &Row {
                 name: "add",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Number => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -218,6 +219,7 @@ impl Elementwise {
             },
             Self::Sub => &Row {
                 name: "sub",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Number => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -228,6 +230,7 @@ impl Elementwise {
             },
             Self::Mul => &Row {
                 name: "mul",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Number => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -238,6 +241,7 @@ impl Elementwise {
             },
             Self::Div => &Row {
                 name: "div",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Number => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -248,6 +252,7 @@ impl Elementwise {
             },
             Self::Rem => &Row {
                 name: "rem",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Number => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -258,6 +263,7 @@ impl Elementwise {
             },
             Self::Neg => &Row {
                 name: "neg",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Number => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -268,6 +274,7 @@ impl Elementwise {
             },
             Self::Bitand => &Row {
                 name: "bitand",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Bits => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -278,6 +285,7 @@ impl Elementwise {
             },
             Self::Bitor => &Row {
                 name: "bitor",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Bits => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -288,6 +296,7 @@ impl Elementwise {
             },
             Self::Bitxor => &Row {
                 name: "bitxor",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Bits => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -298,6 +307,7 @@ impl Elementwise {
             },
             Self::Not => &Row {
                 name: "not",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Bits => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -308,6 +318,7 @@ impl Elementwise {
             },
             Self::Shl => &Row {
                 name: "shl",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Integer => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -318,6 +329,7 @@ impl Elementwise {
             },
             Self::Shr => &Row {
                 name: "shr",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Integer => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -328,6 +340,7 @@ impl Elementwise {
             },
             Self::Equal => &Row {
                 name: "equal",
+                arity: 2,
                 takes: |_| true,
                 gives: |_| bool::DTYPE,
                 cost: 1,
@@ -338,6 +351,7 @@ impl Elementwise {
             },
             Self::NotEqual => &Row {
                 name: "not_equal",
+                arity: 2,
                 takes: |_| true,
                 gives: |_| bool::DTYPE,
                 cost: 1,
@@ -348,6 +362,7 @@ impl Elementwise {
             },
             Self::Less => &Row {
                 name: "less",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Ordered => true, _ => false),
                 gives: |_| bool::DTYPE,
                 cost: 1,
@@ -358,6 +373,7 @@ impl Elementwise {
             },
             Self::LessEqual => &Row {
                 name: "less_equal",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Ordered => true, _ => false),
                 gives: |_| bool::DTYPE,
                 cost: 1,
@@ -368,6 +384,7 @@ impl Elementwise {
             },
             Self::Greater => &Row {
                 name: "greater",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Ordered => true, _ => false),
                 gives: |_| bool::DTYPE,
                 cost: 1,
@@ -378,6 +395,7 @@ impl Elementwise {
             },
             Self::GreaterEqual => &Row {
                 name: "greater_equal",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Ordered => true, _ => false),
                 gives: |_| bool::DTYPE,
                 cost: 1,
@@ -388,6 +406,7 @@ impl Elementwise {
             },
             Self::Where => &Row {
                 name: "where_",
+                arity: 3,
                 takes: |_| true,
                 gives: |dtype| dtype,
                 cost: 1,
@@ -398,6 +417,7 @@ impl Elementwise {
             },
             Self::Abs => &Row {
                 name: "abs",
+                arity: 1,
                 takes: |_| true,
                 gives: dtypes::real,
                 cost: 1,
@@ -408,6 +428,7 @@ impl Elementwise {
             },
             Self::Sign => &Row {
                 name: "sign",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Number => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -418,6 +439,7 @@ impl Elementwise {
             },
             Self::Signum => &Row {
                 name: "signum",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -428,6 +450,7 @@ impl Elementwise {
             },
             Self::Copysign => &Row {
                 name: "copysign",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -438,6 +461,7 @@ impl Elementwise {
             },
             Self::Recip => &Row {
                 name: "recip",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 2,
@@ -448,6 +472,7 @@ impl Elementwise {
             },
             Self::Square => &Row {
                 name: "square",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Number => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -458,6 +483,7 @@ impl Elementwise {
             },
             Self::Sqrt => &Row {
                 name: "sqrt",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 2,
@@ -468,6 +494,7 @@ impl Elementwise {
             },
             Self::Rsqrt => &Row {
                 name: "rsqrt",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 4,
@@ -478,6 +505,7 @@ impl Elementwise {
             },
             Self::Cbrt => &Row {
                 name: "cbrt",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 40,
@@ -488,6 +516,7 @@ impl Elementwise {
             },
             Self::Hypot => &Row {
                 name: "hypot",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 4,
@@ -498,6 +527,7 @@ impl Elementwise {
             },
             Self::Pow(_) => &Row {
                 name: "pow",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Number => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 2,
@@ -508,26 +538,29 @@ impl Elementwise {
             },
             Self::Powi(_) => &Row {
                 name: "powi",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 4,
                 divides: false,
                 selects: false,
                 compares: false,
-                on_integers: OnIntegers::AsFloats,
+                on_integers: OnIntegers::AsDoubles,
             },
             Self::Powf => &Row {
                 name: "powf",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 60,
                 divides: false,
                 selects: false,
                 compares: false,
-                on_integers: OnIntegers::AsFloats,
+                on_integers: OnIntegers::AsDoubles,
             },
             Self::Exp => &Row {
                 name: "exp",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 4,
@@ -538,6 +571,7 @@ impl Elementwise {
             },
             Self::Exp2 => &Row {
                 name: "exp2",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 4,
@@ -548,6 +582,7 @@ impl Elementwise {
             },
             Self::ExpM1 => &Row {
                 name: "exp_m1",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 4,
@@ -558,6 +593,7 @@ impl Elementwise {
             },
             Self::Ln => &Row {
                 name: "ln",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -568,6 +604,7 @@ impl Elementwise {
             },
             Self::Ln1p => &Row {
                 name: "ln_1p",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 8,
@@ -578,6 +615,7 @@ impl Elementwise {
             },
             Self::Log2 => &Row {
                 name: "log2",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 8,
@@ -588,6 +626,7 @@ impl Elementwise {
             },
             Self::Log10 => &Row {
                 name: "log10",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 8,
@@ -598,6 +637,7 @@ impl Elementwise {
             },
             Self::Logaddexp => &Row {
                 name: "logaddexp",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 12,
@@ -608,6 +648,7 @@ impl Elementwise {
             },
             Self::Sin => &Row {
                 name: "sin",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -618,6 +659,7 @@ impl Elementwise {
             },
             Self::Cos => &Row {
                 name: "cos",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -628,6 +670,7 @@ impl Elementwise {
             },
             Self::Tan => &Row {
                 name: "tan",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 8,
@@ -638,6 +681,7 @@ impl Elementwise {
             },
             Self::Asin => &Row {
                 name: "asin",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -648,6 +692,7 @@ impl Elementwise {
             },
             Self::Acos => &Row {
                 name: "acos",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -658,6 +703,7 @@ impl Elementwise {
             },
             Self::Atan => &Row {
                 name: "atan",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -668,6 +714,7 @@ impl Elementwise {
             },
             Self::Atan2 => &Row {
                 name: "atan2",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 8,
@@ -678,6 +725,7 @@ impl Elementwise {
             },
             Self::Sinh => &Row {
                 name: "sinh",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -688,6 +736,7 @@ impl Elementwise {
             },
             Self::Cosh => &Row {
                 name: "cosh",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -698,6 +747,7 @@ impl Elementwise {
             },
             Self::Tanh => &Row {
                 name: "tanh",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -708,6 +758,7 @@ impl Elementwise {
             },
             Self::Asinh => &Row {
                 name: "asinh",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 12,
@@ -718,6 +769,7 @@ impl Elementwise {
             },
             Self::Acosh => &Row {
                 name: "acosh",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 12,
@@ -728,6 +780,7 @@ impl Elementwise {
             },
             Self::Atanh => &Row {
                 name: "atanh",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 12,
@@ -738,6 +791,7 @@ impl Elementwise {
             },
             Self::ToDegrees => &Row {
                 name: "to_degrees",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -748,6 +802,7 @@ impl Elementwise {
             },
             Self::ToRadians => &Row {
                 name: "to_radians",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -758,6 +813,7 @@ impl Elementwise {
             },
             Self::Erf => &Row {
                 name: "erf",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 8,
@@ -768,6 +824,7 @@ impl Elementwise {
             },
             Self::Erfc => &Row {
                 name: "erfc",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 60,
@@ -778,6 +835,7 @@ impl Elementwise {
             },
             Self::Gamma => &Row {
                 name: "gamma",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 120,
@@ -788,6 +846,7 @@ impl Elementwise {
             },
             Self::LnGamma => &Row {
                 name: "ln_gamma",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 120,
@@ -798,6 +857,7 @@ impl Elementwise {
             },
             Self::Floor => &Row {
                 name: "floor",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -808,6 +868,7 @@ impl Elementwise {
             },
             Self::Ceil => &Row {
                 name: "ceil",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -818,6 +879,7 @@ impl Elementwise {
             },
             Self::Round => &Row {
                 name: "round",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -828,6 +890,7 @@ impl Elementwise {
             },
             Self::RoundTiesEven => &Row {
                 name: "round_ties_even",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -838,6 +901,7 @@ impl Elementwise {
             },
             Self::Trunc => &Row {
                 name: "trunc",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -848,6 +912,7 @@ impl Elementwise {
             },
             Self::Fract => &Row {
                 name: "fract",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -858,6 +923,7 @@ impl Elementwise {
             },
             Self::Clamp => &Row {
                 name: "clamp",
+                arity: 3,
                 takes: |dtype| match_dtype!(dtype, T: Ordered => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -868,6 +934,7 @@ impl Elementwise {
             },
             Self::Maximum => &Row {
                 name: "maximum",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Ordered => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -878,6 +945,7 @@ impl Elementwise {
             },
             Self::Minimum => &Row {
                 name: "minimum",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Ordered => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -888,6 +956,7 @@ impl Elementwise {
             },
             Self::Fmax => &Row {
                 name: "fmax",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -898,6 +967,7 @@ impl Elementwise {
             },
             Self::Fmin => &Row {
                 name: "fmin",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -908,6 +978,7 @@ impl Elementwise {
             },
             Self::NanToNum => &Row {
                 name: "nan_to_num",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -918,6 +989,7 @@ impl Elementwise {
             },
             Self::FloorDiv => &Row {
                 name: "floor_div",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Number + Ordered => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 30,
@@ -928,6 +1000,7 @@ impl Elementwise {
             },
             Self::FloorMod => &Row {
                 name: "floor_mod",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Number + Ordered => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 30,
@@ -938,6 +1011,7 @@ impl Elementwise {
             },
             Self::IeeeRemainder => &Row {
                 name: "ieee_remainder",
+                arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 60,
@@ -948,6 +1022,7 @@ impl Elementwise {
             },
             Self::Sigmoid => &Row {
                 name: "sigmoid",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -958,6 +1033,7 @@ impl Elementwise {
             },
             Self::LogSigmoid => &Row {
                 name: "log_sigmoid",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 12,
@@ -968,6 +1044,7 @@ impl Elementwise {
             },
             Self::Relu => &Row {
                 name: "relu",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Number + Ordered => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -978,6 +1055,7 @@ impl Elementwise {
             },
             Self::LeakyRelu(_) => &Row {
                 name: "leaky_relu",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -988,6 +1066,7 @@ impl Elementwise {
             },
             Self::Elu(_) => &Row {
                 name: "elu",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 4,
@@ -998,6 +1077,7 @@ impl Elementwise {
             },
             Self::Gelu => &Row {
                 name: "gelu",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 8,
@@ -1008,6 +1088,7 @@ impl Elementwise {
             },
             Self::GeluTanh => &Row {
                 name: "gelu_tanh",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 8,
@@ -1018,6 +1099,7 @@ impl Elementwise {
             },
             Self::Softplus => &Row {
                 name: "softplus",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 12,
@@ -1028,6 +1110,7 @@ impl Elementwise {
             },
             Self::Softsign => &Row {
                 name: "softsign",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 2,
@@ -1038,6 +1121,7 @@ impl Elementwise {
             },
             Self::Swish => &Row {
                 name: "swish",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 6,
@@ -1048,6 +1132,7 @@ impl Elementwise {
             },
             Self::CountOnes => &Row {
                 name: "count_ones",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Integer => true, _ => false),
                 gives: |_| u32::DTYPE,
                 cost: 1,
@@ -1058,6 +1143,7 @@ impl Elementwise {
             },
             Self::RotateLeft(_) => &Row {
                 name: "rotate_left",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Integer => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -1068,6 +1154,7 @@ impl Elementwise {
             },
             Self::RotateRight(_) => &Row {
                 name: "rotate_right",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Integer => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -1078,6 +1165,7 @@ impl Elementwise {
             },
             Self::IsNan => &Row {
                 name: "is_nan",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |_| bool::DTYPE,
                 cost: 1,
@@ -1088,6 +1176,7 @@ impl Elementwise {
             },
             Self::IsInfinite => &Row {
                 name: "is_infinite",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |_| bool::DTYPE,
                 cost: 1,
@@ -1098,6 +1187,7 @@ impl Elementwise {
             },
             Self::IsFinite => &Row {
                 name: "is_finite",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |_| bool::DTYPE,
                 cost: 1,
@@ -1108,6 +1198,7 @@ impl Elementwise {
             },
             Self::IsSignNegative => &Row {
                 name: "is_sign_negative",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |_| bool::DTYPE,
                 cost: 1,
@@ -1118,6 +1209,7 @@ impl Elementwise {
             },
             Self::Conj => &Row {
                 name: "conj",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
                 cost: 1,
@@ -1128,6 +1220,7 @@ impl Elementwise {
             },
             Self::Arg => &Row {
                 name: "arg",
+                arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: dtypes::norm,
                 cost: 8,

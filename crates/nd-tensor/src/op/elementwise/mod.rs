@@ -24,6 +24,8 @@ use crate::dtypes::{carrier, match_among};
 /// What the table says of an operation, apart from its function.
 pub(crate) struct Row {
     pub(crate) name: &'static str,
+    /// The number of operands.
+    pub(crate) arity: usize,
     /// Tells whether there is a kernel for a dtype.
     pub(crate) takes: fn(DType) -> bool,
     /// Gives the result's dtype from the operands'.
@@ -46,6 +48,8 @@ pub(crate) enum OnIntegers {
     Kernel,
     /// It turns them into floats first.
     AsFloats,
+    /// It turns them into `f64`, since its results outgrow a narrower float.
+    AsDoubles,
     /// It returns them as they are.
     Unchanged,
     /// It applies this operation instead.

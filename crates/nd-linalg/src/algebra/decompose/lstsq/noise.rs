@@ -38,7 +38,8 @@ impl Noise {
         // more likely than a real column so faint.
         let is_strong = self.epsilon > f64::EPSILON || share * share < 2.0 / 3.0;
         let odds = self.freedom as f64 * share.ln() + chances as f64 - 2.0;
-        without > self.epsilon.powf(0.75) && is_strong && odds < LUCK.ln()
+        let is_beyond_rounding = without > QUIET.max(2.0 * self.epsilon);
+        is_beyond_rounding && is_strong && odds < LUCK.ln()
     }
 }
 

@@ -1,0 +1,24 @@
+//! Chains of views, against the offsets that their strides give.
+
+use nd_index::{Array, Result, s};
+use nd_tensor::Tensor;
+
+#[test]
+fn views_of_views_share_one_memory() -> Result<()> {
+    let x = Tensor::from(Array::arange(0_i16, 24, 1)?).reshape([2, 3, 4])?;
+    let start = x.view::<i16>()?.as_ptr();
+    for (view, wanted) in [
+        (x.slice(s![1, ..;-1, 1..3])?, &[21, 22, 17, 18, 13, 14][..]),
+        (x.flip([0, 2])?.index_axis(0, 1)?.t().row(1)?, &[14, 2]),
+        (x.chunks(3, -1)?[1].index_axis(1, 0)?, &[15, 19, 23]),
+        (x.move_axis(0, -1)?.diagonal(-1)?, &[1, 14, 5, 18, 9, 22]),
+        (x.unstack(0)?[1].column(3)?.windows(2, 0)?, &[15, 19, 19, 23]),
+        (x.split([1], -1)?[0].squeeze().slice(s![.., -1])?.broadcast_to([2, 2])?, &[8, 20, 8, 20]),
+    ] {
+        let view = view.view::<i16>()?;
+        assert_eq!(view.to_vec(), wanted);
+        assert_eq!(view.as_ptr(), start.wrapping_add(wanted[0] as usize));
+    }
+    assert!(x.slice(s![.., 3.., 1])?.flip(0)?.ravel()?.into_array::<i16>()?.is_empty());
+    Ok(())
+}
