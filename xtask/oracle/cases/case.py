@@ -27,6 +27,8 @@ class Case:
     expect: Callable[[], Any]
     # Turns results that are not unique, such as factors, into some that are.
     digest: Callable[[list[Arr]], list[Any]] = field(default=list)
+    # Stands for `expect` where `Tensor` takes more than the typed call does.
+    expect_of_tensor: Callable[[], Any] | None = None
 
 
 HARD = "hard:"

@@ -132,7 +132,11 @@ def promoted(draw: Draw, name: str) -> Case:
         require(dtype != BOOL if name == "promoted_add" else dtype not in COMPLEX)
         return np.asarray(x + y if name == "promoted_add" else ours.less(a, b))
 
-    return Case([a, b], [], expect)
+    def compare() -> object:
+        require(a.dtype not in COMPLEX and b.dtype not in COMPLEX)
+        return np.asarray(ours.less(a, b))
+
+    return Case([a, b], [], expect, expect_of_tensor=compare if name == "promoted_less" else None)
 
 
 @covers(ALL, "cast")

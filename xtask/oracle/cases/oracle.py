@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -33,18 +34,24 @@ def trial(family: str, dtype: DType, seed: str, small: bool = False) -> Trial:
     setting = {"threads": draw.choice([1, 8, 8]), "level": draw.randrange(6)}
     call = {"name": name, "dtype": name_of(dtype), "arguments": list(case.arguments)}
     typed, tensor = (ask(call | setting | {"is_tensor": flag}, arrays) for flag in (False, True))
-    try:
-        wanted = case.expect()
-    except (ValueError, IndexError) as error:
-        wanted = error
+    wanted = outcome(case.expect)
+    wanted_of_tensor = outcome(case.expect_of_tensor) if case.expect_of_tensor else wanted
 
     fault = judge(case, typed, wanted)
-    if not fault and not are_identical(typed, tensor) and (fault := judge(case, tensor, wanted)):
+    is_judged = fault or are_identical(typed, tensor)
+    if not is_judged and (fault := judge(case, tensor, wanted_of_tensor)):
         fault = f"through Tensor, {fault}"
     if fault:
         head = f"{name}::<{name_of(dtype)}> with arguments {call['arguments']} and {setting}"
         fault = "\n    ".join([head, *map(str, arrays), fault])
     return Trial(sum(a.size for a in case.arrays), isinstance(wanted, Exception), fault)
+
+
+def outcome(expect: Callable[[], object]) -> object:
+    try:
+        return expect()
+    except (ValueError, IndexError) as error:
+        return error
 
 
 def are_identical(first: Answer, second: Answer) -> bool:
