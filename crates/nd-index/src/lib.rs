@@ -101,7 +101,7 @@ pub mod kernel {
 pub mod erased {
     pub use crate::any::{AnyView, AsAnyView};
     pub use crate::engine::halves::{narrow as narrow_to_f16, widen as widen_f16};
-    pub use crate::engine::{Access, Run, Stream, Visit, for_each};
+    pub use crate::engine::{Access, Rows, Run, Stream, for_each_block};
 }
 
 mod sealed {

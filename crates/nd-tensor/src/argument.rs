@@ -177,6 +177,7 @@ pub(crate) fn common_dtype(arguments: &[Argument<'_>]) -> Result<DType> {
 
 impl<'a> Argument<'a> {
     /// Returns the type that it has when it meets no other.
+    #[inline]
     pub(crate) fn dtype(&self) -> DType {
         match self {
             Self::Tensor(tensor) => tensor.dtype(),

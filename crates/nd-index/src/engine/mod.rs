@@ -30,6 +30,8 @@ use crate::{ArrayRef, threads};
 const SMALL_SIDE: usize = 64;
 /// A run this long repays a separate call for its first few elements.
 const LONG_RUN: usize = 1 << 14;
+/// Threads share one long run in multiples of this many elements.
+const RUN_UNIT: usize = 1 << 12;
 
 /// What a kernel does with an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +81,7 @@ impl<'a> Stream<'a> {
 }
 
 /// What a kernel is called with: `len` neighbouring elements of each stream, or one of a
-/// [row-constant](Visit::FastestOrRowConstant) stream.
+/// stream that is constant along rows.
 #[derive(Clone, Copy, Debug)]
 pub struct Run {
     /// Where the elements of each stream start.
@@ -108,12 +110,38 @@ impl Run {
     }
 }
 
+/// The rows of a block, of which a [`Run`] is the first.
+#[derive(Clone, Copy, Debug)]
+pub struct Rows {
+    /// How many there are.
+    pub count: usize,
+    /// For each stream, the bytes from one row to the next.
+    pub pitches: [isize; MAX_OPERANDS],
+    /// Whether the last stream has just one element for each row.
+    pub has_row_constant: bool,
+}
+
+impl Rows {
+    const ONE: Self = Self { count: 1, pitches: [0; MAX_OPERANDS], has_row_constant: false };
+
+    /// Calls `kernel` on each row from `run` on.
+    #[inline(always)]
+    fn for_each(&self, mut run: Run, mut kernel: impl FnMut(&Run)) {
+        for _ in 0..self.count {
+            kernel(&run);
+            for (ptr, pitch) in run.ptrs.iter_mut().zip(self.pitches) {
+                *ptr = ptr.wrapping_offset(pitch);
+            }
+            run.position += run.len;
+        }
+    }
+}
+
 pub(crate) type Kernel<'a> = &'a (dyn Fn(&Run) + Sync);
 
 /// The order within each [`Run`].
 #[derive(Clone, Copy)]
-#[allow(missing_debug_implementations)]
-pub enum Visit<'a> {
+pub(crate) enum Visit<'a> {
     /// Whatever suits the strides.
     Fastest,
     /// The same, with a second kernel for long runs along which the last stream, which is only read,
@@ -138,18 +166,6 @@ fn plan(shape: &[usize], streams: &[Stream<'_>], visit: Visit<'_>) -> Option<Pla
     })
 }
 
-/// If each stream is one long run of `len`, and the first starts within a cache line, returns how many
-/// elements come before its next line, and the layout of the rest. Aligned stores are a tenth faster.
-fn unaligned_head(len: usize, streams: &[Stream<'_>], visit: Visit<'_>) -> Option<(usize, Layout)> {
-    let (gap, size) = (streams[0].ptr.addr().wrapping_neg() % 64, streams[0].element.size());
-    let is_run = |stream: &Stream<'_>| stream.layout.contiguous_len(Order::C) == Some(len);
-    let gains = len >= LONG_RUN && gap > 0 && gap.is_multiple_of(size);
-    if !gains || matches!(visit, Visit::RowMajor) || !streams.iter().all(is_run) {
-        return None;
-    }
-    Some((gap / size, Layout::contiguous([len - gap / size], Order::C).ok()?))
-}
-
 /// Calls `kernel`, or the visit's own, on runs that cover each index of `shape` once. It uses threads
 /// if the number of elements times `cost` repays them.
 ///
@@ -158,37 +174,80 @@ fn unaligned_head(len: usize, streams: &[Stream<'_>], visit: Visit<'_>) -> Optio
 /// - A stream that is written must have exactly that shape, reach no element twice, and share no
 ///   element with another stream.
 /// - It must be sound to call either kernel on those elements from any thread.
-pub unsafe fn for_each(
+pub(crate) unsafe fn for_each(
     shape: &[usize],
     streams: &[Stream<'_>],
     visit: Visit<'_>,
     cost: usize,
     kernel: Kernel<'_>,
 ) {
-    let len = shape.iter().product();
-    if let Some((head, rest)) = unaligned_head(len, streams, visit) {
-        kernel(&Run::whole(None, streams, head));
-        let tails: [_; MAX_OPERANDS] = core::array::from_fn(|i| {
-            let stream = streams[i.min(streams.len() - 1)];
-            Stream { ptr: stream.at(head as isize), layout: &rest, ..stream }
-        });
-        // SAFETY: the caller's streams are valid, and these are the elements that follow each stream's head.
-        return unsafe { for_each(rest.shape(), &tails[..streams.len()], visit, cost, kernel) };
-    }
     let Some(plan) = plan(shape, streams, visit) else { return };
-    let (kernel, moving) = match (visit, plan.style()) {
-        (Visit::FastestOrRowConstant(kernel), Style::RowConstant) => (kernel, streams.len() - 1),
-        _ => (kernel, streams.len()),
+    let kernel = match (visit, plan.style()) {
+        (Visit::FastestOrRowConstant(kernel), Style::RowConstant) => kernel,
+        _ => kernel,
     };
-    let lookahead = Lookahead::new(&plan, &streams[..moving], len, cost);
-    threads::split(plan.block_count(), len.saturating_mul(cost), &|blocks| {
-        let mut feed = |run: &Run| match &lookahead {
-            Some(lookahead) => lookahead.feed(*run, kernel),
-            None => kernel(run),
+    let by_rows = |run: &Run, rows: &Rows| if rows.count == 1 { kernel(run) } else { rows.for_each(*run, kernel) };
+    // SAFETY: the plan is for the caller's valid streams, and its kernel gets each row of a block.
+    unsafe { run_plan(&plan, shape.iter().product(), streams, cost, by_rows) }
+}
+
+/// Like [`for_each`], in the fastest order, for a kernel that is costly to call and so takes several rows.
+///
+/// # Safety
+/// Each stream must broadcast to `shape`, and be valid for its [`Access`]. One that is written must have
+/// that shape, reach no element twice, and lie apart from the others. Any thread may run the kernel.
+pub unsafe fn for_each_block(
+    shape: &[usize],
+    streams: &[Stream<'_>],
+    takes_row_constant: bool,
+    cost: usize,
+    kernel: &(dyn Fn(&Run, &Rows) + Sync),
+) {
+    if !shape.contains(&0) {
+        let plan = Plan::unordered(shape, &layouts(streams)[..streams.len()], stage::capacity(streams), takes_row_constant);
+        // SAFETY: the plan is for the caller's valid streams.
+        unsafe { run_plan(&plan, shape.iter().product(), streams, cost, kernel) }
+    }
+}
+
+/// # Safety
+/// `plan` must be for the `len` indices of `streams`, which are as [`for_each`] requires.
+unsafe fn run_plan(plan: &Plan, len: usize, streams: &[Stream<'_>], cost: usize, kernel: impl Fn(&Run, &Rows) + Sync) {
+    let has_row_constant = plan.style() == Style::RowConstant;
+    let lookahead = Lookahead::new(plan, &streams[..streams.len() - usize::from(has_row_constant)], len, cost);
+    let work = len.saturating_mul(cost);
+    let one_row = |run: &Run| kernel(run, &Rows { has_row_constant, ..Rows::ONE });
+    if streams.iter().all(|stream| stream.layout.contiguous_len(Order::C) == Some(len)) {
+        return split_run(streams, len, work, &|run| match &lookahead {
+            Some(lookahead) => lookahead.feed(*run, &one_row),
+            None => one_row(run),
+        });
+    }
+    threads::split(plan.block_count(), work, &|blocks| {
+        let mut feed = |run: &Run, rows: &Rows| match &lookahead {
+            Some(lookahead) => rows.for_each(*run, |run| lookahead.feed(*run, &one_row)),
+            None => kernel(run, rows),
         };
         // SAFETY: the caller's streams are valid, and no two calls get the same block.
-        unsafe { run_blocks(&plan, streams, blocks, &mut feed) }
+        unsafe { run_blocks(plan, streams, blocks, &mut feed) }
     });
+}
+
+/// Calls `kernel` on parts of `streams`, each of which is one run of `len`. A task's part is one call.
+fn split_run(streams: &[Stream<'_>], len: usize, work: usize, kernel: Kernel<'_>) {
+    let call = |part: Range<usize>| {
+        let mut run = Run { position: part.start, ..Run::whole(None, streams, part.len()) };
+        run.ptrs.iter_mut().zip(streams).for_each(|(ptr, stream)| *ptr = stream.at(part.start as isize));
+        kernel(&run);
+    };
+    // Stores that start on a cache line are a tenth faster, so what lies before the first goes alone.
+    let gap = streams[0].ptr.addr().wrapping_neg() % 64;
+    let size = streams[0].element.size();
+    let head = if len >= LONG_RUN && gap > 0 && gap.is_multiple_of(size) { gap / size } else { 0 };
+    if head > 0 {
+        call(0..head);
+    }
+    threads::split((len - head).div_ceil(RUN_UNIT), work, &|units| call(head + units.start * RUN_UNIT..len.min(head + units.end * RUN_UNIT)));
 }
 
 /// Like [`for_each`], but on this thread and in row-major order.
@@ -202,7 +261,7 @@ pub(crate) unsafe fn for_each_in_order(
 ) {
     if let Some(plan) = plan(shape, streams, Visit::RowMajor) {
         // SAFETY: the plan is for the caller's valid streams, and only this thread runs it.
-        unsafe { run_blocks(&plan, streams, 0..plan.block_count(), kernel) }
+        unsafe { run_blocks(&plan, streams, 0..plan.block_count(), &mut |run, rows| rows.for_each(*run, &mut *kernel)) }
     }
 }
 
@@ -213,7 +272,7 @@ unsafe fn run_blocks(
     plan: &Plan,
     streams: &[Stream<'_>],
     blocks: Range<usize>,
-    kernel: &mut dyn FnMut(&Run),
+    kernel: &mut dyn FnMut(&Run, &Rows),
 ) {
     let joined = plan.style() == Style::ShortRows;
     // A row constant is used where it lies, as a contiguous one is.
@@ -225,10 +284,8 @@ unsafe fn run_blocks(
         // SAFETY: the block is of the plan that the stage was made for.
         let mut run = unsafe { stage.load(&block) };
         run.position = block.offsets[POSITION] as usize;
-        for _ in 0..if joined { 1 } else { block.rows } {
-            kernel(&run);
-            stage.next_row(&mut run);
-        }
+        let count = if joined { 1 } else { block.rows };
+        kernel(&run, &Rows { count, pitches: stage.pitches(), has_row_constant: plan.style() == Style::RowConstant });
         // SAFETY: as above, and the kernel has written what it had to.
         unsafe { stage.store(&block) };
     }

@@ -121,14 +121,13 @@ impl<'a> Stage<'a> {
         self.lanes.iter().all(|lane| lane.buffer.is_null())
     }
 
-    /// Moves `run` on to the next row of its block.
+    /// Returns the bytes from one row of the last block to the next, for each stream.
     #[inline]
-    pub(super) fn next_row(&self, run: &mut Run) {
-        for (ptr, lane) in run.ptrs.iter_mut().zip(&self.lanes) {
-            *ptr = ptr.wrapping_offset(lane.row_bytes);
-        }
-        run.position += run.len;
+    pub(super) fn pitches(&self) -> [isize; MAX_OPERANDS] {
+        self.lanes.map(|lane| lane.row_bytes)
     }
+
+    
 
     /// Copies back what the kernel wrote to the buffers.
     ///

@@ -29,6 +29,17 @@ impl Elementwise {
     /// Applies it to `arguments`, once they have one dtype.
     pub(crate) fn of(self, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
         let row = self.row();
+        let dtype = arguments[0].dtype();
+        let is_ready = |argument: &Argument<'_>| matches!(argument, Argument::Tensor(tensor) if tensor.dtype() == dtype);
+        if arguments.iter().all(is_ready) && (is_inexact(dtype) || matches!(row.on_integers, OnIntegers::Kernel)) {
+            self.of_unified(dtype, arguments)
+        } else {
+            self.of_mixed(arguments)
+        }
+    }
+
+    fn of_mixed(self, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
+        let row = self.row();
         let first = usize::from(row.selects);
         let ends_in_floats =
             row.compares || matches!(row.on_integers, OnIntegers::AsFloats | OnIntegers::AsDoubles);
@@ -54,13 +65,17 @@ impl Elementwise {
         for argument in &mut arguments[first..] {
             argument.convert(dtype).map_err(|error| error.during(row.name))?;
         }
+        self.of_unified(dtype, arguments)
+    }
+
+    fn of_unified(self, dtype: DType, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
         let result = match arguments {
             [x] => self.checked(&mut [x.input()]),
             [x, y] => self.checked(&mut [x.input(), y.input()]),
             [x, y, z] => self.checked(&mut [x.input(), y.input(), z.input()]),
             _ => unreachable!("a row has one to three operands"),
         };
-        result.map_err(|error| attributed(error, row.name, dtype))
+        result.map_err(|error| attributed(error, self.name(), dtype))
     }
 
     /// Runs it. The shape rule would take as long as a small operation, so only a debug build asks it.

@@ -129,17 +129,19 @@ impl Op {
         let signatures = Vec::from_iter(operands.iter().map(Signature::of));
         let compute = || {
             let outcomes = self.outcomes(&signatures)?;
-            let results =
+            let mut results =
                 self.run(operands).inspect_err(|error| self.check_refusal(&outcomes, error))?;
             assert_eq!(results.len(), outcomes.len(), "the rule of {self:?} is wrong");
-            let narrow = |(result, outcome): (Tensor, &Outcome)| {
+            for (result, outcome) in results.iter_mut().zip(&outcomes) {
                 assert!(
                     outcome.admits(result.shape()),
                     "the rule of {self:?} is wrong for {signatures:?}"
                 );
-                cast(result, outcome.dtype)
-            };
-            results.into_iter().zip(&outcomes).map(narrow).collect::<Result<_>>()
+                if result.dtype() != outcome.dtype {
+                    *result = cast(result.clone(), outcome.dtype)?;
+                }
+            }
+            Ok(results)
         };
         let dtype = match self {
             Self::Draw(.., dtype) | Self::Cast(dtype) => *dtype,

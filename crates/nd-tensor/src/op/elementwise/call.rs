@@ -1,4 +1,4 @@
-//! One call of a kernel: a run of the result, and the same run of each operand.
+//! One call of a kernel: some rows of the result, and the same rows of each operand. Each row is a run.
 //!
 //! A [`Call`] is made with `unsafe`, and is then safe to use. Its loops check the element types.
 
@@ -23,8 +23,10 @@ const PIECE: usize = 4096;
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
     pub(super) start: *mut u8,
+    /// The bytes from one row to the next.
+    pub(super) pitch: isize,
     pub(super) dtype: DType,
-    /// Whether it is one element, which stands for them all.
+    /// Whether each row is one element, which stands for them all.
     pub(super) is_constant: bool,
 }
 
@@ -34,8 +36,13 @@ unsafe impl Sync for Slot {}
 pub(super) struct Call<'a> {
     result: Slot,
     operands: &'a [Slot],
+    rows: usize,
     len: usize,
 }
+
+/// The number of one of a call's rows. Only that call's `write` or `update` makes one.
+#[derive(Clone, Copy)]
+struct Row(usize);
 
 /// The proof that a call's result has been written.
 pub(super) struct Written(());
@@ -58,6 +65,11 @@ fn run_loop<T: Element, const COST: usize>(body: impl FnOnce()) {
     if const { COST < SCALAR && is_common(T::DTYPE) } { vectorized(body) } else { body() }
 }
 
+#[inline(always)]
+fn write_each<T: Element, R, const COST: usize>(xs: &[T], out: &mut Unwritten<'_, R>, f: impl Fn(T) -> R) {
+    run_loop::<T, COST>(move || _ = out.write(xs, f));
+}
+
 /// As a function of its slices, this tells the compiler that they lie apart.
 #[inline(always)]
 fn update_pairs<T: Copy>(xs: &mut [T], ys: &[T], f: impl Fn(T, T) -> T) {
@@ -66,9 +78,15 @@ fn update_pairs<T: Copy>(xs: &mut [T], ys: &[T], f: impl Fn(T, T) -> T) {
 }
 
 impl Slot {
-    fn skipping(self, count: usize) -> Self {
+    #[inline(always)]
+    fn row<T>(self, row: usize) -> *mut T {
+        self.start.wrapping_offset(row as isize * self.pitch).cast()
+    }
+
+    /// Returns the part of one row from its element `count` on.
+    fn part(self, row: usize, count: usize) -> Self {
         let bytes = if self.is_constant { 0 } else { count * self.dtype.size() };
-        Self { start: self.start.wrapping_add(bytes), ..self }
+        Self { start: self.row::<u8>(row).wrapping_add(bytes), ..self }
     }
 
     fn in_room(self, room: &mut MaybeUninit<Room>, dtype: DType) -> Self {
@@ -83,7 +101,14 @@ impl<'a> Call<'a> {
     /// the result, or lie apart from it. Nothing else may write an operand, or use the result.
     #[inline]
     pub(super) unsafe fn new(result: Slot, operands: &'a [Slot], len: usize) -> Self {
-        Self { result, operands, len }
+        Self { result, operands, rows: 1, len }
+    }
+
+    /// # Safety
+    /// Each of the rows must be as [`new`](Self::new) requires, and those of the result must lie apart.
+    #[inline]
+    pub(super) unsafe fn of_rows(result: Slot, operands: &'a [Slot], rows: usize, len: usize) -> Self {
+        Self { result, operands, rows, len }
     }
 
     /// Returns the dtypes of the first operand and of the result.
@@ -100,38 +125,41 @@ impl<'a> Call<'a> {
         !self.operands[number].is_constant && !self.is_result(number)
     }
 
+    /// Returns the function that gives an operand's run in each row.
     #[inline]
-    fn run<T: Element>(&self, number: usize) -> &'a [T] {
+    fn runs<T: Element>(&self, number: usize) -> impl Fn(Row) -> &'a [T] + use<'a, T> {
         let slot = self.operands[number];
+        let len = self.len;
         assert!(slot.dtype == T::DTYPE && self.is_run(number));
-        // SAFETY: the slot holds `len` elements of this type, which are apart from the result.
-        unsafe { slice::from_raw_parts(slot.start.cast(), self.len) }
+        // SAFETY: each of the call's rows holds `len` elements of this type, apart from the result.
+        move |Row(row)| unsafe { slice::from_raw_parts(slot.row(row), len) }
     }
 
+    /// Returns the function that gives an operand's value in each row, if it is constant along them.
     #[inline]
-    fn constant<T: Element>(&self, number: usize) -> Option<T> {
+    fn constants<T: Element>(&self, number: usize) -> Option<impl Fn(Row) -> T + use<T>> {
         let slot = self.operands[number];
         assert!(slot.dtype == T::DTYPE);
-        // SAFETY: the slot holds an element of this type.
-        slot.is_constant.then(|| unsafe { slot.start.cast::<T>().read() })
+        // SAFETY: each of the call's rows holds an element of this type.
+        slot.is_constant.then_some(move |Row(row)| unsafe { slot.row::<T>(row).read() })
     }
 
-    /// Has `body` write the result, and checks that it has.
+    /// Has `body` write each row of the result, and checks that it has.
     #[inline]
-    fn write<R: Element>(self, body: impl FnOnce(&mut Unwritten<'_, R>)) -> Written {
+    fn write<R: Element>(self, body: impl Fn(Row, &mut Unwritten<'_, R>)) -> Written {
         assert!(self.result.dtype == R::DTYPE);
-        // SAFETY: the result is writable for `len` elements of this type, and `run` lends no operand
-        // that shares them.
-        Unwritten::complete(
-            unsafe { slice::from_raw_parts_mut(self.result.start.cast(), self.len) },
-            body,
-        );
+        for row in 0..self.rows {
+            // SAFETY: the row is writable for `len` elements of this type, and `runs` lends no operand
+            // that shares them.
+            let slots = unsafe { slice::from_raw_parts_mut(self.result.row(row), self.len) };
+            Unwritten::complete(slots, |out| body(Row(row), out));
+        }
         Written(())
     }
 
-    /// Has `body` change the first operand, which is the result.
+    /// Has `body` change each row of the first operand, which is the result.
     #[inline]
-    fn update<T: Element>(self, body: impl FnOnce(&mut [T])) -> Written {
+    fn update<T: Element>(self, body: impl Fn(Row, &mut [T])) -> Written {
         let slot = self.operands[0];
         assert!(
             self.is_result(0)
@@ -139,8 +167,10 @@ impl<'a> Call<'a> {
                 && slot.dtype == T::DTYPE
                 && self.result.dtype == T::DTYPE
         );
-        // SAFETY: as an operand, the result already holds valid elements, and `run` does not lend it.
-        body(unsafe { slice::from_raw_parts_mut(self.result.start.cast(), self.len) });
+        for row in 0..self.rows {
+            // SAFETY: as an operand, the result already holds valid elements, and `runs` does not lend it.
+            body(Row(row), unsafe { slice::from_raw_parts_mut(self.result.row(row), self.len) });
+        }
         Written(())
     }
 
@@ -154,10 +184,11 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Lists the start and the length of each piece, for elements of up to `size` bytes.
-    fn pieces(&self, size: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
+    /// Lists the row, the start and the length of each piece, for elements of up to `size` bytes.
+    fn pieces(&self, size: usize) -> impl Iterator<Item = (usize, usize, usize)> + use<> {
         let len = self.len;
-        (0..len).step_by(PIECE / size).map(move |start| (start, (len - start).min(PIECE / size)))
+        let of_row = move |row| (0..len).step_by(PIECE / size).map(move |start| (row, start, (len - start).min(PIECE / size)));
+        (0..self.rows).flat_map(of_row)
     }
 
     /// Calls `kernel` on pieces, with each constant spread over one and each lender copied to one.
@@ -165,10 +196,10 @@ impl<'a> Call<'a> {
     fn staged(self, kernel: &dyn Fn(Call<'_>) -> Written) -> Written {
         let mut rooms = [const { MaybeUninit::<Room>::uninit() }; MAX_ARITY];
         let widest = self.operands.iter().fold(1, |size, slot| size.max(slot.dtype.size()));
-        for (start, len) in self.pieces(widest) {
+        for (row, start, len) in self.pieces(widest) {
             let mut slots = [self.result; MAX_ARITY];
             for (number, operand) in self.operands.iter().enumerate() {
-                let from = operand.skipping(start);
+                let from = operand.part(row, start);
                 let size = from.dtype.size();
                 let room = rooms[number].as_mut_ptr().cast::<u8>();
                 slots[number] = if self.is_run(number) {
@@ -179,7 +210,7 @@ impl<'a> Call<'a> {
                 // SAFETY: the room holds a piece, and the first piece is the longest. Each copy reads
                 // the operand's own elements, or what has been put in the room.
                 unsafe {
-                    if from.is_constant && start == 0 {
+                    if from.is_constant && start == 0 && (row == 0 || from.pitch != 0) {
                         room.copy_from_nonoverlapping(from.start, size);
                         for done in
                             (0..usize::BITS).map(|step| 1 << step).take_while(|&done| done < len)
@@ -194,7 +225,7 @@ impl<'a> Call<'a> {
             }
             // SAFETY: each slot is this piece of a run that lies apart from the result, or a filled room.
             kernel(unsafe {
-                Call::new(self.result.skipping(start), &slots[..self.operands.len()], len)
+                Call::new(self.result.part(row, start), &slots[..self.operands.len()], len)
             });
         }
         Written(())
@@ -211,8 +242,8 @@ impl<'a> Call<'a> {
     ) -> Written {
         let mut rooms = [const { MaybeUninit::<Room>::uninit() }; MAX_ARITY + 1];
         let [result_room, rooms @ ..] = &mut rooms;
-        for (start, len) in self.pieces(wide.size().max(result.size())) {
-            let target = self.result.skipping(start);
+        for (row, start, len) in self.pieces(wide.size().max(result.size())) {
+            let target = self.result.part(row, start);
             let mut slots = [target; MAX_ARITY];
             // SAFETY: each room holds a piece of its type, and is written by one call before the next
             // reads it. All of a piece's operands are in their rooms before its result is written.
@@ -220,7 +251,7 @@ impl<'a> Call<'a> {
                 for ((slot, operand), room) in slots.iter_mut().zip(self.operands).zip(&mut *rooms)
                 {
                     *slot = operand.in_room(room, wide);
-                    let [to, from] = [*slot, operand.skipping(start)]
+                    let [to, from] = [*slot, operand.part(row, start)]
                         .map(|slot| Slot { is_constant: false, ..slot });
                     convert(Call::new(to, &[from], if operand.is_constant { 1 } else { len }));
                 }
@@ -240,13 +271,15 @@ impl<'a> Call<'a> {
     /// Converts between `f16` and `f32`, by the CPU's own instructions.
     pub(super) fn convert_f16(self) -> Written {
         self.plainly(&|call| {
-            let run = Run::of(&[call.result.start, call.operands[0].start], call.len);
-            // SAFETY: the two runs lie apart, and have the types that each function takes.
-            unsafe {
-                match call.dtypes() {
-                    (DType::F16, DType::F32) => widen_f16(&run),
-                    (DType::F32, DType::F16) => narrow_to_f16(&run),
-                    dtypes => unreachable!("{dtypes:?} are not f16 and f32"),
+            for row in 0..call.rows {
+                let run = Run::of(&[call.result.row(row), call.operands[0].row(row)], call.len);
+                // SAFETY: the two runs lie apart, and have the types that each function takes.
+                unsafe {
+                    match call.dtypes() {
+                        (DType::F16, DType::F32) => widen_f16(&run),
+                        (DType::F32, DType::F16) => narrow_to_f16(&run),
+                        dtypes => unreachable!("{dtypes:?} are not f16 and f32"),
+                    }
                 }
             }
             Written(())
@@ -256,8 +289,8 @@ impl<'a> Call<'a> {
     /// Has `f` write the results of a whole run.
     pub(super) fn by_runs<T: Element>(self, f: impl Fn(&[T], &mut Unwritten<'_, T>)) -> Written {
         self.plainly(&|call| {
-            let x = call.run(0);
-            call.write(|out| f(x, out))
+            let xs = call.runs(0);
+            call.write(|row, out| f(xs(row), out))
         })
     }
 
@@ -267,8 +300,8 @@ impl<'a> Call<'a> {
         f: impl Fn(T) -> R + Copy,
     ) -> Written {
         self.plainly(&|call| {
-            let x = call.run(0);
-            call.write(|out| run_loop::<T, COST>(move || _ = out.write(x, f)))
+            let xs = call.runs(0);
+            call.write(|row, out| write_each::<_, _, COST>(xs(row), out, f))
         })
     }
 
@@ -278,14 +311,21 @@ impl<'a> Call<'a> {
         f: impl Fn(T, T) -> R + Copy,
     ) -> Written {
         if const { COST <= CHEAP && is_common(T::DTYPE) }
-            && let Some(y) = self.constant(1)
+            && self.is_run(0)
+            && let Some(ys) = self.constants(1)
         {
-            return Call { operands: &self.operands[..1], ..self }
-                .unary::<T, R, COST>(move |x| f(x, y));
+            let xs = self.runs(0);
+            return self.write(|row, out| {
+                let y = ys(row);
+                write_each::<_, _, COST>(xs(row), out, move |x| f(x, y));
+            });
         }
         self.plainly(&|call| {
-            let pairs = (call.run(0), call.run(1));
-            call.write(|out| run_loop::<T, COST>(move || out.write_pairs(pairs, f)))
+            let [xs, ys] = [0, 1].map(|number| call.runs(number));
+            call.write(|row, out| {
+                let pairs = (xs(row), ys(row));
+                run_loop::<T, COST>(move || out.write_pairs(pairs, f));
+            })
         })
     }
 
@@ -295,14 +335,23 @@ impl<'a> Call<'a> {
         f: impl Fn(S, T, T) -> T + Copy,
     ) -> Written {
         if const { COST <= CHEAP && is_common(T::DTYPE) }
-            && let Some((y, z)) = self.constant(1).zip(self.constant(2))
+            && self.is_run(0)
+            && let Some((ys, zs)) = self.constants(1).zip(self.constants(2))
         {
-            return Call { operands: &self.operands[..1], ..self }
-                .unary::<S, T, COST>(move |x| f(x, y, z));
+            let xs = self.runs(0);
+            return self.write(|row, out| {
+                let y = ys(row);
+                let z = zs(row);
+                write_each::<_, _, COST>(xs(row), out, move |x| f(x, y, z));
+            });
         }
         self.plainly(&|call| {
-            let triples = (call.run(0), call.run(1), call.run(2));
-            call.write(|out| run_loop::<T, COST>(move || out.write_triples(triples, f)))
+            let xs = call.runs(0);
+            let [ys, zs] = [1, 2].map(|number| call.runs(number));
+            call.write(|row, out| {
+                let triples = (xs(row), ys(row), zs(row));
+                run_loop::<T, COST>(move || out.write_triples(triples, f));
+            })
         })
     }
 
@@ -330,13 +379,17 @@ impl<'a> Call<'a> {
         if !self.is_result(0) || self.is_result(1) {
             return self.binary::<T, T, 1>(f);
         }
-        match self.constant(1) {
-            Some(y) => {
-                self.update(|xs| vectorized(move || interleaved(xs.len(), |i| xs[i] = f(xs[i], y))))
-            }
+        match self.constants(1) {
+            Some(ys) => self.update(|row, xs| {
+                let y = ys(row);
+                vectorized(move || interleaved(xs.len(), |i| xs[i] = f(xs[i], y)));
+            }),
             None => {
-                let ys = self.run(1);
-                self.update(|xs| vectorized(move || update_pairs(xs, ys, f)))
+                let ys = self.runs(1);
+                self.update(|row, xs| {
+                    let ys = ys(row);
+                    vectorized(move || update_pairs(xs, ys, f));
+                })
             }
         }
     }
