@@ -7,8 +7,17 @@ use crate::fuzz::FOLDER as FUZZ;
 use crate::tools;
 
 /// Each crate must build alone, with its default features and with none.
-const CRATES: [&str; 8] =
-    ["nd-shape", "nd-buffer", "nd-index", "nd-linalg", "nd-random", "nd-io", "nd-tensor", "nd4rs"];
+const CRATES: [&str; 9] = [
+    "nd-shape",
+    "nd-buffer",
+    "nd-index",
+    "nd-linalg",
+    "nd-random",
+    "nd-metrics",
+    "nd-io",
+    "nd-tensor",
+    "nd4rs",
+];
 
 /// Each of `nd-io`'s features must build alone.
 const FORMATS: [&str; 8] =

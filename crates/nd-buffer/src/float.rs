@@ -65,11 +65,11 @@ complex!(f32 f64);
 /// Declares [`Float`] and implements it, from one list of the functions that it shares with `f64`.
 /// Each type computes in the type after its arrow.
 macro_rules! float {
-    (constants $constants:tt functions $functions:tt types $($type:ident -> $wide:ident),*) => {
-        float!(@declare $constants $functions);
-        $(float!(@implement $type $wide $constants $functions);)*
+    (constants $constants:tt numbers $numbers:tt functions $functions:tt types $($type:ident -> $wide:ident by $narrow:expr),*) => {
+        float!(@declare $constants $numbers $functions);
+        $(float!(@implement $type $wide ($narrow) $constants $numbers $functions);)*
     };
-    (@declare [$($constant:ident)*] [$($name:ident($($arg:ident),*) -> $result:ty;)*]) => {
+    (@declare [$($constant:ident)*] [$($number:ident)*] [$($name:ident($($arg:ident),*) -> $result:ty;)*]) => {
         /// One of the four real floats: `f16`, `bf16`, `f32` or `f64`.
         ///
         /// This is the one bound that generic numerical code needs. Its constants and functions
@@ -104,6 +104,11 @@ macro_rules! float {
                 const $constant: Self;
             )*
 
+            $(
+                #[doc = concat!("The nearest value to [`core::f64::consts::", stringify!($number), "`].")]
+                const $number: Self;
+            )*
+
             /// Returns the nearest value of this type.
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
@@ -127,8 +132,8 @@ macro_rules! float {
             )*
         }
     };
-    (@implement $type:ident $wide:ident
-        [$($constant:ident)*] [$($name:ident($($arg:ident),*) -> $result:ty;)*]
+    (@implement $type:ident $wide:ident ($narrow:expr)
+        [$($constant:ident)*] [$($number:ident)*] [$($name:ident($($arg:ident),*) -> $result:ty;)*]
     ) => {
         impl Inexact for $type {
             type Complex = Complex<$wide>;
@@ -148,6 +153,7 @@ macro_rules! float {
         impl Float for $type {
             type Wide = $wide;
             $(const $constant: Self = $type::$constant;)*
+            $(const $number: Self = $narrow(core::$wide::consts::$number);)*
 
             #[inline]
             fn powi(self, n: i32) -> Self {
@@ -170,6 +176,7 @@ macro_rules! float {
 
 float! {
     constants [EPSILON INFINITY NEG_INFINITY NAN MIN MAX MIN_POSITIVE]
+    numbers [PI TAU FRAC_PI_2 E LN_2 LN_10 SQRT_2]
     functions [
         is_nan() -> bool; is_finite() -> bool; is_infinite() -> bool;
         is_sign_negative() -> bool; is_sign_positive() -> bool;
@@ -185,5 +192,6 @@ float! {
         asinh() -> Self; acosh() -> Self; atanh() -> Self;
         to_degrees() -> Self; to_radians() -> Self;
     ]
-    types f16 -> f32, bf16 -> f32, f32 -> f32, f64 -> f64
+    types f16 -> f32 by f16::from_f32_const, bf16 -> f32 by bf16::from_f32_const,
+        f32 -> f32 by core::convert::identity, f64 -> f64 by core::convert::identity
 }

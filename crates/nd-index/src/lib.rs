@@ -60,7 +60,9 @@ mod zip;
 pub use any::AnyArray;
 pub use array::Array;
 pub use array_ref::ArrayRef;
-pub use build::{Indexing, Pad, concat, hstack, meshgrid, stack, vstack};
+pub use build::{
+    Indexing, Pad, concat, hstack, meshgrid, stack, tril_indices, triu_indices, vstack,
+};
 pub use cow::CowArray;
 pub use nd_buffer::{
     Bits, Complex, Complex32, Complex64, DType, Element, Float, Inexact, Integer, Number, Ordered,
@@ -87,6 +89,7 @@ pub use nd_shape::{During, resolve};
 pub mod kernel {
     pub use crate::array::out_of_memory;
     pub use crate::build::chunks::{Unwritten, build_by_writing, build_in_chunks, interleaved};
+    pub use crate::build::edit::{inserted_order, remaining};
     pub use crate::build::joined_shape;
     pub use crate::compare::{greater, is_nan, lesser};
     pub use crate::elementwise::{Op, binary, or_panic, update};

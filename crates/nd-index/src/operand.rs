@@ -1,12 +1,15 @@
 //! What can stand on either side of an element-wise operation.
 
+use alloc::vec::Vec;
+use core::ops::Deref;
+
 use nd_buffer::Element;
 
 use crate::cow::Cow;
 use crate::sealed::Sealed;
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray};
 
-/// Any array or view, by value or by reference.
+/// Any array or view, by value, by reference or behind a pointer such as `Arc`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an array or a view")]
 pub trait AsArray: Sealed {
     /// The type of the elements.
@@ -16,14 +19,14 @@ pub trait AsArray: Sealed {
     fn as_array(&self) -> &ArrayRef<Self::Elem>;
 }
 
-/// A scalar of type `T`, or any array or view of `T`, by value or by reference.
+/// A scalar of type `T`, a list such as `[1.0, 2.0]`, or any array or view of `T`, by value or by reference.
 ///
 /// A scalar acts as an array of rank 0. An owned array of the result's shape lends its buffer to
 /// the result, so `2.0 * &a + &b - 1.0` allocates once.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither a `{T}` nor an `Array` or view of `{T}`",
     note = "element types never mix: convert an array with `.cast::<{T}>()`, and write a float as `3.0`",
-    note = "write a list of values as `array![1, 2]`",
+    note = "write a nested list as `array![[1, 2], [3, 4]]`",
     note = "a `Result` needs `?`, a reference to a scalar needs `*`, and `usize` is not an element type"
 )]
 pub trait Operand<T>: Sized + Sealed<Of<T>> {
@@ -109,19 +112,45 @@ arrays! {
     &mut CowArray<'_, T>,
 }
 
-macro_rules! as_array {
-    ($($type:ty),*) => {$(
-        impl<T> Sealed for $type {}
+macro_rules! lists {
+    ($($type:ty $(where $n:ident)?),*) => {$(
+        impl<T $(, const $n: usize)?> Sealed<Of<T>> for $type {}
 
-        impl<T> AsArray for $type {
-            type Elem = T;
-
-            #[inline(always)]
-            fn as_array(&self) -> &ArrayRef<T> {
-                self
+        impl<T $(, const $n: usize)?> Operand<T> for $type {
+            #[inline]
+            fn with_array<R>(&self, f: impl FnOnce(&ArrayRef<T>) -> R) -> R {
+                f(&ArrayView::from(&self[..]))
             }
         }
+    )*};
+}
 
+lists!([T; N] where N, &[T; N] where N, &[T], Vec<T>, &Vec<T>);
+
+impl<T> Sealed for ArrayRef<T> {}
+
+impl<T> AsArray for ArrayRef<T> {
+    type Elem = T;
+
+    #[inline(always)]
+    fn as_array(&self) -> &Self {
+        self
+    }
+}
+
+impl<P: Deref<Target: AsArray>> Sealed for P {}
+
+impl<P: Deref<Target: AsArray>> AsArray for P {
+    type Elem = <P::Target as AsArray>::Elem;
+
+    #[inline(always)]
+    fn as_array(&self) -> &ArrayRef<Self::Elem> {
+        (**self).as_array()
+    }
+}
+
+macro_rules! as_ref {
+    ($($type:ty),*) => {$(
         impl<T> AsRef<ArrayRef<T>> for $type {
             fn as_ref(&self) -> &ArrayRef<T> {
                 self
@@ -130,21 +159,4 @@ macro_rules! as_array {
     )*};
 }
 
-as_array!(ArrayRef<T>, Array<T>, ArrayView<'_, T>, ArrayViewMut<'_, T>, CowArray<'_, T>);
-
-macro_rules! references {
-    ($($type:ty),*) => {$(
-        impl<A: AsArray + ?Sized> Sealed for $type {}
-
-        impl<A: AsArray + ?Sized> AsArray for $type {
-            type Elem = A::Elem;
-
-            #[inline(always)]
-            fn as_array(&self) -> &ArrayRef<A::Elem> {
-                (**self).as_array()
-            }
-        }
-    )*};
-}
-
-references!(&A, &mut A);
+as_ref!(ArrayRef<T>, Array<T>, ArrayView<'_, T>, ArrayViewMut<'_, T>, CowArray<'_, T>);

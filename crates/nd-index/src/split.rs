@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use nd_shape::During;
-use nd_shape::resolve::{resolve_axis, resolve_cut, slices_meet};
+use nd_shape::resolve::{even_cuts, resolve_axis, resolve_cut, slices_meet};
 use nd_shape::{Error, ErrorKind, Layout, Order, Position, Result, Sections, Selector};
 
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut};
@@ -94,6 +94,15 @@ impl<T> ArrayRef<T> {
         axis: impl Position,
     ) -> Result<Vec<ArrayView<'_, T>>> {
         self.view().split(sections, axis)
+    }
+
+    /// Like [`split`](Self::split) into `count` parts, of which the first few may be one longer.
+    ///
+    /// # Errors
+    /// Fails when the axis does not exist, or `count` is 0.
+    pub fn array_split(&self, count: usize, axis: impl Position) -> Result<Vec<ArrayView<'_, T>>> {
+        let axis = resolve_axis("array_split", axis, self.rank())?;
+        self.split(even_cuts("array_split", count, self.shape()[axis])?, axis)
     }
 
     /// Returns a view for each position of `axis`, without that axis: the inverse of

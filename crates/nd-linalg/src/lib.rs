@@ -18,6 +18,8 @@ mod algebra;
 mod compiled;
 mod extras;
 mod kernels;
+mod signal;
+mod spatial;
 mod wide;
 
 #[cfg(backend)]
@@ -26,6 +28,7 @@ pub use algebra::backend::Backend;
 pub use algebra::decompose::{
     Cholesky, DecomposeExt, Eig, Eigh, Lstsq, Lu, MatrixNorm, Qr, SlogDet, Svd, Triangle, lapack,
 };
+pub use algebra::polynomial::PolynomialExt;
 pub use algebra::product::{ProductExt, einsum};
 pub use extras::boxes::draw_bounding_boxes;
 pub use extras::encode::EncodeExt;
@@ -33,18 +36,31 @@ pub use kernels::close::{CloseExt, Mismatch};
 pub use kernels::distance::{DistanceExt, Metric};
 pub use kernels::elementwise::MathExt;
 pub use kernels::math;
-pub use kernels::order::{Side, SortExt, TopK, Unique};
+pub use kernels::order::{Side, SortExt, Ties, TopK, Unique};
 pub use kernels::reduce::{AnyReduceExt, Ddof, Quantile, ReduceExt};
 pub use kernels::scan::ScanExt;
-pub use kernels::stats::{Bins, Histogram, StatsExt};
+pub use kernels::series::SeriesExt;
+pub use kernels::stats::{Bins, Histogram, Histogram2d, StatsExt};
+pub use signal::SignalExt;
+pub use signal::convolve::ConvolveMode;
+pub use signal::fourier::{FftNorm, FftOptions, Spectrum, fftfreq, rfftfreq};
+pub use signal::window::Window;
+pub use spatial::image::{ColorSpace, ImageExt, Interpolation, non_max_suppression};
+pub use spatial::kd_tree::{KdTree, Neighbors};
+pub use spatial::sliding::{Channels, ConvExt, Sliding};
 
 // The hidden modules serve `nd-tensor`, and may change in any release.
 
 /// The checks and shapes of operations, which need no data.
 #[doc(hidden)]
 pub mod rules {
-    pub use crate::algebra::product::{check_square, einsum_shape, matmul_shape};
+    pub use crate::algebra::product::{check_square, einsum_shape, matmul_shape, vecdot_axis};
     pub use crate::kernels::reduce::check_not_empty;
+    pub use crate::kernels::series::{check_spacing, rolled_len};
+    pub use crate::signal::convolve::convolved_len;
+    pub use crate::signal::fourier::{Transform, transformed_shape};
+    pub use crate::spatial::image::{cropped_shape, recolored_shape, resized_shape};
+    pub use crate::spatial::sliding::{Slide, slid_shape, upsampling_steps};
 }
 
 /// The methods that return no `Result`, in forms that do when memory runs out.
@@ -65,8 +81,8 @@ pub mod prelude {
     #[cfg(backend)]
     pub use crate::DecomposeExt;
     pub use crate::{
-        AnyReduceExt, CloseExt, Ddof, DistanceExt, EncodeExt, MathExt, ProductExt, ReduceExt,
-        ScanExt, SortExt, StatsExt,
+        AnyReduceExt, CloseExt, ConvExt, Ddof, DistanceExt, EncodeExt, ImageExt, MathExt,
+        PolynomialExt, ProductExt, ReduceExt, ScanExt, SeriesExt, SignalExt, SortExt, StatsExt,
     };
 }
 

@@ -1,6 +1,8 @@
 //! The types that results are computed in before they are rounded.
 
-use nd_index::{Complex64, DType, Element, Float, Number};
+use nd_index::{
+    ArrayRef, Complex64, CowArray, DType, During, Element, Float, Number, Order, Result,
+};
 
 /// The type that a mean of `T` builds up in.
 pub(crate) type Wide<T> = <<T as Element>::Mean as Element>::Accumulator;
@@ -99,4 +101,45 @@ pub(crate) fn scaled_square<A: Element, W: Float>(x: A, scale: W) -> W {
 #[inline(always)]
 pub(crate) fn square<A: Element, W: Float>(x: A) -> W {
     scaled_square(x, W::ONE)
+}
+
+/// Returns the elements as `U`. They are copied only if that is another type.
+pub(crate) fn converted<'a, T: Element, U: Element>(
+    operation: &'static str,
+    array: &'a ArrayRef<T>,
+) -> Result<CowArray<'a, U>> {
+    if const { T::DTYPE as u8 == U::DTYPE as u8 } {
+        Ok(array.retype().view().into())
+    } else {
+        array.try_cast().map(CowArray::from).during(operation)
+    }
+}
+
+/// Like [`converted`], but the result is also row-major.
+pub(crate) fn packed<'a, T: Element, U: Element>(
+    operation: &'static str,
+    array: &'a ArrayRef<T>,
+) -> Result<CowArray<'a, U>> {
+    let array = converted(operation, array)?;
+    if array.as_slice().is_some() {
+        Ok(array)
+    } else {
+        array.copy_in(operation, Order::C).map(CowArray::from)
+    }
+}
+
+/// Returns the elements of a row-major array.
+pub(crate) fn elements<T>(array: &ArrayRef<T>) -> &[T] {
+    array.as_slice().expect("it is row-major")
+}
+
+/// The mutable form of [`elements`].
+pub(crate) fn elements_mut<T>(array: &mut ArrayRef<T>) -> &mut [T] {
+    array.as_mut_slice().expect("it is row-major")
+}
+
+/// Returns the complex conjugate. Any other number stays.
+#[inline(always)]
+pub(crate) fn conjugate<T: Element>(x: T) -> T {
+    if const { T::DTYPE.is_complex() } { x.cast::<Complex64>().conj().cast() } else { x }
 }

@@ -3,7 +3,7 @@
 use nd_index::During;
 use nd_index::{Array, ArrayRef, DType, Element, Float, Operand, Result, Shape, Zip};
 use nd_linalg::math;
-use rand_distr::{Distribution, Gamma};
+use rand_distr::{Beta, ChiSquared, Distribution, Gamma, StudentT};
 
 use crate::rng::{join, unit};
 use crate::{Rng, require};
@@ -202,16 +202,59 @@ impl Rng {
 
     /// Returns gamma draws with the mean `k * scale`. Both are positive and finite.
     pub fn gamma<T: Float>(&mut self, shape: impl Shape, k: T, scale: T) -> Result<Array<T>> {
-        let gamma = Gamma::new(k.to_f64(), scale.to_f64())
-            .ok()
-            .filter(|_| k.is_finite() && scale.is_finite());
-        require(
+        self.sampled(
             "gamma",
-            gamma.is_some(),
-            format_args!("a positive, finite k and scale, not {k} and {scale}"),
-        )?;
-        self.by_elements("gamma", shape.lengths(), |draws| {
-            gamma.map_or(T::NAN, |gamma| T::from_f64(gamma.sample(draws)))
-        })
+            shape.lengths(),
+            &[("k", k), ("scale", scale)],
+            Gamma::new(k.to_f64(), scale.to_f64()).ok(),
+        )
+    }
+
+    /// Returns beta draws with the mean `a / (a + b)`. Both are positive and finite.
+    pub fn beta<T: Float>(&mut self, shape: impl Shape, a: T, b: T) -> Result<Array<T>> {
+        self.sampled(
+            "beta",
+            shape.lengths(),
+            &[("a", a), ("b", b)],
+            Beta::new(a.to_f64(), b.to_f64()).ok(),
+        )
+    }
+
+    /// Returns chi-squared draws with `df` degrees of freedom, which is positive and finite.
+    #[doc(alias = "chisquare")]
+    pub fn chi_squared<T: Float>(&mut self, shape: impl Shape, df: T) -> Result<Array<T>> {
+        self.sampled(
+            "chi_squared",
+            shape.lengths(),
+            &[("df", df)],
+            ChiSquared::new(df.to_f64()).ok(),
+        )
+    }
+
+    /// Returns draws from Student's t with `df` degrees of freedom, which is positive and finite.
+    #[doc(alias = "standard_t")]
+    pub fn student_t<T: Float>(&mut self, shape: impl Shape, df: T) -> Result<Array<T>> {
+        self.sampled("student_t", shape.lengths(), &[("df", df)], StudentT::new(df.to_f64()).ok())
+    }
+
+    /// Draws from a distribution whose named `parameters` must all be positive and finite.
+    fn sampled<T: Float>(
+        &mut self,
+        operation: &'static str,
+        shape: &[usize],
+        parameters: &[(&str, T)],
+        distribution: Option<impl Distribution<f64> + Sync>,
+    ) -> Result<Array<T>> {
+        let is_valid = parameters.iter().all(|(_, value)| *value > T::ZERO && value.is_finite());
+        let Some(distribution) = distribution.filter(|_| is_valid) else {
+            let names = Vec::from_iter(parameters.iter().map(|(name, _)| *name)).join(" and ");
+            let values =
+                Vec::from_iter(parameters.iter().map(|(_, value)| value.to_string())).join(" and ");
+            return Err(nd_index::Error::invalid(
+                operation,
+                format_args!("needs a positive, finite {names}, not {values}"),
+            ));
+        };
+        self.by_elements(operation, shape, |draws| T::from_f64(distribution.sample(draws)))
     }
 }

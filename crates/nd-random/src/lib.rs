@@ -16,6 +16,7 @@
 
 mod continuous;
 mod discrete;
+mod multivariate;
 mod philox;
 mod rng;
 mod sampling;

@@ -67,7 +67,7 @@ pub mod resolve {
     pub use crate::reshape::resolve_shape;
     pub use crate::selector::saturate;
     pub use crate::slice::{Pick, Span, resolve_selectors};
-    pub use crate::split::resolve_cut;
+    pub use crate::split::{even_cuts, resolve_cut};
     pub use crate::{Indices, broadcast_shapes, unravel_index};
 }
 

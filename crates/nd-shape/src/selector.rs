@@ -17,6 +17,7 @@ use crate::sealed::Sealed;
 /// | `None` | `NewAxis` | a new axis of length 1 |
 /// | `...` | `...` | all of the axes that are not named |
 /// | `np.ix_([0, 2])` | `[0, 2]`, `&rows` | listed positions; for copying selections only |
+/// | `mask` | `&mask` | where a vector of `bool` is set; for copying selections only |
 ///
 /// Axes left over at the end are taken whole.
 ///
@@ -81,6 +82,8 @@ pub(crate) enum Kind {
     At(i128),
     Range(Bounds),
     List(Vec<i128>),
+    /// The length of a mask, and where it is set.
+    Mask(usize, Vec<i128>),
     /// An array of this rank, which is not 1, given as a list.
     NotAList(usize),
     NewAxis,
@@ -114,6 +117,15 @@ impl Selector {
     #[doc(hidden)]
     pub fn list(rank: usize, positions: impl Iterator<Item = i128>) -> Self {
         Self(if rank == 1 { Kind::List(positions.collect()) } else { Kind::NotAList(rank) })
+    }
+
+    /// Like [`list`](Self::list), for a mask.
+    #[doc(hidden)]
+    pub fn mask(rank: usize, flags: impl ExactSizeIterator<Item = bool>) -> Self {
+        let len = flags.len();
+        let positions =
+            (0..).zip(flags).filter_map(|(position, is_set)| is_set.then_some(position));
+        Self(if rank == 1 { Kind::Mask(len, positions.collect()) } else { Kind::NotAList(rank) })
     }
 
     /// Returns `range;step`. A negative step walks from the start down to the end.

@@ -86,10 +86,16 @@ pub fn resolve_selectors<'a>(
                 return Err(Error::invalid(operation, format_args!("axis {axis} has a step of 0")));
             }
             Kind::Range(bounds) => Pick::Span(axis, bounds.resolve(shape[axis])),
-            Kind::List(positions) => Pick::List(axis, positions),
-            &Kind::NotAList(rank) => {
+            &Kind::Mask(len, _) if len != shape[axis] => {
                 let message =
-                    format_args!("the list on axis {axis} has rank {rank}, not 1; use `take`");
+                    format_args!("a mask of length {len} does not fit axis {axis} of {shape:?}");
+                return Err(Error::shapes(operation, shape, &[len], message));
+            }
+            Kind::List(positions) | Kind::Mask(_, positions) => Pick::List(axis, positions),
+            &Kind::NotAList(rank) => {
+                let message = format_args!(
+                    "the list on axis {axis} has rank {rank}, not 1; use `take` or `mask_select`"
+                );
                 return Err(Error::new(operation, ErrorKind::Rank { rank }, message));
             }
             Kind::NewAxis => Pick::NewAxis,

@@ -59,6 +59,20 @@ fn equal_ends(operation: &'static str, count: i128, axis: usize, len: usize) -> 
     Ok(ends)
 }
 
+/// Returns where to cut `len` into `count` parts, of which the first few may be one longer.
+///
+/// # Errors
+/// Fails when `count` is 0, or too large for memory.
+pub fn even_cuts(operation: &'static str, count: usize, len: usize) -> Result<Vec<usize>> {
+    if count == 0 {
+        return Err(Error::invalid(operation, "cannot split an axis into 0 parts"));
+    }
+    let mut cuts = Vec::new();
+    cuts.try_reserve_exact(count).map_err(|_| Error::too_large(operation, &[count]))?;
+    cuts.extend((1..count).map(|part| part * (len / count) + part.min(len % count)));
+    Ok(cuts)
+}
+
 impl<P: Position> Sections for [P] {
     fn ends(&self, operation: &'static str, axis: usize, len: usize) -> Result<Vec<usize>> {
         let cuts = self.iter().map(|&position| resolve_cut(operation, position, axis, len));

@@ -23,7 +23,7 @@ use nd_index::{Array, DType, Error, Ordered, Position, Result, Shape, match_dtyp
 use nd_random::Rng;
 
 use crate::Tensor;
-use crate::argument::{Argument, TensorOperand};
+use crate::argument::{Argument, IntoArgument, TensorOperand};
 use crate::methods::named;
 use crate::op::{Draw, Op};
 
@@ -95,7 +95,25 @@ continuous! {
     log_normal(mean, std) = LogNormal;
     exponential(scale) = Exponential;
     gamma(k, scale) = Gamma;
+    beta(a, b) = Beta;
+    chi_squared(df) = ChiSquared;
+    student_t(df) = StudentT;
     truncated_normal(mean, std, low, high) = TruncatedNormal;
+}
+
+macro_rules! vectors {
+    ($($name:ident($first:ident $(, $second:ident)?) = $draw:ident;)*) => {$(
+        #[doc = concat!("As [`Rng::", stringify!($name), "`].")]
+        pub fn $name(key: &Tensor, shape: impl Shape, $first: &Tensor, $($second: &Tensor,)? dtype: DType) -> Result<Tensor> {
+            let shape = [shape.lengths(), &[$first.len()]].concat();
+            draw(stringify!($name), Draw::$draw, key, (&shape, dtype), (vec![$first.into_argument() $(, $second.into_argument())?], dtype))
+        }
+    )*};
+}
+
+vectors! {
+    dirichlet(alpha) = Dirichlet;
+    multivariate_normal(mean, covariance) = MultivariateNormal;
 }
 
 /// As [`Rng::integers`]. An open end is that of `dtype`.

@@ -16,6 +16,8 @@
 //! | slice, reshape, copy or iterate | [`ArrayRef`], [`s!`] |
 //! | fuse element-wise work | [`Zip`], [`math`] |
 //! | compute | the extension traits in [`linalg`] |
+//! | find near points | [`KdTree`] |
+//! | evaluate predictions | `metrics`, with the feature of that name |
 //! | draw random numbers | [`Rng`] |
 //! | reuse memory in a loop | [`Workspace`] |
 //! | load and save | [`io`], [`AnyArray`] |
@@ -30,12 +32,20 @@ pub use nd_index::{
     Complex64, CowArray, DType, Element, Error, ErrorKind, Float, INFER, IndexArray, IndexInt,
     Indexing, Inexact, Integer, Keep, NewAxis, Number, Operand, Order, Ordered, Pad, Result,
     Scatter, Workspace, WorkspaceStats, Zip, ZipOperand, ZipOperands, array, bf16, concat, f16,
-    hstack, iter, match_dtype, meshgrid, s, stack, vstack, where_, with_threads,
+    hstack, iter, match_dtype, meshgrid, s, stack, tril_indices, triu_indices, vstack, where_,
+    with_threads,
 };
 #[doc(inline)]
 pub use nd_io as io;
 #[doc(inline)]
-pub use nd_linalg::{self as linalg, Bins, Ddof, Metric, Quantile, Side, einsum, math};
+pub use nd_linalg::{
+    self as linalg, Bins, Channels, ColorSpace, ConvolveMode, Ddof, FftNorm, FftOptions,
+    Interpolation, KdTree, Metric, Quantile, Side, Sliding, Ties, Window, einsum, fftfreq, math,
+    non_max_suppression, rfftfreq,
+};
+#[cfg(feature = "metrics")]
+#[doc(inline)]
+pub use nd_metrics as metrics;
 #[doc(inline)]
 pub use nd_random::Rng;
 #[cfg(feature = "tensor")]
@@ -67,7 +77,7 @@ pub mod prelude {
 }
 
 /// Runs the examples in the README and the manual.
-#[cfg(all(doctest, feature = "faer", feature = "io"))]
+#[cfg(all(doctest, feature = "faer", feature = "io", feature = "metrics"))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
 #[doc = include_str!("../../../docs/from-nd4j.md")]

@@ -5,7 +5,7 @@ use super::table::Operation;
 const HEAD: &str = r"
 
 use nd_index::kernel::{Op, binary, check_divisor, greater, lesser, map_runs, update, update_runs};
-use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact, Integer, Number, Operand, Ordered, Result, Zip};
+use nd_index::{Array, ArrayRef, Element, Float, Inexact, Integer, Number, Operand, Ordered, Result, Zip};
 
 use super::scalar::*;
 use crate::compiled::compiled_once;
@@ -41,7 +41,7 @@ pub(super) fn file(operations: &[Operation<'_>]) -> String {
     let (mut declarations, mut definitions) = (String::new(), String::new());
     for operation in operations.iter().filter(|operation| !operation.has("operator")) {
         for in_place in [false, true] {
-            if !in_place || operation.result == "T" {
+            if !in_place || (operation.result == "T" && operation.ternary().is_none()) {
                 let method = Method { operation, in_place };
                 declarations += &format!("{}{};\n\n", method.docs(), method.signature());
                 definitions += &format!("{} {{ {} }}\n\n", method.signature(), method.body());
@@ -69,11 +69,18 @@ impl Method<'_> {
     }
 
     fn parameters(&self) -> String {
-        self.operation.parameters.iter().map(|(name, kind)| format!(", {name}: {kind}")).collect()
+        let parameter = |&(name, kind): &(&str, &str)| {
+            format!(", {name}: {}", if kind.is_empty() { "impl Operand<T>" } else { kind })
+        };
+        self.operation.parameters.iter().map(parameter).collect()
+    }
+
+    fn broadcasts(&self) -> bool {
+        self.operation.is_binary() || self.operation.ternary().is_some()
     }
 
     fn returns(&self) -> String {
-        match (self.operation.is_binary(), self.in_place) {
+        match (self.broadcasts(), self.in_place) {
             (false, false) => format!("-> Array<{}>", self.operation.result),
             (false, true) => String::new(),
             (true, false) => "-> Result<Array<T>>".into(),
@@ -87,7 +94,7 @@ impl Method<'_> {
             true => format!("/// The in-place form of [`{name}`](Self::{name}).\n"),
             false => format!("/// Returns {docs}\n"),
         };
-        if self.operation.is_binary() {
+        if self.broadcasts() {
             let (outcome, fault) = match self.in_place {
                 true => (", and writes nothing,", "`other` does not broadcast to this shape"),
                 false => ("", "the shapes do not broadcast"),
@@ -132,6 +139,14 @@ impl Method<'_> {
                 if self.in_place { ("update", "&other") } else { ("binary", "other") };
             return format!(
                 "{check} {function}(Op::new({name:?}, {cost}), self, {other}, {kernel})"
+            );
+        }
+        if let Some([second, third]) = self.operation.ternary() {
+            let value = self.operation.widened_value();
+            return format!(
+                "{second}.with_array(|{second}| {third}.with_array(|{third}| {{
+                    Zip::named({name:?}, (self, {second}, {third}))?.with_cost({cost}).checked_map(|(x, {second}, {third})| {value})
+                }}))"
             );
         }
         let run = |array: &str| {

@@ -15,9 +15,9 @@ pub(super) struct Operation<'a> {
     pub(super) docs: &'a str,
 }
 
-const FLAGS: [&str; 11] = [
-    "once", "runs", "divides", "operator", "updates", "commutes", "compares", "selects", "narrow",
-    "whole", "double",
+const FLAGS: [&str; 12] = [
+    "exact", "once", "runs", "divides", "operator", "updates", "commutes", "compares", "selects",
+    "narrow", "whole", "double",
 ];
 
 impl<'a> Operation<'a> {
@@ -37,7 +37,7 @@ impl<'a> Operation<'a> {
     /// Returns the value, computed as `f32` if it is a float of halves.
     pub(super) fn widened_value(&self) -> String {
         let value = self.value;
-        if (self.bound, self.result) != ("Float", "T") {
+        if (self.bound, self.result) != ("Float", "T") || self.has("exact") {
             return value.into();
         }
         let names = if self.is_binary() { &["x", "y"][..] } else { &["x"] };
@@ -46,7 +46,16 @@ impl<'a> Operation<'a> {
         format!("{{ {widened} let value: T::Wide = {value}; value.cast() }}")
     }
 
-    /// Tells whether it takes a second array.
+    /// Returns the names of its second and third arrays, if it takes three.
+    pub(super) fn ternary(&self) -> Option<[&'a str; 2]> {
+        if let [(second, ""), (third, "")] = self.parameters[..] {
+            Some([second, third])
+        } else {
+            None
+        }
+    }
+
+    /// Tells whether it takes a second array, and no third.
     pub(super) fn is_binary(&self) -> bool {
         self.parameters == [("y", "")]
     }

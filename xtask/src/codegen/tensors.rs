@@ -4,7 +4,7 @@ use super::table::Operation;
 
 const KERNELS: &str = "
 use nd_index::kernel::{greater, lesser};
-use nd_index::{Bits, Complex64, DType, Element, Float, Inexact, Integer, Number, Ordered, match_dtype};
+use nd_index::{Bits, DType, Element, Float, Inexact, Integer, Number, Ordered, match_dtype};
 use nd_linalg::functions::*;
 use nd_linalg::math;
 

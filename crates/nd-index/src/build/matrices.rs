@@ -8,6 +8,52 @@ use nd_shape::{Error, Order, Position, Result};
 use crate::elementwise::or_panic;
 use crate::{Array, ArrayRef, Zip};
 
+/// Returns the points of a matrix of `shape` on and above diagonal `k`, as rows of `[row, column]` for
+/// [`gather_nd`](ArrayRef::gather_nd).
+///
+/// # Errors
+/// Fails when they are too many for memory.
+///
+/// # Examples
+/// ```
+/// use nd_index::{array, triu_indices};
+///
+/// let a = array![[1, 2, 3], [4, 5, 6]];
+/// assert_eq!(a.gather_nd(triu_indices([2, 3], 1)?)?, array![2, 3, 6]);
+/// # Ok::<(), nd_index::Error>(())
+/// ```
+pub fn triu_indices(shape: [usize; 2], k: impl Position) -> Result<Array<i64>> {
+    band("triu_indices", shape, k.exactly()..=shape[1] as i128)
+}
+
+/// Like [`triu_indices`], for the points on and below diagonal `k`.
+#[allow(clippy::missing_errors_doc)]
+pub fn tril_indices(shape: [usize; 2], k: impl Position) -> Result<Array<i64>> {
+    band("tril_indices", shape, -(shape[0] as i128)..=k.exactly())
+}
+
+/// Returns the points on some diagonals, in row-major order.
+fn band(
+    operation: &'static str,
+    shape: [usize; 2],
+    diagonals: core::ops::RangeInclusive<i128>,
+) -> Result<Array<i64>> {
+    nd_shape::Layout::contiguous(shape, Order::C).during(operation)?;
+    let [height, width] = shape.map(|len| len as i128);
+    let (lowest, highest) = diagonals.into_inner();
+    let rows = (-highest).max(0)..if width == 0 { 0 } else { (width - lowest).min(height) };
+    let columns = |row: i128| {
+        (row + lowest).clamp(0, width) as i64..(row + highest + 1).clamp(0, width) as i64
+    };
+    // Each of these rows has a point, so a band that is too tall is refused before it is counted.
+    let mut points =
+        crate::scratch::with_room::<[i64; 2]>(operation, (rows.end - rows.start).max(0) as usize)?;
+    let count = rows.clone().map(|row| columns(row).count()).sum();
+    crate::scratch::reserve(operation, &mut points, count)?;
+    points.extend(rows.flat_map(|row| columns(row).map(move |column| [row as i64, column])));
+    Array::from_vec([count, 2], points.into_flattened())
+}
+
 impl<T: Element> Array<T> {
     /// Returns the `n` by `n` identity matrix. For another shape or diagonal, fill
     /// [`diagonal_mut`](ArrayRef::diagonal_mut) of [`zeros`](Self::zeros).

@@ -2,6 +2,7 @@
 
 mod append;
 pub(crate) mod chunks;
+pub(crate) mod edit;
 mod grids;
 mod join;
 mod matrices;
@@ -10,4 +11,5 @@ mod repeat;
 
 pub use grids::{Indexing, meshgrid};
 pub use join::{concat, hstack, joined_shape, stack, vstack};
+pub use matrices::{tril_indices, triu_indices};
 pub use pad::Pad;

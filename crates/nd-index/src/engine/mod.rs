@@ -186,7 +186,9 @@ pub(crate) unsafe fn for_each(
         (Visit::FastestOrRowConstant(kernel), Style::RowConstant) => kernel,
         _ => kernel,
     };
-    let by_rows = |run: &Run, rows: &Rows| if rows.count == 1 { kernel(run) } else { rows.for_each(*run, kernel) };
+    let by_rows = |run: &Run, rows: &Rows| {
+        if rows.count == 1 { kernel(run) } else { rows.for_each(*run, kernel) }
+    };
     // SAFETY: the plan is for the caller's valid streams, and its kernel gets each row of a block.
     unsafe { run_plan(&plan, shape.iter().product(), streams, cost, by_rows) }
 }
@@ -204,7 +206,12 @@ pub unsafe fn for_each_block(
     kernel: &(dyn Fn(&Run, &Rows) + Sync),
 ) {
     if !shape.contains(&0) {
-        let plan = Plan::unordered(shape, &layouts(streams)[..streams.len()], stage::capacity(streams), takes_row_constant);
+        let plan = Plan::unordered(
+            shape,
+            &layouts(streams)[..streams.len()],
+            stage::capacity(streams),
+            takes_row_constant,
+        );
         // SAFETY: the plan is for the caller's valid streams.
         unsafe { run_plan(&plan, shape.iter().product(), streams, cost, kernel) }
     }
@@ -212,9 +219,16 @@ pub unsafe fn for_each_block(
 
 /// # Safety
 /// `plan` must be for the `len` indices of `streams`, which are as [`for_each`] requires.
-unsafe fn run_plan(plan: &Plan, len: usize, streams: &[Stream<'_>], cost: usize, kernel: impl Fn(&Run, &Rows) + Sync) {
+unsafe fn run_plan(
+    plan: &Plan,
+    len: usize,
+    streams: &[Stream<'_>],
+    cost: usize,
+    kernel: impl Fn(&Run, &Rows) + Sync,
+) {
     let has_row_constant = plan.style() == Style::RowConstant;
-    let lookahead = Lookahead::new(plan, &streams[..streams.len() - usize::from(has_row_constant)], len, cost);
+    let lookahead =
+        Lookahead::new(plan, &streams[..streams.len() - usize::from(has_row_constant)], len, cost);
     let work = len.saturating_mul(cost);
     let one_row = |run: &Run| kernel(run, &Rows { has_row_constant, ..Rows::ONE });
     if streams.iter().all(|stream| stream.layout.contiguous_len(Order::C) == Some(len)) {
@@ -237,7 +251,10 @@ unsafe fn run_plan(plan: &Plan, len: usize, streams: &[Stream<'_>], cost: usize,
 fn split_run(streams: &[Stream<'_>], len: usize, work: usize, kernel: Kernel<'_>) {
     let call = |part: Range<usize>| {
         let mut run = Run { position: part.start, ..Run::whole(None, streams, part.len()) };
-        run.ptrs.iter_mut().zip(streams).for_each(|(ptr, stream)| *ptr = stream.at(part.start as isize));
+        run.ptrs
+            .iter_mut()
+            .zip(streams)
+            .for_each(|(ptr, stream)| *ptr = stream.at(part.start as isize));
         kernel(&run);
     };
     // Stores that start on a cache line are a tenth faster, so what lies before the first goes alone.
@@ -247,7 +264,9 @@ fn split_run(streams: &[Stream<'_>], len: usize, work: usize, kernel: Kernel<'_>
     if head > 0 {
         call(0..head);
     }
-    threads::split((len - head).div_ceil(RUN_UNIT), work, &|units| call(head + units.start * RUN_UNIT..len.min(head + units.end * RUN_UNIT)));
+    threads::split((len - head).div_ceil(RUN_UNIT), work, &|units| {
+        call(head + units.start * RUN_UNIT..len.min(head + units.end * RUN_UNIT))
+    });
 }
 
 /// Like [`for_each`], but on this thread and in row-major order.
@@ -261,7 +280,11 @@ pub(crate) unsafe fn for_each_in_order(
 ) {
     if let Some(plan) = plan(shape, streams, Visit::RowMajor) {
         // SAFETY: the plan is for the caller's valid streams, and only this thread runs it.
-        unsafe { run_blocks(&plan, streams, 0..plan.block_count(), &mut |run, rows| rows.for_each(*run, &mut *kernel)) }
+        unsafe {
+            run_blocks(&plan, streams, 0..plan.block_count(), &mut |run, rows| {
+                rows.for_each(*run, &mut *kernel)
+            })
+        }
     }
 }
 
@@ -285,7 +308,14 @@ unsafe fn run_blocks(
         let mut run = unsafe { stage.load(&block) };
         run.position = block.offsets[POSITION] as usize;
         let count = if joined { 1 } else { block.rows };
-        kernel(&run, &Rows { count, pitches: stage.pitches(), has_row_constant: plan.style() == Style::RowConstant });
+        kernel(
+            &run,
+            &Rows {
+                count,
+                pitches: stage.pitches(),
+                has_row_constant: plan.style() == Style::RowConstant,
+            },
+        );
         // SAFETY: as above, and the kernel has written what it had to.
         unsafe { stage.store(&block) };
     }

@@ -127,8 +127,6 @@ impl<'a> Stage<'a> {
         self.lanes.map(|lane| lane.row_bytes)
     }
 
-    
-
     /// Copies back what the kernel wrote to the buffers.
     ///
     /// # Safety

@@ -44,6 +44,26 @@ macro_rules! chunks {
             }
         }
 
+        impl<T> $name<'_, T> {
+            /// Removes the first `count` chunks, or all there are, and returns them.
+            pub(super) fn split_front(&mut self, count: usize) -> Self {
+                let halves = self.rest.take().and_then(|rest| {
+                    let cut = count.saturating_mul(self.size).min(rest.shape()[self.axis]);
+                    rest.$split(cut, self.axis).ok()
+                });
+                let (front, back) = halves.unzip();
+                self.rest = back;
+                Self { rest: front, ..*self }
+            }
+        }
+
+        impl<T> DoubleEndedIterator for $name<'_, T> {
+            fn next_back(&mut self) -> Option<Self::Item> {
+                let front = self.split_front(self.len().checked_sub(1)?);
+                core::mem::replace(self, front).next()
+            }
+        }
+
         impl<T> ExactSizeIterator for $name<'_, T> {}
         impl<T> FusedIterator for $name<'_, T> {}
     };

@@ -5,11 +5,11 @@ use rayon::iter::plumbing::{
 };
 use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 
-use super::{Views, ViewsMut};
+use super::{Chunks, ChunksMut, Views, ViewsMut};
 use crate::threads::{thread_count, with_threads};
 use crate::{ArrayView, ArrayViewMut};
 
-/// The parallel form of [`Views`] or [`ViewsMut`], from rayon's `into_par_iter`.
+/// The parallel form of [`Views`], [`ViewsMut`], [`Chunks`] or [`ChunksMut`], from rayon's `into_par_iter`.
 ///
 /// Inside [`with_threads`](crate::with_threads) it is cut into at most that many pieces, and
 /// operations on each use one thread.
@@ -98,3 +98,5 @@ macro_rules! parallel {
 
 parallel!(Views, ArrayView, Sync);
 parallel!(ViewsMut, ArrayViewMut, Send);
+parallel!(Chunks, ArrayView, Sync);
+parallel!(ChunksMut, ArrayViewMut, Send);

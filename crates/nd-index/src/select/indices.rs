@@ -101,6 +101,19 @@ macro_rules! selectors {
 
 selectors!(&ArrayRef<I>, &Array<I>, &ArrayView<'_, I>, Array<I>, ArrayView<'_, I>);
 
+macro_rules! masks {
+    ($($type:ty),*) => {$(
+        /// In [`s!`](crate::s), a vector of `bool` picks the positions where it is set.
+        impl From<$type> for Selector {
+            fn from(mask: $type) -> Self {
+                Self::mask(mask.rank(), mask.iter().copied())
+            }
+        }
+    )*};
+}
+
+masks!(&ArrayRef<bool>, &Array<bool>, &ArrayView<'_, bool>, Array<bool>, ArrayView<'_, bool>);
+
 /// Checks `positions` against `axis` of `array`, and returns their offsets along it, row-major.
 pub(super) fn offsets<T, I: IndexInt>(
     operation: &'static str,

@@ -170,7 +170,7 @@ impl<T: Element> ArrayRef<T> {
         if const { matches!(T::DTYPE, DType::Bool) } {
             positions(self.retype())
         } else {
-            positions(&*self.try_cast()?)
+            positions(&self.try_cast()?)
         }
     }
 

@@ -4,4 +4,5 @@
 pub(crate) mod backend;
 #[cfg(backend)]
 pub(crate) mod decompose;
+pub(crate) mod polynomial;
 pub(crate) mod product;

@@ -8,4 +8,5 @@ pub mod math;
 pub(crate) mod order;
 pub(crate) mod reduce;
 pub(crate) mod scan;
+pub(crate) mod series;
 pub(crate) mod stats;

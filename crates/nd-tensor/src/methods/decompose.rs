@@ -131,6 +131,7 @@ methods! {
     matrix_rank() -> Self = only, Decomposition::MatrixRank { rtol: None };
     matrix_rank_rtol(rtol: f64) -> Self = only, Decomposition::MatrixRank { rtol: Some(rtol) };
     cond() -> Self = only, Decomposition::Cond;
+    expm() -> Self = only, Decomposition::Expm;
     matrix_norm(norm: MatrixNorm) -> Self = only, Decomposition::MatrixNorm(norm);
 }
 

@@ -31,7 +31,9 @@ impl Elementwise {
         let row = self.row();
         let dtype = arguments[0].dtype();
         let is_ready = |argument: &Argument<'_>| matches!(argument, Argument::Tensor(tensor) if tensor.dtype() == dtype);
-        if arguments.iter().all(is_ready) && (is_inexact(dtype) || matches!(row.on_integers, OnIntegers::Kernel)) {
+        if arguments.iter().all(is_ready)
+            && (is_inexact(dtype) || matches!(row.on_integers, OnIntegers::Kernel))
+        {
             self.of_unified(dtype, arguments)
         } else {
             self.of_mixed(arguments)

@@ -125,6 +125,21 @@ impl Tensor {
         Elementwise::Recip.of(&mut [self.into_argument()])
     }
 
+    /// Returns `other - self`, for generic code, where a scalar cannot stand left of an operator.
+    pub fn rsub(&self, other: impl TensorOperand) -> Result<Self> {
+        Elementwise::Rsub.of(&mut [self.into_argument(), other.into_argument()])
+    }
+
+    /// Returns `other / self`, for generic code, where a scalar cannot stand left of an operator.
+    pub fn rdiv(&self, other: impl TensorOperand) -> Result<Self> {
+        Elementwise::Rdiv.of(&mut [self.into_argument(), other.into_argument()])
+    }
+
+    /// Returns the next value of the type after each element, in the direction of `other`.
+    pub fn nextafter(&self, other: impl TensorOperand) -> Result<Self> {
+        Elementwise::Nextafter.of(&mut [self.into_argument(), other.into_argument()])
+    }
+
     /// Returns the square of each element.
     pub fn square(&self) -> Result<Self> {
         Elementwise::Square.of(&mut [self.into_argument()])
@@ -155,6 +170,11 @@ impl Tensor {
     #[doc(alias = "cube")]
     pub fn pow(&self, n: u32) -> Result<Self> {
         Elementwise::Pow(n).of(&mut [self.into_argument()])
+    }
+
+    /// Returns each element to the power `other`, wrapping. A negative power truncates, as division does, and is 0 for 0.
+    pub fn pow_each(&self, other: impl TensorOperand) -> Result<Self> {
+        Elementwise::PowEach.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns each element to the power `n`, which may be negative.
@@ -320,6 +340,34 @@ impl Tensor {
         Elementwise::LnGamma.of(&mut [self.into_argument()])
     }
 
+    /// Returns the derivative of `ln_gamma` at each element.
+    #[doc(alias = "psi")]
+    pub fn digamma(&self) -> Result<Self> {
+        Elementwise::Digamma.of(&mut [self.into_argument()])
+    }
+
+    /// Returns the inverse of the error function at each element.
+    pub fn erfinv(&self) -> Result<Self> {
+        Elementwise::Erfinv.of(&mut [self.into_argument()])
+    }
+
+    /// Returns the regularised lower incomplete gamma function, with the shape `self`, at `other`.
+    #[doc(alias = "igamma")]
+    pub fn gammainc(&self, other: impl TensorOperand) -> Result<Self> {
+        Elementwise::Gammainc.of(&mut [self.into_argument(), other.into_argument()])
+    }
+
+    /// Returns `1 - gammainc`, accurate in the upper tail too.
+    #[doc(alias = "igammac")]
+    pub fn gammaincc(&self, other: impl TensorOperand) -> Result<Self> {
+        Elementwise::Gammaincc.of(&mut [self.into_argument(), other.into_argument()])
+    }
+
+    /// Returns the regularised incomplete beta function, with the shapes `self` and `b`, at `at`.
+    pub fn betainc(&self, b: impl TensorOperand, at: impl TensorOperand) -> Result<Self> {
+        Elementwise::Betainc.of(&mut [self.into_argument(), b.into_argument(), at.into_argument()])
+    }
+
     /// Returns each element rounded down.
     pub fn floor(&self) -> Result<Self> {
         Elementwise::Floor.of(&mut [self.into_argument()])
@@ -341,6 +389,12 @@ impl Tensor {
         Elementwise::RoundTiesEven.of(&mut [self.into_argument()])
     }
 
+    /// Returns each element rounded to `decimals` places, which may be negative. Halves go to the even digit, as in NumPy.
+    #[doc(alias = "around")]
+    pub fn round_to(&self, decimals: i32) -> Result<Self> {
+        Elementwise::RoundTo(decimals).of(&mut [self.into_argument()])
+    }
+
     /// Returns each element rounded towards zero.
     #[doc(alias = "fix")]
     pub fn trunc(&self) -> Result<Self> {
@@ -359,6 +413,15 @@ impl Tensor {
     #[doc(alias = "relu6")]
     pub fn clamp(&self, min: impl TensorOperand, max: impl TensorOperand) -> Result<Self> {
         Elementwise::Clamp.of(&mut [self.into_argument(), min.into_argument(), max.into_argument()])
+    }
+
+    /// Returns each element kept within its own bounds, as `clamp` does.
+    pub fn clamp_each(&self, min: impl TensorOperand, max: impl TensorOperand) -> Result<Self> {
+        Elementwise::ClampEach.of(&mut [
+            self.into_argument(),
+            min.into_argument(),
+            max.into_argument(),
+        ])
     }
 
     /// Returns the greater of each pair, or NaN if either is.

@@ -3,6 +3,7 @@
 
 mod create;
 pub(crate) mod decompose;
+mod edit;
 pub(crate) mod elementwise;
 mod generated;
 mod index;
@@ -11,6 +12,9 @@ mod operators;
 pub(crate) mod order;
 pub(crate) mod product;
 mod reduce;
+mod sets;
+mod signal;
+pub(crate) mod spatial;
 pub(crate) mod stats;
 mod views;
 

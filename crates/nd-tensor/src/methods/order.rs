@@ -1,10 +1,10 @@
 //! Scans, sorting and searching.
 
-use nd_index::resolve::resolve_axis;
+use nd_index::resolve::{resolve_axis, resolve_index};
 use nd_index::{DType, Error, Position, Result};
-use nd_linalg::Side;
 #[cfg(doc)]
 use nd_linalg::{ScanExt, SortExt};
+use nd_linalg::{Side, Ties};
 
 use super::named;
 use crate::Tensor;
@@ -53,6 +53,8 @@ along! {
     ScanExt::cumprod = Cumprod of std::convert::identity;
     ScanExt::softmax = Softmax of inexact;
     ScanExt::log_softmax = LogSoftmax of inexact;
+    ScanExt::cummax = Cummax of std::convert::identity;
+    ScanExt::cummin = Cummin of std::convert::identity;
     SortExt::sorted = Sort of std::convert::identity;
     SortExt::argsort = Argsort of std::convert::identity;
 }
@@ -70,6 +72,68 @@ impl Tensor {
         let step =
             |x: Self, _| x.picked("diff", 1.., axis)?.try_sub(x.picked("diff", ..-1, axis)?);
         named("diff", || (0..n).try_fold(self.clone(), step))
+    }
+
+    /// As [`SortExt::sorted_descending`].
+    pub fn sorted_descending(&self, axis: impl Position) -> Result<Self> {
+        let axis = resolve_axis("sorted_descending", axis, self.rank())?;
+        named("sorted_descending", || self.sorted(axis)?.flip(axis))
+    }
+
+    /// As [`SortExt::argsort_descending`].
+    pub fn argsort_descending(&self, axis: impl Position) -> Result<Self> {
+        let axis = resolve_axis("argsort_descending", axis, self.rank())?;
+        named("argsort_descending", || {
+            self.flip(axis)?.argsort(axis)?.flip(axis)?.rsub(self.shape()[axis] as i64 - 1)
+        })
+    }
+
+    /// As [`SortExt::lexsort`].
+    pub fn lexsort(&self) -> Result<Self> {
+        let &[count, len] = self.shape() else {
+            return Err(Error::rank("lexsort", self.shape(), "a matrix with a key in each row"));
+        };
+        let step = |order: Self, key| order.take(self.row(key)?.take(&order, 0)?.argsort(0)?, 0);
+        named("lexsort", || (0..count).try_fold(Self::arange(0, len as i64, 1, DType::I64)?, step))
+    }
+
+    /// As [`SortExt::partition`].
+    pub fn partition(&self, k: impl Position, axis: impl Position) -> Result<Self> {
+        self.select_nth("partition", Along::Partition, k, axis)
+    }
+
+    /// As [`SortExt::argpartition`].
+    pub fn argpartition(&self, k: impl Position, axis: impl Position) -> Result<Self> {
+        self.select_nth("argpartition", Along::ArgPartition, k, axis)
+    }
+
+    fn select_nth(
+        &self,
+        operation: &'static str,
+        op: fn(usize) -> Along,
+        k: impl Position,
+        axis: impl Position,
+    ) -> Result<Self> {
+        let axis = resolve_axis(operation, axis, self.rank())?;
+        Op::Along(op(resolve_index(operation, k.exactly(), axis, self.shape()[axis])?), axis)
+            .one(operation, [self.clone()])
+    }
+
+    /// As [`SortExt::ranks`].
+    pub fn ranks(&self, ties: Ties, axis: impl Position) -> Result<Self> {
+        Op::Along(Along::Ranks(ties), resolve_axis("ranks", axis, self.rank())?)
+            .one("ranks", [self.clone()])
+    }
+
+    /// As [`SortExt::unique_axis`].
+    pub fn unique_axis(&self, axis: impl Position) -> Result<Unique> {
+        let op = Op::Search(Search::UniqueAxis(resolve_axis("unique_axis", axis, self.rank())?));
+        op.several("unique_axis", [self.clone()]).map(|[values, counts, indices, inverse]| Unique {
+            values,
+            counts,
+            indices,
+            inverse,
+        })
     }
 
     /// As [`SortExt::top_k`].

@@ -23,13 +23,18 @@ pub fn einsum(
 }
 
 impl Tensor {
-    fn product(&self, operation: &'static str, product: Product, right: &Self) -> Result<Self> {
+    fn product(
+        &self,
+        operation: &'static str,
+        product: Product,
+        right: impl TensorOperand,
+    ) -> Result<Self> {
         named(operation, || Op::Product(product).one(operation, unified!(self, right)?))
     }
 
     /// As [`ProductExt::matmul`].
     #[doc(alias = "mmul")]
-    pub fn matmul(&self, right: &Self) -> Result<Self> {
+    pub fn matmul(&self, right: impl TensorOperand) -> Result<Self> {
         self.product("matmul", Product::Matmul, right)
     }
 
@@ -47,6 +52,16 @@ impl Tensor {
     /// As [`ProductExt::dot`], as a tensor of rank 0.
     pub fn dot(&self, right: &Self) -> Result<Self> {
         self.product("dot", Product::Dot, right)
+    }
+
+    /// As [`ProductExt::vecdot`].
+    pub fn vecdot(&self, right: &Self, axis: impl nd_index::Position) -> Result<Self> {
+        let axis = nd_linalg::rules::vecdot_axis(self.shape(), right.shape(), axis)?;
+        let from_end = axis as isize - self.rank().max(right.rank()) as isize;
+        named("vecdot", || {
+            let rows = self.conj()?.move_axis(from_end, -1)?.expand_dims(-2)?;
+            rows.matmul(right.move_axis(from_end, -1)?.expand_dims(-1)?)?.squeeze_axis([-2, -1])
+        })
     }
 
     /// As [`ProductExt::cross`].

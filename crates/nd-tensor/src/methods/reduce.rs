@@ -9,7 +9,7 @@ use nd_linalg::{Ddof, Quantile};
 use super::named;
 use crate::Tensor;
 use crate::dtypes::{inexact, is_inexact};
-use crate::op::{Op, Reduction};
+use crate::op::{Op, Reduction, Statistic};
 
 impl Tensor {
     fn reduce(&self, operation: &'static str, reduction: Reduction, axes: AxisSet) -> Result<Self> {
@@ -19,6 +19,32 @@ impl Tensor {
             if reduction == Reduction::LogSumExp { inexact(self.dtype()) } else { self.dtype() };
         named(operation, || Op::Reduce(reduction, axes).one(operation, [self.to_dtype(dtype)?]))
     }
+}
+
+macro_rules! quantiles {
+    ($($name:ident $axis_name:ident = $skips_nan:literal;)*) => {
+        impl Tensor {$(
+            #[doc = concat!("As [`ReduceExt::", stringify!($name), "`].")]
+            pub fn $name(&self, shares: impl IntoIterator<Item: Into<Quantile>>) -> Result<Self> {
+                named(stringify!($name), || self.$axis_name(shares, AxisSet::ALL))
+            }
+
+            #[doc = concat!("As [`ReduceExt::", stringify!($axis_name), "`].")]
+            pub fn $axis_name(&self, shares: impl IntoIterator<Item: Into<Quantile>>, axes: impl ReduceAxes) -> Result<Self> {
+                let op = Statistic::Quantiles {
+                    shares: shares.into_iter().map(Into::into).collect(),
+                    skips_nan: $skips_nan && self.dtype().is_float(),
+                    axes: axes.to_set(stringify!($axis_name), self.rank())?,
+                };
+                Op::Statistic(op).one(stringify!($axis_name), [self.clone()])
+            }
+        )*}
+    };
+}
+
+quantiles! {
+    quantiles quantiles_axis = false;
+    nanquantiles nanquantiles_axis = true;
 }
 
 macro_rules! reductions {
@@ -55,6 +81,7 @@ reductions! {
     norm_l1 norm_l1_axis() = NormL1;
     norm_l2 norm_l2_axis() = NormL2;
     norm_max norm_max_axis() = NormMax;
+    vector_norm vector_norm_axis(p: f64) = VectorNorm(p);
     logsumexp logsumexp_axis() = LogSumExp;
     median median_axis() = Quantile(0.5.into());
     quantile quantile_axis(q: impl Into<Quantile>) = Quantile(q.into());

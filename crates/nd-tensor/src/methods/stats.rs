@@ -1,5 +1,7 @@
 //! Statistics, distances and comparisons within a tolerance.
 
+use std::convert::identity;
+
 use nd_index::resolve::{AxisSet, broadcast_shapes, resolve_axis};
 use nd_index::{ErrorKind, Position, ReduceAxes, Result};
 use nd_linalg::{Bins, Ddof, Metric};
@@ -9,6 +11,7 @@ use nd_linalg::{CloseExt, DistanceExt, StatsExt};
 use super::named;
 use crate::Tensor;
 use crate::argument::{Positions, TensorOperand, unified};
+use crate::dtypes::mean;
 use crate::op::{Measure, Op, Segment, Statistic};
 
 /// The result of [`Tensor::histogram`].
@@ -21,26 +24,48 @@ pub struct Histogram {
     pub edges: Tensor,
 }
 
+/// The result of [`Tensor::histogram2d`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Histogram2d {
+    /// The number of points in each bin, or their total weight. A row is a bin of `x`.
+    pub counts: Tensor,
+    /// The edges of the bins of `x`.
+    pub x_edges: Tensor,
+    /// The edges of the bins of `y`.
+    pub y_edges: Tensor,
+}
+
 macro_rules! segments {
-    ($($name:ident = $how:ident),*) => {
+    ($($name:ident($($ddof:ident)?) = $how:ident of $adjust:expr;)*) => {
         impl Tensor {$(
             #[doc = concat!("As [`StatsExt::", stringify!($name), "`].")]
-            pub fn $name(&self, ids: impl Positions, count: usize, axis: impl Position) -> Result<Self> {
+            pub fn $name(&self, $($ddof: Ddof,)? ids: impl Positions, count: usize, axis: impl Position) -> Result<Self> {
                 let axis = resolve_axis(stringify!($name), axis, self.rank())?;
-                let op = Op::Statistic(Statistic::Segment { how: Segment::$how, count, axis });
-                named(stringify!($name), || op.one(stringify!($name), [self.clone(), ids.into_positions()?]))
+                let op = Op::Statistic(Statistic::Segment { how: Segment::$how$(($ddof))?, count, axis });
+                named(stringify!($name), || op.one(stringify!($name), [self.to_dtype($adjust(self.dtype()))?, ids.into_positions()?]))
             }
         )*}
     };
 }
 
-segments!(
-    segment_sum = Sum,
-    segment_prod = Prod,
-    segment_mean = Mean,
-    segment_min = Min,
-    segment_max = Max
-);
+segments! {
+    segment_sum() = Sum of identity;
+    segment_prod() = Prod of identity;
+    segment_mean() = Mean of identity;
+    segment_min() = Min of identity;
+    segment_max() = Max of identity;
+    segment_var(ddof) = Var of identity;
+    segment_std(ddof) = Std of identity;
+    segment_median() = Median of identity;
+    segment_nansum() = NanSum of mean;
+    segment_nanmean() = NanMean of mean;
+    segment_nanvar(ddof) = NanVar of mean;
+    segment_nanstd(ddof) = NanStd of mean;
+    segment_nanmin() = NanMin of mean;
+    segment_nanmax() = NanMax of mean;
+    segment_nanmedian() = NanMedian of mean;
+}
 
 impl Tensor {
     /// As [`StatsExt::cov`].
@@ -59,6 +84,58 @@ impl Tensor {
     pub fn histogram(&self, bins: impl Into<Bins>) -> Result<Histogram> {
         let op = Op::Statistic(Statistic::Histogram(bins.into()));
         op.several("histogram", [self.clone()]).map(|[counts, edges]| Histogram { counts, edges })
+    }
+
+    /// As [`StatsExt::histogram_weighted`].
+    pub fn histogram_weighted(&self, bins: impl Into<Bins>, weights: &Self) -> Result<Histogram> {
+        let op = Op::Statistic(Statistic::WeightedHistogram(bins.into()));
+        let results = named("histogram_weighted", || {
+            op.several("histogram_weighted", [self.clone(), weights.real_doubles()?])
+        });
+        results.map(|[counts, edges]| Histogram { counts, edges })
+    }
+
+    /// As [`StatsExt::histogram2d`].
+    pub fn histogram2d(
+        &self,
+        y: &Self,
+        x_bins: impl Into<Bins>,
+        y_bins: impl Into<Bins>,
+    ) -> Result<Histogram2d> {
+        named("histogram2d", || self.planar(y, [x_bins.into(), y_bins.into()], None))
+    }
+
+    /// As [`StatsExt::histogram2d_weighted`].
+    pub fn histogram2d_weighted(
+        &self,
+        y: &Self,
+        x_bins: impl Into<Bins>,
+        y_bins: impl Into<Bins>,
+        weights: &Self,
+    ) -> Result<Histogram2d> {
+        named("histogram2d_weighted", || {
+            self.planar(y, [x_bins.into(), y_bins.into()], Some(weights.real_doubles()?))
+        })
+    }
+
+    fn planar(&self, y: &Self, bins: [Bins; 2], weights: Option<Self>) -> Result<Histogram2d> {
+        let op = Op::Statistic(Statistic::Histogram2d { bins, is_weighted: weights.is_some() });
+        let mut operands = unified!(self, y)?;
+        operands.extend(weights);
+        op.several("histogram2d", operands).map(|[counts, x_edges, y_edges]| Histogram2d {
+            counts,
+            x_edges,
+            y_edges,
+        })
+    }
+
+    /// Returns the elements as `f64`, unless they are complex.
+    pub(super) fn real_doubles(&self) -> Result<Self> {
+        if self.dtype().is_complex() {
+            Err(nd_index::Error::dtype("cast", self.dtype()))
+        } else {
+            self.to_dtype(nd_index::DType::F64)
+        }
     }
 
     /// As [`StatsExt::bincount`].

@@ -1,7 +1,9 @@
 //! Scans and sorts: the operations on each lane of one axis.
 
-use nd_index::{DType, Error, Result};
-use nd_linalg::{ScanExt, SortExt};
+use nd_index::resolve::resolve_index;
+use nd_index::{ArrayRef, DType, Error, Ordered, Result};
+use nd_linalg::rules::rolled_len;
+use nd_linalg::{Ddof, ScanExt, SeriesExt, SortExt, Ties};
 
 use super::rule::{Outcome, RULE, Signature};
 use super::widen;
@@ -20,6 +22,25 @@ pub enum Along {
     Argsort,
     /// Its results are the values and their positions.
     TopK(usize),
+    Cummax,
+    Cummin,
+    Partition(usize),
+    ArgPartition(usize),
+    Ranks(Ties),
+    /// It has the window's length.
+    Rolling(Rolling, usize),
+}
+
+/// A statistic of a moving window.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Rolling {
+    Sum,
+    Mean,
+    Var(Ddof),
+    Std(Ddof),
+    Min,
+    Max,
 }
 
 impl Along {
@@ -30,7 +51,25 @@ impl Along {
             Self::Softmax | Self::LogSoftmax => {
                 operand.require(DType::is_float).map(|()| *dtype)?
             }
-            Self::Sort => operand.require_order().map(|()| *dtype)?,
+            Self::Sort | Self::Cummax | Self::Cummin => operand.require_order().map(|()| *dtype)?,
+            Self::Ranks(_) => operand.require_order().map(|()| DType::F64)?,
+            Self::Partition(k) | Self::ArgPartition(k) => {
+                operand.require_order()?;
+                resolve_index(RULE, k as i128, axis, shape[axis])?;
+                if self == Self::Partition(k) { *dtype } else { DType::I64 }
+            }
+            Self::Rolling(statistic, window) => {
+                operand.require_order()?;
+                let dtype = match statistic {
+                    Rolling::Sum => dtypes::sum(*dtype),
+                    Rolling::Min | Rolling::Max => *dtype,
+                    _ => dtypes::norm(*dtype),
+                };
+                return Ok(vec![Outcome::new(
+                    dtype,
+                    &operand.resized(axis, rolled_len(RULE, shape, window, axis)?),
+                )]);
+            }
             Self::Argsort => operand.require_order().map(|()| DType::I64)?,
             Self::TopK(k) => {
                 operand.require_order()?;
@@ -62,16 +101,36 @@ impl Along {
             Self::LogSoftmax => {
                 match_among!(widened, dtype, T: Float => x.typed::<T>().log_softmax(axis)?.into())
             }
-            Self::Sort => {
-                match_among!(widened, dtype, T: Ordered => x.typed::<T>().sorted(axis)?.into())
+            _ => {
+                return match_among!(widened, dtype, T: Ordered => self.of_ordered::<T>(&x.typed(), axis));
             }
-            Self::Argsort => {
-                match_among!(widened, dtype, T: Ordered => x.typed::<T>().argsort(axis)?.into())
-            }
+        }])
+    }
+
+    fn of_ordered<T: Ordered>(self, array: &ArrayRef<T>, axis: usize) -> Result<Vec<Tensor>> {
+        Ok(vec![match self {
+            Self::Sort => array.sorted(axis)?.into(),
+            Self::Argsort => array.argsort(axis)?.into(),
             Self::TopK(k) => {
-                return match_among!(widened, dtype, T: Ordered => {
-                    x.typed::<T>().top_k(k, axis).map(|top| vec![top.values.into(), top.indices.into()])
-                });
+                return array.top_k(k, axis).map(|top| vec![top.values.into(), top.indices.into()]);
+            }
+            Self::Cummax => array.cummax(axis)?.into(),
+            Self::Cummin => array.cummin(axis)?.into(),
+            Self::Partition(k) => array.partition(k, axis)?.into(),
+            Self::ArgPartition(k) => array.argpartition(k, axis)?.into(),
+            Self::Ranks(ties) => array.ranks(ties, axis)?.into(),
+            Self::Rolling(Rolling::Sum, window) => array.rolling_sum(window, axis)?.into(),
+            Self::Rolling(Rolling::Mean, window) => array.rolling_mean(window, axis)?.into(),
+            Self::Rolling(Rolling::Var(ddof), window) => {
+                array.rolling_var(ddof, window, axis)?.into()
+            }
+            Self::Rolling(Rolling::Std(ddof), window) => {
+                array.rolling_std(ddof, window, axis)?.into()
+            }
+            Self::Rolling(Rolling::Min, window) => array.rolling_min(window, axis)?.into(),
+            Self::Rolling(Rolling::Max, window) => array.rolling_max(window, axis)?.into(),
+            Self::Cumsum | Self::Cumprod | Self::Softmax | Self::LogSoftmax => {
+                unreachable!("{self:?} needs no order")
             }
         }])
     }

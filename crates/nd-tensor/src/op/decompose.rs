@@ -46,6 +46,7 @@ pub enum Decomposition {
     },
     Cond,
     MatrixNorm(MatrixNorm),
+    Expm,
 }
 
 impl Decomposition {
@@ -70,7 +71,9 @@ impl Decomposition {
             }
             Self::SvdVals | Self::EigValsH(_) => vec![each(real, &[k])],
             Self::Lu => vec![each(same, &[m, n]), each(DType::I64, &[m])],
-            Self::Cholesky | Self::Inv | Self::Pinv { .. } => vec![each(same, &[n, m])],
+            Self::Cholesky | Self::Expm | Self::Inv | Self::Pinv { .. } => {
+                vec![each(same, &[n, m])]
+            }
             Self::Qr { is_full: false } => vec![each(same, &[m, k]), each(same, &[k, n])],
             Self::Qr { is_full: true } => vec![each(same, &[m, m]), each(same, &[m, n])],
             Self::Eigh(_) => vec![each(real, &[n]), each(same, &[n, n])],
@@ -112,6 +115,7 @@ impl Decomposition {
                 | Solve
                 | SolveTriangular(_)
                 | Inv
+                | Expm
                 | Det
                 | SlogDet
         )
@@ -171,6 +175,7 @@ impl Decomposition {
             Self::MatrixRank { rtol } => {
                 vec![rtol.map_or_else(|| a.matrix_rank(), |rtol| a.matrix_rank_rtol(rtol))?.into()]
             }
+            Self::Expm => vec![a.expm()?.into()],
             Self::Cond => vec![a.cond()?.into()],
             Self::MatrixNorm(norm) => vec![a.matrix_norm(norm)?.into()],
         })

@@ -20,6 +20,13 @@ pub enum Draw {
     LogNormal,
     Exponential,
     Gamma,
+    Beta,
+    ChiSquared,
+    StudentT,
+    /// The shape's last axis is as long as the operand.
+    Dirichlet,
+    /// The shape's last axis is as long as the mean.
+    MultivariateNormal,
     TruncatedNormal,
     /// Both ends are included.
     Integers {
@@ -64,10 +71,19 @@ impl Draw {
             Self::Integers { .. } => dtype.is_integer(),
             _ => dtype.is_float() || !self.is_continuous(),
         })?;
-        for parameter in parameters {
+        for (number, parameter) in parameters.iter().enumerate() {
             match self {
                 Self::Normal | Self::LogNormal => {
                     parameter.layout()?.check_broadcast(RULE, shape)?
+                }
+                Self::Dirichlet | Self::MultivariateNormal => {
+                    let fits = parameter.shape.len() == number + 1
+                        && parameter.shape.iter().all(|len| Some(len) == shape.last());
+                    parameter.require_fit(
+                        &result,
+                        fits,
+                        "parameters that are as long as each draw",
+                    )?
                 }
                 Self::Weighted => parameter.lengths::<1>("a vector of weights").map(drop)?,
                 _ => parameter.lengths::<0>("one value for each parameter").map(drop)?,
@@ -78,7 +94,20 @@ impl Draw {
 
     fn is_continuous(self) -> bool {
         use Draw::*;
-        matches!(self, Uniform | Normal | LogNormal | Exponential | Gamma | TruncatedNormal)
+        matches!(
+            self,
+            Uniform
+                | Normal
+                | LogNormal
+                | Exponential
+                | Gamma
+                | Beta
+                | ChiSquared
+                | StudentT
+                | Dirichlet
+                | MultivariateNormal
+                | TruncatedNormal
+        )
     }
 
     pub(super) fn run(
@@ -99,7 +128,15 @@ impl Draw {
                 match_dtype!(dtype, T: Float => self.bounded::<T>(&mut rng, shape, &operands)?,
                 _ => unreachable!("the rule has checked the dtype"))
             }
-            Self::Normal | Self::LogNormal | Self::Exponential | Self::Gamma => {
+            Self::Normal
+            | Self::LogNormal
+            | Self::Exponential
+            | Self::Gamma
+            | Self::Beta
+            | Self::ChiSquared
+            | Self::StudentT
+            | Self::Dirichlet
+            | Self::MultivariateNormal => {
                 let parameters = converted(operands, at_least_single)?;
                 match_among!(at_least_single, at_least_single(dtype), T: Float => self.unbounded::<T>(&mut rng, shape, &parameters)?)
             }
@@ -141,6 +178,13 @@ impl Draw {
             Self::Normal => rng.normal(shape, &*array(0), &*array(1)),
             Self::LogNormal => rng.log_normal(shape, &*array(0), &*array(1)),
             Self::Exponential => rng.exponential(shape, array(0).item()?),
+            Self::Beta => rng.beta(shape, array(0).item()?, array(1).item()?),
+            Self::ChiSquared => rng.chi_squared(shape, array(0).item()?),
+            Self::StudentT => rng.student_t(shape, array(0).item()?),
+            Self::Dirichlet => rng.dirichlet(&shape[..shape.len() - 1], array(0)),
+            Self::MultivariateNormal => {
+                rng.multivariate_normal(&shape[..shape.len() - 1], array(0), array(1))
+            }
             _ => rng.gamma(shape, array(0).item()?, array(1).item()?),
         }
         .map(Tensor::from)

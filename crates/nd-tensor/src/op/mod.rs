@@ -3,7 +3,7 @@
 //! This module serves the other nd4rs crates, and may change in any release. Its enums are exhaustive,
 //! so that a `match` elsewhere cannot miss an operation.
 //!
-//! An operation's operands have one dtype, apart from positions (`i32` or `i64`), masks and keys, and
+//! An operation's operands have one dtype, apart from positions (`i32` or `i64`), masks, keys, weights and boxes, and
 //! its axes have been resolved. The methods of [`Tensor`] see to that.
 
 mod along;
@@ -18,6 +18,8 @@ mod product;
 mod reduce;
 mod rule;
 mod search;
+mod signal;
+mod spatial;
 mod stats;
 #[allow(unsafe_code)]
 mod view;
@@ -25,7 +27,7 @@ mod view;
 use nd_index::resolve::AxisSet;
 use nd_index::{DType, Error, ErrorKind, Result};
 
-pub use self::along::Along;
+pub use self::along::{Along, Rolling};
 pub use self::arrange::Arrange;
 pub use self::decompose::Decomposition;
 pub use self::draw::Draw;
@@ -37,6 +39,8 @@ pub use self::product::Product;
 pub use self::reduce::Reduction;
 pub use self::rule::{Outcome, Signature};
 pub use self::search::Search;
+pub use self::signal::Signal;
+pub use self::spatial::Spatial;
 pub use self::stats::{Segment, Statistic};
 pub use self::view::View;
 use crate::{Tensor, dtypes};
@@ -64,6 +68,10 @@ pub enum Op {
     Search(Search),
     /// A statistic that is more than a reduction.
     Statistic(Statistic),
+    /// A Fourier transform, or other work on samples or polynomials.
+    Signal(Signal),
+    /// Convolution, pooling, or other work on images.
+    Spatial(Spatial),
     /// How far apart two tensors are.
     Measure(Measure),
     /// A product.
@@ -90,6 +98,8 @@ impl Op {
             Self::Along(op, axis) => op.outcomes(*axis, &operands[0])?,
             Self::Search(op) => op.outcomes(operands)?,
             Self::Statistic(op) => op.outcomes(operands)?,
+            Self::Signal(op) => vec![op.outcome(operands)?],
+            Self::Spatial(op) => vec![op.outcome(operands)?],
             Self::Measure(op) => vec![op.outcome(operands)?],
             Self::Product(op) => vec![op.outcome(operands)?],
             Self::Decompose(op) => op.outcomes(operands)?,
@@ -116,6 +126,8 @@ impl Op {
             Self::Along(op, axis) => return op.run(*axis, only(operands)),
             Self::Search(op) => return op.run(operands),
             Self::Statistic(op) => return op.run(operands),
+            Self::Signal(op) => op.run(operands),
+            Self::Spatial(op) => op.run(operands),
             Self::Measure(op) => op.run(operands),
             Self::Product(op) => op.run(operands),
             Self::Decompose(op) => return op.run(operands),

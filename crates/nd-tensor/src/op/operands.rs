@@ -4,7 +4,9 @@ use nd_index::resolve::resolve_axis;
 use nd_index::{DType, Error, ErrorKind, Pad, Result, Scatter};
 
 use super::rule::{RULE, Signature};
-use super::{Arrange, Decomposition, Draw, Indexer, Op, Product, Search, Statistic};
+use super::{
+    Arrange, Decomposition, Draw, Indexer, Op, Product, Search, Signal, Spatial, Statistic,
+};
 
 /// An operand that has no part in the operation's dtype.
 #[derive(Clone, Copy)]
@@ -14,6 +16,10 @@ enum Extra {
     KeyFirst,
     MaskLast,
     PositionsLast,
+    /// They are `f64`.
+    WeightsLast,
+    /// Boxes of `f64`, and then positions.
+    BoxesLast,
 }
 
 impl Op {
@@ -36,7 +42,15 @@ impl Op {
             }
             Self::Gather(indexer) => (1, index(indexer)),
             Self::Scatter(indexer, _) => (2, index(indexer)),
-            Self::Search(Search::Interp) => (3, Extra::None),
+            Self::Search(Search::Interp) | Self::Spatial(Spatial::Suppress { .. }) => {
+                (3, Extra::None)
+            }
+            Self::Statistic(Statistic::WeightedHistogram(_)) => (1, Extra::WeightsLast),
+            Self::Statistic(Statistic::Histogram2d { is_weighted: true, .. }) => {
+                (2, Extra::WeightsLast)
+            }
+            Self::Spatial(Spatial::CropAndResize(_)) => (2, Extra::BoxesLast),
+            Self::Signal(Signal::Fourier(..) | Signal::Roots) => (1, Extra::None),
             Self::Product(Product::Gemm) => (5, Extra::None),
             Self::Product(Product::MatrixPower(_)) => (1, Extra::None),
             Self::Arrange(Arrange::Pad(_, Pad::Constant(())))
@@ -46,14 +60,23 @@ impl Op {
                 | Decomposition::SolveTriangular(_)
                 | Decomposition::Lstsq { .. },
             )
+            | Self::Statistic(Statistic::Histogram2d { .. })
+            | Self::Spatial(Spatial::Conv(_) | Spatial::ConvTranspose(_))
+            | Self::Signal(_)
             | Self::Measure(_)
             | Self::Product(_) => (2, Extra::None),
             Self::Draw(Draw::Integers { .. } | Draw::Permutation | Draw::Distinct { .. }, ..) => {
                 (0, Extra::KeyFirst)
             }
-            Self::Draw(Draw::Uniform | Draw::Normal | Draw::LogNormal | Draw::Gamma, ..) => {
-                (2, Extra::KeyFirst)
-            }
+            Self::Draw(
+                Draw::Uniform
+                | Draw::Normal
+                | Draw::LogNormal
+                | Draw::Gamma
+                | Draw::Beta
+                | Draw::MultivariateNormal,
+                ..,
+            ) => (2, Extra::KeyFirst),
             Self::Draw(Draw::TruncatedNormal, ..) => (4, Extra::KeyFirst),
             Self::Draw(..) => (1, Extra::KeyFirst),
             _ => (1, Extra::None),
@@ -65,6 +88,9 @@ impl Op {
     fn axis(&self) -> Option<usize> {
         match *self {
             Self::Along(_, axis)
+            | Self::Search(Search::UniqueAxis(axis))
+            | Self::Signal(Signal::Gradient(axis) | Signal::Trapezoid(axis))
+            | Self::Spatial(Spatial::ConvertColors(_, _, axis))
             | Self::Arrange(Arrange::Concat(axis) | Arrange::RepeatEach(axis))
             | Self::Gather(Indexer::Take(axis) | Indexer::Along(axis))
             | Self::Scatter(Indexer::Take(axis) | Indexer::Along(axis), _)
@@ -89,6 +115,12 @@ impl Op {
             (Extra::PositionsLast, [values @ .., positions]) => {
                 matches!(positions.dtype, DType::I32 | DType::I64).then_some(values)
             }
+            (Extra::WeightsLast, [values @ .., weights]) => {
+                (weights.dtype == DType::F64).then_some(values)
+            }
+            (Extra::BoxesLast, [values @ .., boxes, positions]) => (boxes.dtype == DType::F64
+                && matches!(positions.dtype, DType::I32 | DType::I64))
+            .then_some(values),
             _ => None,
         };
         let fit = |values: &[Signature]| {

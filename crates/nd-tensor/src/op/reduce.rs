@@ -29,6 +29,7 @@ pub enum Reduction {
     NormL1,
     NormL2,
     NormMax,
+    VectorNorm(f64),
     Quantile(Quantile),
     LogSumExp,
     NanSum,
@@ -128,6 +129,7 @@ impl Reduction {
             (R::CountNonzero, _) => array.count_nonzero_axis(axes)?.into(),
             (R::NormL1, _) => array.norm_l1_axis(axes)?.into(),
             (R::NormL2, _) => array.norm_l2_axis(axes)?.into(),
+            (R::VectorNorm(p), _) => array.vector_norm_axis(p, axes)?.into(),
             (R::NormMax, _) => array.norm_max_axis(axes)?.into(),
             _ => unreachable!("{self:?} is for fewer types"),
         })

@@ -17,6 +17,8 @@ pub enum Search {
     Unique,
     /// Its results are the values, the counts, the first positions and the inverse.
     UniqueAll,
+    /// Its results are as for [`UniqueAll`](Self::UniqueAll).
+    UniqueAxis(usize),
     SearchSorted(Side),
     IsIn,
     Interp,
@@ -38,6 +40,14 @@ impl Search {
                     positions(),
                     positions(),
                     Outcome::new(DType::I64, &array.shape),
+                ]
+            }
+            Self::UniqueAxis(axis) => {
+                vec![
+                    Outcome::shapeless(array.dtype),
+                    positions(),
+                    positions(),
+                    Outcome::new(DType::I64, &[array.shape[axis]]),
                 ]
             }
             Self::SearchSorted(_) => {
@@ -74,8 +84,12 @@ impl Search {
         let values = operands[operands.len() - 1].typed::<T>();
         Ok(match self {
             Self::Unique => vec![fallible::unique(&array)?.into()],
-            Self::UniqueAll => {
-                let all = fallible::unique_all(&array)?;
+            Self::UniqueAll | Self::UniqueAxis(_) => {
+                let all = if let Self::UniqueAxis(axis) = self {
+                    array.unique_axis(axis)
+                } else {
+                    fallible::unique_all(&array)
+                }?;
                 vec![all.values.into(), all.counts.into(), all.indices.into(), all.inverse.into()]
             }
             Self::SearchSorted(side) => vec![array.searchsorted(&*values, side)?.into()],

@@ -1,9 +1,11 @@
 //! Covariances, histograms and reductions by segment.
 
-use nd_index::{DType, Result, match_dtype};
-use nd_linalg::{Bins, Ddof, StatsExt};
+use nd_index::resolve::AxisSet;
+use nd_index::{ArrayRef, DType, Float, Ordered, Result, match_dtype};
+use nd_linalg::rules::check_not_empty;
+use nd_linalg::{Bins, Ddof, Quantile, ReduceExt, StatsExt};
 
-use super::rule::{Outcome, Signature};
+use super::rule::{Outcome, RULE, Signature};
 use super::{cast, widen};
 use crate::Tensor;
 use crate::dtypes::{self, is_half, match_among, widened};
@@ -21,6 +23,19 @@ pub enum Statistic {
     },
     /// Its results are the counts and the edges.
     Histogram(Bins),
+    /// The second operand is the weights.
+    WeightedHistogram(Bins),
+    /// Its operands are x, y and any weights. Its results are the counts, and the edges of each.
+    Histogram2d {
+        bins: [Bins; 2],
+        is_weighted: bool,
+    },
+    /// As [`ReduceExt::quantiles_axis`].
+    Quantiles {
+        shares: Vec<Quantile>,
+        skips_nan: bool,
+        axes: AxisSet,
+    },
     Bincount {
         min_len: usize,
     },
@@ -41,6 +56,16 @@ pub enum Segment {
     Mean,
     Min,
     Max,
+    Var(Ddof),
+    Std(Ddof),
+    Median,
+    NanSum,
+    NanMean,
+    NanVar(Ddof),
+    NanStd(Ddof),
+    NanMin,
+    NanMax,
+    NanMedian,
 }
 
 /// Returns the type that a histogram is taken in. A half's is its own, since the edges are rounded to it.
@@ -62,12 +87,23 @@ impl Statistic {
                 vec![Outcome::new(dtypes::norm(array.dtype), &variables(axis)?)]
             }
             Self::Histogram(ref bins) => {
-                array.require_order()?;
-                let count = bins.count();
-                vec![
-                    Outcome::new(DType::I64, &[count]),
-                    Outcome::new(DType::F64, &[count.saturating_add(1)]),
-                ]
+                histogram_outcomes(operands, std::slice::from_ref(bins), false)?
+            }
+            Self::WeightedHistogram(ref bins) => {
+                histogram_outcomes(operands, std::slice::from_ref(bins), true)?
+            }
+            Self::Histogram2d { ref bins, is_weighted } => {
+                histogram_outcomes(operands, bins, is_weighted)?
+            }
+            Self::Quantiles { ref shares, skips_nan, axes } => {
+                array.require(
+                    |dtype| if skips_nan { dtype.is_float() } else { !dtype.is_complex() },
+                )?;
+                check_not_empty(RULE, &array.shape, axes)?;
+                vec![Outcome::joined(
+                    dtypes::norm(array.dtype),
+                    &[&[shares.len()], &axes.reduce(&array.shape)],
+                )]
             }
             Self::Bincount { .. } => {
                 vec![array.require(DType::is_integer).map(|()| Outcome::shapeless(DType::I64))?]
@@ -77,6 +113,9 @@ impl Statistic {
                     Segment::Sum | Segment::Prod => dtypes::sum(array.dtype),
                     Segment::Mean => dtypes::mean(array.dtype),
                     Segment::Min | Segment::Max => array.require_order().map(|()| array.dtype)?,
+                    Segment::Var(_) | Segment::Std(_) => dtypes::norm(array.dtype),
+                    Segment::Median => array.require_order().map(|()| dtypes::norm(array.dtype))?,
+                    _ => array.require(DType::is_float).map(|()| array.dtype)?,
                 };
                 let fits = operands[1].shape == [array.shape[axis]];
                 array.require_fit(
@@ -99,10 +138,15 @@ impl Statistic {
             Self::Corrcoef { axis } => {
                 match_among!(widened, wide, T: Ordered => widen(x)?.typed::<T>().corrcoef(axis)?.into())
             }
-            Self::Histogram(ref bins) => {
+            Self::Histogram(_) | Self::WeightedHistogram(_) | Self::Histogram2d { .. } => {
                 let dtype = binned(x.dtype());
-                let found = match_among!(binned, dtype, T: Ordered => cast(x, dtype)?.typed::<T>().histogram(bins.clone())?);
-                return Ok(vec![found.counts.into(), found.edges.into()]);
+                return match_among!(binned, dtype, T: Ordered => self.histogram::<T>(&cast(x, dtype)?.typed(), operands));
+            }
+            Self::Quantiles { ref shares, skips_nan: false, axes } => {
+                match_among!(widened, wide, T: Ordered => widen(x)?.typed::<T>().quantiles_axis(shares.iter().copied(), axes)?.into())
+            }
+            Self::Quantiles { ref shares, axes, .. } => {
+                match_among!(widened, wide, T: Float => widen(x)?.typed::<T>().nanquantiles_axis(shares.iter().copied(), axes)?.into())
             }
             Self::Bincount { min_len } => {
                 match_among!(widened, wide, T: Integer => widen(x)?.typed::<T>().bincount(min_len)?.into())
@@ -112,9 +156,72 @@ impl Statistic {
             }
         }])
     }
+
+    fn histogram<T: Ordered>(&self, x: &ArrayRef<T>, others: Vec<Tensor>) -> Result<Vec<Tensor>> {
+        let weights = || others[others.len() - 1].typed::<f64>();
+        match self.clone() {
+            Self::Histogram(bins) => {
+                x.histogram(bins).map(|found| vec![found.counts.into(), found.edges.into()])
+            }
+            Self::WeightedHistogram(bins) => x
+                .histogram_weighted(bins, weights())
+                .map(|found| vec![found.counts.into(), found.edges.into()]),
+            Self::Histogram2d { bins: [x_bins, y_bins], is_weighted } => {
+                let y = cast(others[0].clone(), T::DTYPE)?;
+                match is_weighted {
+                    true => x.histogram2d_weighted(y.typed::<T>(), x_bins, y_bins, weights()).map(
+                        |found| {
+                            vec![found.counts.into(), found.x_edges.into(), found.y_edges.into()]
+                        },
+                    ),
+                    false => x.histogram2d(y.typed::<T>(), x_bins, y_bins).map(|found| {
+                        vec![found.counts.into(), found.x_edges.into(), found.y_edges.into()]
+                    }),
+                }
+            }
+            _ => unreachable!("{self:?} is not a histogram"),
+        }
+    }
+}
+
+fn histogram_outcomes(
+    operands: &[Signature],
+    bins: &[Bins],
+    is_weighted: bool,
+) -> Result<Vec<Outcome>> {
+    let array = &operands[0];
+    array.require_order()?;
+    operands.iter().try_for_each(|other| {
+        array.require_fit(other, other.shape == array.shape, "operands of one shape")
+    })?;
+    let shape = Vec::from_iter(bins.iter().map(Bins::count));
+    let edges = shape.iter().map(|count| Outcome::new(DType::F64, &[count.saturating_add(1)]));
+    Ok([Outcome::new(if is_weighted { DType::F64 } else { DType::I64 }, &shape)]
+        .into_iter()
+        .chain(edges)
+        .collect())
 }
 
 impl Segment {
+    fn skipping_nan<T: Float>(
+        self,
+        x: &ArrayRef<T>,
+        ids: &ArrayRef<i64>,
+        count: usize,
+        axis: usize,
+    ) -> Result<Tensor> {
+        match self {
+            Self::NanSum => x.segment_nansum(ids, count, axis),
+            Self::NanMean => x.segment_nanmean(ids, count, axis),
+            Self::NanVar(ddof) => x.segment_nanvar(ddof, ids, count, axis),
+            Self::NanStd(ddof) => x.segment_nanstd(ddof, ids, count, axis),
+            Self::NanMin => x.segment_nanmin(ids, count, axis),
+            Self::NanMax => x.segment_nanmax(ids, count, axis),
+            Self::NanMedian => x.segment_nanmedian(ids, count, axis),
+            _ => unreachable!("{self:?} is for more types"),
+        }
+        .map(Tensor::from)
+    }
     fn run(self, x: Tensor, ids: &Tensor, count: usize, axis: usize) -> Result<Tensor> {
         let ids = &*ids.typed::<i64>();
         let wide = widened(x.dtype());
@@ -137,6 +244,18 @@ impl Segment {
             }
             Self::Min => extremes!(segment_min),
             Self::Max => extremes!(segment_max),
+            Self::Var(ddof) => {
+                match_among!(widened, wide, T => widen(x)?.typed::<T>().segment_var(ddof, ids, count, axis)?.into())
+            }
+            Self::Std(ddof) => {
+                match_among!(widened, wide, T => widen(x)?.typed::<T>().segment_std(ddof, ids, count, axis)?.into())
+            }
+            Self::Median => {
+                match_among!(widened, wide, T: Ordered => widen(x)?.typed::<T>().segment_median(ids, count, axis)?.into())
+            }
+            _ => {
+                match_among!(widened, wide, T: Float => self.skipping_nan::<T>(&widen(x)?.typed(), ids, count, axis)?)
+            }
         })
     }
 }

@@ -16,7 +16,7 @@ fn an_error_names_the_operation_and_the_values() -> Result<()> {
         (of(F32).try_shl(1), "shl: it is not defined for f32"),
         (of(Bool).try_add(of(Bool)), "add: it is not defined for bool"),
         (of(Complex64).sorted(0), "sorted: it is not defined for Complex64"),
-        (of(Bool).matmul(&of(Bool).t()), "matmul: it is not defined for bool"),
+        (of(Bool).matmul(of(Bool).t()), "matmul: it is not defined for bool"),
         (of(U8).try_sub(-1), "sub: -1 does not fit u8"),
         (
             of(I16).try_div(array![1_i16, 0, 1]),
@@ -25,7 +25,7 @@ fn an_error_names_the_operation_and_the_values() -> Result<()> {
         (of(U64).try_mul(of(I8)), "mul: no integer type holds both u64 and i8; cast one first"),
         (of(F32).try_add(of(F32).t()), "add: cannot broadcast [2, 3] with [3, 2]"),
         (
-            of(F32).matmul(&of(I8)),
+            of(F32).matmul(of(I8)),
             "matmul: cannot multiply [2, 3] by [2, 3]: inner lengths 3 and 2 differ",
         ),
         (of(F32).take(of(F32), 0), "take: positions are integers, not f32"),
@@ -56,7 +56,7 @@ fn a_lack_of_memory_is_an_error_with_the_dtype() -> Result<()> {
         (Tensor::zeros(vast.shape(), F32), "zeros"),
         (Tensor::eye(1 << 25, F32), "eye"),
     ] {
-        let error = result.err().expect(name);
+        let error = result.expect_err(name);
         assert_eq!(error.kind(), &ErrorKind::TooLarge, "{error}");
         assert!(error.to_string().starts_with(&format!("{name}: f32: ")), "{error}");
     }

@@ -290,7 +290,7 @@ fn refused_selections_name_the_value_and_change_nothing() {
         (message(a.put(s![0], array![1, 2])), "put: cannot broadcast [2] to [3]"),
         (
             message(a.select(s![array![[0]]])),
-            "select: the list on axis 0 has rank 2, not 1; use `take`",
+            "select: the list on axis 0 has rank 2, not 1; use `take` or `mask_select`",
         ),
         (
             message(a.mask_assign(&array![true, true, true], 0)),

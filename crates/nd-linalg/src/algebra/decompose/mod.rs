@@ -4,6 +4,7 @@ mod balance;
 mod batch;
 mod cholesky;
 mod eigen;
+mod exponential;
 pub mod lapack;
 mod lstsq;
 mod lu;
@@ -177,4 +178,8 @@ methods! {
     fn cond() -> Array<T::Norm> = svd::cond(a);
     /// Returns a norm of each matrix. Those that need no decomposition let NaN through.
     fn matrix_norm(norm: MatrixNorm) -> Array<T::Norm> = svd::matrix_norm(a, norm);
+
+    /// Returns the matrix exponential of square matrices. It is computed in double precision.
+    #[doc(alias = "matrix_exp")]
+    fn expm() -> Array<T> = exponential::expm(a);
 }

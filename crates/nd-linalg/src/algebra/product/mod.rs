@@ -16,14 +16,16 @@ pub(crate) mod threaded;
 pub(crate) mod tiles;
 
 use nd_index::During;
-use nd_index::{Array, ArrayRef, Axes, Dims, Element, Error, Number, Order, Result, Zip};
+use nd_index::{
+    Array, ArrayRef, AsArray, Axes, Dims, Element, Error, Number, Order, Position, Result, Zip,
+};
 
 pub use self::einsum::{einsum, einsum_shape};
 use self::matmul::Product;
 pub use self::matmul::matmul_shape;
 use crate::ReduceExt;
 use crate::sealed::Sealed;
-use crate::wide::is_half;
+use crate::wide::{conjugate, is_half};
 
 /// Products. Integers wrap, halves are multiplied as `f32`, and nothing is conjugated. An operand
 /// that the back end can take as it lies is not copied, and results are row-major.
@@ -81,6 +83,14 @@ pub trait ProductExt<T: Number>: Sealed {
     /// Fails unless they are vectors of one length.
     #[doc(alias = "inner")]
     fn dot(&self, right: &ArrayRef<T>) -> Result<T>;
+
+    /// Returns the dot products of the vectors along `axis`, with `self` conjugated. The other axes
+    /// broadcast, and `axis` is one of the result of that.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast, or either lacks the axis or has another length on it.
+    #[doc(alias = "vdot")]
+    fn vecdot(&self, right: impl AsArray<Elem = T>, axis: impl Position) -> Result<Array<T>>;
 
     /// Returns the product of each element with each of `right`. The shape is the two shapes joined.
     ///
@@ -170,6 +180,16 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
             return Err(Error::shapes("dot", a, b, message));
         }
         Ok(Zip::new((self, right))?.sum(|(x, y)| x.cast::<T::Accumulator>().times(y.cast())).cast())
+    }
+
+    fn vecdot(&self, right: impl AsArray<Elem = T>, axis: impl Position) -> Result<Array<T>> {
+        let right = right.as_array();
+        let axis = vecdot_axis(self.shape(), right.shape(), axis)?;
+        let term = |(x, y): (T, T)| conjugate(x).cast::<T::Accumulator>().times(y.cast());
+        Zip::named("vecdot", (self, right))?
+            .sum_axis(term, axis)
+            .and_then(Array::try_into_cast)
+            .during("vecdot")
     }
 
     fn outer(&self, right: &Self) -> Result<Array<T>> {
@@ -302,4 +322,23 @@ fn inverse<T: Number>(matrices: &ArrayRef<T>) -> Result<Array<T>> {
     let message =
         format_args!("a negative power needs a back end and a floating-point type, not {dtype}");
     Err(Error::new("matrix_power", nd_index::ErrorKind::DType, message))
+}
+
+/// Returns the axis of `vecdot` among the broadcast ones.
+///
+/// # Errors
+/// Fails unless both operands have it, with one length.
+pub fn vecdot_axis(left: &[usize], right: &[usize], axis: impl Position) -> Result<usize> {
+    let rank = left.len().max(right.len());
+    let axis = nd_index::resolve::resolve_axis("vecdot", axis, rank)?;
+    let length = |shape: &[usize]| shape.iter().rev().nth(rank - 1 - axis).copied();
+    if length(left) != length(right) {
+        return Err(Error::shapes(
+            "vecdot",
+            left,
+            right,
+            format_args!("{left:?} and {right:?} do not have one length on axis {axis}"),
+        ));
+    }
+    Ok(axis)
 }

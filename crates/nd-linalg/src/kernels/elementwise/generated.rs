@@ -2,8 +2,7 @@
 
 use nd_index::kernel::{Op, binary, check_divisor, greater, lesser, map_runs, update, update_runs};
 use nd_index::{
-    Array, ArrayRef, Complex64, Element, Float, Inexact, Integer, Number, Operand, Ordered, Result,
-    Zip,
+    Array, ArrayRef, Element, Float, Inexact, Integer, Number, Operand, Ordered, Result, Zip,
 };
 
 use super::scalar::*;
@@ -87,6 +86,54 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Inexact;
 
+    /// Returns `other - self`, for generic code, where a scalar cannot stand left of an operator.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast.
+    fn rsub(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Number;
+
+    /// The in-place form of [`rsub`](Self::rsub).
+    ///
+    /// # Errors
+    /// Fails, and writes nothing, when `other` does not broadcast to this shape.
+    fn rsub_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Number;
+
+    /// Returns `other / self`, for generic code, where a scalar cannot stand left of an operator.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast.
+    fn rdiv(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Inexact;
+
+    /// The in-place form of [`rdiv`](Self::rdiv).
+    ///
+    /// # Errors
+    /// Fails, and writes nothing, when `other` does not broadcast to this shape.
+    fn rdiv_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Inexact;
+
+    /// Returns the next value of the type after each element, in the direction of `other`.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast.
+    fn nextafter(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Float;
+
+    /// The in-place form of [`nextafter`](Self::nextafter).
+    ///
+    /// # Errors
+    /// Fails, and writes nothing, when `other` does not broadcast to this shape.
+    fn nextafter_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Float;
+
     /// Returns the square of each element.
     fn square(&self) -> Array<T>
     where
@@ -155,6 +202,22 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Number;
 
+    /// Returns each element to the power `other`, wrapping. A negative power truncates, as division does, and is 0 for 0.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast.
+    fn pow_each(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Integer;
+
+    /// The in-place form of [`pow_each`](Self::pow_each).
+    ///
+    /// # Errors
+    /// Fails, and writes nothing, when `other` does not broadcast to this shape.
+    fn pow_each_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Integer;
+
     /// Returns each element to the power `n`, which may be negative.
     fn powi(&self, n: i32) -> Array<T>
     where
@@ -207,12 +270,12 @@ pub trait MathExt<T: Element>: Sealed {
     #[doc(alias = "expm1")]
     fn exp_m1(&self) -> Array<T>
     where
-        T: Float;
+        T: Inexact;
 
     /// The in-place form of [`exp_m1`](Self::exp_m1).
     fn exp_m1_inplace(&mut self)
     where
-        T: Float;
+        T: Inexact;
 
     /// Returns the natural logarithm of each element, as accurately as [`math::ln`].
     #[doc(alias = "log")]
@@ -229,32 +292,32 @@ pub trait MathExt<T: Element>: Sealed {
     #[doc(alias = "log1p")]
     fn ln_1p(&self) -> Array<T>
     where
-        T: Float;
+        T: Inexact;
 
     /// The in-place form of [`ln_1p`](Self::ln_1p).
     fn ln_1p_inplace(&mut self)
     where
-        T: Float;
+        T: Inexact;
 
     /// Returns the base 2 logarithm of each element, as accurately as [`math::log2`].
     fn log2(&self) -> Array<T>
     where
-        T: Float;
+        T: Inexact;
 
     /// The in-place form of [`log2`](Self::log2).
     fn log2_inplace(&mut self)
     where
-        T: Float;
+        T: Inexact;
 
     /// Returns the base 10 logarithm of each element, as accurately as [`math::log10`].
     fn log10(&self) -> Array<T>
     where
-        T: Float;
+        T: Inexact;
 
     /// The in-place form of [`log10`](Self::log10).
     fn log10_inplace(&mut self)
     where
-        T: Float;
+        T: Inexact;
 
     /// Returns `ln(e^self + e^other)`, without overflow in between.
     ///
@@ -306,34 +369,34 @@ pub trait MathExt<T: Element>: Sealed {
     #[doc(alias = "arcsin")]
     fn asin(&self) -> Array<T>
     where
-        T: Float;
+        T: Inexact;
 
     /// The in-place form of [`asin`](Self::asin).
     fn asin_inplace(&mut self)
     where
-        T: Float;
+        T: Inexact;
 
     /// Returns the inverse cosine of each element, as accurately as [`math::acos`].
     #[doc(alias = "arccos")]
     fn acos(&self) -> Array<T>
     where
-        T: Float;
+        T: Inexact;
 
     /// The in-place form of [`acos`](Self::acos).
     fn acos_inplace(&mut self)
     where
-        T: Float;
+        T: Inexact;
 
     /// Returns the inverse tangent of each element, as accurately as [`math::atan`].
     #[doc(alias = "arctan")]
     fn atan(&self) -> Array<T>
     where
-        T: Float;
+        T: Inexact;
 
     /// The in-place form of [`atan`](Self::atan).
     fn atan_inplace(&mut self)
     where
-        T: Float;
+        T: Inexact;
 
     /// Returns the angle of the point `(other, self)`, by [`math::atan2`].
     ///
@@ -386,34 +449,34 @@ pub trait MathExt<T: Element>: Sealed {
     #[doc(alias = "arcsinh")]
     fn asinh(&self) -> Array<T>
     where
-        T: Float;
+        T: Inexact;
 
     /// The in-place form of [`asinh`](Self::asinh).
     fn asinh_inplace(&mut self)
     where
-        T: Float;
+        T: Inexact;
 
     /// Returns the inverse hyperbolic cosine of each element, as accurately as [`math::acosh`].
     #[doc(alias = "arccosh")]
     fn acosh(&self) -> Array<T>
     where
-        T: Float;
+        T: Inexact;
 
     /// The in-place form of [`acosh`](Self::acosh).
     fn acosh_inplace(&mut self)
     where
-        T: Float;
+        T: Inexact;
 
     /// Returns the inverse hyperbolic tangent of each element, as accurately as [`math::atanh`].
     #[doc(alias = "arctanh")]
     fn atanh(&self) -> Array<T>
     where
-        T: Float;
+        T: Inexact;
 
     /// The in-place form of [`atanh`](Self::atanh).
     fn atanh_inplace(&mut self)
     where
-        T: Float;
+        T: Inexact;
 
     /// Returns each angle in degrees.
     #[doc(alias = "degrees")]
@@ -481,6 +544,69 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
+    /// Returns the derivative of `ln_gamma` at each element.
+    #[doc(alias = "psi")]
+    fn digamma(&self) -> Array<T>
+    where
+        T: Float;
+
+    /// The in-place form of [`digamma`](Self::digamma).
+    fn digamma_inplace(&mut self)
+    where
+        T: Float;
+
+    /// Returns the inverse of the error function at each element.
+    fn erfinv(&self) -> Array<T>
+    where
+        T: Float;
+
+    /// The in-place form of [`erfinv`](Self::erfinv).
+    fn erfinv_inplace(&mut self)
+    where
+        T: Float;
+
+    /// Returns the regularised lower incomplete gamma function, with the shape `self`, at `other`.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast.
+    #[doc(alias = "igamma")]
+    fn gammainc(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Float;
+
+    /// The in-place form of [`gammainc`](Self::gammainc).
+    ///
+    /// # Errors
+    /// Fails, and writes nothing, when `other` does not broadcast to this shape.
+    fn gammainc_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Float;
+
+    /// Returns `1 - gammainc`, accurate in the upper tail too.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast.
+    #[doc(alias = "igammac")]
+    fn gammaincc(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Float;
+
+    /// The in-place form of [`gammaincc`](Self::gammaincc).
+    ///
+    /// # Errors
+    /// Fails, and writes nothing, when `other` does not broadcast to this shape.
+    fn gammaincc_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Float;
+
+    /// Returns the regularised incomplete beta function, with the shapes `self` and `b`, at `at`.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast.
+    fn betainc(&self, b: impl Operand<T>, at: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Float;
+
     /// Returns each element rounded down.
     fn floor(&self) -> Array<T>
     where
@@ -522,6 +648,17 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
+    /// Returns each element rounded to `decimals` places, which may be negative. Halves go to the even digit, as in NumPy.
+    #[doc(alias = "around")]
+    fn round_to(&self, decimals: i32) -> Array<T>
+    where
+        T: Float;
+
+    /// The in-place form of [`round_to`](Self::round_to).
+    fn round_to_inplace(&mut self, decimals: i32)
+    where
+        T: Float;
+
     /// Returns each element rounded towards zero.
     #[doc(alias = "fix")]
     fn trunc(&self) -> Array<T>
@@ -554,6 +691,14 @@ pub trait MathExt<T: Element>: Sealed {
 
     /// The in-place form of [`clamp`](Self::clamp).
     fn clamp_inplace(&mut self, min: T, max: T)
+    where
+        T: Ordered;
+
+    /// Returns each element kept within its own bounds, as `clamp` does.
+    ///
+    /// # Errors
+    /// Fails when the shapes do not broadcast.
+    fn clamp_each(&self, min: impl Operand<T>, max: impl Operand<T>) -> Result<Array<T>>
     where
         T: Ordered;
 
@@ -947,6 +1092,48 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
         Zip::of("recip_inplace", self).with_cost(2).for_each(move |x| *x = f(*x))
     }
 
+    fn rsub(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Number,
+    {
+        binary(Op::new("rsub", 1), self, other, move |x: T, y: T| y.minus(x))
+    }
+
+    fn rsub_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Number,
+    {
+        update(Op::new("rsub_inplace", 1), self, &other, move |x: T, y: T| y.minus(x))
+    }
+
+    fn rdiv(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Inexact,
+    {
+        binary(Op::new("rdiv", 2), self, other, move |x: T, y: T| y.divided_by(x))
+    }
+
+    fn rdiv_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Inexact,
+    {
+        update(Op::new("rdiv_inplace", 2), self, &other, move |x: T, y: T| y.divided_by(x))
+    }
+
+    fn nextafter(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Float,
+    {
+        binary(Op::new("nextafter", 4), self, other, move |x: T, y: T| nextafter(x, y))
+    }
+
+    fn nextafter_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Float,
+    {
+        update(Op::new("nextafter_inplace", 4), self, &other, move |x: T, y: T| nextafter(x, y))
+    }
+
     fn square(&self) -> Array<T>
     where
         T: Number,
@@ -968,14 +1155,14 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     {
         Zip::of("sqrt", self)
             .with_cost(2)
-            .map(move |x: T| real_or_complex(x, Float::sqrt, Complex64::sqrt))
+            .map(move |x: T| real_or_complex(x, Float::sqrt, complex_sqrt))
     }
 
     fn sqrt_inplace(&mut self)
     where
         T: Inexact,
     {
-        let f = move |x: T| real_or_complex(x, Float::sqrt, Complex64::sqrt);
+        let f = move |x: T| real_or_complex(x, Float::sqrt, complex_sqrt);
         Zip::of("sqrt_inplace", self).with_cost(2).for_each(move |x| *x = f(*x))
     }
 
@@ -1065,6 +1252,20 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
         })
     }
 
+    fn pow_each(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Integer,
+    {
+        binary(Op::new("pow_each", 40), self, other, move |x: T, y: T| integer_power(x, y))
+    }
+
+    fn pow_each_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Integer,
+    {
+        update(Op::new("pow_each_inplace", 40), self, &other, move |x: T, y: T| integer_power(x, y))
+    }
+
     fn powi(&self, n: i32) -> Array<T>
     where
         T: Inexact,
@@ -1125,14 +1326,14 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
 
     fn exp_m1(&self) -> Array<T>
     where
-        T: Float,
+        T: Inexact,
     {
         map_runs(Op::new("exp_m1", 4), self, &|run, out| math::runs::EXP_M1.write(run, out))
     }
 
     fn exp_m1_inplace(&mut self)
     where
-        T: Float,
+        T: Inexact,
     {
         update_runs(Op::new("exp_m1_inplace", 4), self, &|run, out| {
             math::runs::EXP_M1.write(run, out)
@@ -1155,14 +1356,14 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
 
     fn ln_1p(&self) -> Array<T>
     where
-        T: Float,
+        T: Inexact,
     {
         map_runs(Op::new("ln_1p", 8), self, &|run, out| math::runs::LN_1P.write(run, out))
     }
 
     fn ln_1p_inplace(&mut self)
     where
-        T: Float,
+        T: Inexact,
     {
         update_runs(Op::new("ln_1p_inplace", 8), self, &|run, out| {
             math::runs::LN_1P.write(run, out)
@@ -1171,28 +1372,28 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
 
     fn log2(&self) -> Array<T>
     where
-        T: Float,
+        T: Inexact,
     {
         map_runs(Op::new("log2", 8), self, &|run, out| math::runs::LOG2.write(run, out))
     }
 
     fn log2_inplace(&mut self)
     where
-        T: Float,
+        T: Inexact,
     {
         update_runs(Op::new("log2_inplace", 8), self, &|run, out| math::runs::LOG2.write(run, out))
     }
 
     fn log10(&self) -> Array<T>
     where
-        T: Float,
+        T: Inexact,
     {
         map_runs(Op::new("log10", 8), self, &|run, out| math::runs::LOG10.write(run, out))
     }
 
     fn log10_inplace(&mut self)
     where
-        T: Float,
+        T: Inexact,
     {
         update_runs(Op::new("log10_inplace", 8), self, &|run, out| {
             math::runs::LOG10.write(run, out)
@@ -1267,42 +1468,42 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
 
     fn asin(&self) -> Array<T>
     where
-        T: Float,
+        T: Inexact,
     {
         map_runs(Op::new("asin", 6), self, &|run, out| math::runs::ASIN.write(run, out))
     }
 
     fn asin_inplace(&mut self)
     where
-        T: Float,
+        T: Inexact,
     {
         update_runs(Op::new("asin_inplace", 6), self, &|run, out| math::runs::ASIN.write(run, out))
     }
 
     fn acos(&self) -> Array<T>
     where
-        T: Float,
+        T: Inexact,
     {
         map_runs(Op::new("acos", 6), self, &|run, out| math::runs::ACOS.write(run, out))
     }
 
     fn acos_inplace(&mut self)
     where
-        T: Float,
+        T: Inexact,
     {
         update_runs(Op::new("acos_inplace", 6), self, &|run, out| math::runs::ACOS.write(run, out))
     }
 
     fn atan(&self) -> Array<T>
     where
-        T: Float,
+        T: Inexact,
     {
         map_runs(Op::new("atan", 6), self, &|run, out| math::runs::ATAN.write(run, out))
     }
 
     fn atan_inplace(&mut self)
     where
-        T: Float,
+        T: Inexact,
     {
         update_runs(Op::new("atan_inplace", 6), self, &|run, out| math::runs::ATAN.write(run, out))
     }
@@ -1375,14 +1576,14 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
 
     fn asinh(&self) -> Array<T>
     where
-        T: Float,
+        T: Inexact,
     {
         map_runs(Op::new("asinh", 12), self, &|run, out| math::runs::ASINH.write(run, out))
     }
 
     fn asinh_inplace(&mut self)
     where
-        T: Float,
+        T: Inexact,
     {
         update_runs(Op::new("asinh_inplace", 12), self, &|run, out| {
             math::runs::ASINH.write(run, out)
@@ -1391,14 +1592,14 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
 
     fn acosh(&self) -> Array<T>
     where
-        T: Float,
+        T: Inexact,
     {
         map_runs(Op::new("acosh", 12), self, &|run, out| math::runs::ACOSH.write(run, out))
     }
 
     fn acosh_inplace(&mut self)
     where
-        T: Float,
+        T: Inexact,
     {
         update_runs(Op::new("acosh_inplace", 12), self, &|run, out| {
             math::runs::ACOSH.write(run, out)
@@ -1407,14 +1608,14 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
 
     fn atanh(&self) -> Array<T>
     where
-        T: Float,
+        T: Inexact,
     {
         map_runs(Op::new("atanh", 12), self, &|run, out| math::runs::ATANH.write(run, out))
     }
 
     fn atanh_inplace(&mut self)
     where
-        T: Float,
+        T: Inexact,
     {
         update_runs(Op::new("atanh_inplace", 12), self, &|run, out| {
             math::runs::ATANH.write(run, out)
@@ -1550,6 +1751,116 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
         Zip::of("ln_gamma_inplace", self).with_cost(120).for_each(move |x| *x = f(*x))
     }
 
+    fn digamma(&self) -> Array<T>
+    where
+        T: Float,
+    {
+        Zip::of("digamma", self).with_cost(120).map(move |x: T| {
+            let x = x.cast::<T::Wide>();
+            let value: T::Wide = in_f64(x, digamma);
+            value.cast()
+        })
+    }
+
+    fn digamma_inplace(&mut self)
+    where
+        T: Float,
+    {
+        let f = move |x: T| {
+            let x = x.cast::<T::Wide>();
+            let value: T::Wide = in_f64(x, digamma);
+            value.cast()
+        };
+        Zip::of("digamma_inplace", self).with_cost(120).for_each(move |x| *x = f(*x))
+    }
+
+    fn erfinv(&self) -> Array<T>
+    where
+        T: Float,
+    {
+        Zip::of("erfinv", self).with_cost(120).map(move |x: T| {
+            let x = x.cast::<T::Wide>();
+            let value: T::Wide = in_f64(x, erfinv);
+            value.cast()
+        })
+    }
+
+    fn erfinv_inplace(&mut self)
+    where
+        T: Float,
+    {
+        let f = move |x: T| {
+            let x = x.cast::<T::Wide>();
+            let value: T::Wide = in_f64(x, erfinv);
+            value.cast()
+        };
+        Zip::of("erfinv_inplace", self).with_cost(120).for_each(move |x| *x = f(*x))
+    }
+
+    fn gammainc(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Float,
+    {
+        binary(Op::new("gammainc", 400), self, other, move |x: T, y: T| {
+            let x = x.cast::<T::Wide>();
+            let y = y.cast::<T::Wide>();
+            let value: T::Wide = Float::from_f64(gammainc(x.to_f64(), y.to_f64()));
+            value.cast()
+        })
+    }
+
+    fn gammainc_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Float,
+    {
+        update(Op::new("gammainc_inplace", 400), self, &other, move |x: T, y: T| {
+            let x = x.cast::<T::Wide>();
+            let y = y.cast::<T::Wide>();
+            let value: T::Wide = Float::from_f64(gammainc(x.to_f64(), y.to_f64()));
+            value.cast()
+        })
+    }
+
+    fn gammaincc(&self, other: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Float,
+    {
+        binary(Op::new("gammaincc", 400), self, other, move |x: T, y: T| {
+            let x = x.cast::<T::Wide>();
+            let y = y.cast::<T::Wide>();
+            let value: T::Wide = Float::from_f64(gammaincc(x.to_f64(), y.to_f64()));
+            value.cast()
+        })
+    }
+
+    fn gammaincc_inplace(&mut self, other: impl Operand<T>) -> Result<()>
+    where
+        T: Float,
+    {
+        update(Op::new("gammaincc_inplace", 400), self, &other, move |x: T, y: T| {
+            let x = x.cast::<T::Wide>();
+            let y = y.cast::<T::Wide>();
+            let value: T::Wide = Float::from_f64(gammaincc(x.to_f64(), y.to_f64()));
+            value.cast()
+        })
+    }
+
+    fn betainc(&self, b: impl Operand<T>, at: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Float,
+    {
+        b.with_array(|b| {
+            at.with_array(|at| {
+                Zip::named("betainc", (self, b, at))?.with_cost(800).checked_map(|(x, b, at)| {
+                    let x = x.cast::<T::Wide>();
+                    let value: T::Wide =
+                        Float::from_f64(betainc(x.to_f64(), b.to_f64(), at.to_f64()));
+                    value.cast()
+                })
+            })
+        })
+    }
+
     fn floor(&self) -> Array<T>
     where
         T: Float,
@@ -1642,6 +1953,29 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
         Zip::of("round_ties_even_inplace", self).with_cost(1).for_each(move |x| *x = f(*x))
     }
 
+    fn round_to(&self, decimals: i32) -> Array<T>
+    where
+        T: Float,
+    {
+        Zip::of("round_to", self).with_cost(8).map(move |x: T| {
+            let x = x.cast::<T::Wide>();
+            let value: T::Wide = in_f64(x, |x| round_to(x, decimals));
+            value.cast()
+        })
+    }
+
+    fn round_to_inplace(&mut self, decimals: i32)
+    where
+        T: Float,
+    {
+        let f = move |x: T| {
+            let x = x.cast::<T::Wide>();
+            let value: T::Wide = in_f64(x, |x| round_to(x, decimals));
+            value.cast()
+        };
+        Zip::of("round_to_inplace", self).with_cost(8).for_each(move |x| *x = f(*x))
+    }
+
     fn trunc(&self) -> Array<T>
     where
         T: Float,
@@ -1701,6 +2035,19 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     {
         let f = move |x: T| lesser(greater(x, min), max);
         Zip::of("clamp_inplace", self).with_cost(1).for_each(move |x| *x = f(*x))
+    }
+
+    fn clamp_each(&self, min: impl Operand<T>, max: impl Operand<T>) -> Result<Array<T>>
+    where
+        T: Ordered,
+    {
+        min.with_array(|min| {
+            max.with_array(|max| {
+                Zip::named("clamp_each", (self, min, max))?
+                    .with_cost(1)
+                    .checked_map(|(x, min, max)| lesser(greater(x, min), max))
+            })
+        })
     }
 
     fn maximum(&self, other: impl Operand<T>) -> Result<Array<T>>

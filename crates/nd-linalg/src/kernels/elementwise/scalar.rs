@@ -1,10 +1,12 @@
 //! What the element-wise methods do to one element, where that takes more than a line.
 
 use nd_index::kernel::greater;
-use nd_index::{Complex64, Element, Float, Inexact, Integer, Number, Ordered};
+use nd_index::{Complex64, DType, Element, Float, Inexact, Integer, Number, Ordered, bf16, f16};
 
 use crate::kernels::math;
-use crate::kernels::math::complex::complex_ln;
+use crate::kernels::math::complex;
+pub use crate::kernels::math::complex::sqrt as complex_sqrt;
+pub use crate::kernels::math::special::{betainc, digamma, erfinv, gammainc, gammaincc};
 use crate::wide::WideNorm;
 
 /// Applies whichever function suits the type.
@@ -61,7 +63,7 @@ pub fn powf<T: Inexact>(x: T, y: T) -> T {
     let complex = |z: Complex64| match y.cast::<Complex64>() {
         power if z == Complex64::ZERO && power.re > 0.0 => z,
         Complex64::ZERO => Complex64::ONE,
-        power => (power * complex_ln(z)).exp(),
+        power => (power * complex::ln(z)).exp(),
     };
     real_or_complex(x, |x| x.powf(y.cast()), complex)
 }
@@ -71,6 +73,52 @@ pub fn logaddexp<T: Float>(x: T, y: T) -> T {
     // Equal infinities have no difference to take.
     let gap = if x == y { T::ZERO } else { (x - y).abs() };
     greater(x, y) + math::ln_1p(math::exp(-gap))
+}
+
+#[inline]
+pub fn integer_power<T: Integer>(x: T, y: T) -> T {
+    let mut base = if y < T::ZERO { T::ONE.divided_by(x) } else { x };
+    let mut rest = y.into().unsigned_abs() as u64;
+    let mut power = T::ONE;
+    while rest > 0 {
+        power = if rest & 1 == 1 { power.times(base) } else { power };
+        base = base.times(base);
+        rest >>= 1;
+    }
+    power
+}
+
+#[inline(always)]
+pub fn nextafter<T: Float>(x: T, y: T) -> T {
+    if x == y || x.is_nan() || y.is_nan() {
+        return if x.is_nan() { x } else { y };
+    }
+    // The bits of a half count up as it grows in size.
+    let step = |bits: u16| match x == T::ZERO {
+        true => u16::from(y < x) << 15 | 1,
+        false => bits.wrapping_add_signed(if (y > x) == (x > T::ZERO) { 1 } else { -1 }),
+    };
+    match T::DTYPE {
+        DType::F16 => f16::from_bits(step(x.cast::<f16>().to_bits())).cast(),
+        DType::BF16 => bf16::from_bits(step(x.cast::<bf16>().to_bits())).cast(),
+        DType::F32 => {
+            if y > x { x.cast::<f32>().next_up() } else { x.cast::<f32>().next_down() }.cast()
+        }
+        _ => if y > x { x.to_f64().next_up() } else { x.to_f64().next_down() }.cast(),
+    }
+}
+
+#[inline(always)]
+pub fn round_to(x: f64, decimals: i32) -> f64 {
+    /// The greatest power of ten that is finite.
+    const MOST: i32 = f64::MAX_10_EXP;
+    let scale = 10_f64.powi(decimals.saturating_abs().min(MOST));
+    let extra = 10_f64.powi(decimals.saturating_abs().clamp(MOST, 2 * MOST) - MOST);
+    let scaled = if decimals < 0 { x / scale / extra } else { x * scale * extra };
+    let whole = scaled.round_ties_even();
+    let rounded = if decimals < 0 { whole * scale * extra } else { whole / scale / extra };
+    // A number with no digits in those places stays, though scaling it might overflow.
+    if scaled.abs() < 1.0 / f64::EPSILON { rounded } else { x }
 }
 
 /// Returns the quotient rounded down, and the remainder that goes with it.

@@ -19,6 +19,7 @@
 
 mod activations;
 mod arcs;
+#[allow(missing_docs)]
 pub(crate) mod complex;
 mod erf;
 mod exp;
@@ -28,6 +29,8 @@ mod power;
 mod real;
 #[doc(hidden)]
 pub mod runs;
+#[allow(missing_docs)]
+pub(crate) mod special;
 mod tangent;
 mod trig;
 

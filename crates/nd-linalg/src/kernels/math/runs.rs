@@ -5,11 +5,10 @@ use nd_index::kernel::Unwritten;
 use nd_index::simd::vectorized;
 use nd_index::{Complex64, DType, Element, Inexact};
 
-use super::complex::{complex_ln, complex_tan, complex_tanh};
 use super::log::NATURAL;
 pub use super::power::{Natural, Signed};
 use super::real::Real;
-use super::{activations, arcs, erf, exp, fusing, hyperbolic, log, tangent, trig};
+use super::{activations, arcs, complex, erf, exp, fusing, hyperbolic, log, tangent, trig};
 
 type Kernel<T> = fn(&[T], &mut Unwritten<'_, T>);
 
@@ -85,29 +84,29 @@ macro_rules! functions {
 }
 
 functions! {
-    EXP = |x| exp::exp::<_, FUSED>(x); Some(Complex64::exp);
-    EXP_M1 = |x| exp::exp_m1::<_, FUSED>(x); None;
+    EXP = |x| exp::exp::<_, FUSED>(x); Some(complex::exp);
+    EXP_M1 = |x| exp::exp_m1::<_, FUSED>(x); Some(complex::exp_m1);
     EXP2 = |x| exp::exp2::<_, FUSED>(x); None;
     LN = |x| log::log::<_, FUSED, NATURAL>(x),
-        quick log::log_normal::<_, FUSED, NATURAL>(x, 0), unless log::stray; Some(complex_ln);
-    LOG2 = |x| log::log::<_, FUSED, 2>(x); None;
-    LOG10 = |x| log::log::<_, FUSED, 10>(x); None;
-    LN_1P = |x| log::ln_1p::<_, FUSED>(x); None;
+        quick log::log_normal::<_, FUSED, NATURAL>(x, 0), unless log::stray; Some(complex::ln);
+    LOG2 = |x| log::log::<_, FUSED, 2>(x); Some(complex::log2);
+    LOG10 = |x| log::log::<_, FUSED, 10>(x); Some(complex::log10);
+    LN_1P = |x| log::ln_1p::<_, FUSED>(x); Some(complex::ln_1p);
     SIN = |x| trig::sin::<_, FUSED, false>(x), quick trig::sin::<_, FUSED, true>(x), unless trig::stray;
-        Some(Complex64::sin);
+        Some(complex::sin);
     COS = |x| trig::cos::<_, FUSED, false>(x), quick trig::cos::<_, FUSED, true>(x), unless trig::stray;
-        Some(Complex64::cos);
+        Some(complex::cos);
     TAN = |x| tangent::tan::<_, FUSED, false>(x), quick tangent::tan::<_, FUSED, true>(x), unless trig::stray;
-        Some(complex_tan);
-    ASIN = |x| arcs::asin::<_, FUSED>(x); None;
-    ACOS = |x| arcs::acos::<_, FUSED>(x); None;
-    ATAN = |x| arcs::atan::<_, FUSED>(x); None;
-    SINH = |x| hyperbolic::sinh::<_, FUSED>(x); Some(Complex64::sinh);
-    COSH = |x| hyperbolic::cosh::<_, FUSED>(x); Some(Complex64::cosh);
-    TANH = |x| hyperbolic::tanh::<_, FUSED>(x); Some(complex_tanh);
-    ASINH = |x| hyperbolic::asinh::<_, FUSED>(x); None;
-    ACOSH = |x| hyperbolic::acosh::<_, FUSED>(x); None;
-    ATANH = |x| hyperbolic::atanh::<_, FUSED>(x); None;
+        Some(complex::tan);
+    ASIN = |x| arcs::asin::<_, FUSED>(x); Some(complex::asin);
+    ACOS = |x| arcs::acos::<_, FUSED>(x); Some(complex::acos);
+    ATAN = |x| arcs::atan::<_, FUSED>(x); Some(complex::atan);
+    SINH = |x| hyperbolic::sinh::<_, FUSED>(x); Some(complex::sinh);
+    COSH = |x| hyperbolic::cosh::<_, FUSED>(x); Some(complex::cosh);
+    TANH = |x| hyperbolic::tanh::<_, FUSED>(x); Some(complex::tanh);
+    ASINH = |x| hyperbolic::asinh::<_, FUSED>(x); Some(complex::asinh);
+    ACOSH = |x| hyperbolic::acosh::<_, FUSED>(x); Some(complex::acosh);
+    ATANH = |x| hyperbolic::atanh::<_, FUSED>(x); Some(complex::atanh);
     ERF = |x| erf::erf::<_, FUSED>(x); None;
     SIGMOID = |x| exp::sigmoid::<_, FUSED>(x); None;
     LOG_SIGMOID = |x| -activations::softplus::<_, FUSED>(-x); None;

@@ -3,7 +3,9 @@
 pub(crate) mod keys;
 mod quick;
 mod radix;
+mod ranks;
 mod search;
+mod sets;
 mod sort;
 mod top;
 mod unique;
@@ -12,8 +14,9 @@ use std::cmp::Ordering;
 
 use nd_index::kernel::{is_nan, or_panic};
 use nd_index::resolve::resolve_axis;
-use nd_index::{Array, ArrayRef, Float, Operand, Ordered, Position, Result};
+use nd_index::{Array, ArrayRef, During, Float, Operand, Ordered, Position, Result};
 
+pub use self::ranks::Ties;
 pub(crate) use self::search::between;
 pub use self::search::isin;
 pub use self::top::TopK;
@@ -57,6 +60,9 @@ pub enum Side {
 /// assert_eq!(a.top_k(2, 0)?.indices, array![0, 2]);
 /// assert_eq!(a.unique_all().counts, array![1, 1, 2]);
 /// assert_eq!(a.unique().searchsorted(array![20, 25], Side::Left)?, array![1, 2]);
+/// assert_eq!(a.argsort_descending(0)?, array![0, 2, 3, 1]);
+/// assert_eq!(a.ranks(nd_linalg::Ties::Average, 0)?, array![3.5, 1.0, 3.5, 2.0]);
+/// assert_eq!(a.setdiff1d([20, 40])?, array![10, 30]);
 /// assert_eq!(a.isin(array![10, 20]), array![false, true, false, true]);
 /// assert_eq!(array![0.5, 9.0].interp(&array![0.0, 2.0], &array![0.0, 8.0])?, array![2.0, 8.0]);
 /// # Ok::<(), nd_index::Error>(())
@@ -79,9 +85,46 @@ pub trait SortExt<T: Ordered>: Sealed {
     #[doc(alias = "sortWithIndices")]
     fn argsort(&self, axis: impl Position) -> Result<Array<i64>>;
 
+    /// Like [`sorted`](Self::sorted), with the greatest first, and NaN before that.
+    fn sorted_descending(&self, axis: impl Position) -> Result<Array<T>>;
+
+    /// Like [`argsort`](Self::argsort), with the greatest first. Equal elements still keep their order.
+    fn argsort_descending(&self, axis: impl Position) -> Result<Array<i64>>;
+
+    /// Returns the positions that sort the columns of a matrix of keys. As in NumPy, the last row decides
+    /// first. It is stable, and fails unless the rank is 2.
+    fn lexsort(&self) -> Result<Array<i64>>;
+
+    /// Returns a copy in which each lane has at `k` what sorting would put there, with nothing greater
+    /// before it and nothing less after it. It takes linear time, and fails when `k` is out of range.
+    fn partition(&self, k: impl Position, axis: impl Position) -> Result<Array<T>>;
+
+    /// Returns the positions that would [`partition`](Self::partition) each lane.
+    fn argpartition(&self, k: impl Position, axis: impl Position) -> Result<Array<i64>>;
+
+    /// Returns each element's place in its sorted lane, counted from 1. NaN is passed over, and stays NaN.
+    #[doc(alias = "rankdata")]
+    fn ranks(&self, ties: Ties, axis: impl Position) -> Result<Array<f64>>;
+
+    /// Like [`unique_all`](Self::unique_all), for the distinct sub-arrays along `axis`, such as rows for 0.
+    /// They are in the order of a dictionary.
+    fn unique_axis(&self, axis: impl Position) -> Result<Unique<T>>;
+
+    /// Returns the distinct elements that are in either array, sorted.
+    fn union1d(&self, other: impl Operand<T>) -> Result<Array<T>>;
+
+    /// Returns the distinct elements that are in both arrays, sorted. NaN equals nothing.
+    fn intersect1d(&self, other: impl Operand<T>) -> Result<Array<T>>;
+
+    /// Returns the distinct elements that are not in `other`, sorted.
+    fn setdiff1d(&self, other: impl Operand<T>) -> Result<Array<T>>;
+
+    /// Returns the distinct elements that are in only one of the arrays, sorted.
+    fn setxor1d(&self, other: impl Operand<T>) -> Result<Array<T>>;
+
     /// Returns the `k` greatest elements of each lane, greatest first. NaN is the greatest, and of
     /// equal elements the earlier comes first. It fails when the lanes are shorter than `k`.
-    #[doc(alias("topk", "argpartition"))]
+    #[doc(alias = "topk")]
     fn top_k(&self, k: usize, axis: impl Position) -> Result<TopK<T>>;
 
     /// Returns the distinct elements, sorted. All NaNs count as one.
@@ -118,6 +161,54 @@ impl<T: Ordered> SortExt<T> for ArrayRef<T> {
 
     fn argsort(&self, axis: impl Position) -> Result<Array<i64>> {
         sort::argsort(self, resolve_axis("argsort", axis, self.rank())?)
+    }
+
+    fn sorted_descending(&self, axis: impl Position) -> Result<Array<T>> {
+        const NAME: &str = "sorted_descending";
+        let axis = resolve_axis(NAME, axis, self.rank())?;
+        sort::sorted(NAME, self, axis)?.flip(axis)?.copy_in(NAME, nd_index::Order::C)
+    }
+
+    fn argsort_descending(&self, axis: impl Position) -> Result<Array<i64>> {
+        const NAME: &str = "argsort_descending";
+        ranks::argsort_descending(self, resolve_axis(NAME, axis, self.rank())?).during(NAME)
+    }
+
+    fn lexsort(&self) -> Result<Array<i64>> {
+        ranks::lexsort(self).during("lexsort")
+    }
+
+    fn partition(&self, k: impl Position, axis: impl Position) -> Result<Array<T>> {
+        ranks::partition(self, k.exactly(), resolve_axis("partition", axis, self.rank())?)
+    }
+
+    fn argpartition(&self, k: impl Position, axis: impl Position) -> Result<Array<i64>> {
+        ranks::argpartition(self, k.exactly(), resolve_axis("argpartition", axis, self.rank())?)
+    }
+
+    fn ranks(&self, ties: Ties, axis: impl Position) -> Result<Array<f64>> {
+        ranks::ranks(self, ties, resolve_axis("ranks", axis, self.rank())?).during("ranks")
+    }
+
+    fn unique_axis(&self, axis: impl Position) -> Result<Unique<T>> {
+        unique::unique_axis(self, resolve_axis("unique_axis", axis, self.rank())?)
+            .during("unique_axis")
+    }
+
+    fn union1d(&self, other: impl Operand<T>) -> Result<Array<T>> {
+        other.with_array(|other| sets::union(self, other)).during("union1d")
+    }
+
+    fn intersect1d(&self, other: impl Operand<T>) -> Result<Array<T>> {
+        other.with_array(|other| sets::filtered(self, other, true)).during("intersect1d")
+    }
+
+    fn setdiff1d(&self, other: impl Operand<T>) -> Result<Array<T>> {
+        other.with_array(|other| sets::filtered(self, other, false)).during("setdiff1d")
+    }
+
+    fn setxor1d(&self, other: impl Operand<T>) -> Result<Array<T>> {
+        other.with_array(|other| sets::exclusive(self, other)).during("setxor1d")
     }
 
     fn top_k(&self, k: usize, axis: impl Position) -> Result<TopK<T>> {

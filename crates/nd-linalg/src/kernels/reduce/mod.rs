@@ -50,6 +50,22 @@ macro_rules! reductions {
                 fn $axis_name(&self $(, $arg: $type)*, axes: impl ReduceAxes) -> Result<Array<$out>> $(where T: $Bound)?;
             )*
 
+            /// Returns a vector with the [`quantile`](Self::quantile) for each of `shares`, all found together.
+            fn quantiles(&self, shares: impl IntoIterator<Item: Into<Quantile>>) -> Result<Array<T::Norm>> where T: Ordered {
+                self.quantiles_axis(shares, AxisSet::ALL).during("quantiles")
+            }
+
+            /// Like [`quantiles`](Self::quantiles), over `axes` only. The shares make a new first axis.
+            fn quantiles_axis(&self, shares: impl IntoIterator<Item: Into<Quantile>>, axes: impl ReduceAxes) -> Result<Array<T::Norm>> where T: Ordered;
+
+            /// Returns the [`quantiles`](Self::quantiles) of the elements that are not NaN.
+            fn nanquantiles(&self, shares: impl IntoIterator<Item: Into<Quantile>>) -> Result<Array<T>> where T: Float {
+                self.nanquantiles_axis(shares, AxisSet::ALL).during("nanquantiles")
+            }
+
+            /// Like [`nanquantiles`](Self::nanquantiles), over `axes` only.
+            fn nanquantiles_axis(&self, shares: impl IntoIterator<Item: Into<Quantile>>, axes: impl ReduceAxes) -> Result<Array<T>> where T: Float;
+
             /// Folds the elements over `axes`, each result from `initial` and in row-major order.
             /// If the order does not matter, [`reduce_axis`](ArrayRef::reduce_axis) is faster.
             fn fold_axis<B: Copy + Send + Sync>(
@@ -73,6 +89,14 @@ macro_rules! reductions {
                     result.during(stringify!($axis_name))
                 }
             )*
+
+            fn quantiles_axis(&self, shares: impl IntoIterator<Item: Into<Quantile>>, axes: impl ReduceAxes) -> Result<Array<T::Norm>> where T: Ordered {
+                quantiles::quantiles(self, shares, false, axes.to_set("quantiles_axis", self.rank())?).during("quantiles_axis")
+            }
+
+            fn nanquantiles_axis(&self, shares: impl IntoIterator<Item: Into<Quantile>>, axes: impl ReduceAxes) -> Result<Array<T>> where T: Float {
+                quantiles::quantiles(self, shares, true, axes.to_set("nanquantiles_axis", self.rank())?).during("nanquantiles_axis")
+            }
 
             fn fold_axis<B: Copy + Send + Sync>(
                 &self,
@@ -212,6 +236,11 @@ reductions! {
     /// Returns the greatest magnitude, which is 0 for no elements.
     #[doc(alias("normmax", "amax"))]
     fn norm_max, norm_max_axis() -> Plain<T::Norm> = generic norms::max;
+
+    /// Returns `sum(|x|^p)^(1/p)` without overflow, for any `p` but NaN. For 0 it counts the elements that
+    /// are not 0, and the infinities give the greatest and the least magnitude.
+    #[doc(alias = "norm_p")]
+    fn vector_norm, vector_norm_axis(p: f64) -> Result<T::Norm> = generic norms::of_order;
 
     /// Returns `ln(sum(exp(x)))` without overflow. It is negative infinity for no elements.
     #[doc(alias = "logSumExp")]

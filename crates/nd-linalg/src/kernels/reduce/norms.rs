@@ -124,3 +124,46 @@ pub(super) fn logsumexp<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<
     let logs = ln_sums(array, &peaks, axes)?;
     (peaks.into_reshape(logs.shape())? + logs).try_into_cast()
 }
+
+pub(super) fn of_order<T: Element>(
+    array: &ArrayRef<T>,
+    p: f64,
+    axes: AxisSet,
+) -> Result<Array<T::Norm>> {
+    const NAME: &str = "vector_norm";
+    let least = |axes: AxisSet| {
+        Zip::of(NAME, array).reduce_axis(
+            f64::INFINITY,
+            magnitude::<T, f64>,
+            nd_index::kernel::lesser,
+            axes,
+        )
+    };
+    match p {
+        _ if p.is_nan() => Err(nd_index::Error::invalid(NAME, "the order p is NaN")),
+        0.0 => super::sums::count_nonzero_axis(array, axes)?.try_into_cast(),
+        1.0 => l1(array, axes),
+        2.0 => l2_axis(array, axes),
+        f64::INFINITY => max(array, axes),
+        f64::NEG_INFINITY => least(axes)?.try_into_cast(),
+        _ => {
+            // The magnitudes are divided by the one with the greatest power.
+            let peaks = if p > 0.0 {
+                max(array, axes.kept())?.try_into_cast()
+            } else {
+                least(axes.kept())
+            }?;
+            let sums = Zip::named(NAME, (array, &peaks))?
+                .with_cost(60)
+                .sum_axis(|(x, peak)| (magnitude::<T, f64>(x) / peak).powf(p), axes.kept())?;
+            let norms = Zip::named(NAME, (&sums, &peaks))?.checked_map(|(sum, peak)| {
+                T::Norm::from_f64(if peak > 0.0 && peak.is_finite() {
+                    peak * sum.powf(p.recip())
+                } else {
+                    peak
+                })
+            })?;
+            norms.into_reshape(axes.reduce(array.shape()))
+        }
+    }
+}

@@ -5,7 +5,7 @@ use nd_index::resolve::AxisSet;
 use nd_index::{Array, ArrayRef, Error, Float, Ordered, Result, scratch};
 
 use super::extremes::check_not_empty;
-use crate::kernels::groups::reduce_groups;
+use crate::kernels::groups::{Groups, row_major};
 use crate::kernels::order::{between, compare};
 use crate::wide::{exact, is_long_integer};
 
@@ -35,19 +35,44 @@ impl From<f64> for Quantile {
     }
 }
 
-/// Returns the quantile of `numbers`, which it reorders.
-fn select<T: Ordered>(numbers: &mut [T], quantile: Quantile) -> f64 {
-    let last = (numbers.len() - 1) as f64;
-    let place = match quantile {
-        Quantile::Linear(q) => q * last,
-        Quantile::Weibull(q) => (q * (last + 2.0) - 1.0).clamp(0.0, last),
-    };
-    let (_, &mut low, above) = numbers.select_nth_unstable_by(place as usize, compare);
-    let weight = place.fract();
+impl Quantile {
+    /// Returns where it lies among `len` sorted numbers, counted from 0.
+    fn place(self, len: usize) -> f64 {
+        let last = (len - 1) as f64;
+        match self {
+            Self::Linear(q) => q * last,
+            Self::Weibull(q) => (q * (last + 2.0) - 1.0).clamp(0.0, last),
+        }
+    }
+}
+
+/// Calls `found` with the number and the value of each of `places`, which ascend. `numbers` starts at
+/// position `first` of them all, and is reordered. `next` is the least number after it.
+fn select<T: Ordered>(
+    numbers: &mut [T],
+    first: usize,
+    next: T,
+    places: &[(f64, usize)],
+    found: &mut dyn FnMut(usize, f64),
+) {
+    let Some(&(middle, _)) = places.get(places.len() / 2) else { return };
+    let position = middle as usize;
+    let (earlier, rest) =
+        places.split_at(places.partition_point(|&(place, _)| (place as usize) < position));
+    let (here, later) =
+        rest.split_at(rest.partition_point(|&(place, _)| place as usize == position));
+    let (below, &mut low, above) = numbers.select_nth_unstable_by(position - first, compare);
+    let is_between = here.iter().any(|(place, _)| place.fract() != 0.0);
+    let high = if is_between { above.iter().copied().fold(next, lesser) } else { low };
+    here.iter().for_each(|&(place, number)| found(number, interpolate(low, high, place.fract())));
+    select(below, first, low, earlier, found);
+    select(above, position + 1, next, later, found);
+}
+
+fn interpolate<T: Ordered>(low: T, high: T, weight: f64) -> f64 {
     if weight == 0.0 {
         return low.cast();
     }
-    let high = above.iter().copied().fold(T::HIGHEST, lesser);
     if const { is_long_integer::<T>() } {
         // In fixed point, with 64 bits after it, nothing is rounded before the sum.
         const ONE: f64 = (1_u128 << 64) as f64;
@@ -57,25 +82,58 @@ fn select<T: Ordered>(numbers: &mut [T], quantile: Quantile) -> f64 {
     between([low.cast(), high.cast()], [1.0 - weight, weight])
 }
 
-fn quantiles<T: Ordered>(
+/// Returns each of `shares` of each group, along a new first axis if `is_list`.
+fn find<T: Ordered>(
     array: &ArrayRef<T>,
-    quantile: Quantile,
+    shares: &[Quantile],
+    is_list: bool,
     skips_nan: bool,
     axes: AxisSet,
 ) -> Result<Array<T::Norm>> {
-    let (Quantile::Linear(q) | Quantile::Weibull(q)) = quantile;
-    if !(0.0..=1.0).contains(&q) {
-        return Err(Error::invalid("quantile", format_args!("the share {q} is not from 0 to 1")));
+    for &(Quantile::Linear(q) | Quantile::Weibull(q)) in shares {
+        if !(0.0..=1.0).contains(&q) {
+            return Err(Error::invalid(
+                "quantile",
+                format_args!("the share {q} is not from 0 to 1"),
+            ));
+        }
     }
     check_not_empty("quantile", array.shape(), axes)?;
     let len = axes.count(array.shape());
-    reduce_groups(array, axes, 30, |numbers: &mut Vec<T>, group| {
-        numbers.clear();
-        scratch::reserve("quantile", numbers, len)?;
-        group.for_each(|_, x| numbers.extend((!is_nan(x)).then_some(x)));
-        let is_defined = if skips_nan { !numbers.is_empty() } else { numbers.len() == len };
-        Ok(T::Norm::from_f64(if is_defined { select(numbers, quantile) } else { f64::NAN }))
-    })
+    let mut shape = axes.reduce(array.shape());
+    if is_list {
+        shape.push(shares.len());
+    }
+    let results = Groups::new(array, axes).build(
+        ("quantile", &shape),
+        shares.len().max(1),
+        30,
+        |(numbers, places): &mut (Vec<T>, Vec<_>), group, out| {
+            numbers.clear();
+            scratch::reserve("quantile", numbers, len)?;
+            group.for_each(|_, x| numbers.extend((!is_nan(x)).then_some(x)));
+            out.fill(T::Norm::NAN);
+            if if skips_nan { !numbers.is_empty() } else { numbers.len() == len } {
+                places.clear();
+                places.extend(shares.iter().map(|share| share.place(numbers.len())).zip(0..));
+                places.sort_unstable_by(|a: &(f64, usize), b| a.0.total_cmp(&b.0));
+                select(numbers, 0, T::HIGHEST, places, &mut |number, value| {
+                    out[number] = T::Norm::from_f64(value)
+                });
+            }
+            Ok(())
+        },
+    )?;
+    if is_list { row_major("quantile", results.into_move_axis(-1, 0)?) } else { Ok(results) }
+}
+
+pub(super) fn quantiles<T: Ordered>(
+    array: &ArrayRef<T>,
+    shares: impl IntoIterator<Item: Into<Quantile>>,
+    skips_nan: bool,
+    axes: AxisSet,
+) -> Result<Array<T::Norm>> {
+    find(array, &Vec::from_iter(shares.into_iter().map(Into::into)), true, skips_nan, axes)
 }
 
 pub(super) fn quantile<T: Ordered>(
@@ -83,7 +141,7 @@ pub(super) fn quantile<T: Ordered>(
     q: impl Into<Quantile>,
     axes: AxisSet,
 ) -> Result<Array<T::Norm>> {
-    quantiles(array, q.into(), false, axes)
+    find(array, &[q.into()], false, false, axes)
 }
 
 pub(super) fn nanquantile<T: Float>(
@@ -91,7 +149,7 @@ pub(super) fn nanquantile<T: Float>(
     q: impl Into<Quantile>,
     axes: AxisSet,
 ) -> Result<Array<T>> {
-    quantiles(array, q.into(), true, axes)
+    find(array, &[q.into()], false, true, axes)
 }
 
 pub(super) fn median<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {

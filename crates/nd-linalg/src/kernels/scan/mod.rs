@@ -3,10 +3,10 @@
 mod softmax;
 
 use nd_index::During;
-use nd_index::kernel::{build_by_writing, build_in_chunks};
+use nd_index::kernel::{build_by_writing, build_in_chunks, greater, lesser};
 use nd_index::resolve::{AxisSet, resolve_axis};
 use nd_index::simd::vectorized;
-use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Position, Result, Zip};
+use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Ordered, Position, Result, Zip};
 
 use self::softmax::{log_share, normalisers, softmax, softmax_inplace};
 use crate::compiled::compiled_once;
@@ -34,6 +34,17 @@ pub trait ScanExt<T: Element>: Sealed {
 
     /// Returns the running products, with the types of [`cumsum`](Self::cumsum).
     fn cumprod(&self, axis: impl Position) -> Result<Array<T::Sum>>;
+
+    /// Returns the greatest element so far, which is NaN from the first NaN on.
+    #[doc(alias = "accumulate")]
+    fn cummax(&self, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Ordered;
+
+    /// Like [`cummax`](Self::cummax), for the least.
+    fn cummin(&self, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Ordered;
 
     /// Returns each element less the one before it, `n` times over. The axis gets `n` shorter, down
     /// to nothing.
@@ -66,11 +77,25 @@ pub trait ScanExt<T: Element>: Sealed {
 
 impl<T: Element> ScanExt<T> for ArrayRef<T> {
     fn cumsum(&self, axis: impl Position) -> Result<Array<T::Sum>> {
-        scan("cumsum", self, resolve_axis("cumsum", axis, self.rank())?, Number::plus)
+        scan("cumsum", self, resolve_axis("cumsum", axis, self.rank())?, T::Total::plus)
     }
 
     fn cumprod(&self, axis: impl Position) -> Result<Array<T::Sum>> {
-        scan("cumprod", self, resolve_axis("cumprod", axis, self.rank())?, Number::times)
+        scan("cumprod", self, resolve_axis("cumprod", axis, self.rank())?, T::Total::times)
+    }
+
+    fn cummax(&self, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Ordered,
+    {
+        scan("cummax", self, resolve_axis("cummax", axis, self.rank())?, greater::<T>)
+    }
+
+    fn cummin(&self, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Ordered,
+    {
+        scan("cummin", self, resolve_axis("cummin", axis, self.rank())?, lesser::<T>)
     }
 
     fn diff(&self, n: usize, axis: impl Position) -> Result<Array<T>>
@@ -128,12 +153,13 @@ fn lanes<T>(operation: &'static str, axis: impl Position, array: &ArrayRef<T>) -
     resolve_axis(operation, axis, array.rank()).map(|axis| AxisSet::of(&[axis]).kept())
 }
 
-fn scan<T: Element>(
+/// Returns the running totals, which build up as `A`.
+fn scan<T: Element, A: Element, U: Element>(
     operation: &'static str,
     array: &ArrayRef<T>,
     axis: usize,
-    f: impl Fn(T::Total, T::Total) -> T::Total + Sync,
-) -> Result<Array<T::Sum>> {
+    f: impl Fn(A, A) -> A + Sync,
+) -> Result<Array<U>> {
     /// How many running totals are kept at a time, across a later axis.
     const STRIP: usize = 1024;
     if array.is_empty() {
@@ -147,7 +173,7 @@ fn scan<T: Element>(
         let work = elements.len().saturating_mul(4);
         return build_by_writing(operation, array.shape(), (len, work), &|lanes, out| {
             for lane in elements[lanes.start * len..lanes.end * len].chunks_exact(len) {
-                let mut total = lane[0].cast::<T::Total>();
+                let mut total = lane[0].cast::<A>();
                 out.write(&[total], Element::cast);
                 out.write(&lane[1..], |x| {
                     total = f(total, x.cast());
@@ -159,7 +185,7 @@ fn scan<T: Element>(
     // Across a later axis, a strip of each row is combined at once.
     let slab = len * inner;
     build_in_chunks(operation, array.shape(), (slab, elements.len()), &|slabs, out| {
-        let mut totals = [T::Total::ZERO; STRIP];
+        let mut totals = [A::ZERO; STRIP];
         let slabs =
             out.chunks_exact_mut(slab).zip(elements[slabs.start * slab..].chunks_exact(slab));
         vectorized(|| {

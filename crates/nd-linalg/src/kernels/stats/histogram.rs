@@ -1,7 +1,7 @@
 //! Counting elements by value.
 
 use nd_index::During;
-use nd_index::{Array, ArrayRef, Element, Error, Integer, Ordered, Result, Zip, scratch};
+use nd_index::{Array, ArrayRef, Element, Error, Integer, Number, Ordered, Result, Zip, scratch};
 
 use crate::ReduceExt;
 use crate::wide::{exact, is_long_integer};
@@ -50,12 +50,24 @@ impl From<Vec<f64>> for Bins {
     }
 }
 
+/// The result of [`histogram2d`](super::StatsExt::histogram2d).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Histogram2d<C: Element = i64> {
+    /// The number of points in each bin, or their total weight. A row is a bin of `x`.
+    pub counts: Array<C>,
+    /// The edges of the bins of `x`.
+    pub x_edges: Array<f64>,
+    /// The edges of the bins of `y`.
+    pub y_edges: Array<f64>,
+}
+
 /// The result of [`histogram`](super::StatsExt::histogram).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Histogram {
-    /// The number of elements in each bin.
-    pub counts: Array<i64>,
+pub struct Histogram<C: Element = i64> {
+    /// The number of elements in each bin, or their total weight.
+    pub counts: Array<C>,
     /// The edges of the bins: one more than there are bins.
     pub edges: Array<f64>,
 }
@@ -133,36 +145,106 @@ fn limits<T: Ordered>(edges: &[f64]) -> Result<Vec<f64>> {
     scratch::collect("histogram", (0..edges.len()).map(limit))
 }
 
-pub(super) fn histogram<T: Ordered>(array: &ArrayRef<T>, bins: Bins) -> Result<Histogram> {
-    let edges = match bins {
-        Bins::Count(count) => spanning_edges(array, count)?,
-        Bins::Range { count, low, high } => equal_edges(count, low, high)?,
-        Bins::Edges(edges) => edges,
-    };
-    if let Some(&[a, b]) = edges.windows(2).find(|pair| !pair.is_sorted()) {
-        return Err(Error::invalid(
-            "histogram",
-            format_args!("the edges must ascend, but {b} follows {a}"),
-        ));
-    }
-    let limits = limits::<T>(&edges)?;
-    let &[low, .., high] = &limits[..] else {
-        return Err(Error::invalid("histogram", format_args!("needs at least one bin")));
-    };
+/// Checked bins for the elements of one array.
+struct Binner {
+    edges: Vec<f64>,
+    /// The edges as the elements meet them. There are at least two.
+    limits: Vec<f64>,
+    /// The bins in a unit, if they are equal.
+    density: f64,
+}
 
-    let mut counts = scratch::filled("histogram", edges.len() - 1, 0)?;
-    let last = counts.len() - 1;
-    let density = counts.len() as f64 / (high - low);
-    array.iter().filter(|&&x| low <= floored(x) && ceiled(x) <= high).for_each(|&x| {
-        // The guess is right for equal bins, unless rounding puts it beside an edge.
-        let x = floored(x);
-        let guess = (((x - low) * density) as usize).min(last);
-        let is_right = (limits[guess]..limits[guess + 1]).contains(&x);
-        let bin =
-            if is_right { guess } else { limits[1..=last].partition_point(|&limit| limit <= x) };
-        counts[bin] += 1;
-    });
-    Ok(Histogram { counts: counts.into(), edges: edges.into() })
+impl Binner {
+    fn count(&self) -> usize {
+        self.limits.len() - 1
+    }
+
+    #[inline(always)]
+    fn bin<T: Ordered>(&self, x: T) -> Option<usize> {
+        let limits = &self.limits;
+        let last = self.count() - 1;
+        (limits[0] <= floored(x) && ceiled(x) <= limits[last + 1]).then(|| {
+            // The guess is right for equal bins, unless rounding puts it beside an edge.
+            let x = floored(x);
+            let guess = (((x - limits[0]) * self.density) as usize).min(last);
+            let is_right = (limits[guess]..limits[guess + 1]).contains(&x);
+            if is_right { guess } else { limits[1..=last].partition_point(|&limit| limit <= x) }
+        })
+    }
+
+    fn new<T: Ordered>(array: &ArrayRef<T>, bins: Bins) -> Result<Self> {
+        let edges = match bins {
+            Bins::Count(count) => spanning_edges(array, count)?,
+            Bins::Range { count, low, high } => equal_edges(count, low, high)?,
+            Bins::Edges(edges) => edges,
+        };
+        if let Some(&[a, b]) = edges.windows(2).find(|pair| !pair.is_sorted()) {
+            return Err(Error::invalid(
+                "histogram",
+                format_args!("the edges must ascend, but {b} follows {a}"),
+            ));
+        }
+        let limits = limits::<T>(&edges)?;
+        let &[low, .., high] = &limits[..] else {
+            return Err(Error::invalid("histogram", format_args!("needs at least one bin")));
+        };
+
+        Ok(Self { density: (edges.len() - 1) as f64 / (high - low), edges, limits })
+    }
+}
+
+/// Checks that `other`, which is the `role` of `array`'s elements, has its shape.
+fn check_paired<T, U>(array: &ArrayRef<T>, other: &ArrayRef<U>, role: &str) -> Result<()> {
+    if array.shape() == other.shape() {
+        return Ok(());
+    }
+    let message =
+        format_args!("the shape is {:?}, but that of {role} is {:?}", array.shape(), other.shape());
+    Err(Error::shapes("histogram", array.shape(), other.shape(), message))
+}
+
+pub(super) fn histogram<T: Ordered>(array: &ArrayRef<T>, bins: Bins) -> Result<Histogram> {
+    let binner = Binner::new(array, bins)?;
+    let mut counts = scratch::filled("histogram", binner.count(), 0)?;
+    array.iter().filter_map(|&x| binner.bin(x)).for_each(|bin| counts[bin] += 1);
+    Ok(Histogram { counts: counts.into(), edges: binner.edges.into() })
+}
+
+pub(super) fn weighted<T: Ordered, W: Ordered>(
+    array: &ArrayRef<T>,
+    bins: Bins,
+    weights: &ArrayRef<W>,
+) -> Result<Histogram<f64>> {
+    check_paired(array, weights, "the weights")?;
+    let binner = Binner::new(array, bins)?;
+    let mut totals = scratch::filled("histogram", binner.count(), 0.0)?;
+    for (&x, weight) in array.iter().zip(weights) {
+        if let Some(bin) = binner.bin(x) {
+            totals[bin] += weight.cast::<f64>();
+        }
+    }
+    Ok(Histogram { counts: totals.into(), edges: binner.edges.into() })
+}
+
+pub(super) fn planar<T: Ordered, W: Element, C: Number>(
+    x: &ArrayRef<T>,
+    y: &ArrayRef<T>,
+    [x_bins, y_bins]: [Bins; 2],
+    weights: &ArrayRef<W>,
+) -> Result<Histogram2d<C>> {
+    check_paired(x, y, "y")?;
+    check_paired(x, weights, "the weights")?;
+    let rows = Binner::new(x, x_bins)?;
+    let columns = Binner::new(y, y_bins)?;
+    let mut counts = Array::<C>::try_zeros([rows.count(), columns.count()])?;
+    let totals = crate::wide::elements_mut(&mut counts);
+    for ((&x, &y), weight) in x.iter().zip(y).zip(weights) {
+        if let Some((row, column)) = rows.bin(x).zip(columns.bin(y)) {
+            let total = &mut totals[row * columns.count() + column];
+            *total = total.plus(weight.cast());
+        }
+    }
+    Ok(Histogram2d { counts, x_edges: rows.edges.into(), y_edges: columns.edges.into() })
 }
 
 pub(super) fn bincount<T: Integer>(array: &ArrayRef<T>, min_len: usize) -> Result<Array<i64>> {

@@ -4,12 +4,49 @@ mod covariance;
 mod histogram;
 mod segments;
 
-use nd_index::{Array, ArrayRef, Element, IndexArray, Integer, Ordered, Position, Result, Scatter};
+use nd_index::{
+    Array, ArrayRef, AsArray, During, Element, Float, IndexArray, Integer, Ordered, Position,
+    Result, Scatter,
+};
 
-pub use self::histogram::{Bins, Histogram};
+pub use self::histogram::{Bins, Histogram, Histogram2d};
 use self::segments::Segments;
-use crate::Ddof;
 use crate::sealed::Sealed;
+use crate::{Ddof, ReduceExt};
+
+/// Declares or defines the statistics of segments that are one of [`ReduceExt`]'s on each.
+macro_rules! by_segment {
+    ($form:ident) => {
+        by_segment! { @$form
+            segment_var = var_axis(ddof: Ddof) -> T::Norm, Element, NAN;
+            segment_std = std_axis(ddof: Ddof) -> T::Norm, Element, NAN;
+            segment_median = median_axis() -> T::Norm, Ordered, NAN;
+            segment_nansum = nansum_axis() -> T, Float, ZERO;
+            segment_nanmean = nanmean_axis() -> T, Float, NAN;
+            segment_nanvar = nanvar_axis(ddof: Ddof) -> T, Float, NAN;
+            segment_nanstd = nanstd_axis(ddof: Ddof) -> T, Float, NAN;
+            segment_nanmin = nanmin_axis() -> T, Float, NAN;
+            segment_nanmax = nanmax_axis() -> T, Float, NAN;
+            segment_nanmedian = nanmedian_axis() -> T, Float, NAN;
+        }
+    };
+    (@declare $($name:ident = $reduce:ident($($arg:ident: $type:ty)?) -> $out:ty, $Bound:ident, $empty:ident;)*) => {$(
+        #[doc = concat!("Like [`segment_sum`](Self::segment_sum), for [`", stringify!($reduce), "`](ReduceExt::", stringify!($reduce),
+            "). An empty segment is `", stringify!($empty), "`.")]
+        fn $name(&self, $($arg: $type,)? ids: impl IndexArray, count: usize, axis: impl Position) -> Result<Array<$out>>
+        where
+            T: $Bound;
+    )*};
+    (@define $($name:ident = $reduce:ident($($arg:ident: $type:ty)?) -> $out:ty, $Bound:ident, $empty:ident;)*) => {$(
+        fn $name(&self, $($arg: $type,)? ids: impl IndexArray, count: usize, axis: impl Position) -> Result<Array<$out>>
+        where
+            T: $Bound,
+        {
+            Segments::new(stringify!($name), self, &ids, count, axis)?
+                .reduce_each(<$out>::$empty, |members, axis| members.$reduce($($arg,)? axis))
+        }
+    )*};
+}
 
 /// Covariances, histograms and reductions by segment.
 ///
@@ -52,6 +89,36 @@ pub trait StatsExt<T: Element>: Sealed {
     /// Fails when there are no bins, given edges do not ascend, or a range is not finite or is too
     /// narrow to divide.
     fn histogram(&self, bins: impl Into<Bins>) -> Result<Histogram>
+    where
+        T: Ordered;
+
+    /// Like [`histogram`](Self::histogram), but it adds up `weights`, which must have this shape.
+    fn histogram_weighted(
+        &self,
+        bins: impl Into<Bins>,
+        weights: impl AsArray<Elem: Ordered>,
+    ) -> Result<Histogram<f64>>
+    where
+        T: Ordered;
+
+    /// Like [`histogram`](Self::histogram), for the points `(self, y)`. The two must have one shape.
+    fn histogram2d(
+        &self,
+        y: impl AsArray<Elem = T>,
+        x_bins: impl Into<Bins>,
+        y_bins: impl Into<Bins>,
+    ) -> Result<Histogram2d>
+    where
+        T: Ordered;
+
+    /// Like [`histogram2d`](Self::histogram2d), but it adds up `weights`.
+    fn histogram2d_weighted(
+        &self,
+        y: impl AsArray<Elem = T>,
+        x_bins: impl Into<Bins>,
+        y_bins: impl Into<Bins>,
+        weights: impl AsArray<Elem: Ordered>,
+    ) -> Result<Histogram2d<f64>>
     where
         T: Ordered;
 
@@ -109,9 +176,56 @@ pub trait StatsExt<T: Element>: Sealed {
     ) -> Result<Array<T>>
     where
         T: Ordered;
+
+    by_segment!(declare);
 }
 
 impl<T: Element> StatsExt<T> for ArrayRef<T> {
+    by_segment!(define);
+
+    fn histogram_weighted(
+        &self,
+        bins: impl Into<Bins>,
+        weights: impl AsArray<Elem: Ordered>,
+    ) -> Result<Histogram<f64>>
+    where
+        T: Ordered,
+    {
+        histogram::weighted(self, bins.into(), weights.as_array()).during("histogram_weighted")
+    }
+
+    fn histogram2d(
+        &self,
+        y: impl AsArray<Elem = T>,
+        x_bins: impl Into<Bins>,
+        y_bins: impl Into<Bins>,
+    ) -> Result<Histogram2d>
+    where
+        T: Ordered,
+    {
+        let one = Array::scalar(true);
+        histogram::planar(
+            self,
+            y.as_array(),
+            [x_bins.into(), y_bins.into()],
+            &*one.broadcast_to(self.shape())?,
+        )
+        .during("histogram2d")
+    }
+
+    fn histogram2d_weighted(
+        &self,
+        y: impl AsArray<Elem = T>,
+        x_bins: impl Into<Bins>,
+        y_bins: impl Into<Bins>,
+        weights: impl AsArray<Elem: Ordered>,
+    ) -> Result<Histogram2d<f64>>
+    where
+        T: Ordered,
+    {
+        histogram::planar(self, y.as_array(), [x_bins.into(), y_bins.into()], weights.as_array())
+            .during("histogram2d_weighted")
+    }
     fn cov(&self, ddof: Ddof, axis: impl Position) -> Result<Array<T::Mean>> {
         covariance::cov(self, ddof, axis)
     }

@@ -79,6 +79,26 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
         self.combine(how, identity, T::cast)?.try_into_cast().during(self.operation)
     }
 
+    /// Returns what `reduce` makes of each segment's members, along the axis that it is given. An empty
+    /// segment is `empty`.
+    pub(super) fn reduce_each<U: Element>(
+        &self,
+        empty: U,
+        reduce: impl Fn(&ArrayRef<T>, usize) -> Result<Array<U>>,
+    ) -> Result<Array<U>> {
+        let compute = || {
+            let mut results = self.filled(empty)?;
+            let ids = Zip::of(self.operation, &self.ids).checked_map(|id| id.exact() as i64)?;
+            let order = crate::SortExt::argsort(&*ids, 0)?.into_vec();
+            for members in order.chunk_by(|&a, &b| ids[a] == ids[b]) {
+                let result = reduce(&*self.array.take(members, self.axis)?, self.axis)?;
+                results.index_axis_mut(ids[members[0]], self.axis)?.assign(result)?;
+            }
+            Ok(results)
+        };
+        compute().during(self.operation)
+    }
+
     pub(super) fn means(&self) -> Result<Array<T::Mean>> {
         let mut lengths: Dims = std::iter::repeat_n(1, self.array.rank()).collect();
         lengths[self.axis] = self.count;

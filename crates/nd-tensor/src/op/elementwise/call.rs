@@ -66,7 +66,11 @@ fn run_loop<T: Element, const COST: usize>(body: impl FnOnce()) {
 }
 
 #[inline(always)]
-fn write_each<T: Element, R, const COST: usize>(xs: &[T], out: &mut Unwritten<'_, R>, f: impl Fn(T) -> R) {
+fn write_each<T: Element, R, const COST: usize>(
+    xs: &[T],
+    out: &mut Unwritten<'_, R>,
+    f: impl Fn(T) -> R,
+) {
     run_loop::<T, COST>(move || _ = out.write(xs, f));
 }
 
@@ -107,7 +111,12 @@ impl<'a> Call<'a> {
     /// # Safety
     /// Each of the rows must be as [`new`](Self::new) requires, and those of the result must lie apart.
     #[inline]
-    pub(super) unsafe fn of_rows(result: Slot, operands: &'a [Slot], rows: usize, len: usize) -> Self {
+    pub(super) unsafe fn of_rows(
+        result: Slot,
+        operands: &'a [Slot],
+        rows: usize,
+        len: usize,
+    ) -> Self {
         Self { result, operands, rows, len }
     }
 
@@ -187,7 +196,11 @@ impl<'a> Call<'a> {
     /// Lists the row, the start and the length of each piece, for elements of up to `size` bytes.
     fn pieces(&self, size: usize) -> impl Iterator<Item = (usize, usize, usize)> + use<> {
         let len = self.len;
-        let of_row = move |row| (0..len).step_by(PIECE / size).map(move |start| (row, start, (len - start).min(PIECE / size)));
+        let of_row = move |row| {
+            (0..len)
+                .step_by(PIECE / size)
+                .map(move |start| (row, start, (len - start).min(PIECE / size)))
+        };
         (0..self.rows).flat_map(of_row)
     }
 

@@ -17,12 +17,15 @@ pub(super) fn traverse(
 ) -> Result<Tensor> {
     let layout_of = |number: usize| operands[number].layout();
     let lead = (0..operands.len()).find(|&number| operands[number].rank() > 0).unwrap_or(0);
-    let are_alike = operands[lead + 1..].iter().all(|operand| operand.rank() == 0 || operand.layout() == layout_of(lead));
+    let are_alike = operands[lead + 1..]
+        .iter()
+        .all(|operand| operand.rank() == 0 || operand.layout() == layout_of(lead));
     let flat_len = layout_of(lead).contiguous_len(Order::C).filter(|_| are_alike);
     let planned = match flat_len {
         Some(_) => None,
         None => {
-            let layouts: [_; MAX_ARITY] = std::array::from_fn(|number| layout_of(number.min(operands.len() - 1)));
+            let layouts: [_; MAX_ARITY] =
+                std::array::from_fn(|number| layout_of(number.min(operands.len() - 1)));
             Some(Layout::elementwise(&layouts[..operands.len()])?)
         }
     };
@@ -30,7 +33,8 @@ pub(super) fn traverse(
     let lends = |&number: &usize| {
         operands[number].is_spare()
             && operands[number].dtype() == dtype
-            && operands[number].shape() == planned.as_ref().unwrap_or(operands[lead].layout()).shape()
+            && operands[number].shape()
+                == planned.as_ref().unwrap_or(operands[lead].layout()).shape()
             && operands[number].layout().is_dense()
     };
     let lender = (0..arity).find(lends);
@@ -72,7 +76,12 @@ impl Pass<'_, '_, '_> {
         let mut slots = [result; MAX_ARITY];
         for (slot, operand) in slots.iter_mut().zip(self.operands) {
             let is_single = if self.are_alike { operand.rank() == 0 } else { operand.len() == 1 };
-            *slot = Slot { start: operand.first(), pitch: 0, dtype: operand.dtype(), is_constant: is_single && self.len > 1 };
+            *slot = Slot {
+                start: operand.first(),
+                pitch: 0,
+                dtype: operand.dtype(),
+                is_constant: is_single && self.len > 1,
+            };
         }
         let slots = &slots[..self.operands.len()];
         // SAFETY: where they are alike, an operand is one element, or lies as the result does, in one run.
@@ -91,7 +100,8 @@ impl Pass<'_, '_, '_> {
     #[inline(never)]
     unsafe fn run_on_engine(&self, result: Slot, slots: &[Slot], layout: &Layout) {
         let access = if self.lender.is_some() { Access::Update } else { Access::Write };
-        let mut streams = [Stream::erased(result.start, result.dtype, layout, access); MAX_ARITY + 1];
+        let mut streams =
+            [Stream::erased(result.start, result.dtype, layout, access); MAX_ARITY + 1];
         let mut count = 1;
         // The stream of each operand, unless it is one element. A lender's is the result's.
         let mut sources = [None; MAX_ARITY];
@@ -100,7 +110,8 @@ impl Pass<'_, '_, '_> {
                 sources[number] = Some(0);
             } else if !slot.is_constant {
                 sources[number] = Some(count);
-                streams[count] = Stream::erased(slot.start, slot.dtype, operand.layout(), Access::Read);
+                streams[count] =
+                    Stream::erased(slot.start, slot.dtype, operand.layout(), Access::Read);
                 count += 1;
             }
         }
@@ -118,10 +129,20 @@ impl Pass<'_, '_, '_> {
                 *moved = source.map_or(slot, |stream| in_block(slot, stream));
             }
             // SAFETY: in each row, the engine gives a valid run of each stream, or one element of a row constant.
-            kernel(unsafe { Call::of_rows(in_block(result, 0), &moved[..slots.len()], rows.count, run.len) });
+            kernel(unsafe {
+                Call::of_rows(in_block(result, 0), &moved[..slots.len()], rows.count, run.len)
+            });
         };
         // SAFETY: the streams broadcast to the result, which is dense and apart from the others. They are
         // plain data, so any thread may run the kernel.
-        unsafe { for_each_block(layout.shape(), &streams[..count], slots.len() == 2 && count > 1, self.cost, &call) }
+        unsafe {
+            for_each_block(
+                layout.shape(),
+                &streams[..count],
+                slots.len() == 2 && count > 1,
+                self.cost,
+                &call,
+            )
+        }
     }
 }

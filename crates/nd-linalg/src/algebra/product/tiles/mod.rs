@@ -4,6 +4,8 @@
 //! by. An operand is packed only where its strides would defeat the cache, so small products pay
 //! nothing for it.
 
+mod portable;
+mod tile;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod x86;
 
@@ -13,7 +15,7 @@ use nd_index::Element;
 use nd_index::kernel::{Grid, move_block};
 
 /// The most steps along the inner axis that a tile takes before it is stored.
-const DEPTH: usize = 384;
+pub(crate) const DEPTH: usize = 384;
 /// Rows this many bytes apart, or fewer, stream as well as packed ones.
 const NEAR: usize = 512;
 /// With this many rows of the result or fewer, packing the right operand costs more than it saves.
@@ -31,10 +33,16 @@ pub(crate) struct Task {
     pub(crate) right: Grid,
     /// The rows, the inner length and the columns. None is 0.
     pub(crate) lengths: [usize; 3],
-    #[allow(dead_code, reason = "only the kernels read it, and some targets have none")]
     pub(crate) alpha: f64,
     /// If not, `out` is never read.
     pub(crate) accumulates: bool,
+}
+
+/// A row-major matrix at the start of a slice.
+pub(crate) struct Rows<S> {
+    pub(crate) elements: S,
+    /// The elements from the start of one row to that of the next.
+    pub(crate) pitch: usize,
 }
 
 /// The kernels for one element type and instruction set.
@@ -79,7 +87,7 @@ fn parts(len: usize, each: usize) -> impl Iterator<Item = (usize, usize)> + Clon
 }
 
 impl Tiler {
-    /// Returns the kernels for `T`, if there are any for this CPU.
+    /// Returns the kernels for `T`, if there are any that are tuned for this CPU.
     #[inline]
     pub(crate) fn of<T: Element>() -> Option<&'static Self> {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -113,6 +121,41 @@ impl Tiler {
             unsafe { tiler.run(&task) };
         }
         true
+    }
+
+    /// Sets the `m` by `n` matrix `out` to the product of `left` and `right`, or adds that to it. No length
+    /// is 0, and `T` is `f32` or `f64`. It runs on any CPU.
+    pub(crate) fn multiply<T: Element>(
+        out: Rows<&mut [T]>,
+        left: Rows<&[T]>,
+        right: Rows<&[T]>,
+        lengths: [usize; 3],
+        accumulates: bool,
+    ) {
+        let [m, k, n] = lengths;
+        let holds = |len: usize, pitch: usize, rows: usize, cols: usize| {
+            rows > 0
+                && (1..=pitch).contains(&cols)
+                && (rows - 1).saturating_mul(pitch).saturating_add(cols) <= len
+        };
+        assert!(holds(out.elements.len(), out.pitch, m, n));
+        assert!(holds(left.elements.len(), left.pitch, m, k));
+        assert!(holds(right.elements.len(), right.pitch, k, n));
+        let grid = |matrix: Rows<&[T]>| {
+            Grid::by_rows(matrix.elements.as_ptr().cast_mut().cast(), matrix.pitch)
+        };
+        let task = Task {
+            out: Grid::by_rows(out.elements.as_mut_ptr().cast(), out.pitch),
+            left: grid(left),
+            right: grid(right),
+            lengths,
+            alpha: 1.0,
+            accumulates,
+        };
+        let tiler =
+            Self::of::<T>().or_else(|| portable::tiler(T::DTYPE)).expect("the type is f32 or f64");
+        // SAFETY: each slice holds its matrix, the rows of `out` lie apart, and the tiler is for `T`.
+        unsafe { tiler.run(&task) };
     }
 
     /// Does `task`.

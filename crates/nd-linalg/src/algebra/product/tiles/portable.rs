@@ -1,0 +1,82 @@
+//! The tiles for any CPU, in arrays of 16 bytes that LLVM keeps in NEON or SSE2 registers.
+
+use nd_index::DType;
+
+use super::tile::{Vector, tile};
+use super::{Task, Tiler};
+
+macro_rules! tilers {
+    ($($name:ident: [$lane:ty; $lanes:literal];)*) => {$(
+        impl Vector for [$lane; $lanes] {
+            type Lane = $lane;
+            type Mask = usize;
+
+            #[inline(always)]
+            unsafe fn mask(lanes: usize) -> usize {
+                lanes
+            }
+
+            #[inline(always)]
+            unsafe fn splat(x: $lane) -> Self {
+                [x; $lanes]
+            }
+
+            #[inline(always)]
+            unsafe fn of(x: f64) -> Self {
+                [x as $lane; $lanes]
+            }
+
+            #[inline(always)]
+            unsafe fn mul_add(self, factor: Self, addend: Self) -> Self {
+                // Elsewhere, fusing would be a call to a library.
+                std::array::from_fn(|i| match cfg!(target_arch = "aarch64") {
+                    true => self[i].mul_add(factor[i], addend[i]),
+                    false => self[i] * factor[i] + addend[i],
+                })
+            }
+
+            #[inline(always)]
+            unsafe fn load(from: *const $lane, mask: Option<usize>) -> Self {
+                // SAFETY: the caller vouches for the lanes that are chosen, and no other is read.
+                std::array::from_fn(|i| if i < mask.unwrap_or($lanes) { unsafe { *from.add(i) } } else { 0.0 })
+            }
+
+            #[inline(always)]
+            unsafe fn store(self, to: *mut $lane, mask: Option<usize>) {
+                // SAFETY: the caller vouches for the lanes that are chosen, of which there are no more than here.
+                unsafe { to.copy_from_nonoverlapping(self.as_ptr(), mask.unwrap_or($lanes)) }
+            }
+        }
+
+        static $name: Tiler = {
+            unsafe fn kernel<const C: usize, const PART: bool>(task: &Task) {
+                // SAFETY: the caller gave a valid task of this tile's size, and any CPU has arrays.
+                unsafe { tile::<[$lane; $lanes], ROWS, C, PART>(task) }
+            }
+            Tiler {
+                size: size_of::<$lane>(),
+                rows: ROWS,
+                cols: 2 * $lanes,
+                lanes: $lanes,
+                block: 192 << 10,
+                kernels: &[[kernel::<1, false>, kernel::<1, true>], [kernel::<2, false>, kernel::<2, true>]],
+            }
+        };
+    )*};
+}
+
+/// A tile takes half of the registers, of which Arm has 32.
+const ROWS: usize = if cfg!(target_arch = "aarch64") { 8 } else { 4 };
+
+tilers! {
+    SINGLE: [f32; 4];
+    DOUBLE: [f64; 2];
+}
+
+pub(super) fn tiler(dtype: DType) -> Option<&'static Tiler> {
+    match dtype {
+        DType::F32 => Some(&SINGLE),
+        DType::F64 => Some(&DOUBLE),
+        _ => None,
+    }
+}

@@ -1,0 +1,143 @@
+//! Series of samples: their derivatives and integrals, and statistics over a moving window.
+
+mod calculus;
+mod rolling;
+
+use nd_index::kernel::{greater, lesser};
+use nd_index::resolve::resolve_axis;
+use nd_index::{
+    Array, ArrayRef, During, Element, Float, Number, Operand, Ordered, Position, Result,
+};
+
+pub use self::calculus::check_spacing;
+pub use self::rolling::rolled_len;
+use self::rolling::{Moments, Rolling};
+use crate::Ddof;
+use crate::sealed::Sealed;
+
+/// Calculus on samples, and statistics over a moving window.
+///
+/// A `rolling_*` method gives a result for each whole window along the axis, so that gets `window - 1`
+/// shorter. Its time does not depend on the window. Nothing is ever subtracted from a running total, so
+/// a NaN or a huge element affects only the windows that hold it.
+///
+/// ```
+/// use nd_index::array;
+/// use nd_linalg::prelude::*;
+///
+/// let y = array![0.0_f64, 1.0, 4.0, 9.0];
+/// assert_eq!(y.gradient(1.0, 0)?, array![1.0, 2.0, 4.0, 5.0]);
+/// assert_eq!(y.trapezoid([0.0, 2.0, 4.0, 5.0], 0)?.item()?, 12.5);
+/// assert_eq!(y.rolling_mean(2, 0)?, array![0.5, 2.5, 6.5]);
+/// assert_eq!(y.rolling_var(Ddof(0), 2, 0)?, array![0.25, 2.25, 6.25]);
+/// # Ok::<(), nd_index::Error>(())
+/// ```
+///
+/// # Errors
+/// Each fails when the axis does not exist, `spacing` does not fit it, or the window is 0 or longer than it.
+#[allow(clippy::missing_errors_doc)]
+pub trait SeriesExt<T: Ordered>: Sealed {
+    /// Returns the derivative, by central differences inside and one-sided ones at the ends. `spacing` is
+    /// the step between samples, or a vector of their coordinates. It needs two samples.
+    fn gradient(&self, spacing: impl Operand<T>, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Float;
+
+    /// Returns the integral along `axis`, by the trapezoidal rule. `spacing` is as for [`gradient`](Self::gradient).
+    #[doc(alias = "trapz")]
+    fn trapezoid(&self, spacing: impl Operand<T>, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Float;
+
+    /// Returns the sum of each window. Types widen as for `sum`, and floats are added in double precision.
+    fn rolling_sum(&self, window: usize, axis: impl Position) -> Result<Array<T::Sum>>;
+
+    /// Returns the mean of each window.
+    #[doc(alias = "moving_average")]
+    fn rolling_mean(&self, window: usize, axis: impl Position) -> Result<Array<T::Norm>>;
+
+    /// Returns the variance of each window, or NaN unless it has more than `ddof` elements.
+    fn rolling_var(&self, ddof: Ddof, window: usize, axis: impl Position)
+    -> Result<Array<T::Norm>>;
+
+    /// Returns the square root of [`rolling_var`](Self::rolling_var).
+    fn rolling_std(&self, ddof: Ddof, window: usize, axis: impl Position)
+    -> Result<Array<T::Norm>>;
+
+    /// Returns the least element of each window.
+    fn rolling_min(&self, window: usize, axis: impl Position) -> Result<Array<T>>;
+
+    /// Returns the greatest element of each window.
+    fn rolling_max(&self, window: usize, axis: impl Position) -> Result<Array<T>>;
+}
+
+impl<T: Ordered> SeriesExt<T> for ArrayRef<T> {
+    fn gradient(&self, spacing: impl Operand<T>, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Float,
+    {
+        let axis = resolve_axis("gradient", axis, self.rank())?;
+        spacing.with_array(|spacing| calculus::gradient(self, spacing, axis)).during("gradient")
+    }
+
+    fn trapezoid(&self, spacing: impl Operand<T>, axis: impl Position) -> Result<Array<T>>
+    where
+        T: Float,
+    {
+        let axis = resolve_axis("trapezoid", axis, self.rank())?;
+        spacing.with_array(|spacing| calculus::trapezoid(self, spacing, axis)).during("trapezoid")
+    }
+
+    fn rolling_sum(&self, window: usize, axis: impl Position) -> Result<Array<T::Sum>> {
+        Rolling::new("rolling_sum", self, window, axis)?.merge(
+            T::cast,
+            T::Total::plus,
+            Element::cast,
+        )
+    }
+
+    fn rolling_mean(&self, window: usize, axis: impl Position) -> Result<Array<T::Norm>> {
+        // Scaling by a power of two is exact, and keeps the sum from overflowing.
+        let scale = (-(window as f64).log2().ceil()).exp2();
+        let count = window as f64 * scale;
+        Rolling::new("rolling_mean", self, window, axis)?.merge(
+            |x| x.cast::<f64>() * scale,
+            f64::plus,
+            |sum| (sum / count).cast(),
+        )
+    }
+
+    fn rolling_var(
+        &self,
+        ddof: Ddof,
+        window: usize,
+        axis: impl Position,
+    ) -> Result<Array<T::Norm>> {
+        Rolling::new("rolling_var", self, window, axis)?.merge(
+            Moments::of,
+            Moments::merge,
+            |moments| moments.variance(ddof).cast(),
+        )
+    }
+
+    fn rolling_std(
+        &self,
+        ddof: Ddof,
+        window: usize,
+        axis: impl Position,
+    ) -> Result<Array<T::Norm>> {
+        Rolling::new("rolling_std", self, window, axis)?.merge(
+            Moments::of,
+            Moments::merge,
+            |moments| moments.variance(ddof).sqrt().cast(),
+        )
+    }
+
+    fn rolling_min(&self, window: usize, axis: impl Position) -> Result<Array<T>> {
+        Rolling::new("rolling_min", self, window, axis)?.merge(|x| x, lesser, |x| x)
+    }
+
+    fn rolling_max(&self, window: usize, axis: impl Position) -> Result<Array<T>> {
+        Rolling::new("rolling_max", self, window, axis)?.merge(|x| x, greater, |x| x)
+    }
+}

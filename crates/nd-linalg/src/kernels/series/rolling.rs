@@ -1,0 +1,145 @@
+//! Moving windows, by the method of van Herk. A lane is cut into blocks as long as the window, so that each
+//! window is the end of one block and the start of the next.
+
+use nd_index::resolve::resolve_axis;
+use nd_index::{Array, ArrayRef, Dims, Element, Error, Position, Result, scratch};
+
+use crate::Ddof;
+use crate::kernels::groups::{row_major, try_split_mut};
+use crate::wide::{difference, elements, elements_mut};
+
+/// Returns how many whole windows an axis has.
+///
+/// # Errors
+/// Fails when there is none.
+pub fn rolled_len(
+    operation: &'static str,
+    shape: &[usize],
+    window: usize,
+    axis: usize,
+) -> Result<usize> {
+    let len = shape[axis];
+    if window == 0 || window > len {
+        return Err(Error::invalid(
+            operation,
+            format_args!("a window of {window} does not fit axis {axis} of length {len}"),
+        ));
+    }
+    Ok(len - window + 1)
+}
+
+pub(super) struct Rolling<'a, T> {
+    operation: &'static str,
+    array: &'a ArrayRef<T>,
+    window: usize,
+    axis: usize,
+    count: usize,
+}
+
+impl<'a, T: Element> Rolling<'a, T> {
+    pub(super) fn new(
+        operation: &'static str,
+        array: &'a ArrayRef<T>,
+        window: usize,
+        axis: impl Position,
+    ) -> Result<Self> {
+        let axis = resolve_axis(operation, axis, array.rank())?;
+        Ok(Self {
+            operation,
+            array,
+            window,
+            axis,
+            count: rolled_len(operation, array.shape(), window, axis)?,
+        })
+    }
+
+    /// Returns `finish` of the merged states of each window's elements.
+    pub(super) fn merge<S: Copy, U: Element>(
+        &self,
+        state: impl Fn(T) -> S + Sync,
+        merge: impl Fn(S, S) -> S + Sync,
+        finish: impl Fn(S) -> U + Sync,
+    ) -> Result<Array<U>> {
+        let &Self { operation, window, count, .. } = self;
+        let moved = self.array.move_axis(self.axis, -1)?;
+        let lanes = moved.row_major_in(operation)?;
+        let lanes = elements(&lanes);
+        let len = count + window - 1;
+        let mut shape = Dims::from(moved.shape());
+        shape[moved.rank() - 1] = count;
+        let mut results = Array::try_zeros(shape).map_err(|error| error.during(operation))?;
+        try_split_mut(
+            elements_mut(&mut results),
+            count,
+            lanes.len().saturating_mul(8),
+            |numbers, results| {
+                let mut ends = scratch::with_room(operation, window.min(count))?;
+                for (lane, results) in lanes[numbers.start * len..]
+                    .chunks_exact(len)
+                    .zip(results.chunks_exact_mut(count))
+                {
+                    for (first, results) in (0..).step_by(window).zip(results.chunks_mut(window)) {
+                        let (block, next) = lane[first..].split_at(window);
+                        let mut end = state(block[window - 1]);
+                        ends.clear();
+                        for place in (0..window).rev() {
+                            end = if place + 1 < window {
+                                merge(state(block[place]), end)
+                            } else {
+                                end
+                            };
+                            ends.extend((place < results.len()).then_some(end));
+                        }
+                        results[0] = finish(end);
+                        let mut start = None;
+                        for ((result, &end), &x) in
+                            results.iter_mut().zip(ends.iter().rev()).skip(1).zip(next)
+                        {
+                            let longer = start.map_or(state(x), |start| merge(start, state(x)));
+                            *result = finish(merge(end, longer));
+                            start = Some(longer);
+                        }
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        row_major(operation, results.into_move_axis(-1, self.axis)?)
+    }
+}
+
+/// The spread of some elements. Their mean is kept as its distance from one of them, so that a large
+/// offset costs no digits.
+#[derive(Clone, Copy)]
+pub(super) struct Moments<T> {
+    pivot: T,
+    mean: f64,
+    squares: f64,
+    count: f64,
+}
+
+impl<T: Element> Moments<T> {
+    #[inline(always)]
+    pub(super) fn of(x: T) -> Self {
+        // An infinity has no variance.
+        Self { pivot: x, mean: 0.0, squares: difference(x, x), count: 1.0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn merge(self, other: Self) -> Self {
+        let count = self.count + other.count;
+        let gap = difference::<T, f64>(other.pivot, self.pivot) + (other.mean - self.mean);
+        let shift = gap * (other.count / count);
+        Self {
+            pivot: self.pivot,
+            mean: self.mean + shift,
+            squares: self.squares + other.squares + gap * shift * self.count,
+            count,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn variance(self, Ddof(ddof): Ddof) -> f64 {
+        if self.count > ddof as f64 { self.squares / (self.count - ddof as f64) } else { f64::NAN }
+    }
+}

@@ -1,0 +1,417 @@
+//! Fourier transforms. Each axis in turn is laid out last, and its lanes are transformed by rustfft.
+
+use nd_index::{
+    Array, ArrayRef, Complex, Dims, During, Element, Error, Float, Inexact, Order, Result, Shape,
+    scratch,
+};
+use realfft::RealFftPlanner;
+use rustfft::{FftDirection, FftNum, FftPlanner};
+
+use super::plans::plan;
+use crate::kernels::groups::{row_major, try_split_mut};
+use crate::wide::{converted, elements, elements_mut};
+
+/// About what a transform costs for each element, in additions.
+const COST: usize = 12;
+
+/// The complex type that `T` is transformed in.
+pub type Spectrum<T> = <<T as Element>::Mean as Inexact>::Complex;
+
+/// Which direction of a transform is divided by its length.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FftNorm {
+    /// The inverse one.
+    #[default]
+    Backward,
+    /// Both, by the length's square root, which keeps the norm.
+    Ortho,
+    /// The forward one.
+    Forward,
+}
+
+/// The lengths and the scaling of a Fourier transform. An [`FftNorm`] converts to it.
+///
+/// ```
+/// use nd_index::array;
+/// use nd_linalg::{FftNorm, FftOptions, prelude::*};
+///
+/// let padded = FftOptions::new().lengths(8).norm(FftNorm::Forward);
+/// assert_eq!(array![8.0_f32].rfft_with(padded, 0)?.abs(), array![1.0, 1.0, 1.0, 1.0, 1.0]);
+/// # Ok::<(), nd_index::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FftOptions {
+    lengths: Dims,
+    norm: FftNorm,
+}
+
+impl FftOptions {
+    /// Returns NumPy's defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Cuts the signal, or pads it with zeros, to these lengths: NumPy's `n` or `s`. If there are fewer
+    /// than axes, they are for the last ones named.
+    #[must_use]
+    pub fn lengths(self, lengths: impl Shape) -> Self {
+        Self { lengths: lengths.lengths().into(), ..self }
+    }
+
+    /// Sets the scaling.
+    #[must_use]
+    pub fn norm(self, norm: FftNorm) -> Self {
+        Self { norm, ..self }
+    }
+}
+
+impl From<FftNorm> for FftOptions {
+    fn from(norm: FftNorm) -> Self {
+        Self::new().norm(norm)
+    }
+}
+
+/// A kind of transform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Transform {
+    Fft,
+    Ifft,
+    Rfft,
+    Irfft,
+}
+
+/// The checked steps of a transform.
+struct Steps {
+    operation: &'static str,
+    /// Each axis, and the signal's length on it. There is at least one.
+    axes: Vec<(usize, usize)>,
+    is_inverse: bool,
+    scale: f64,
+}
+
+impl Steps {
+    fn new(
+        transform: Transform,
+        shape: &[usize],
+        options: &FftOptions,
+        axes: &[usize],
+    ) -> Result<Self> {
+        let operation = match transform {
+            Transform::Fft => "fft",
+            Transform::Ifft => "ifft",
+            Transform::Rfft => "rfft",
+            Transform::Irfft => "irfft",
+        };
+        let Some(unset) =
+            axes.len().checked_sub(options.lengths.len()).filter(|_| !axes.is_empty())
+        else {
+            let message = format_args!(
+                "needs an axis, and no more lengths than axes, but has the lengths {:?} for the axes {axes:?}",
+                options.lengths
+            );
+            return Err(Error::invalid(operation, message));
+        };
+        let mut axes = Vec::from_iter(axes.iter().map(|&axis| (axis, shape[axis])));
+        if let (Transform::Irfft, Some((_, len))) = (transform, axes.last_mut()) {
+            *len = 2 * len.saturating_sub(1);
+        }
+        axes[unset..]
+            .iter_mut()
+            .zip(options.lengths.iter())
+            .for_each(|((_, len), &given)| *len = given);
+        if let Some((axis, _)) = axes.iter().find(|(_, len)| *len == 0) {
+            return Err(Error::invalid(
+                operation,
+                format_args!("cannot transform a length of 0, on axis {axis}"),
+            ));
+        }
+        let is_inverse = matches!(transform, Transform::Ifft | Transform::Irfft);
+        let count: f64 = axes.iter().map(|&(_, len)| len as f64).product();
+        let scale = match (options.norm, is_inverse) {
+            (FftNorm::Ortho, _) => count.sqrt().recip(),
+            (FftNorm::Backward, true) | (FftNorm::Forward, false) => count.recip(),
+            _ => 1.0,
+        };
+        Ok(Self { operation, axes, is_inverse, scale })
+    }
+
+    fn split_last(&self) -> ((usize, usize), &[(usize, usize)]) {
+        let (last, others) = self.axes.split_last().expect("there is an axis");
+        (*last, others)
+    }
+
+    /// Returns a row-major copy with `axis` last, cut or padded to `len`.
+    fn lanes<T: Element>(&self, array: &ArrayRef<T>, axis: usize, len: usize) -> Result<Array<T>> {
+        let moved = array.move_axis(axis, -1)?;
+        let own = array.shape()[axis];
+        if len <= own {
+            return moved.slice_axis(..len, -1)?.copy_in(self.operation, Order::C);
+        }
+        let mut padded = self.zeros(moved.shape(), len)?;
+        padded.slice_axis_mut(..own, -1)?.assign(moved)?;
+        Ok(padded)
+    }
+
+    /// Returns zeros of `shape`, but with a last axis of `len`.
+    fn zeros<T: Element>(&self, shape: &[usize], len: usize) -> Result<Array<T>> {
+        let mut shape = Dims::from(&shape[..shape.len() - 1]);
+        shape.push(len);
+        Array::try_zeros(shape).during(self.operation)
+    }
+
+    /// Transforms one axis of complex numbers, and multiplies by `scale`.
+    fn complex<R>(
+        &self,
+        array: &ArrayRef<Complex<R>>,
+        (axis, len): (usize, usize),
+        scale: f64,
+    ) -> Result<Array<Complex<R>>>
+    where
+        R: Float + FftNum,
+        Complex<R>: Element,
+    {
+        let mut lanes = self.lanes(array, axis, len)?;
+        if !lanes.is_empty() {
+            let direction =
+                if self.is_inverse { FftDirection::Inverse } else { FftDirection::Forward };
+            let fft =
+                plan((len, self.is_inverse), || FftPlanner::<R>::new().plan_fft(len, direction));
+            let work = lanes.len().saturating_mul(COST);
+            try_split_mut(elements_mut(&mut lanes), len, work, |_, lanes| {
+                let mut room =
+                    scratch::filled(self.operation, fft.get_inplace_scratch_len(), Element::ZERO)?;
+                fft.process_with_scratch(lanes, &mut room);
+                rescale(lanes, scale, |z, scale: R| z.scale(scale));
+                Ok(())
+            })?;
+        }
+        lanes.into_move_axis(-1, axis)
+    }
+
+    /// Transforms more `axes` of a result, and makes it row-major.
+    fn finish<R>(
+        &self,
+        first: Array<Complex<R>>,
+        axes: &[(usize, usize)],
+    ) -> Result<Array<Complex<R>>>
+    where
+        R: Float + FftNum,
+        Complex<R>: Element,
+    {
+        row_major(
+            self.operation,
+            axes.iter().rev().try_fold(first, |array, &axis| self.complex(&array, axis, 1.0))?,
+        )
+    }
+
+    fn fft<R>(&self, array: &ArrayRef<Complex<R>>) -> Result<Array<Complex<R>>>
+    where
+        R: Float + FftNum,
+        Complex<R>: Element,
+    {
+        let (last, others) = self.split_last();
+        self.finish(self.complex(array, last, self.scale)?, others)
+    }
+
+    fn rfft<R>(&self, array: &ArrayRef<R>) -> Result<Array<Complex<R>>>
+    where
+        R: Float + FftNum,
+        Complex<R>: Element,
+    {
+        let ((axis, len), others) = self.split_last();
+        let width = len / 2 + 1;
+        let moved = array.move_axis(axis, -1)?;
+        let signals = if array.shape()[axis] == len {
+            moved.row_major_in(self.operation)?
+        } else {
+            self.lanes(array, axis, len)?.into()
+        };
+        let mut spectra = self.zeros::<Complex<R>>(signals.shape(), width)?;
+        if !spectra.is_empty() {
+            let fft = plan((len, false), || RealFftPlanner::<R>::new().plan_fft_forward(len));
+            let signals = elements(&signals);
+            try_split_mut(
+                elements_mut(&mut spectra),
+                width,
+                signals.len().saturating_mul(COST / 2),
+                |numbers, spectra| {
+                    let mut room =
+                        scratch::filled(self.operation, fft.get_scratch_len(), Element::ZERO)?;
+                    let mut signal = scratch::with_room(self.operation, len)?;
+                    for (number, spectrum) in numbers.zip(spectra.chunks_exact_mut(width)) {
+                        signal.clear();
+                        signal.extend_from_slice(&signals[number * len..][..len]);
+                        fft.process_with_scratch(&mut signal, spectrum, &mut room)
+                            .expect("the lengths are the plan's");
+                        rescale(spectrum, self.scale, |z, scale: R| z.scale(scale));
+                    }
+                    Ok(())
+                },
+            )?;
+        }
+        self.finish(spectra.into_move_axis(-1, axis)?, others)
+    }
+
+    fn irfft<R>(&self, array: &ArrayRef<Complex<R>>) -> Result<Array<R>>
+    where
+        R: Float + FftNum,
+        Complex<R>: Element,
+    {
+        let ((axis, len), others) = self.split_last();
+        let width = len / 2 + 1;
+        let mut partial = None::<Array<Complex<R>>>;
+        for &other in others {
+            partial = Some(self.complex(partial.as_deref().unwrap_or(array), other, 1.0)?);
+        }
+        let array = partial.as_deref().unwrap_or(array);
+        let moved = array.move_axis(axis, -1)?;
+        let spectra = if array.shape()[axis] == width {
+            moved.row_major_in(self.operation)?
+        } else {
+            self.lanes(array, axis, width)?.into()
+        };
+        let mut signals = self.zeros::<R>(spectra.shape(), len)?;
+        if !signals.is_empty() {
+            let fft = plan((len, true), || RealFftPlanner::<R>::new().plan_fft_inverse(len));
+            let spectra = elements(&spectra);
+            try_split_mut(
+                elements_mut(&mut signals),
+                len,
+                spectra.len().saturating_mul(COST),
+                |numbers, signals| {
+                    let mut room =
+                        scratch::filled(self.operation, fft.get_scratch_len(), Element::ZERO)?;
+                    let mut spectrum = scratch::with_room(self.operation, width)?;
+                    for (number, signal) in numbers.zip(signals.chunks_exact_mut(len)) {
+                        spectrum.clear();
+                        spectrum.extend_from_slice(&spectra[number * width..][..width]);
+                        // A real signal has no imaginary part at these frequencies. NumPy ignores one too.
+                        spectrum[0].im = R::ZERO;
+                        if len.is_multiple_of(2) {
+                            spectrum[width - 1].im = R::ZERO;
+                        }
+                        fft.process_with_scratch(&mut spectrum, signal, &mut room)
+                            .expect("the spectrum suits the plan");
+                        rescale(signal, self.scale, |x, scale: R| x * scale);
+                    }
+                    Ok(())
+                },
+            )?;
+        }
+        row_major(self.operation, signals.into_move_axis(-1, axis)?)
+    }
+}
+
+fn rescale<T: Copy, R: Element>(values: &mut [T], scale: f64, times: impl Fn(T, R) -> T) {
+    if scale != 1.0 {
+        let scale = scale.cast();
+        values.iter_mut().for_each(|value| *value = times(*value, scale));
+    }
+}
+
+/// Returns the shape of a transform's result.
+///
+/// # Errors
+/// Fails where the transform would.
+pub fn transformed_shape(
+    transform: Transform,
+    shape: &[usize],
+    options: &FftOptions,
+    axes: &[usize],
+) -> Result<Dims> {
+    let steps = Steps::new(transform, shape, options, axes)?;
+    let mut shape = Dims::from(shape);
+    steps.axes.iter().for_each(|&(axis, len)| shape[axis] = len);
+    if transform == Transform::Rfft {
+        let ((axis, len), _) = steps.split_last();
+        shape[axis] = len / 2 + 1;
+    }
+    Ok(shape)
+}
+
+/// Calls a method of [`Steps`] on an array, in the precision that suits its element type `T`.
+macro_rules! in_precision {
+    ($steps:ident.$method:ident($array:ident)) => {
+        if const { size_of::<Spectrum<T>>() == size_of::<Complex<f32>>() } {
+            $steps.$method::<f32>(&*converted($steps.operation, $array)?).map(Array::into_retyped)
+        } else {
+            $steps.$method::<f64>(&*converted($steps.operation, $array)?).map(Array::into_retyped)
+        }
+    };
+}
+
+pub(super) fn fft<T: Element>(
+    array: &ArrayRef<T>,
+    options: &FftOptions,
+    axes: &[usize],
+    is_inverse: bool,
+) -> Result<Array<Spectrum<T>>> {
+    let transform = if is_inverse { Transform::Ifft } else { Transform::Fft };
+    let steps = Steps::new(transform, array.shape(), options, axes)?;
+    in_precision!(steps.fft(array))
+}
+
+pub(super) fn rfft<T: Element>(
+    array: &ArrayRef<T>,
+    options: &FftOptions,
+    axes: &[usize],
+) -> Result<Array<Spectrum<T>>> {
+    let steps = Steps::new(Transform::Rfft, array.shape(), options, axes)?;
+    in_precision!(steps.rfft(array))
+}
+
+pub(super) fn irfft<T: Element>(
+    array: &ArrayRef<T>,
+    options: &FftOptions,
+    axes: &[usize],
+) -> Result<Array<<Spectrum<T> as Element>::Norm>> {
+    let steps = Steps::new(Transform::Irfft, array.shape(), options, axes)?;
+    in_precision!(steps.irfft(array))
+}
+
+/// Returns the frequency of each element of a transform of `len` samples that lie `spacing` apart.
+///
+/// # Errors
+/// Fails when `len` is 0, or `spacing` is 0 or not finite.
+///
+/// # Examples
+/// ```
+/// use nd_index::array;
+///
+/// assert_eq!(nd_linalg::fftfreq(4, 0.25)?, array![0.0, 1.0, -2.0, -1.0]);
+/// assert_eq!(nd_linalg::rfftfreq(4, 0.25)?, array![0.0, 1.0, 2.0]);
+/// # Ok::<(), nd_index::Error>(())
+/// ```
+pub fn fftfreq<T: Float>(len: usize, spacing: T) -> Result<Array<T>> {
+    frequencies("fftfreq", len, spacing, len, len.div_ceil(2))
+}
+
+/// Like [`fftfreq`], for [`rfft`](crate::SignalExt::rfft).
+#[allow(clippy::missing_errors_doc)]
+pub fn rfftfreq<T: Float>(len: usize, spacing: T) -> Result<Array<T>> {
+    frequencies("rfftfreq", len, spacing, len / 2 + 1, len)
+}
+
+/// Returns `count` frequencies, which are negative from the position `turn` on.
+fn frequencies<T: Float>(
+    operation: &'static str,
+    len: usize,
+    spacing: T,
+    count: usize,
+    turn: usize,
+) -> Result<Array<T>> {
+    if len == 0 || spacing == T::ZERO || !spacing.is_finite() {
+        return Err(Error::invalid(
+            operation,
+            format_args!(
+                "needs a length above 0 and a finite spacing other than 0, not {len} and {spacing}"
+            ),
+        ));
+    }
+    let duration = len as f64 * spacing.to_f64();
+    let cycles = |i: usize| if i < turn { i as f64 } else { -((len - i) as f64) };
+    scratch::collect(operation, (0..count).map(|i| T::from_f64(cycles(i) / duration)))
+        .map(Array::from)
+}

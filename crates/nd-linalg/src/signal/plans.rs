@@ -1,0 +1,34 @@
+//! The plans of recent transforms. A planner of rustfft's would keep every plan for ever.
+
+use std::any::Any;
+use std::sync::{Mutex, PoisonError};
+
+/// How many plans are kept.
+const KEPT: usize = 16;
+
+/// A length, and whether the transform is an inverse one. The plan's type tells the rest.
+type Key = (usize, bool);
+
+/// The most recent is last.
+static PLANS: Mutex<Vec<(Key, Box<dyn Any + Send>)>> = Mutex::new(Vec::new());
+
+/// Returns the plan for `key`, which `make` makes unless it is at hand.
+pub(super) fn plan<P: Any + Send + Clone>(key: Key, make: impl FnOnce() -> P) -> P {
+    let lock = || PLANS.lock().unwrap_or_else(PoisonError::into_inner);
+    {
+        let mut plans = lock();
+        if let Some(place) = plans.iter().position(|(own, plan)| *own == key && plan.is::<P>()) {
+            plans[place..].rotate_left(1);
+            let plan = plans.last().and_then(|(_, plan)| plan.downcast_ref::<P>());
+            return plan.expect("it was moved there").clone();
+        }
+    }
+    // Planning is slow, and other threads need not wait for it.
+    let plan = make();
+    let mut plans = lock();
+    if plans.len() == KEPT {
+        plans.remove(0);
+    }
+    plans.push((key, Box::new(plan.clone())));
+    plan
+}

@@ -1,0 +1,191 @@
+//! Resampling, one axis at a time.
+
+use std::ops::Range;
+
+use nd_index::kernel::build_in_chunks;
+use nd_index::simd::vectorized;
+use nd_index::{Array, ArrayRef, Dims, Element, Error, Float, Order, Result, Zip, scratch};
+
+use super::rounded;
+use crate::wide::{elements, packed};
+
+const NAME: &str = "resize";
+
+/// How a value between pixels is found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Interpolation {
+    /// From the pixel that it lies in.
+    Nearest,
+    /// From the two nearest pixels on each axis.
+    #[doc(alias = "bilinear")]
+    Linear,
+    /// From the four nearest, by Keys' kernel with `a = -0.5`, as in TensorFlow and Pillow.
+    #[doc(alias = "bicubic")]
+    Cubic,
+    /// As the mean over the area that the new pixel covers.
+    Area,
+}
+
+/// Returns `shape` with `lengths` on `axes`.
+///
+/// # Errors
+/// Fails where resizing would.
+pub fn resized_shape(shape: &[usize], lengths: &[usize], axes: &[usize]) -> Result<Dims> {
+    if lengths.len() != axes.len() {
+        return Err(Error::invalid(
+            NAME,
+            format_args!("the lengths {lengths:?} do not match the axes {axes:?}"),
+        ));
+    }
+    let mut resized = Dims::from(shape);
+    for (&axis, &len) in axes.iter().zip(lengths) {
+        if shape[axis] == 0 && len > 0 {
+            return Err(Error::invalid(
+                NAME,
+                format_args!("axis {axis} is empty, and cannot grow to {len}"),
+            ));
+        }
+        resized[axis] = len;
+    }
+    Ok(resized)
+}
+
+/// For each new position, the old ones that it draws on, and where their weights start.
+struct Filter<W> {
+    sources: Vec<(Range<usize>, usize)>,
+    weights: Vec<W>,
+}
+
+impl<W: Float> Filter<W> {
+    fn new(interpolation: Interpolation, old: usize, new: usize) -> Result<Self> {
+        let mut sources = scratch::with_room(NAME, new)?;
+        let mut weights = Vec::new();
+        // In units of half a pixel over `new`, each centre and edge is a whole number.
+        let pixel = 2 * new as i128;
+        let radius = match interpolation {
+            Interpolation::Area => (old + new) as i128,
+            Interpolation::Cubic => 2 * pixel,
+            _ => pixel,
+        };
+        for position in 0..new {
+            let centre = (2 * position as i128 + 1) * old as i128 - new as i128;
+            let weight = |source: usize| {
+                let distance = (source as i128 * pixel - centre).abs();
+                let x = distance as f64 / pixel as f64;
+                match interpolation {
+                    Interpolation::Area => (radius - distance).min(2 * old.min(new) as i128) as f64,
+                    Interpolation::Cubic if x < 1.0 => (1.5 * x - 2.5) * x * x + 1.0,
+                    Interpolation::Cubic => -0.5 * (x - 1.0) * (x - 2.0) * (x - 2.0),
+                    _ => 1.0 - x,
+                }
+            };
+            let first = ((centre - radius).div_euclid(pixel) + 1).max(0) as usize;
+            let end = old.min(((centre + radius - 1).div_euclid(pixel) + 1) as usize);
+            // A weight of 0 must not let NaN in.
+            let is_on_a_pixel = interpolation == Interpolation::Cubic && centre % pixel == 0;
+            let reached = if is_on_a_pixel {
+                (centre / pixel) as usize..(centre / pixel) as usize + 1
+            } else {
+                first..end
+            };
+            let total: f64 = reached.clone().map(weight).sum();
+            sources.push((reached.clone(), weights.len()));
+            scratch::reserve(NAME, &mut weights, reached.len())?;
+            weights.extend(reached.map(|source| W::from_f64(weight(source) / total)));
+        }
+        Ok(Self { sources, weights })
+    }
+
+    /// Resamples one axis of a row-major array.
+    fn apply(&self, array: &ArrayRef<W>, axis: usize) -> Result<Array<W>> {
+        let old = array.shape()[axis];
+        let new = self.sources.len();
+        let inner: usize = array.shape()[axis + 1..].iter().product();
+        let mut shape = Dims::from(array.shape());
+        shape[axis] = new;
+        let work = (array.len() / old).saturating_mul(2 * self.weights.len());
+        let input = elements(array);
+        build_in_chunks(NAME, &shape, (inner, work), &|rows, out: &mut [W]| {
+            let mut slab = rows.start / new;
+            let mut position = rows.start % new;
+            vectorized(|| {
+                for out in out.chunks_exact_mut(inner) {
+                    let (sources, start) = &self.sources[position];
+                    let rows = &input
+                        [(slab * old + sources.start) * inner..(slab * old + sources.end) * inner];
+                    for (number, &weight) in
+                        self.weights[*start..][..sources.len()].iter().enumerate()
+                    {
+                        out.iter_mut()
+                            .zip(&rows[number * inner..])
+                            .for_each(|(out, &x)| *out += weight * x);
+                    }
+                    position += 1;
+                    if position == new {
+                        position = 0;
+                        slab += 1;
+                    }
+                }
+            });
+        })
+    }
+}
+
+pub(super) fn resize<T: Element>(
+    array: &ArrayRef<T>,
+    lengths: &[usize],
+    interpolation: Interpolation,
+    axes: &[usize],
+) -> Result<Array<T>> {
+    let shape = resized_shape(array.shape(), lengths, axes)?;
+    if shape.contains(&0) {
+        return Array::try_zeros(shape);
+    }
+    // Shrinking first leaves less to do.
+    let mut changed =
+        Vec::from_iter(axes.iter().copied().filter(|&axis| shape[axis] != array.shape()[axis]));
+    changed.sort_by_key(
+        |&axis| if shape[axis] < array.shape()[axis] { axis } else { usize::MAX - axis },
+    );
+    if interpolation == Interpolation::Nearest || changed.is_empty() {
+        nearest(array, &shape, &changed)
+    } else if const { size_of::<T>() <= 2 || (size_of::<T>() == 4 && T::DTYPE.is_float()) } {
+        filtered::<T, f32>(array, &shape, interpolation, &changed)
+    } else {
+        filtered::<T, f64>(array, &shape, interpolation, &changed)
+    }
+}
+
+fn nearest<T: Element>(array: &ArrayRef<T>, shape: &[usize], axes: &[usize]) -> Result<Array<T>> {
+    let mut result = None::<Array<T>>;
+    for &axis in axes {
+        let old = array.shape()[axis] as u128;
+        let new = shape[axis];
+        let sources = scratch::collect(
+            NAME,
+            (0..new).map(|i| ((2 * i as u128 + 1) * old / (2 * new as u128)) as usize),
+        )?;
+        result = Some(result.as_deref().unwrap_or(array).take(sources, axis)?);
+    }
+    result.map_or_else(|| array.copy_in(NAME, Order::C), Ok)
+}
+
+fn filtered<T: Element, W: Float>(
+    array: &ArrayRef<T>,
+    shape: &[usize],
+    interpolation: Interpolation,
+    axes: &[usize],
+) -> Result<Array<T>> {
+    let mut result = packed::<T, W>(NAME, array)?;
+    for &axis in axes {
+        result = Filter::new(interpolation, array.shape()[axis], shape[axis])?
+            .apply(&result, axis)?
+            .into();
+    }
+    if const { T::DTYPE.is_integer() } {
+        Zip::of(NAME, &result).checked_map(rounded)
+    } else {
+        result.into_owned().try_into_cast()
+    }
+}

@@ -1,0 +1,160 @@
+//! Convolution: the choice of a route, and the transposed form as several plain ones.
+
+use std::collections::BTreeMap;
+
+use nd_index::resolve::Indices;
+use nd_index::{Array, ArrayRef, Dims, Float, Order, Result, Selector};
+
+use super::dense::Dense;
+use super::geometry::{Axis, Geometry};
+use super::options::{Channels, Extent, NAME, Sizes, Slide, Sliding};
+use super::planes::{Combine, combine};
+use super::pool::arranged;
+use crate::wide::{converted, elements, packed};
+
+/// With more filters than this for each channel, a depthwise convolution fills a product's tiles.
+const FEW_FILTERS: usize = 4;
+/// With more taps than this, one running sum would lose digits.
+const FEW_TAPS: usize = 512;
+
+struct Depthwise<'a, T> {
+    weights: &'a [T],
+    taps: usize,
+    filters: usize,
+    /// The filters for each channel.
+    multiplier: usize,
+}
+
+impl<T: Float> Combine<T> for Depthwise<'_, T> {
+    type Total = T;
+    const START: T = T::ZERO;
+
+    #[inline(always)]
+    fn source(&self, plane: usize) -> usize {
+        plane / self.multiplier
+    }
+
+    #[inline(always)]
+    fn step(&self, plane: usize, tap: usize) -> impl Fn(&mut T, T) {
+        let weight = self.weights[plane % self.filters * self.taps + tap];
+        move |total, x| *total += weight * x
+    }
+
+    #[inline(always)]
+    fn finish(total: T) -> T {
+        total
+    }
+}
+
+/// Convolves row-major, channels-first `images` into a channels-first result of `shape`.
+fn slide<T: Float>(
+    images: &ArrayRef<T>,
+    weights: &ArrayRef<T>,
+    geometry: &Geometry,
+    groups: usize,
+    shape: &[usize],
+) -> Result<Array<T>> {
+    if images.is_empty() || weights.is_empty() {
+        return Array::try_zeros(shape);
+    }
+    let channels = images.shape()[1];
+    let filters = shape[1];
+    let taps = geometry.taps();
+    let weights = packed::<T, T>(NAME, weights)?;
+    let weights = elements(&weights);
+    if channels == groups && filters / groups <= FEW_FILTERS && taps <= FEW_TAPS {
+        combine(
+            elements(images),
+            geometry,
+            shape,
+            &Depthwise { weights, taps, filters, multiplier: filters / groups },
+        )
+    } else {
+        Dense { images: elements(images), weights, geometry, channels, groups }.run(shape)
+    }
+}
+
+pub(super) fn conv<T: Float>(
+    images: &ArrayRef<T>,
+    weights: &ArrayRef<T>,
+    sliding: &Sliding,
+) -> Result<Array<T>> {
+    let sizes = Sizes::new(Slide::Conv, images.shape(), weights.shape(), sliding)?;
+    let images = sliding.channels_first(images)?;
+    let images = packed::<T, T::Wide>(NAME, &images)?;
+    let geometry = Geometry::of(&sizes.extents)?;
+    let result = slide(
+        &images,
+        &*converted(NAME, weights)?,
+        &geometry,
+        sliding.groups,
+        &sizes.shape(Channels::First),
+    )?;
+    arranged(result.try_into_cast()?, sliding)
+}
+
+/// Returns the phases of one axis of a transposed convolution: a position of the result below the
+/// stride, and the taps that reach it. The same taps reach every `stride`-th position from there.
+fn phases(extent: &Extent) -> Vec<(usize, Vec<usize>)> {
+    let mut phases = BTreeMap::<usize, Vec<usize>>::new();
+    for tap in 0..extent.window {
+        phases
+            .entry(extent.offset(tap).rem_euclid(extent.stride as isize) as usize)
+            .or_default()
+            .push(tap);
+    }
+    phases.into_iter().filter(|(first, _)| *first < extent.output).collect()
+}
+
+pub(super) fn conv_transpose<T: Float>(
+    images: &ArrayRef<T>,
+    weights: &ArrayRef<T>,
+    sliding: &Sliding,
+) -> Result<Array<T>> {
+    let sizes = Sizes::new(Slide::ConvTranspose, images.shape(), weights.shape(), sliding)?;
+    if images.is_empty() || weights.is_empty() {
+        return Array::try_zeros(sizes.shape(sliding.channels));
+    }
+    let mut result = Array::<T::Wide>::try_zeros(sizes.shape(Channels::First))?;
+    let images = sliding.channels_first(images)?;
+    let images = packed::<T, T::Wide>(NAME, &images)?;
+
+    // Within each group, the two channel axes change places.
+    let groups = sliding.groups;
+    let with_window = |channels: &[usize]| {
+        channels.iter().chain(&weights.shape()[2..]).copied().collect::<Dims>()
+    };
+    let weights = converted::<T, T::Wide>(NAME, weights)?;
+    let weights = weights.reshape(with_window(&[
+        groups,
+        sizes.channels / groups,
+        sizes.out_channels / groups,
+    ]))?;
+    let weights = weights.swap_axes(1, 2)?;
+    let weights = weights.reshape(with_window(&[sizes.out_channels, sizes.channels / groups]))?;
+
+    let phases = Vec::from_iter(sizes.extents.iter().map(phases));
+    for choice in Indices::new(phases.iter().map(Vec::len).collect::<Dims>(), Order::C) {
+        let mut axes = Vec::new();
+        let mut taps = vec![Selector::ALL; 2];
+        let mut places = vec![Selector::ALL; 2];
+        for ((extent, phases), &chosen) in sizes.extents.iter().zip(&phases).zip(choice.iter()) {
+            let (first, own) = &phases[chosen];
+            let offsets =
+                own.iter().map(|&tap| -extent.offset(tap).div_euclid(extent.stride as isize));
+            axes.push(Axis::new(
+                extent.input,
+                (extent.output - first).div_ceil(extent.stride),
+                1,
+                offsets,
+            )?);
+            taps.push(own.into());
+            places.push(Selector::stepped(*first.., extent.stride));
+        }
+        let mut target = result.slice_mut(&places)?;
+        let part =
+            slide(&images, &weights.select(&taps)?, &Geometry::new(axes)?, groups, target.shape())?;
+        target.assign(part)?;
+    }
+    arranged(result.try_into_cast()?, sliding)
+}

@@ -1,0 +1,185 @@
+//! Which element of an image each tap of a window meets, for each position of the result.
+//!
+//! Every image is seen as having three axes, of which the first two may have length 1. Padding is never
+//! stored: a tap just has no element at some positions.
+
+use std::ops::Range;
+
+use nd_index::{Result, scratch};
+
+use super::options::{Extent, NAME};
+
+/// One element of the window, on one axis.
+struct Tap {
+    /// The positions of the result where it lies within the image.
+    outputs: Range<usize>,
+    /// Where it lies at the first of those.
+    first: usize,
+}
+
+pub(super) struct Axis {
+    input: usize,
+    output: usize,
+    stride: usize,
+    taps: Vec<Tap>,
+}
+
+impl Axis {
+    /// At position `i` of the result, a tap lies at `i * stride` plus its offset.
+    pub(super) fn new(
+        input: usize,
+        output: usize,
+        stride: usize,
+        offsets: impl ExactSizeIterator<Item = isize>,
+    ) -> Result<Self> {
+        let reaching = |distance: isize| (distance.max(0) as usize).div_ceil(stride).min(output);
+        let tap = |offset: isize| {
+            let outputs = reaching(-offset)..reaching(input as isize - offset);
+            Tap { first: (outputs.start * stride).wrapping_add_signed(offset), outputs }
+        };
+        Ok(Self { input, output, stride, taps: scratch::collect(NAME, offsets.map(tap))? })
+    }
+
+    /// Lists the taps that lie within the image at one position of the result, each with its place.
+    #[inline(always)]
+    fn meeting(&self, position: usize) -> impl Iterator<Item = (usize, usize)> {
+        let within =
+            self.taps.iter().enumerate().filter(move |(_, tap)| tap.outputs.contains(&position));
+        within.map(move |(number, tap)| {
+            (number, tap.first + (position - tap.outputs.start) * self.stride)
+        })
+    }
+}
+
+/// Neighbouring positions of one row of the result.
+pub(super) struct Segment {
+    /// The number of the plane or image.
+    pub(super) plane: usize,
+    /// The row's position on the first two axes.
+    row: [usize; 2],
+    columns: Range<usize>,
+    /// Where it lies among the positions that were asked for.
+    pub(super) places: Range<usize>,
+}
+
+pub(super) struct Geometry([Axis; 3]);
+
+impl Geometry {
+    pub(super) fn new(mut axes: Vec<Axis>) -> Result<Self> {
+        while axes.len() < 3 {
+            axes.insert(0, Axis::new(1, 1, 1, [0].into_iter())?);
+        }
+        Ok(Self(axes.try_into().ok().expect("there are at most three axes")))
+    }
+
+    pub(super) fn of(extents: &[Extent]) -> Result<Self> {
+        let axis = |extent: &Extent| {
+            Axis::new(
+                extent.input,
+                extent.output,
+                extent.stride,
+                (0..extent.window).map(|tap| extent.offset(tap)),
+            )
+        };
+        Self::new(extents.iter().map(axis).collect::<Result<_>>()?)
+    }
+
+    /// Returns the number of elements in a plane of the image.
+    pub(super) fn inputs(&self) -> usize {
+        self.0.iter().map(|axis| axis.input).product()
+    }
+
+    /// Returns the number of elements in a plane of the result.
+    pub(super) fn outputs(&self) -> usize {
+        self.0.iter().map(|axis| axis.output).product()
+    }
+
+    /// Returns the number of elements in the window.
+    pub(super) fn taps(&self) -> usize {
+        self.0.iter().fold(1, |count, axis| count.saturating_mul(axis.taps.len()))
+    }
+
+    /// Returns the step between the elements of a run.
+    pub(super) fn stride(&self) -> usize {
+        self.0[2].stride
+    }
+
+    /// Cuts row-major `positions` of consecutive planes into segments of at most `longest`.
+    #[inline(always)]
+    pub(super) fn segments(
+        &self,
+        positions: Range<usize>,
+        longest: usize,
+    ) -> impl Iterator<Item = Segment> {
+        let [depth, height, width] = self.0.each_ref().map(|axis| axis.output);
+        let rows = positions.start / width;
+        let mut plane = rows / height / depth;
+        let mut row = [rows / height % depth, rows % height];
+        let mut column = positions.start % width;
+        let mut done = 0;
+        std::iter::from_fn(move || {
+            let len = (positions.len() - done).min(width - column).min(longest);
+            let segment =
+                Segment { plane, row, columns: column..column + len, places: done..done + len };
+            done += len;
+            column += len;
+            if column == width {
+                column = 0;
+                row[1] += 1;
+                if row[1] == height {
+                    row = [row[0] + 1, 0];
+                }
+                if row[0] == depth {
+                    row[0] = 0;
+                    plane += 1;
+                }
+            }
+            (len > 0).then_some(segment)
+        })
+    }
+
+    /// Calls `f` for each tap that meets the image in `segment`: with the tap's number, the part of the
+    /// segment where it does, and the place in the plane of the first element that it meets.
+    #[inline(always)]
+    pub(super) fn for_each_run(
+        &self,
+        segment: &Segment,
+        mut f: impl FnMut(usize, Range<usize>, usize),
+    ) {
+        let [depth, height, width] = &self.0;
+        let columns = &segment.columns;
+        for (depth_tap, z) in depth.meeting(segment.row[0]) {
+            for (height_tap, y) in height.meeting(segment.row[1]) {
+                let first_tap = (depth_tap * height.taps.len() + height_tap) * width.taps.len();
+                let row = (z * height.input + y) * width.input;
+                for (number, tap) in width.taps.iter().enumerate() {
+                    let start = tap.outputs.start.max(columns.start);
+                    let end = tap.outputs.end.min(columns.end);
+                    if start < end {
+                        let source = row + tap.first + (start - tap.outputs.start) * width.stride;
+                        f(first_tap + number, start - columns.start..end - columns.start, source);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Calls `f` on each of `out`, which is not empty, and every `stride`-th of `source`.
+#[inline(always)]
+pub(super) fn zip_run<A, T: Copy>(
+    out: &mut [A],
+    source: &[T],
+    stride: usize,
+    f: impl Fn(&mut A, T),
+) {
+    match stride {
+        1 => out.iter_mut().zip(source).for_each(|(out, x)| f(out, *x)),
+        2 => {
+            let (last, others) = out.split_last_mut().expect("a run has an element");
+            others.iter_mut().zip(source.as_chunks::<2>().0).for_each(|(out, [x, _])| f(out, *x));
+            f(last, source[2 * others.len()]);
+        }
+        _ => out.iter_mut().zip(source.iter().step_by(stride)).for_each(|(out, x)| f(out, *x)),
+    }
+}

@@ -1,0 +1,126 @@
+//! Fourier transforms, series and polynomials. Where a method needs floats, integers become `f64`.
+
+use nd_index::resolve::resolve_axis;
+use nd_index::{Axes, Position, Result};
+use nd_linalg::rules::Transform;
+use nd_linalg::{ConvolveMode, Ddof, FftOptions};
+#[cfg(doc)]
+use nd_linalg::{PolynomialExt, SeriesExt, SignalExt};
+
+use super::named;
+use crate::Tensor;
+use crate::argument::{TensorOperand, unified};
+use crate::dtypes::mean;
+use crate::op::{Along, Op, Rolling, Signal};
+
+macro_rules! transforms {
+    ($($name:ident $with:ident($($len:ident)?) = $transform:ident;)*) => {
+        impl Tensor {$(
+            #[doc = concat!("As [`SignalExt::", stringify!($name), "`].")]
+            pub fn $name(&self, $($len: usize,)? axes: impl Axes) -> Result<Self> {
+                self.$with(FftOptions::new()$(.lengths($len))?, axes)
+            }
+
+            #[doc = concat!("As [`SignalExt::", stringify!($with), "`].")]
+            pub fn $with(&self, options: impl Into<FftOptions>, axes: impl Axes) -> Result<Self> {
+                let op = Signal::Fourier(Transform::$transform, options.into(), axes.resolve(stringify!($name), self.rank())?);
+                Op::Signal(op).one(stringify!($name), [self.clone()])
+            }
+        )*}
+    };
+}
+
+transforms! {
+    fft fft_with() = Fft;
+    ifft ifft_with() = Ifft;
+    rfft rfft_with() = Rfft;
+    irfft irfft_with(len) = Irfft;
+}
+
+macro_rules! rolling {
+    ($($name:ident($($ddof:ident)?) = $statistic:ident;)*) => {
+        impl Tensor {$(
+            #[doc = concat!("As [`SeriesExt::", stringify!($name), "`].")]
+            pub fn $name(&self, $($ddof: Ddof,)? window: usize, axis: impl Position) -> Result<Self> {
+                let axis = resolve_axis(stringify!($name), axis, self.rank())?;
+                Op::Along(Along::Rolling(Rolling::$statistic$(($ddof))?, window), axis).one(stringify!($name), [self.clone()])
+            }
+        )*}
+    };
+}
+
+rolling! {
+    rolling_sum() = Sum;
+    rolling_mean() = Mean;
+    rolling_var(ddof) = Var;
+    rolling_std(ddof) = Std;
+    rolling_min() = Min;
+    rolling_max() = Max;
+}
+
+impl Tensor {
+    /// As [`SignalExt::fftshift`].
+    pub fn fftshift(&self, axes: impl Axes) -> Result<Self> {
+        self.shifted("fftshift", &axes.resolve("fftshift", self.rank())?, 1)
+    }
+
+    /// As [`SignalExt::ifftshift`].
+    pub fn ifftshift(&self, axes: impl Axes) -> Result<Self> {
+        self.shifted("ifftshift", &axes.resolve("ifftshift", self.rank())?, -1)
+    }
+
+    fn shifted(&self, operation: &'static str, axes: &[usize], sign: isize) -> Result<Self> {
+        named(operation, || {
+            axes.iter().try_fold(self.clone(), |x, &axis| {
+                x.roll(sign * (self.shape()[axis] / 2) as isize, axis)
+            })
+        })
+    }
+
+    /// As [`SignalExt::convolve`].
+    pub fn convolve(&self, other: impl TensorOperand, mode: ConvolveMode) -> Result<Self> {
+        named("convolve", || {
+            Op::Signal(Signal::Convolve(mode)).one("convolve", unified!(self, other)?)
+        })
+    }
+
+    /// As [`SignalExt::correlate`].
+    pub fn correlate(&self, other: impl TensorOperand, mode: ConvolveMode) -> Result<Self> {
+        named("correlate", || {
+            Op::Signal(Signal::Correlate(mode)).one("correlate", unified!(self, other)?)
+        })
+    }
+
+    /// As [`SeriesExt::gradient`].
+    pub fn gradient(&self, spacing: impl TensorOperand, axis: impl Position) -> Result<Self> {
+        let op = Op::Signal(Signal::Gradient(resolve_axis("gradient", axis, self.rank())?));
+        named("gradient", || {
+            op.one("gradient", unified!(self.to_dtype(mean(self.dtype()))?, spacing)?)
+        })
+    }
+
+    /// As [`SeriesExt::trapezoid`].
+    pub fn trapezoid(&self, spacing: impl TensorOperand, axis: impl Position) -> Result<Self> {
+        let op = Op::Signal(Signal::Trapezoid(resolve_axis("trapezoid", axis, self.rank())?));
+        named("trapezoid", || {
+            op.one("trapezoid", unified!(self.to_dtype(mean(self.dtype()))?, spacing)?)
+        })
+    }
+
+    /// As [`PolynomialExt::polyval`].
+    pub fn polyval(&self, x: impl TensorOperand) -> Result<Self> {
+        named("polyval", || Op::Signal(Signal::Polyval).one("polyval", unified!(self, x)?))
+    }
+
+    /// As [`PolynomialExt::polyfit`].
+    pub fn polyfit(&self, y: impl TensorOperand, degree: usize) -> Result<Self> {
+        named("polyfit", || {
+            Op::Signal(Signal::Polyfit(degree)).one("polyfit", unified!(self, y; mean)?)
+        })
+    }
+
+    /// As [`PolynomialExt::roots`].
+    pub fn roots(&self) -> Result<Self> {
+        named("roots", || Op::Signal(Signal::Roots).one("roots", unified!(self; mean)?))
+    }
+}
