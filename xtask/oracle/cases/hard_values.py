@@ -113,7 +113,9 @@ def median(draw: Draw, name: str) -> Case:
 
 def steady(draw: Draw, shape: tuple[int, ...]) -> Arr:
     """Returns values of one sign, whose rounding errors do not cancel."""
-    return np.asarray(0.1 + draw.choice([0, 0, 0.1]) * draw.numbers.random(shape)).astype(draw.dtype)
+    return np.asarray(0.1 + draw.choice([0, 0, 0.1]) * draw.numbers.random(shape)).astype(
+        draw.dtype
+    )
 
 
 @hard([F32, COMPLEX[0]], "cumsum segment_sum segment_mean scatter")

@@ -13,10 +13,11 @@ from dtypes import DType, name_of
 from wire import Answer, ask, lay
 
 FAMILIES = ["elementwise", "reducing", "moving", "algebra", "hard_values", "hard_matrices"]
+FAMILIES += ["functions", "ordering", "series", "fourier", "images", "evaluating"]
 # How many small cases are tried in search of a short reproducer.
 RETRIES = 200
 # These choose among many kernels by size, layout and type, so they get several times the cases.
-WEIGHTS = {"matmul": 10, "gemm": 3, "sorted": 3, "solve": 3, "eigh": 3, "svd": 3}
+WEIGHTS = {"matmul": 10, "gemm": 3, "sorted": 3, "solve": 3, "eigh": 3, "svd": 3, "conv": 4}
 
 
 @dataclass

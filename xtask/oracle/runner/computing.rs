@@ -5,6 +5,7 @@ use nd4rs::prelude::*;
 use nd4rs::{Bins, Bits, Inexact, Integer, Metric, Number, Ordered, Quantile, Side};
 
 use crate::call::Call;
+use crate::settings::{COLORS, INTERPOLATIONS, MODES, TIES, edges, fft_options, shares, sliding};
 use crate::table::{Arrays, Fallible, Infallible, Outcome, operations};
 
 pub(crate) const TRIANGLES: &[Triangle] = &[Triangle::Lower, Triangle::Upper];
@@ -19,6 +20,11 @@ pub(crate) const NORMS: &[MatrixNorm] = {
 
 pub(crate) fn share(call: &Call) -> Quantile {
     call.choice(3, &[Quantile::Linear(call.get(2)), Quantile::Weibull(call.get(2))])
+}
+
+/// JSON has no infinity, so the order of a norm comes as text.
+pub(crate) fn order(call: &Call) -> f64 {
+    call.get::<String>(2).parse().expect("it is a number")
 }
 
 pub(crate) fn bins(call: &Call) -> Bins {
@@ -45,8 +51,33 @@ operations! {
         [cumsum cumprod] (c.int(0));
         [cov] (Ddof(c.get(0)), c.int(1));
         [segment_sum segment_prod segment_mean] (c.array::<i64>(1), c.get(0), c.int(1));
+    [segment_var segment_std] (Ddof(c.get(2)), c.array::<i64>(1), c.get(0), c.int(1));
+        over [vector_norm vector_norm_axis] (order(c));
+        [fft_with ifft_with irfft_with] (fft_options(c), c.ints(0));
+        [fftshift ifftshift] (c.ints(0));
+        [patches] (c.shape(1), &sliding(c));
+        [upsample] (c.shape(0), c.ints(1));
+        [array_split] (c.get(0), c.int(1));
+        [delete] (c.ints(0), c.int(1));
+        [insert] (c.ints(0), a(1), c.int(1));
     }
     ordered: Ordered {
+        [clamp_each] (a(1), a(2));
+        [cummax cummin sorted_descending argsort_descending] (c.int(0));
+        [partition argpartition] (c.int(0), c.int(1));
+        [ranks] (c.choice(0, TIES), c.int(1));
+        [lexsort] ();
+        [union1d intersect1d setdiff1d setxor1d] (a(1));
+        unique_axis = a(0).unique_axis(c.int(0)).map(|all| (all.values, vec![all.indices, all.inverse, all.counts]));
+        [quantiles_axis] (shares(c), c.ints(1));
+        [segment_median] (c.array::<i64>(1), c.get(0), c.int(1));
+        [rolling_sum rolling_mean rolling_min rolling_max] (c.get(0), c.int(1));
+        [rolling_var rolling_std] (Ddof(c.get(2)), c.get(0), c.int(1));
+        histogram_weighted = a(0).histogram_weighted(edges(c, 0), c.array::<f64>(1)).map(|found| found.counts);
+        histogram2d = a(0).histogram2d(a(1), edges(c, 0), edges(c, 1)).map(|found| found.counts);
+        histogram2d_weighted = a(0).histogram2d_weighted(a(1), edges(c, 0), edges(c, 1), c.array::<f64>(2)).map(|found| found.counts);
+        [rfft_with] (fft_options(c), c.ints(0));
+        [max_pool] (c.shape(1), &sliding(c));
         [less less_equal greater greater_equal maximum minimum] (a(1));
         [clamp] (c.scalar(1), c.scalar(2));
         mut [maximum_inplace] (a(1));
@@ -73,7 +104,9 @@ operations! {
         [sign square trace] ();
         [try_add try_sub try_mul] (a(1));
         mut [try_add_assign try_sub_assign try_mul_assign] (a(1));
-        [try_div] (a(1));
+        [try_div rsub polyval] (a(1));
+        [vecdot] (a(1), c.int(0));
+        [convolve correlate] (a(1), c.choice(0, MODES));
         [pow matrix_power] (c.get(0));
         [diff] (c.get(0), c.int(1));
         [matmul outer kron cross] (&a(1));
@@ -84,6 +117,8 @@ operations! {
     }
     real: Number & Ordered {
         [relu] ();
+        [resize] (c.shape(0), c.choice(1, INTERPOLATIONS), c.ints(2));
+        [crop_and_resize] (c.array::<f64>(1), c.ints(0), c.get(1), c.scalar(2));
         [try_rem floor_div floor_mod] (a(1));
     }
     bits: Bits {
@@ -92,11 +127,22 @@ operations! {
     }
     integer: Integer {
         [count_ones] ();
-        [try_shl try_shr] (a(1));
+        [try_shl try_shr pow_each] (a(1));
         [bincount] (c.get(0));
     }
     float: Float {
-        [rsqrt cbrt exp2 exp_m1 ln_1p log2 log10 asin acos atan asinh acosh atanh to_degrees to_radians] ();
+        [rsqrt cbrt exp2 to_degrees to_radians digamma erfinv] ();
+        [nextafter gammainc gammaincc] (a(1));
+        [betainc] (a(1), a(2));
+        [round_to] (c.get(0));
+        [gradient trapezoid] (a(1), c.int(0));
+        [nanquantiles_axis] (shares(c), c.ints(1));
+        [segment_nansum segment_nanmean segment_nanmin segment_nanmax segment_nanmedian] (c.array::<i64>(1), c.get(0), c.int(1));
+        [segment_nanvar segment_nanstd] (Ddof(c.get(2)), c.array::<i64>(1), c.get(0), c.int(1));
+        [conv conv_transpose] (a(1), &sliding(c));
+        [avg_pool] (c.shape(1), &sliding(c));
+        [convert_colors] (c.choice(0, COLORS), c.choice(1, COLORS), c.int(2));
+        non_max_suppression = nd4rs::non_max_suppression(&a(0), &a(1), c.get(0), c.get(1), c.scalar(2));
         [erf erfc gamma ln_gamma floor ceil round round_ties_even trunc fract signum is_sign_negative] ();
         [sigmoid log_sigmoid gelu softplus swish] ();
         [copysign hypot atan2 logaddexp fmax fmin] (a(1));
@@ -113,7 +159,9 @@ operations! {
     inexact: Inexact {
         [recip sqrt exp ln sin cos tan sinh cosh tanh is_nan is_infinite is_finite conj arg] ();
         mut [exp_inplace sqrt_inplace sin_inplace] ();
-        [powf] (a(1));
+        [exp_m1 ln_1p log2 log10 asin acos atan asinh acosh atanh roots expm] ();
+        [polyfit] (a(1), c.get(0));
+        [powf rdiv] (a(1));
         [powi] (c.get(0));
 
         [svdvals eigvals inv pinv det matrix_rank cond] ();

@@ -2,9 +2,14 @@
 //!
 //! A message is a line of JSON, and then the bytes of each array that it lists.
 
+// The tables of operations are read a row at a time.
+#![recursion_limit = "256"]
+
 mod call;
 mod computing;
+mod evaluating;
 mod moving;
+mod settings;
 mod table;
 mod tensors;
 
@@ -21,8 +26,11 @@ use self::call::Call;
 
 fn answer(call: &Call, out: &mut impl Write) -> Result<()> {
     let run = || match call.is_tensor {
-        true => tensors::run(call),
-        false => moving::run(call).or_else(|| computing::run(call)).expect("no such operation"),
+        true => evaluating::run(call).unwrap_or_else(|| tensors::run(call)),
+        false => [moving::run, computing::run, evaluating::run]
+            .iter()
+            .find_map(|run| run(call))
+            .expect("no such operation"),
     };
     let levels: Vec<_> = Level::supported().collect();
     let run = || with_threads(call.threads, || with_level(levels[call.level % levels.len()], run));

@@ -4,8 +4,9 @@ use nd4rs::prelude::*;
 use nd4rs::{Indexing, Result, Side, Tensor, match_dtype, tensor};
 
 use crate::call::Call;
-use crate::computing::{METRICS, NORMS, TRIANGLES, bins, share};
+use crate::computing::{METRICS, NORMS, TRIANGLES, bins, order, share};
 use crate::moving::{ORDERS, SCATTERS, new_shape, pads};
+use crate::settings::{COLORS, INTERPOLATIONS, MODES, TIES, edges, fft_options, shares, sliding};
 use crate::table::{Arrays, Outcome};
 
 impl Outcome for Tensor {
@@ -105,7 +106,10 @@ pub(crate) fn run(c: &Call) -> Arrays {
         [try_add try_sub try_mul try_div try_rem try_bitand try_bitor try_bitxor try_shl try_shr] (x(1));
         [equal not_equal less less_equal greater greater_equal maximum minimum fmax fmin] (x(1));
         [floor_div floor_mod copysign hypot atan2 logaddexp powf nan_to_num isin] (x(1));
-        [clamp] (x(1), x(2));
+        [clamp clamp_each betainc] (x(1), x(2));
+        [rsub rdiv nextafter pow_each gammainc gammaincc polyval union1d intersect1d setdiff1d setxor1d] (x(1));
+        [digamma erfinv lexsort roots expm] ();
+        [round_to] (c.get(0));
         [pow powi matrix_power bincount] (c.get(0));
         try_add_assign = updated(|target, right| *target += right);
         try_sub_assign = updated(|target, right| *target -= right);
@@ -142,7 +146,38 @@ pub(crate) fn run(c: &Call) -> Arrays {
         [cdist] (&x(1), c.choice(0, METRICS));
         [distance_axis] (x(1), c.choice(0, METRICS), -1);
 
-        [matmul outer kron cross dot solve] (&x(1));
+        over [vector_norm vector_norm_axis] (order(c));
+        [quantiles_axis nanquantiles_axis] (shares(c), c.ints(1));
+        [cummax cummin sorted_descending argsort_descending] (c.int(0));
+        [partition argpartition] (c.int(0), c.int(1));
+        [ranks] (c.choice(0, TIES), c.int(1));
+        unique_axis = x(0).unique_axis(c.int(0)).map(|all| vec![all.values, all.indices, all.inverse, all.counts]);
+        [segment_median segment_nansum segment_nanmean segment_nanmin segment_nanmax segment_nanmedian] (x(1), c.get(0), c.int(1));
+        [segment_var segment_std segment_nanvar segment_nanstd] (Ddof(c.get(2)), x(1), c.get(0), c.int(1));
+        [rolling_sum rolling_mean rolling_min rolling_max array_split] (c.get(0), c.int(1));
+        [rolling_var rolling_std] (Ddof(c.get(2)), c.get(0), c.int(1));
+        histogram_weighted = x(0).histogram_weighted(edges(c, 0), &x(1)).map(|found| found.counts);
+        histogram2d = x(0).histogram2d(&x(1), edges(c, 0), edges(c, 1)).map(|found| found.counts);
+        histogram2d_weighted = x(0).histogram2d_weighted(&x(1), edges(c, 0), edges(c, 1), &x(2)).map(|found| found.counts);
+        [delete] (c.ints(0), c.int(1));
+        [insert] (c.ints(0), x(1), c.int(1));
+
+        [fft_with ifft_with rfft_with irfft_with] (fft_options(c), c.ints(0));
+        [fftshift ifftshift] (c.ints(0));
+        [convolve correlate] (x(1), c.choice(0, MODES));
+        [gradient trapezoid] (x(1), c.int(0));
+        [polyfit] (x(1), c.get(0));
+        [conv conv_transpose] (x(1), &sliding(c));
+        [max_pool avg_pool patches] (c.shape(1), &sliding(c));
+        [upsample] (c.shape(0), c.ints(1));
+        [resize] (c.shape(0), c.choice(1, INTERPOLATIONS), c.ints(2));
+        [crop_and_resize] (&x(1), c.ints(0), c.get(1), x(2));
+        [convert_colors] (c.choice(0, COLORS), c.choice(1, COLORS), c.int(2));
+        non_max_suppression = tensor::non_max_suppression(&x(0), &x(1), c.get(0), c.get(1), x(2));
+
+        [vecdot] (&x(1), c.int(0));
+        [matmul] (x(1));
+        [outer kron cross dot solve] (&x(1));
         [tensordot] (&x(1), c.ints(0), c.ints(1));
         gemm = match_dtype!(dtype, T => x(0).gemm(c.scalar::<T>(3), &x(1), &x(2), c.scalar::<T>(4)));
         einsum = tensor::einsum(&c.get::<String>(0), all());

@@ -11,11 +11,15 @@ mod display;
 mod distances;
 mod elementwise;
 mod encodings;
+mod everyday;
 mod functions;
 mod interop;
 mod math;
 mod memory;
+#[cfg(feature = "metrics")]
+mod metrics;
 mod nd4j_indexing;
+mod neighbors;
 mod order;
 mod parts;
 mod precision;
@@ -24,6 +28,8 @@ mod random;
 mod reductions;
 mod scans;
 mod selecting;
+mod signals;
+mod sliding;
 mod statistics;
 #[path = "../support/mod.rs"]
 mod support;

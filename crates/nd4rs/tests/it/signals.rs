@@ -1,0 +1,66 @@
+//! Fourier transforms and the convolution of vectors, against their definitions.
+
+use std::f64::consts::TAU;
+
+use nd4rs::prelude::*;
+use nd4rs::{ConvolveMode, ErrorKind, FftOptions, Result, Rng};
+
+use crate::support::{failure, in_pool, message};
+
+#[test]
+fn transforms_match_their_definition() -> Result<()> {
+    // These are more lengths than there is room for plans.
+    for len in (1..20).chain([64, 97, 360]) {
+        let x = Rng::new(len as u64).normal([len], 0.0_f64, 1.0)?;
+        let term = |k: usize, j: usize| {
+            Complex64::from_polar(x[j], -TAU * (k * j % len) as f64 / len as f64)
+        };
+        let naive = Array::from_fn([len], |k| (0..len).map(|j| term(k[0], j)).sum::<Complex64>());
+        assert!(x.fft(0)?.allclose(&naive, 0.0, 1e-12));
+        assert!(x.rfft(0)?.allclose(naive.slice(s![..=len / 2])?, 0.0, 1e-12));
+        assert!(naive.ifft(0)?.real().allclose(&x, 0.0, 1e-13));
+        assert!(naive.irfft(len, 0)?.allclose(&x, 0.0, 1e-13));
+    }
+    Ok(())
+}
+
+#[test]
+fn transforms_ignore_the_threads() -> Result<()> {
+    let x = Rng::new(1).normal([150, 210], 0.0_f32, 1.0)?;
+    let transform = || x.rfft([0, 1]).unwrap();
+    assert!(in_pool(1, transform) == in_pool(3, transform));
+    Ok(())
+}
+
+#[test]
+fn a_long_convolution_keeps_zeros_and_confines_nan() -> Result<()> {
+    let mut signal = Array::<f64>::zeros([5000]);
+    signal[100] = 1e20;
+    signal[4000] = f64::NAN;
+    let kernel = Array::arange(1.0, 1001.0, 1.0)?;
+    let mut expected = Array::zeros([5999]);
+    expected.slice_mut(s![100..1100])?.assign(&kernel * 1e20)?;
+    expected.slice_mut(s![4000..5000])?.fill(-1.0);
+    assert!(
+        signal
+            .convolve(&kernel, ConvolveMode::Full)?
+            .nan_to_num(-1.0)
+            .allclose(&expected, 1e-10, 0.0)
+    );
+    Ok(())
+}
+
+#[test]
+fn bad_arguments_are_named() {
+    let x = Array::<f64>::ones([2, 0]);
+    assert_eq!(message(x.fft(1)), "fft: cannot transform a length of 0, on axis 1");
+    assert!(
+        message(x.rfft_with(FftOptions::new().lengths([2, 2]), 0))
+            .ends_with("the lengths [2, 2] for the axes [0]")
+    );
+    assert_eq!(
+        message(x.convolve(&x, ConvolveMode::Same)),
+        "convolve: needs a vector, but the shape is [2, 0]"
+    );
+    assert_eq!(failure(array![1.0_f64].irfft(1 << 60, 0)).kind(), &ErrorKind::TooLarge);
+}
