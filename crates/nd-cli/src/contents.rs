@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use nd4rs::AnyArray;
 use nd4rs::io::csv::Labels;
 use nd4rs::io::{Archive, Format};
+use nd4rs::shape::Selector;
 
 use crate::terminal::tell;
 
@@ -41,6 +42,27 @@ impl Contents {
     /// Tells whether the arrays need their names.
     pub(crate) fn is_named(&self) -> bool {
         self.format.is_archive() || self.arrays.len() != 1
+    }
+
+    /// Keeps only the part of each array that `selectors` pick, and so no text of a table.
+    pub(crate) fn slice(&mut self, selectors: &[Selector]) -> Result<()> {
+        let is_named = self.arrays.len() != 1;
+        for (name, array) in &mut self.arrays {
+            *array = array.select(selectors).map_err(|error| match is_named {
+                true => anyhow!("entry {name:?}: {error}; `--entry` picks one array"),
+                false => error.into(),
+            })?;
+        }
+        for labels in std::mem::take(&mut self.labels) {
+            tell(
+                "note",
+                format_args!(
+                    "`--slice` picks from the numbers, and leaves out the text of {}",
+                    name_of(&labels)
+                ),
+            );
+        }
+        Ok(())
     }
 
     /// Warns of the refused entries, or fails if there is nothing else.

@@ -1,12 +1,14 @@
 //! `nd convert`.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use nd4rs::io::{Format, Options, csv, image};
+use nd4rs::io::{Format, Options, csv};
 use nd4rs::match_dtype;
 use nd4rs::prelude::*;
+use nd4rs::shape::Selector;
 
 use crate::contents::{Contents, name_of};
 use crate::input::{Input, format_parser, is_standard};
@@ -22,15 +24,18 @@ const TOO_DARK: f64 = 16.0;
 /// .bincode. Whatever the output cannot hold is named on stderr.
 #[derive(Args)]
 pub(crate) struct Convert {
-    /// The file to read
-    #[arg(value_name = "IN")]
-    source: PathBuf,
+    /// The file to read. Several go into one new archive, where a lone array is named after its file
+    #[arg(value_name = "IN", required = true)]
+    sources: Vec<PathBuf>,
     /// The file to write, in the format that its extension names, or `-` with `--to`
     #[arg(value_name = "OUT")]
     target: PathBuf,
     /// Write this format, whatever the extension
     #[arg(long, value_name = "FORMAT", value_parser = format_parser(|format| !format.extensions().is_empty()))]
     to: Option<Format>,
+    /// Write only this part, in NumPy's notation, such as '0,:,2:4'
+    #[arg(long, value_name = "INDEX", allow_hyphen_values = true)]
+    slice: Option<String>,
     /// Deflate the members of an npz
     #[arg(long)]
     compress: bool,
@@ -140,8 +145,83 @@ impl Convert {
             std::process::exit(130);
         });
 
-        let mut contents = self.input.load_as_stored(&self.source)?;
-        contents.pass_over_refused(&self.source)?;
+        let contents = match &self.sources[..] {
+            [source] => self.load(source, makes_picture)?,
+            _ => self.gather(format)?,
+        };
+        let losses = format.map(|format| (format, losses(&contents, format)));
+        self.write(contents, format)?;
+        if let Some((format, losses)) = losses {
+            losses
+                .iter()
+                .for_each(|loss| tell("note", format_args!("{format} does not keep {loss}")));
+        }
+        Ok(())
+    }
+
+    /// Returns the arrays of all the sources, for one archive.
+    fn gather(&self, format: Option<Format>) -> Result<Contents> {
+        let Some(format) = format.filter(|format| format.is_archive()) else {
+            bail!(
+                "several files go only into an archive, such as an .npz, and {:?} is not one",
+                self.target
+            );
+        };
+        // With `nd convert *.npz`, the last of the files would be lost.
+        if self.target.is_file() {
+            bail!("{:?} exists; several files go only into a new archive", self.target);
+        }
+        let mut all = Contents {
+            format,
+            arrays: Vec::new(),
+            refused: Vec::new(),
+            column_names: None,
+            labels: Vec::new(),
+            metadata: Vec::new(),
+        };
+        let mut names = HashSet::new();
+        for source in &self.sources {
+            let mut contents = self.load(source, false)?;
+            if !contents.is_named() {
+                contents.arrays[0].0 =
+                    source.file_stem().unwrap_or_default().to_string_lossy().into();
+            }
+            if let Some((name, _)) =
+                contents.arrays.iter().find(|(name, _)| !names.insert(name.clone()))
+            {
+                bail!("{source:?}: an earlier file has also given an array named {name:?}");
+            }
+            for (key, value) in contents.metadata {
+                match all.metadata.iter().find(|(own, _)| *own == key) {
+                    Some((_, own)) if *own != value => {
+                        bail!("{source:?}: an earlier file has other metadata for {key:?}")
+                    }
+                    Some(_) => {}
+                    None => all.metadata.push((key, value)),
+                }
+            }
+            all.arrays.append(&mut contents.arrays);
+            all.labels.append(&mut contents.labels);
+            if let Some(columns) = contents.column_names {
+                all.column_names.get_or_insert_default().extend(columns);
+            }
+        }
+        Ok(all)
+    }
+
+    fn load(&self, source: &Path, makes_picture: bool) -> Result<Contents> {
+        let selectors = self.slice.as_deref().map(Selector::parse_list).transpose()?;
+        let mut contents = self.input.load_as_stored(source)?;
+        contents.pass_over_refused(source)?;
+        if let Some(selectors) = selectors {
+            contents.slice(&selectors)?;
+            if contents.column_names.take().is_some() {
+                tell(
+                    "note",
+                    "`--slice` leaves out the column names; `--columns` picks columns and keeps them",
+                );
+            }
+        }
         if let ([(_, array)], Some(dtype)) = (&mut contents.arrays[..], self.input.dtype)
             && makes_picture
             && self.range.is_none()
@@ -163,15 +243,7 @@ impl Convert {
                 *array = picture?;
             }
         }
-        let contents = self.input.cast(&self.source, contents)?;
-        let losses = format.map(|format| (format, losses(&contents, format)));
-        self.write(contents, format)?;
-        if let Some((format, losses)) = losses {
-            losses
-                .iter()
-                .for_each(|loss| tell("note", format_args!("{format} does not keep {loss}")));
-        }
-        Ok(())
+        self.input.cast(source, contents)
     }
 
     fn write(&self, contents: Contents, format: Option<Format>) -> Result<()> {
@@ -180,7 +252,11 @@ impl Convert {
         if let Some(names) = column_names {
             table = table.names(names);
         }
-        let mut options = Options::new().compress(self.compress).metadata(metadata).csv(table);
+        let mut options = Options::new()
+            .compress(self.compress)
+            .metadata(metadata)
+            .csv(table)
+            .image(self.input.picture());
         if let Some(format) = self.to {
             options = options.format(format);
         }
@@ -193,7 +269,7 @@ impl Convert {
                     format_args!("{black} is black and {white} is white; `--range` sets others"),
                 );
             }
-            options = options.image(image::Options::new().range(black, white));
+            options = options.image(self.input.picture().range(black, white));
         }
 
         let is_raw = !(self.compress

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use nd4rs::io::Format;
 use nd4rs::io::csv::Labels;
 use nd4rs::match_dtype;
 use nd4rs::prelude::*;
@@ -18,7 +19,7 @@ use crate::terminal::printable;
 /// Compare two files' arrays, and exit with 1 if they differ
 ///
 /// Elements match when |a - b| <= atol + rtol * |b|, or both are NaN. Shapes must be equal, but
-/// dtypes and formats need not be. Archives are compared name by name, and tables also by their text
+/// dtypes and formats need not be, and a table of one column matches a vector. Archives are compared name by name, and tables also by their text
 /// and, if both have them, the names of their columns.
 #[derive(Args)]
 pub(crate) struct Diff {
@@ -44,7 +45,7 @@ fn parse_tolerance(text: &str) -> Result<f64, &'static str> {
 impl Diff {
     /// Prints each difference, and tells whether there is one.
     pub(crate) fn run(self, out: &mut dyn Write) -> Result<bool> {
-        let [mut a, b] =
+        let [mut a, mut b] =
             [self.input.load_to_compare(&self.a)?, self.input.load_to_compare(&self.b)?];
         for (path, contents) in [(&self.a, &a), (&self.b, &b)] {
             if let Some((_, reason)) = contents.refused.first() {
@@ -54,6 +55,8 @@ impl Diff {
         let is_pair = (a.arrays.len(), b.arrays.len()) == (1, 1) && !(a.is_named() && b.is_named());
         if is_pair {
             a.arrays[0].0.clone_from(&b.arrays[0].0);
+            match_table(&mut a, &b)?;
+            match_table(&mut b, &a)?;
         }
 
         let texts = compare_texts(&a, &b);
@@ -116,6 +119,16 @@ impl Diff {
             excess => (excess > 0.0).then_some(excess),
         }
     }
+}
+
+/// Gives a table of one column the shape of `other`, if that is the vector or number that it would hold.
+fn match_table(table: &mut Contents, other: &Contents) -> Result<()> {
+    let array = &mut table.arrays[0].1;
+    let other = &other.arrays[0].1;
+    if table.format == Format::Csv && other.rank() < 2 && array.shape() == [other.len(), 1] {
+        *array = if other.rank() == 0 { array.select(s![0, 0]) } else { array.select(s![.., 0]) }?;
+    }
+    Ok(())
 }
 
 /// Any element, with nothing rounded.

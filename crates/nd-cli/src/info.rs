@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use nd4rs::prelude::*;
 use nd4rs::{Integer, match_dtype};
@@ -16,9 +16,13 @@ use crate::terminal::{is_control, printable};
 /// Print a file's format, and each array's dtype, shape, range, mean and NaN count
 #[derive(Args)]
 pub(crate) struct Info {
-    /// The file to describe
-    file: PathBuf,
-    /// Print JSON
+    /// The files to describe
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Describe each column of a table or a matrix
+    #[arg(long)]
+    by_column: bool,
+    /// Print JSON: an object, or for several files a list of them
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -108,18 +112,58 @@ fn brief(value: &Value) -> String {
 
 impl Info {
     pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
-        let contents = self.input.load(&self.file)?;
-        let summaries = contents.arrays.iter().map(|(_, array)| Summary::of(array));
-        let summaries = summaries.collect::<nd4rs::Result<Vec<_>>>()?;
-        if self.json {
-            write_json(out, &contents, summaries)
-        } else {
-            write_table(out, &contents, &summaries)
+        let mut documents = Vec::new();
+        for (number, file) in self.files.iter().enumerate() {
+            let mut contents = self.input.load(file)?;
+            if self.by_column {
+                contents.arrays = columns(file, &contents)?;
+            }
+            let summaries = contents.arrays.iter().map(|(_, array)| Summary::of(array));
+            let summaries = summaries.collect::<nd4rs::Result<Vec<_>>>()?;
+            if self.json {
+                documents.push(document(&contents, summaries));
+                if self.files.len() > 1 {
+                    documents[number]["file"] = file.to_string_lossy().into();
+                }
+                continue;
+            }
+            if self.files.len() > 1 {
+                writeln!(
+                    out,
+                    "{}file: {}",
+                    if number > 0 { "\n" } else { "" },
+                    printable(file.display())
+                )?;
+            }
+            write_table(out, &contents, &summaries)?;
+        }
+        match documents.len() {
+            0 => Ok(()),
+            1 => write_json(out, &documents[0]),
+            _ => write_json(out, &documents.into()),
         }
     }
 }
 
-fn write_json(out: &mut dyn Write, contents: &Contents, summaries: Vec<Summary>) -> Result<()> {
+/// Returns each column of a file's one matrix, with its name.
+fn columns(file: &std::path::Path, contents: &Contents) -> Result<Vec<(String, AnyArray)>> {
+    let [(_, matrix)] = &contents.arrays[..] else {
+        bail!("{file:?}: `--by-column` needs one array; `--entry` picks it");
+    };
+    let &[_, count] = matrix.shape() else {
+        bail!("{file:?}: `--by-column` needs a matrix, but the shape is {:?}", matrix.shape());
+    };
+    let name = |column: usize| {
+        contents
+            .column_names
+            .as_ref()
+            .and_then(|names| names.get(column).cloned())
+            .unwrap_or_else(|| column.to_string())
+    };
+    (0..count).map(|column| Ok((name(column), matrix.select(s![.., column])?))).collect()
+}
+
+fn document(contents: &Contents, summaries: Vec<Summary>) -> Value {
     let arrays = contents.arrays.iter().zip(summaries).map(|((name, array), summary)| {
         let Summary { min, max, mean, nan_count } = summary;
         json!({
@@ -132,14 +176,17 @@ fn write_json(out: &mut dyn Write, contents: &Contents, summaries: Vec<Summary>)
     let labels = contents.labels.iter().map(|labels| {
         json!({ "name": labels.name, "position": labels.position, "distinct": labels.values.len() })
     });
-    let document = json!({
+    json!({
         "format": contents.format.name(),
         "arrays": arrays.collect::<Value>(),
         "refused": refused.collect::<Value>(),
         "columns": contents.column_names,
         "labels": labels.collect::<Value>(),
         "metadata": contents.metadata.iter().cloned().collect::<Value>(),
-    });
+    })
+}
+
+fn write_json(out: &mut dyn Write, document: &Value) -> Result<()> {
     // JSON itself escapes only the ASCII controls.
     let escape = |c: char| {
         if c != '\n' && is_control(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use nd4rs::DType;
-use nd4rs::io::{Archive, Format, Options, csv};
+use nd4rs::io::{Archive, Format, Options, csv, image};
 
 use crate::cast::cast;
 use crate::contents::Contents;
@@ -18,7 +18,7 @@ pub(crate) struct Input {
     /// Take only this array from an archive
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
-    /// Cast the elements to this type. A float type leaves an archive's integers alone
+    /// Cast the elements to this type, which may also have NumPy's name, such as float32. A float type leaves an archive's integers alone
     #[arg(long, value_parser = dtype_parser())]
     pub(crate) dtype: Option<DType>,
     /// Let `--dtype` wrap, overflow or lose NaN, as Rust's `as` does
@@ -27,6 +27,9 @@ pub(crate) struct Input {
     /// Read this format, whatever the content
     #[arg(long, value_name = "FORMAT", value_parser = format_parser(|_| true))]
     from: Option<Format>,
+    /// A picture is [channels, height, width]. One that is read gets a first axis of length 1, as in DL4J
+    #[arg(long)]
+    channels_first: bool,
     /// Refuse a file that unpacks to more than this, such as 500M or 8G
     #[arg(long, value_name = "BYTES", default_value = "2G", value_parser = parse_size)]
     decompression_limit: u64,
@@ -72,9 +75,28 @@ struct Table {
     skip_empty: bool,
 }
 
+fn numpy_name(dtype: DType) -> String {
+    let kind = match dtype {
+        DType::Bool => return "bool_".into(),
+        DType::BF16 => "bfloat",
+        _ if dtype.is_complex() => "complex",
+        _ if dtype.is_float() => "float",
+        _ if dtype.is_signed_integer() => "int",
+        _ => "uint",
+    };
+    format!("{kind}{}", 8 * dtype.size())
+}
+
 fn dtype_parser() -> impl TypedValueParser<Value = DType> {
-    let names = PossibleValuesParser::new(DType::ALL.iter().map(|dtype| dtype.name()));
-    names.try_map(|name| DType::from_name(&name).ok_or("no such dtype"))
+    let names =
+        DType::ALL.iter().map(|&dtype| PossibleValue::new(dtype.name()).alias(numpy_name(dtype)));
+    PossibleValuesParser::new(names).try_map(|name| {
+        DType::ALL
+            .iter()
+            .copied()
+            .find(|&dtype| name == dtype.name() || name == numpy_name(dtype))
+            .ok_or("no such dtype")
+    })
 }
 
 pub(crate) fn format_parser(test: fn(&&Format) -> bool) -> impl TypedValueParser<Value = Format> {
@@ -135,13 +157,22 @@ pub(crate) fn is_standard(path: &Path) -> bool {
 }
 
 impl Input {
+    /// Returns the options for reading or writing a picture.
+    pub(crate) fn picture(&self) -> image::Options {
+        let options = image::Options::new();
+        if self.channels_first { options.axes(image::AxisOrder::Nchw) } else { options }
+    }
+
     fn archive(&self, path: &Path, picks_entry: bool) -> nd4rs::Result<Archive> {
         let mut table = self.table.options();
         // Text is rounded to a float once. Integers are read as they come, and then cast.
         if let Some(dtype) = self.dtype.filter(|dtype| dtype.is_float()) {
             table = table.dtype(if self.lossy { DType::F64 } else { dtype });
         }
-        let mut options = Options::new().decompression_limit(self.decompression_limit).csv(table);
+        let mut options = Options::new()
+            .decompression_limit(self.decompression_limit)
+            .csv(table)
+            .image(self.picture());
         if let Some(format) = self.from {
             options = options.format(format);
         }

@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::Args;
 use nd4rs::shape::Selector;
 
 use crate::contents::name_of;
 use crate::input::Input;
-use crate::terminal::{printable, tell};
+use crate::terminal::printable;
 
 /// A column of text with more rows than this is cut short, as an array is.
 const MOST_LABELS: usize = 1000;
@@ -35,12 +35,8 @@ impl Show {
         let mut contents = self.input.load(&self.file)?;
         contents.pass_over_refused(&self.file)?;
         let is_named = contents.arrays.len() != 1;
-        for (name, array) in &mut contents.arrays {
-            let Some(selectors) = &selectors else { break };
-            *array = array.select(selectors).map_err(|error| match is_named {
-                true => anyhow!("entry {name:?}: {error}; `--entry` picks one array"),
-                false => error.into(),
-            })?;
+        if let Some(selectors) = &selectors {
+            contents.slice(selectors)?;
         }
         for (name, array) in &contents.arrays {
             if is_named {
@@ -50,15 +46,7 @@ impl Show {
         }
         for labels in &contents.labels {
             let name = name_of(labels);
-            if selectors.is_some() {
-                tell(
-                    "note",
-                    format_args!(
-                        "`--slice` picks from the numbers, and leaves out the text of {name}"
-                    ),
-                );
-                continue;
-            }
+
             let count = if self.all || labels.codes.len() <= MOST_LABELS { usize::MAX } else { 6 };
             let texts = Vec::from_iter(labels.texts().take(count));
             let more = if texts.len() < labels.codes.len() { " ..." } else { "" };

@@ -286,3 +286,69 @@ fn a_file_s_text_cannot_control_the_terminal() {
         assert!(!(out + &err).contains(['\x1b', '\u{9b}', '\u{202e}']), "{arguments}");
     }
 }
+
+#[test]
+fn info_takes_several_files_and_describes_columns() {
+    let folder = Folder::new();
+    let (out, _) = folder.run("info a.npy pair.npz", 0);
+    assert!(
+        out.starts_with("file: a.npy\nformat:") && out.contains("\n\nfile: pair.npz\n"),
+        "{out}"
+    );
+    let both: Value = serde_json::from_str(&folder.run("info --json a.npy pair.npz", 0).0).unwrap();
+    assert_eq!((&both[0]["file"], &both[1]["arrays"][1]["name"]), (&json!("a.npy"), &json!("n")));
+
+    let table: Value =
+        serde_json::from_str(&folder.run("info --json --by-column table.csv", 0).0).unwrap();
+    let summary = |column: usize| {
+        ["name", "mean", "nan_count"].map(|key| table["arrays"][column][key].clone())
+    };
+    assert_eq!(
+        [summary(0), summary(1)],
+        [[json!("x"), json!(1.5), json!(1)], [json!("=y"), json!(3.0), json!(0)]]
+    );
+    assert!(folder.run("info --by-column pair.npz", 2).1.contains("--entry"));
+}
+
+#[test]
+fn convert_slices_and_gathers() {
+    let folder = Folder::new();
+    folder.run("convert a.npy b.npy --slice 1,::-1 --dtype float64", 0);
+    assert_eq!(folder.load("b.npy").into_array::<f64>().unwrap(), array![-0.5, 5.0, 4.0]);
+    folder.run("convert b.npy c.npy --dtype complex64", 0);
+    assert_eq!(folder.load("c.npy").dtype(), DType::Complex32);
+
+    folder.run("convert b.npy pair.npz all.npz", 0);
+    let names = Vec::from_iter(
+        io::load_all(folder.0.path().join("all.npz")).unwrap().into_iter().map(|(name, _)| name),
+    );
+    assert_eq!(names, ["b", "a", "n"]);
+    assert!(folder.run("convert b.npy c.npy all.npz", 2).1.contains("exists"));
+    assert!(folder.run("convert a.npy pair.npz more.npz", 2).1.contains("named \"a\""));
+    assert!(folder.run("convert a.npy b.npy more.npy", 2).1.contains("archive"));
+}
+
+#[test]
+fn pictures_may_have_channels_first() {
+    let folder = Folder::new();
+    let planes = Array::arange(0_u8, 30, 1).unwrap().into_reshape([3, 2, 5]).unwrap();
+    folder.save("planes.npy", &planes);
+    folder.run("convert planes.npy planes.png --channels-first", 0);
+    assert_eq!(
+        folder.load("planes.png").into_array::<u8>().unwrap(),
+        planes.permute([1, 2, 0]).unwrap()
+    );
+    folder.run("convert planes.png back.npy --channels-first --slice 0", 0);
+    folder.run("diff planes.npy back.npy", 0);
+}
+
+#[test]
+fn a_vector_equals_its_own_table() {
+    let folder = Folder::new();
+    folder.save("v.npy", array![1.5, 2.0]);
+    folder.save("column.npy", array![[1.5], [2.0]]);
+    folder.run("convert v.npy v.csv", 0);
+    folder.run("diff v.npy v.csv", 0);
+    folder.run("diff v.csv v.npy", 0);
+    assert!(folder.run("diff v.npy column.npy", 1).0.contains("shapes differ"));
+}
