@@ -90,6 +90,10 @@ OPERATIONS: dict[str, Operation] = {
     "pca": pca,
     "kmeans": kmeans,
     "images": images,
+    "fft": torch.fft.fft,
+    "rfft": torch.fft.rfft,
+    "conv_1": lambda x, w: torch.conv2d(x, w, None, 1, w.shape[2] // 2),
+    "conv_2": lambda x, w: torch.conv2d(x, w, None, 2, w.shape[2] // 2),
 }
 
 if __name__ == "__main__":

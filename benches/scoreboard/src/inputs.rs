@@ -80,6 +80,11 @@ fn draw(rng: &mut Rng, text: &str, kind: &str) -> Result<AnyArray> {
         ("u8", _) => rng.integers(shape, 0..number(kind)? as i64)?.cast::<u8>().into(),
         ("bool", _) => rng.uniform(shape, low, high)?.greater(0.0_f64)?.into(),
         ("f16", _) => rng.uniform(shape, low, high)?.cast::<f16>().into(),
+        ("Complex64", _) => {
+            Zip::new((rng.uniform(&shape, low, high)?, rng.uniform(&shape, low, high)?))?
+                .map(|(re, im)| Complex64::new(re, im))
+                .into()
+        }
         ("f32", _) => rng.uniform(shape, low as f32, high as f32)?.into(),
         _ => {
             let a = rng.uniform(&shape, low, high)?;

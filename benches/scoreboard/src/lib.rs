@@ -44,6 +44,8 @@ impl Case {
             "M" => "move",
             "L" => "linalg",
             "P" => "programs",
+            "F" => "search and FFT",
+            "C" => "convolution",
             _ => "extra",
         }
     }

@@ -1,7 +1,7 @@
 //! Each operation in nd4rs.
 
 use nd4rs::prelude::*;
-use nd4rs::{Result, Rng, concat, io, math, where_};
+use nd4rs::{KdTree, Result, Rng, Sliding, concat, io, math, where_};
 
 use crate::{Inputs, Trial};
 
@@ -39,6 +39,15 @@ pub fn nd4rs(operation: &str, inputs: Inputs) -> Option<Trial> {
         ("to_f16", _) => trial!(|a: F32| a.cast::<f16>()),
         ("to_f32", _) => trial!(|a: Array<u8>| a.cast::<f32>()),
         ("where", _) => trial!(|a: F32, b: F32| where_(&a.greater(0.0)?, &*a, &*b)?),
+
+        ("fft", _) => trial!(|a: Array<Complex64>| a.fft(-1)?),
+        ("rfft", _) => trial!(|a: F32| a.rfft(-1)?),
+        ("nearest", _) => {
+            let tree = KdTree::from_points(inputs.arrays[0].view::<f64>().ok()?).ok()?;
+            trial!(|_points: F64, queries: F64| tree.nearest(queries, 10)?.distances)
+        }
+        ("conv_1", _) => trial!(|x: F32, w: F32| conv(x, w, 1)?),
+        ("conv_2", _) => trial!(|x: F32, w: F32| conv(x, w, 2)?),
 
         ("sum", DType::I64) => trial!(|a: I64| a.sum() => |sum| [Array::scalar(sum)]),
         ("sum", _) => trial!(|a: F32| a.sum()),
@@ -155,6 +164,10 @@ fn images(x: &Array<u8>, scale: &F32, shift: &F32) -> Result<F32> {
     Zip::new((&mut out, &x, scale, shift))?
         .for_each(|(out, x, scale, shift)| *out = f32::from(x) * scale + shift);
     Ok(out)
+}
+
+fn conv(x: &F32, w: &F32, stride: usize) -> Result<F32> {
+    x.conv(w, &Sliding::new().stride(stride).padding(w.shape()[2] / 2))
 }
 
 /// A closure too large for ordinary inlining. It should take about six times as long as one `exp`.
