@@ -19,7 +19,7 @@ const MOST_SHOWN: usize = 30;
 /// Evaluates the choice of one class for each example.
 ///
 /// The greatest prediction is the choice, and of equal ones the first. The same goes for labels that are
-/// not class numbers, so they may be soft. One output of floats is the probability of class 1 of two, and
+/// not class numbers, so they may be soft, but only one may be 1. One output of floats is the probability of class 1 of two, and
 /// a vector of integers holds the chosen classes, which are below 2^24.
 #[doc(alias("Evaluation", "classification_report"))]
 #[derive(Clone, Debug, Default)]
@@ -58,7 +58,18 @@ impl Classification {
 
     fn take(&mut self, batch: Batch) -> Result<()> {
         let are_choices = batch.is_discrete && batch.rank() == 1;
+        let is_discrete = batch.is_discrete;
+        let threshold = self.threshold.map(batch.round);
         let rows = batch.rows(&self.columns, true)?;
+        let is_one_hot = |row: &[Cell]| {
+            row.iter().filter(|cell| cell.prediction != 0.0).map(|cell| cell.prediction).eq([1.0])
+        };
+        if is_discrete && rows.width > 1 && !rows.iter().all(is_one_hot) {
+            return Err(Error::invalid(
+                NAME,
+                "integer predictions must be one-hot, or a vector of classes; `flatten` classes, or cast scores to floats",
+            ));
+        }
         let width = if are_choices { 0 } else { rows.width.max(2) };
         self.check(&rows, width)?;
         self.width = self.width.max(width);
@@ -66,11 +77,13 @@ impl Classification {
         for row in rows.iter() {
             let pair = match *row {
                 [only] if are_choices => [only.label as usize, only.prediction as usize],
-                [only] => self.judge(&[
-                    Cell { label: 1.0 - only.label, prediction: 1.0 - only.prediction, ..only },
-                    only,
-                ]),
-                _ => self.judge(row),
+                [only] => {
+                    let pair = [only.label > 0.5, only.prediction > threshold.unwrap_or(0.5)]
+                        .map(usize::from);
+                    self.ranks[usize::from(pair[0] != pair[1])] += 1;
+                    pair
+                }
+                _ => self.judge(row, threshold),
             };
             *self.pairs.entry(pair).or_default() += 1;
         }
@@ -79,7 +92,7 @@ impl Classification {
 
     /// `width` is the number of classes that `rows` has scores for, or 0.
     fn check(&self, rows: &Rows, width: usize) -> Result<()> {
-        check_width(self.width, width)?;
+        self.check_classes(width)?;
         if let Some(threshold) = self
             .threshold
             .filter(|threshold| width != 2 || threshold.is_nan() || !self.costs.is_empty())
@@ -93,13 +106,14 @@ impl Classification {
         }
         if !self.costs.is_empty()
             && (self.costs.len() != width
+                || rows.width == 1
                 || !self.costs.iter().all(|cost| (0.0..f64::INFINITY).contains(cost)))
         {
             return Err(Error::invalid(
                 NAME,
                 format_args!(
-                    "the costs {:?} must be finite, not negative, and one for each of {width} scores",
-                    self.costs
+                    "the costs {:?} must be finite, not negative, and one for each of {} scores",
+                    self.costs, rows.width
                 ),
             ));
         }
@@ -110,6 +124,17 @@ impl Classification {
             ));
         }
         rows.check_predictions()?;
+        if !self.costs.is_empty() {
+            rows.check("with costs, a prediction must not be negative", |cell| {
+                (cell.prediction < 0.0).then_some(cell.prediction)
+            })?;
+        }
+        if rows.iter().any(|row| row.iter().filter(|cell| cell.label == 1.0).count() > 1) {
+            return Err(Error::invalid(
+                NAME,
+                "an example has several labels; use `MultiLabel`, or `flatten` class numbers",
+            ));
+        }
         if width == 0 {
             let count = if self.width == 0 { MOST_CLASSES } else { self.width };
             return rows.check(&format!("a class must be a whole number below {count}"), |cell| {
@@ -118,7 +143,7 @@ impl Classification {
         }
         if rows.width == 1 {
             let is_chosen = self.threshold.is_some();
-            rows.check("one output must be a probability, unless a threshold is set", |cell| {
+            rows.check("one output must be a probability, unless a threshold is set or it is cast to integers", |cell| {
                 (!is_chosen && !(0.0..=1.0).contains(&cell.prediction)).then_some(cell.prediction)
             })?;
         } else if rows.iter().any(|row| row.iter().all(|cell| cell.label == 0.0)) {
@@ -129,15 +154,23 @@ impl Classification {
         })
     }
 
+    /// Checks that scores for `width` classes, unless that is 0, go with the batches so far.
+    fn check_classes(&self, width: usize) -> Result<()> {
+        check_width(
+            if self.width == 0 && width > 0 { self.classes().max(width) } else { self.width },
+            width,
+        )
+    }
+
     /// Notes the true class's rank, and returns that class and the chosen one.
-    fn judge(&mut self, row: &[Cell]) -> [usize; 2] {
+    fn judge(&mut self, row: &[Cell], threshold: Option<f64>) -> [usize; 2] {
         let actual = argmax(row.iter().map(|cell| cell.label));
         let own = row[actual].prediction;
         let beats = |(class, cell): &(usize, &Cell)| {
             cell.prediction > own || (cell.prediction == own && *class > actual)
         };
         self.ranks[row.iter().enumerate().filter(beats).count()] += 1;
-        let chosen = match self.threshold {
+        let chosen = match threshold {
             Some(threshold) => usize::from(row[1].prediction > threshold),
             None if self.costs.is_empty() => argmax(row.iter().map(|cell| cell.prediction)),
             None => argmax(row.iter().zip(&self.costs).map(|(cell, cost)| cell.prediction * cost)),
@@ -148,7 +181,8 @@ impl Classification {
     fn absorb(&mut self, other: &Self) -> Result<()> {
         check_setting("threshold", self.threshold, other.threshold)?;
         check_setting("costs", &self.costs, &other.costs)?;
-        check_width(self.width, other.width)?;
+        self.check_classes(other.width)?;
+        other.check_classes(self.width)?;
         self.width = self.width.max(other.width);
         self.ranks.resize(self.width, 0);
         self.ranks.iter_mut().zip(&other.ranks).for_each(|(own, count)| *own += count);
@@ -206,11 +240,15 @@ impl Classification {
             / self.examples() as f64
     }
 
-    /// Returns the share of examples whose class has one of the `n` greatest predictions, or NaN if they
+    /// Returns the share of examples whose class has one of the `n` greatest predictions, or NaN if some
     /// had no scores. As in scikit-learn, the later of equal predictions ranks higher.
     #[doc(alias("topNAccuracy", "top_k_accuracy_score"))]
     pub fn top_n_accuracy(&self, n: usize) -> f64 {
-        self.ranks.iter().take(n).sum::<u64>() as f64 / self.ranks.iter().sum::<u64>() as f64
+        let examples = self.examples();
+        if self.ranks.iter().sum::<u64>() < examples {
+            return f64::NAN;
+        }
+        self.ranks.iter().take(n).sum::<u64>() as f64 / examples as f64
     }
 
     /// Returns the `average` of any score of [`Counts`], over the classes that have been true or chosen.

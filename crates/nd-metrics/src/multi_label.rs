@@ -19,32 +19,34 @@ use crate::rows::{Batch, Columns, NAME, check_setting, evaluation, fit_width};
 /// # Ok::<(), nd_index::Error>(())
 /// ```
 #[doc(alias = "EvaluationBinary")]
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct MultiLabel {
     columns: Columns,
-    thresholds: Vec<f64>,
+    thresholds: Option<Vec<f64>>,
     outputs: Vec<Counts>,
 }
 
 evaluation!(MultiLabel);
 usual_scores!(MultiLabel);
 
-impl Default for MultiLabel {
-    fn default() -> Self {
-        Self { columns: Columns::default(), thresholds: vec![0.5], outputs: Vec::new() }
-    }
-}
-
 impl MultiLabel {
-    /// Sets one threshold for all outputs, or one for each. The default is 0.5.
+    /// Sets one threshold for all outputs, or one for each. Without them, predictions must be
+    /// probabilities, and the threshold is 0.5.
     #[must_use]
     pub fn thresholds(self, thresholds: impl IntoIterator<Item = f64>) -> Self {
-        Self { thresholds: thresholds.into_iter().collect(), ..self }
+        Self { thresholds: Some(thresholds.into_iter().collect()), ..self }
     }
 
     fn take(&mut self, batch: Batch) -> Result<()> {
+        let thresholds = Vec::from_iter(
+            self.thresholds.as_deref().unwrap_or(&[0.5]).iter().copied().map(batch.round),
+        );
         let rows = batch.rows(&self.columns, true)?;
-        let thresholds = &self.thresholds;
+        if self.thresholds.is_none() {
+            rows.check("a prediction must be a probability, unless thresholds are set", |cell| {
+                (!(0.0..=1.0).contains(&cell.prediction)).then_some(cell.prediction)
+            })?;
+        }
         if ![1, rows.width].contains(&thresholds.len())
             || thresholds.iter().any(|threshold| threshold.is_nan())
         {

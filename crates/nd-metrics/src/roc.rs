@@ -29,6 +29,8 @@ use crate::rows::{Batch, Columns, NAME, check_setting, column, evaluation, fit_w
 pub struct Roc {
     columns: Columns,
     steps: Option<usize>,
+    /// Whether the steps were changed after a batch.
+    is_mixed: bool,
     outputs: Vec<Tally>,
 }
 
@@ -182,16 +184,22 @@ evaluation!(Roc);
 
 impl Roc {
     /// Has only the thresholds `i / steps`, so that memory is bounded. Scores must then be from 0 to 1.
+    /// It must be set before any batch.
     #[must_use]
     pub fn steps(self, steps: usize) -> Self {
-        Self { steps: Some(steps), ..self }
+        let is_mixed = self.is_mixed || (!self.outputs.is_empty() && self.steps != Some(steps));
+        Self { steps: Some(steps), is_mixed, ..self }
     }
 
     fn take(&mut self, batch: Batch) -> Result<()> {
+        let round = batch.round;
         let rows = batch.rows(&self.columns, true)?;
         rows.check_flags()?;
         rows.check_predictions()?;
         match self.steps {
+            _ if self.is_mixed => {
+                return Err(Error::invalid(NAME, "the steps must be set before any batch"));
+            }
             Some(0) => {
                 return Err(Error::invalid(
                     NAME,
@@ -209,9 +217,9 @@ impl Roc {
             .iter_mut()
             .try_for_each(|tally| scratch::reserve(NAME, &mut tally.entries, count))?;
         for (output, cell) in rows.cells() {
-            let score = self
-                .steps
-                .map_or(cell.prediction, |steps| threshold_below(cell.prediction, steps as f64));
+            let score = self.steps.map_or(cell.prediction, |steps| {
+                threshold_below(cell.prediction, steps as f64, round)
+            });
             self.outputs[output]
                 .entries
                 .push((score + 0.0, if cell.label == 1.0 { [0, 1] } else { [1, 0] }));
@@ -268,9 +276,9 @@ impl Roc {
 }
 
 /// Returns the greatest of the thresholds `i / steps` that `score` reaches.
-fn threshold_below(score: f64, steps: f64) -> f64 {
+fn threshold_below(score: f64, steps: f64, round: fn(f64) -> f64) -> f64 {
     let nearest = (score * steps).round();
-    (if nearest / steps <= score { nearest } else { nearest - 1.0 }) / steps
+    (if round(nearest / steps) <= score { nearest } else { nearest - 1.0 }) / steps
 }
 
 impl fmt::Display for Roc {

@@ -28,6 +28,8 @@ pub(crate) struct Batch {
     mask: Array<f64>,
     /// Whether the predictions came as integers or `bool`.
     pub(crate) is_discrete: bool,
+    /// Rounds a threshold as the predictions were, so that `0.3_f32` lies on one of 0.3.
+    pub(crate) round: fn(f64) -> f64,
 }
 
 pub(crate) struct Rows {
@@ -46,6 +48,7 @@ impl Batch {
             predictions: predictions.try_cast()?,
             mask: mask.try_cast()?,
             is_discrete: !P::DTYPE.is_float(),
+            round: |x| if P::DTYPE.is_float() { x.cast::<P>().cast() } else { x },
         })
     }
 
@@ -81,6 +84,9 @@ impl Batch {
         let examples: Dims =
             (0..shape.len()).filter(|&other| other != axis).map(|other| shape[other]).collect();
 
+        let is_column = labels.rank() == shape.len() && labels.shape()[axis] == 1;
+        let labels =
+            if is_column && takes_numbers { labels.squeeze_axis(axis)? } else { labels.view() };
         let are_numbers = takes_numbers && width > 1 && examples == *labels.shape();
         let labels = match labels.shape() {
             own if own == shape => labels.view(),
@@ -292,7 +298,16 @@ macro_rules! evaluation {
             /// # Errors
             /// Fails, and changes nothing, when the two differ in their outputs or their settings.
             pub fn merge(&mut self, other: &Self) -> nd_index::Result<()> {
-                self.absorb(other).map_err(|error| error.during(stringify!($Type)))
+                let names = [&self.columns.names, &other.columns.names];
+                if names.iter().all(|names| !names.is_empty()) {
+                    $crate::rows::check_setting("names", names[0], names[1])
+                        .map_err(|error| error.during(stringify!($Type)))?;
+                }
+                self.absorb(other).map_err(|error| error.during(stringify!($Type)))?;
+                if self.columns.names.is_empty() {
+                    self.columns.names.clone_from(&other.columns.names);
+                }
+                Ok(())
             }
         }
     };

@@ -128,6 +128,38 @@ fn settings_change_the_choice() -> Result<()> {
 }
 
 #[test]
+fn thresholds_meet_predictions_in_their_own_type() -> Result<()> {
+    let mut roc = Roc::default().steps(10);
+    roc.add(array![0, 1], array![0.69_f32, 0.7])?;
+    let mut flags = MultiLabel::default().thresholds([0.3]);
+    flags.add(array![0], array![0.3_f32])?;
+    let mut logits = Classification::default().threshold(0.0);
+    logits.add(array![0, 1, 1], array![-1.0, 0.2, 0.3])?;
+    assert_eq!(
+        (roc.auc(), flags.counts()[0].true_negatives, logits.top_n_accuracy(1)),
+        (1.0, 1, 1.0)
+    );
+    Ok(())
+}
+
+#[test]
+fn what_would_be_misread_is_refused() {
+    let tags = array![[1, 0, 1], [0, 1, 1]];
+    let logits = array![[0.3, -2.0, 0.1], [-1.0, 0.4, 0.2]];
+    assert!(message(Classification::new(&tags, &tags)).contains("`flatten`"));
+    assert!(message(Classification::new(&tags, &logits)).contains("`MultiLabel`"));
+    assert!(message(MultiLabel::new(&tags, &logits)).contains("must be a probability"));
+    assert!(
+        message(Classification::default().costs([1.0; 3]).add(array![0, 1], &logits))
+            .contains("must not be negative")
+    );
+    assert!(
+        message(Roc::default().names(["a", "b"]).merge(&Roc::default().names(["b", "a"])))
+            .contains("names")
+    );
+}
+
+#[test]
 fn the_report_has_the_confusion_matrix() -> Result<()> {
     let score =
         Classification::new(array![0, 0, 1, 1], array![0, 1, 1, 1])?.names(["cat", "d\x1bg"]);
