@@ -44,15 +44,26 @@ impl Contents {
         self.format.is_archive() || self.arrays.len() != 1
     }
 
-    /// Keeps only the part of each array that `selectors` pick, and so no text of a table.
-    pub(crate) fn slice(&mut self, selectors: &[Selector]) -> Result<()> {
+    /// Keeps only the part of each array that `selectors` pick. A table keeps its names and its text if
+    /// they pick whole rows.
+    pub(crate) fn slice(&mut self, path: &Path, selectors: &[Selector]) -> Result<()> {
         let is_named = self.arrays.len() != 1;
         for (name, array) in &mut self.arrays {
             *array = array.select(selectors).map_err(|error| match is_named {
-                true => anyhow!("entry {name:?}: {error}; `--entry` picks one array"),
-                false => error.into(),
+                true => anyhow!("{path:?}: entry {name:?}: {error}; `--entry` picks one array"),
+                false => anyhow!("{path:?}: {error}"),
             })?;
         }
+        let is_matrix = self.arrays.iter().all(|(_, array)| array.rank() == 2);
+        if let ([rows] | [rows, _], true) = (selectors, is_matrix)
+            && selectors[1..].iter().all(|columns| *columns == Selector::ALL)
+        {
+            for labels in &mut self.labels {
+                labels.codes = labels.codes.select(std::slice::from_ref(rows))?;
+            }
+            return Ok(());
+        }
+        self.column_names = None;
         for labels in std::mem::take(&mut self.labels) {
             tell(
                 "note",

@@ -11,7 +11,7 @@ use nd4rs::prelude::*;
 use nd4rs::shape::Selector;
 
 use crate::contents::{Contents, name_of};
-use crate::input::{Input, format_parser, is_standard};
+use crate::input::{Input, format_parser, is_picture, is_standard};
 use crate::terminal::{Stdout, tell, with_bar};
 
 /// A picture of floats that are all under this would look black.
@@ -79,10 +79,6 @@ fn with_depth(picture: &AnyArray, dtype: DType) -> Option<nd4rs::Result<AnyArray
     }
 }
 
-fn is_picture(format: Format) -> bool {
-    matches!(format, Format::Png | Format::Jpeg)
-}
-
 /// Returns a phrase for each part of `contents` that `format` has no place for.
 fn losses(contents: &Contents, format: Format) -> Vec<String> {
     let list = |mut names: Vec<String>| {
@@ -146,8 +142,8 @@ impl Convert {
         });
 
         let contents = match &self.sources[..] {
-            [source] => self.load(source, makes_picture)?,
-            _ => self.gather(format)?,
+            [source] => self.input.cast(source, self.load(source, makes_picture)?)?,
+            _ => self.input.cast(&self.target, self.gather(format)?)?,
         };
         let losses = format.map(|format| (format, losses(&contents, format)));
         self.write(contents, format)?;
@@ -209,13 +205,15 @@ impl Convert {
         Ok(all)
     }
 
+    /// Returns a source's part, with `--dtype` still to be applied.
     fn load(&self, source: &Path, makes_picture: bool) -> Result<Contents> {
         let selectors = self.slice.as_deref().map(Selector::parse_list).transpose()?;
         let mut contents = self.input.load_as_stored(source)?;
         contents.pass_over_refused(source)?;
         if let Some(selectors) = selectors {
-            contents.slice(&selectors)?;
-            if contents.column_names.take().is_some() {
+            let had_names = contents.column_names.is_some();
+            contents.slice(source, &selectors)?;
+            if had_names && contents.column_names.is_none() {
                 tell(
                     "note",
                     "`--slice` leaves out the column names; `--columns` picks columns and keeps them",
@@ -243,7 +241,7 @@ impl Convert {
                 *array = picture?;
             }
         }
-        self.input.cast(source, contents)
+        Ok(contents)
     }
 
     fn write(&self, contents: Contents, format: Option<Format>) -> Result<()> {

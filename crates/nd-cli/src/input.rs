@@ -27,7 +27,7 @@ pub(crate) struct Input {
     /// Read this format, whatever the content
     #[arg(long, value_name = "FORMAT", value_parser = format_parser(|_| true))]
     from: Option<Format>,
-    /// A picture is [channels, height, width]. One that is read gets a first axis of length 1, as in DL4J
+    /// A picture is [channels, height, width], and not [height, width, channels]
     #[arg(long)]
     channels_first: bool,
     /// Refuse a file that unpacks to more than this, such as 500M or 8G
@@ -151,6 +151,10 @@ impl Table {
     }
 }
 
+pub(crate) fn is_picture(format: Format) -> bool {
+    matches!(format, Format::Png | Format::Jpeg)
+}
+
 /// Tells whether `path` stands for standard input or output.
 pub(crate) fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
@@ -192,7 +196,16 @@ impl Input {
 
     /// Like [`load`](Self::load), but `--dtype` is left to [`cast`](Self::cast).
     pub(crate) fn load_as_stored(&self, path: &Path) -> Result<Contents> {
-        Ok(Contents::new(path, self.archive(path, true)?))
+        self.contents(path, self.archive(path, true)?)
+    }
+
+    fn contents(&self, path: &Path, archive: Archive) -> Result<Contents> {
+        let mut contents = Contents::new(path, archive);
+        if self.channels_first && is_picture(contents.format) {
+            // The library reads it as a batch of one.
+            contents.slice(path, nd4rs::s![0])?;
+        }
+        Ok(contents)
     }
 
     /// Like [`load`](Self::load), but `--entry` does not apply to a file of one unnamed array.
@@ -205,7 +218,7 @@ impl Input {
                 .filter(|archive| !archive.format().is_archive() && archive.len() == 1)
                 .ok_or(error)
         })?;
-        self.cast(path, Contents::new(path, archive))
+        self.cast(path, self.contents(path, archive)?)
     }
 
     pub(crate) fn cast(&self, path: &Path, mut contents: Contents) -> Result<Contents> {

@@ -36,7 +36,7 @@ impl Show {
         contents.pass_over_refused(&self.file)?;
         let is_named = contents.arrays.len() != 1;
         if let Some(selectors) = &selectors {
-            contents.slice(selectors)?;
+            contents.slice(&self.file, selectors)?;
         }
         for (name, array) in &contents.arrays {
             if is_named {

@@ -318,6 +318,11 @@ fn convert_slices_and_gathers() {
     folder.run("convert b.npy c.npy --dtype complex64", 0);
     assert_eq!(folder.load("c.npy").dtype(), DType::Complex32);
 
+    folder.run("convert table.csv last.csv --slice 1:", 0);
+    folder.write("expected.csv", "id,x,=y\nB,NA,4\n");
+    folder.run("diff last.csv expected.csv", 0);
+    assert!(folder.text("last.csv").starts_with("id,x,"));
+
     folder.run("convert b.npy pair.npz all.npz", 0);
     let names = Vec::from_iter(
         io::load_all(folder.0.path().join("all.npz")).unwrap().into_iter().map(|(name, _)| name),
@@ -338,7 +343,7 @@ fn pictures_may_have_channels_first() {
         folder.load("planes.png").into_array::<u8>().unwrap(),
         planes.permute([1, 2, 0]).unwrap()
     );
-    folder.run("convert planes.png back.npy --channels-first --slice 0", 0);
+    folder.run("convert planes.png back.npy --channels-first", 0);
     folder.run("diff planes.npy back.npy", 0);
 }
 

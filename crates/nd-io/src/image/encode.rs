@@ -71,9 +71,11 @@ fn pixels(array: AnyView<'_>, options: &Options, is_png: bool) -> Result<Pixels>
     let (Some(height), Some(width), true) =
         (side(height), side(width), allowed.contains(&channels))
     else {
-        let wanted = format_args!(
-            "[height, width], [height, width, channels] or [1, channels, height, width], with {count}"
-        );
+        let forms = match options.axes {
+            AxisOrder::Nchw => "[height, width], [channels, height, width]",
+            _ => "[height, width], [height, width, channels]",
+        };
+        let wanted = format_args!("{forms} or [1, channels, height, width], with {count}");
         return Err(Error::rank(NAME, shape, wanted));
     };
 
