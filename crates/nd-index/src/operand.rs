@@ -1,7 +1,6 @@
 //! What can stand on either side of an element-wise operation.
 
 use alloc::vec::Vec;
-use core::ops::Deref;
 
 use nd_buffer::Element;
 
@@ -9,7 +8,7 @@ use crate::cow::Cow;
 use crate::sealed::Sealed;
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray};
 
-/// Any array or view, by value, by reference or behind a pointer such as `Arc`.
+/// Any array or view, by value or by reference.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an array or a view")]
 pub trait AsArray: Sealed {
     /// The type of the elements.
@@ -127,30 +126,19 @@ macro_rules! lists {
 
 lists!([T; N] where N, &[T; N] where N, &[T], Vec<T>, &Vec<T>);
 
-impl<T> Sealed for ArrayRef<T> {}
-
-impl<T> AsArray for ArrayRef<T> {
-    type Elem = T;
-
-    #[inline(always)]
-    fn as_array(&self) -> &Self {
-        self
-    }
-}
-
-impl<P: Deref<Target: AsArray>> Sealed for P {}
-
-impl<P: Deref<Target: AsArray>> AsArray for P {
-    type Elem = <P::Target as AsArray>::Elem;
-
-    #[inline(always)]
-    fn as_array(&self) -> &ArrayRef<Self::Elem> {
-        (**self).as_array()
-    }
-}
-
-macro_rules! as_ref {
+macro_rules! as_array {
     ($($type:ty),*) => {$(
+        impl<T> Sealed for $type {}
+
+        impl<T> AsArray for $type {
+            type Elem = T;
+
+            #[inline(always)]
+            fn as_array(&self) -> &ArrayRef<T> {
+                self
+            }
+        }
+
         impl<T> AsRef<ArrayRef<T>> for $type {
             fn as_ref(&self) -> &ArrayRef<T> {
                 self
@@ -159,4 +147,21 @@ macro_rules! as_ref {
     )*};
 }
 
-as_ref!(ArrayRef<T>, Array<T>, ArrayView<'_, T>, ArrayViewMut<'_, T>, CowArray<'_, T>);
+as_array!(ArrayRef<T>, Array<T>, ArrayView<'_, T>, ArrayViewMut<'_, T>, CowArray<'_, T>);
+
+macro_rules! references {
+    ($($type:ty),*) => {$(
+        impl<A: AsArray + ?Sized> Sealed for $type {}
+
+        impl<A: AsArray + ?Sized> AsArray for $type {
+            type Elem = A::Elem;
+
+            #[inline(always)]
+            fn as_array(&self) -> &ArrayRef<A::Elem> {
+                (**self).as_array()
+            }
+        }
+    )*};
+}
+
+references!(&A, &mut A);

@@ -216,7 +216,9 @@ impl Rng {
             "beta",
             shape.lengths(),
             &[("a", a), ("b", b)],
-            Beta::new(a.to_f64(), b.to_f64()).ok(),
+            Beta::new(a.to_f64(), b.to_f64())
+                .ok()
+                .filter(|_| (a.to_f64() + b.to_f64()).is_finite()),
         )
     }
 

@@ -33,7 +33,7 @@ impl Rng {
             require(
                 "dirichlet",
                 a.to_f64() >= 1e-300 && a.is_finite(),
-                format_args!("a positive, finite alpha, not {a}"),
+                format_args!("a finite alpha of 1e-300 or more, not {a:e}"),
             )?;
         }
         for (a, mut logs) in alpha.iter().zip(logs.axis_iter_mut(-1)?) {
@@ -101,8 +101,10 @@ impl Rng {
 /// singular matrix. It works on the correlations, so the variables' units do not matter.
 fn factor(mut rest: Array<f64>, epsilon: f64) -> Result<Array<f64>> {
     let n = rest.shape()[0];
+    // A variable with no variance has no scale of its own.
+    let widest = rest.diagonal(0)?.norm_max().max(f64::MIN_POSITIVE);
     let scales =
-        rest.diagonal(0)?.map(|variance| if variance == 0.0 { 1.0 } else { variance.abs().sqrt() });
+        rest.diagonal(0)?.map(|variance| if variance > 0.0 { variance } else { widest }.sqrt());
     Zip::new((&mut rest, &scales, scales.expand_dims(1)?))?.for_each(|(x, a, b)| *x = *x / a / b);
     let tolerance = epsilon.sqrt();
     require(

@@ -172,24 +172,27 @@ impl Tensor {
         self.any_view().typed()
     }
 
-    /// Allocates for `layout`, and has `write` put in the elements.
+    /// Allocates for `layout`, and has `write` put in the elements. `blame` rewords an error.
     ///
     /// # Safety
     /// `layout` must be dense, with `len` elements. Unless it panics, `write` must write that many
     /// valid elements of `dtype` at the pointer.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn build(
         dtype: DType,
         layout: &Layout,
         len: usize,
+        blame: &dyn Fn(Error) -> Error,
         write: impl FnOnce(*mut u8),
     ) -> Result<Self> {
         let buffer = RawBuffer::uninit(dtype.element_layout(), len);
-        let buffer = buffer
-            .map_err(|cause| nd_index::kernel::out_of_memory("tensor", layout.shape(), cause))?;
+        let buffer = buffer.map_err(|cause| {
+            blame(nd_index::kernel::out_of_memory("tensor", layout.shape(), cause))
+        })?;
         let first = buffer.start();
+        let memory = Arc::new(Memory::Owned(buffer));
         write(first.as_ptr());
-        Ok(Self { dtype, first, layout: layout.clone(), memory: Arc::new(Memory::Owned(buffer)) })
+        Ok(Self { dtype, first, layout: layout.clone(), memory })
     }
 
     /// Returns another view of the same elements.

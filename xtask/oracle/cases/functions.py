@@ -117,6 +117,19 @@ def incomplete(draw: Draw, name: str) -> Case:
     return Case(arrays, [], expect)
 
 
+@hard([F64], "betainc")
+def large_shapes(draw: Draw, name: str) -> Case:
+    """The points lie within a few deviations of the mean. A rounding of one moves the result."""
+    a, b = np.round(10 ** draw.numbers.uniform(0, 10, (2, 20)))
+    mean = a / (a + b)
+    deviation = np.sqrt(mean * (1 - mean) / (a + b))
+    at = (mean + deviation * draw.numbers.normal(0, 2, 20)).clip(0, 1)
+    value = special.betainc(a, b, at)
+    return Case(
+        [a, b, at], [], lambda: Near(value, F64, 1e4, 64 * eps(F64) * value * mean / deviation)
+    )
+
+
 @covers(ALL, "vector_norm")
 def vector_norm(draw: Draw, name: str) -> Case:
     p = draw.choice([0, 1, 2, 3, 0.5, -1, -2.5, np.inf, -np.inf])
@@ -139,9 +152,10 @@ def vecdot(draw: Draw, name: str) -> Case:
     axis = draw.randint(-len(shape), -1)
     other = tuple(n if i == len(shape) + axis else draw.choice([n, 1]) for i, n in enumerate(shape))
     a, b = draw.values(shape, "whole"), draw.values(other, "whole")
+    function: Any = np.vecdot
     if a.dtype in BITS:
-        return Case([a, b], [axis], lambda: np.asarray(np.vecdot(a, b, axis=axis)))
-    return Case([a, b], [axis], lambda: Near(np.vecdot(wide(a), wide(b), axis=axis), a.dtype, 1))
+        return Case([a, b], [axis], lambda: np.asarray(function(a, b, axis=axis)))
+    return Case([a, b], [axis], lambda: Near(function(wide(a), wide(b), axis=axis), a.dtype, 1))
 
 
 @covers(NUMBER, "polyval")

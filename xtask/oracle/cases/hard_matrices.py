@@ -88,7 +88,7 @@ def symmetric(draw: Draw, name: str) -> Case:
 
 @hard(FULL, "eig eigvals")
 def general(draw: Draw, name: str) -> Case:
-    """The matrix is similar to a normal one, or is triangular, so its eigenvalues are well defined."""
+    """The matrix is triangular or similar to a normal one, so its eigenvalues are well defined."""
     n, kind = order(draw), draw.choice(["hermitian", "scaled", "circulant", "triangular"])
     units = np.ones(n)
     if kind == "scaled":

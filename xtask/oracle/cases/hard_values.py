@@ -78,7 +78,7 @@ def moments(draw: Draw, name: str) -> Case:
         value = total(extended(a)) / len(a)
         slack = 4 * unit(a) * total(abs(extended(a))) / len(a)
         if a.dtype in LONG:
-            value, slack = np.array([sum(x.tolist()) / len(a) for x in a.T]), 0
+            value, slack = np.array([sum(x.tolist()) / len(a) for x in a.T]), np.zeros(())
         wanted = Near(value, ours.mean_dtype(a.dtype), 1, slack)
     else:
         value = total(abs(centred(a)) ** 2) / (len(a) - 1)

@@ -3,6 +3,7 @@
 import colorsys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import differences as ours
 import numpy as np
@@ -102,7 +103,7 @@ def conv(draw: Draw, name: str) -> Case:
     )
 
     def product(images: Arr, tap: Shape) -> Arr:
-        weights = wide(w)[(..., *tap)].reshape(groups, -1, w.shape[1])
+        weights = wide(w).T[tap[::-1]].T.reshape(groups, -1, w.shape[1])
         grouped = images.reshape(len(x), groups, inputs, int(np.prod(images.shape[2:])))
         result = (weights if name == "conv" else weights.swapaxes(1, 2)) @ grouped
         return np.asarray(result.reshape(len(x), groups * outputs, *images.shape[2:]))
@@ -126,7 +127,8 @@ def conv(draw: Draw, name: str) -> Case:
         whole = np.zeros((len(x), groups * outputs, *(reach + stride + extra)))
         for tap, place in sliding.places(window, np.array(lengths)):
             whole[place] += product(wide(x), tap)
-        return whole[(..., *map(slice, before, before + counts))]
+        kept: Any = (..., *map(slice, before, before + counts))
+        return np.asarray(whole[kept])
 
     compute = plain if name == "conv" else transposed
     return Case(
@@ -234,7 +236,7 @@ def crop_and_resize(draw: Draw, name: str) -> Case:
     value = np.zeros((len(boxes), *counts, a.shape[3]))
     for number, box in enumerate(boxes):
         lines = [
-            np.linspace(*box[i::2], n) if n > 1 else box[i::2].mean(keepdims=True)
+            np.linspace(box[i], box[i + 2], n) if n > 1 else box[i::2].mean(keepdims=True)
             for i, n in enumerate(counts)
         ]
         grid = np.meshgrid(lines[0] * (a.shape[1] - 1), lines[1] * (a.shape[2] - 1), indexing="ij")

@@ -129,7 +129,7 @@ def group(draw: Draw, name: str) -> Case:
     a = draw.values(tuple(draw.length(12, 1) for _ in range(draw.randint(1, 3))), "whole")
     a = draw.sprinkle(a, [np.nan]) if a.dtype in FLOAT else a
     axis, count, ddof = draw.randrange(a.ndim), draw.length(6, 1), draw.choice([0, 1])
-    ids = draw.numbers.integers(0, count + draw.slips(), a.shape[axis])
+    ids = draw.numbers.integers(0, count + draw.slips(), (a.shape[axis],))
     kind = name.removeprefix("segment_")
 
     def of(members: Arr) -> object:

@@ -140,7 +140,7 @@ pub fn interleaved(len: usize, mut step: impl FnMut(usize)) {
 
 impl<'a, T: Element> Unwritten<'a, T> {
     /// Zeroes the next `count` elements, or as many as there are, and returns them.
-    fn zeros(&mut self, count: usize) -> &'a mut [T] {
+    pub fn zeros(&mut self, count: usize) -> &'a mut [T] {
         let slots = mem::take(&mut self.slots);
         let count = count.min(slots.len());
         let (slots, rest) = slots.split_at_mut(count);

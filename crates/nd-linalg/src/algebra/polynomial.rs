@@ -152,6 +152,12 @@ fn roots<T: Inexact>(coefficients: &ArrayRef<T>) -> Result<Array<T::Complex>> {
             .iter_mut()
             .zip(&all[first + 1..=first + degree])
             .for_each(|(entry, x)| *entry = -x.divided_by(all[first]));
+        if !companion.iter().all(|&x| crate::wide::is_finite(x)) {
+            return Err(Error::invalid(
+                "roots",
+                "a coefficient overflows when it is divided by the first",
+            ));
+        }
         roots.slice_axis_mut(..degree, 0)?.assign(companion.eigvals()?)?;
     }
     Ok(roots)

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
+use nd_index::kernel::is_nan;
 use nd_index::simd::vectorized;
 use nd_index::threads::split_mut;
 use nd_index::{
-    Array, ArrayRef, ArrayView, During, Element, Error, ErrorKind, Number, Result, Zip, s,
+    Array, ArrayRef, Complex64, During, Element, Error, ErrorKind, Number, Result, Zip, s, scratch,
 };
 
 use super::fourier::{FftOptions, fft, irfft, rfft};
 use crate::ReduceExt;
-use crate::kernels::elementwise::magnitude;
-use crate::wide::{conjugate, elements, elements_mut, is_finite, is_inexact, packed};
+
+use crate::wide::{conjugate, elements, elements_mut, is_finite, is_inexact, larger_part, packed};
 
 /// Transforms cost about this many multiplications for each element.
 const FFT_COST: usize = 160;
@@ -164,35 +165,134 @@ impl<T: Number> Pair<'_, T> {
         });
     }
 
-    /// Like [`directly`](Self::directly), from circular convolutions of overlapping segments.
+    /// Like [`directly`](Self::directly), by FFT wherever that keeps the digits.
     fn by_fft(&self, first: usize, out: &mut [T]) -> Result<()> {
         let reach = self.valid().start;
-        let len = (out.len() + reach).min(SEGMENT * self.reversed.len()).next_power_of_two();
-        let hop = len - reach;
-        let mut padded = Array::<T>::try_zeros([out.len().next_multiple_of(hop) + reach])?;
-        let reached = &self.signal[first.saturating_sub(reach)..];
-        let room = &mut elements_mut(&mut padded)[reach.saturating_sub(first)..];
-        room.iter_mut().zip(reached).for_each(|(slot, x)| *slot = *x);
-
-        let segments = padded.windows(len, 0)?.slice(s![..;hop])?;
-        let kernel = ArrayView::from(self.reversed).flip(0)?;
-        let circular = circular(&segments, &kernel)?;
-        let norms = segments.norm_l2_axis(1)?;
-        let floor = TRUSTED * kernel.norm_l2().cast::<f64>();
-        for (number, out) in out.chunks_mut(hop).enumerate() {
-            let floor = floor * norms[number].cast::<f64>();
-            let is_trusted = |x: T| is_finite(x) && magnitude::<T, f64>(x) >= floor;
-            out.copy_from_slice(&elements(&circular)[number * len + reach..][..out.len()]);
-            let work = out.iter().filter(|&&x| !is_trusted(x)).count().saturating_mul(reach);
-            let first = first + number * hop;
-            if work > 0 {
-                split_mut(out, 1, work, |places, out| {
-                    let doubtful = places.zip(out).filter(|(_, x)| !is_trusted(**x));
-                    vectorized(|| doubtful.for_each(|(place, x)| *x = self.at(first + place)));
-                });
+        let finite = |x: T| if is_finite(x) { x } else { T::ZERO };
+        let sums = self.transformed(first, out.len(), finite)?;
+        let nans = Places::of(self, is_nan)?;
+        let infinities = Places::of(self, |x| !is_finite(x))?;
+        let mut doubtful = Vec::new();
+        for (number, (out, (sum, floor))) in out.iter_mut().zip(sums.iter()).enumerate() {
+            *out = sum;
+            if nans.reach(first + number) {
+                *out = Complex64::new(f64::NAN, f64::NAN).cast();
+            } else if infinities.reach(first + number)
+                || !is_finite(sum)
+                || larger_part::<T, f64>(sum) < floor
+            {
+                scratch::reserve("convolve", &mut doubtful, 1)?;
+                doubtful.push((number, sum, floor));
             }
         }
+
+        if doubtful.len().saturating_mul(reach) > (out.len() + reach).saturating_mul(2 * FFT_COST) {
+            // A sum with no terms is 0, and one whose terms cancel would gain little from being direct.
+            let counts = self.transformed(first, out.len(), |x| f64::from(x != T::ZERO))?;
+            let sizes = self.transformed(first, out.len(), |x| larger_part::<T, f64>(finite(x)))?;
+            doubtful.retain(|&(number, sum, floor)| {
+                let is_empty = counts.at(number) < 0.5;
+                out[number] = if is_empty { T::ZERO } else { sum };
+                infinities.reach(first + number)
+                    || !(is_empty || (is_finite(sum) && sizes.at(number) >= floor))
+            });
+        }
+        let work = doubtful.len().saturating_mul(reach);
+        split_mut(&mut doubtful, 1, work, |_, doubtful| {
+            vectorized(|| {
+                doubtful.iter_mut().for_each(|(number, sum, _)| *sum = self.at(first + *number))
+            });
+        });
+        doubtful.into_iter().for_each(|(number, sum, _)| out[number] = sum);
         Ok(())
+    }
+
+    /// Returns `count` elements from `first` on of the convolution of `f` of each vector, from circular
+    /// convolutions of overlapping segments.
+    fn transformed<U: Number>(
+        &self,
+        first: usize,
+        count: usize,
+        f: impl Fn(T) -> U,
+    ) -> Result<Sums<U>> {
+        let reach = self.valid().start;
+        let len = (count + reach).min(SEGMENT * self.reversed.len()).next_power_of_two();
+        let hop = len - reach;
+        let mut padded = Array::<U>::try_zeros([count.next_multiple_of(hop) + reach])?;
+        let reached = &self.signal[first.saturating_sub(reach)..];
+        let room = &mut elements_mut(&mut padded)[reach.saturating_sub(first)..];
+        room.iter_mut().zip(reached).for_each(|(slot, x)| *slot = f(*x));
+
+        let segments = padded.windows(len, 0)?.slice(s![..;hop])?;
+        let kernel =
+            Array::from(scratch::collect("convolve", self.reversed.iter().rev().map(|&x| f(x)))?);
+        let floors = segments.norm_l2_axis(1)?.try_into_cast::<f64>()?
+            * (TRUSTED * kernel.norm_l2().cast::<f64>());
+        Ok(Sums { circular: circular(&segments, &kernel)?, floors, reach })
+    }
+}
+
+/// A convolution, as the ends of the circular ones of its segments.
+struct Sums<T> {
+    circular: Array<T>,
+    /// For each segment, the size from which on an element is trusted.
+    floors: Array<f64>,
+    /// How many elements at the start of each have wrapped around.
+    reach: usize,
+}
+
+impl<T: Copy> Sums<T> {
+    /// Lists each element with its floor.
+    fn iter(&self) -> impl Iterator<Item = (T, f64)> {
+        let segments =
+            elements(&self.circular).chunks_exact(self.circular.shape()[1]).zip(&self.floors);
+        segments.flat_map(|(segment, &floor)| {
+            segment[self.reach..].iter().map(move |&sum| (sum, floor))
+        })
+    }
+
+    fn at(&self, number: usize) -> T {
+        let hop = self.circular.shape()[1] - self.reach;
+        self.circular[[number / hop, self.reach + number % hop]]
+    }
+}
+
+/// The places of a convolution that some of its operands' elements reach, as ascending ranges.
+struct Places(Vec<Range<usize>>);
+
+impl Places {
+    fn of<T: Number>(pair: &Pair<'_, T>, is_chosen: impl Fn(T) -> bool) -> Result<Self> {
+        let mut ranges = Vec::new();
+        let chosen = |(_, x): &(usize, &T)| is_chosen(**x);
+        let of_signal =
+            pair.signal.iter().enumerate().filter(chosen).map(|(i, _)| i..i + pair.reversed.len());
+        let of_kernel = pair
+            .reversed
+            .iter()
+            .rev()
+            .enumerate()
+            .filter(chosen)
+            .map(|(i, _)| i..i + pair.signal.len());
+        for range in of_signal.chain(of_kernel) {
+            scratch::reserve("convolve", &mut ranges, 1)?;
+            ranges.push(range);
+        }
+        ranges.sort_unstable_by_key(|range| range.start);
+        ranges.dedup_by(|next, kept| {
+            let meets = next.start <= kept.end;
+            if meets {
+                kept.end = kept.end.max(next.end);
+            }
+            meets
+        });
+        Ok(Self(ranges))
+    }
+
+    #[inline]
+    fn reach(&self, place: usize) -> bool {
+        self.0
+            .get(self.0.partition_point(|range| range.end <= place))
+            .is_some_and(|range| range.start <= place)
     }
 }
 

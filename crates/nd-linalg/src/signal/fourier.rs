@@ -1,13 +1,17 @@
 //! Fourier transforms. Each axis in turn is laid out last, and its lanes are transformed by rustfft.
 
+use std::sync::OnceLock;
+
+use nd_index::kernel::build_by_writing;
 use nd_index::{
-    Array, ArrayRef, Complex, Dims, During, Element, Error, Float, Inexact, Order, Result, Shape,
-    scratch,
+    Array, ArrayRef, Complex, CowArray, Dims, During, Element, Error, Float, Inexact, Order,
+    Result, Shape, scratch,
 };
 use realfft::RealFftPlanner;
-use rustfft::{FftDirection, FftNum, FftPlanner};
+use rustfft::FftNum;
 
-use super::plans::plan;
+use super::long::{Long, STRIP, transform_columns};
+use super::plans::{complex_plan, plan};
 use crate::kernels::groups::{row_major, try_split_mut};
 use crate::wide::{converted, elements, elements_mut};
 
@@ -142,23 +146,31 @@ impl Steps {
         (*last, others)
     }
 
-    /// Returns a row-major copy with `axis` last, cut or padded to `len`.
-    fn lanes<T: Element>(&self, array: &ArrayRef<T>, axis: usize, len: usize) -> Result<Array<T>> {
+    /// Returns the elements as a row-major array with `axis` last, cut or padded to `len`.
+    fn lanes<'a, T: Element>(
+        &self,
+        array: &'a ArrayRef<T>,
+        axis: usize,
+        len: usize,
+    ) -> Result<CowArray<'a, T>> {
         let moved = array.move_axis(axis, -1)?;
         let own = array.shape()[axis];
         if len <= own {
-            return moved.slice_axis(..len, -1)?.copy_in(self.operation, Order::C);
+            let cut = moved.slice_axis(..len, -1)?;
+            return Ok(if cut.as_slice().is_some() {
+                cut.into()
+            } else {
+                cut.copy_in(self.operation, Order::C)?.into()
+            });
         }
         let mut padded = self.zeros(moved.shape(), len)?;
         padded.slice_axis_mut(..own, -1)?.assign(moved)?;
-        Ok(padded)
+        Ok(padded.into())
     }
 
     /// Returns zeros of `shape`, but with a last axis of `len`.
     fn zeros<T: Element>(&self, shape: &[usize], len: usize) -> Result<Array<T>> {
-        let mut shape = Dims::from(&shape[..shape.len() - 1]);
-        shape.push(len);
-        Array::try_zeros(shape).during(self.operation)
+        Array::try_zeros(with_last(shape, len)).during(self.operation)
     }
 
     /// Transforms one axis of complex numbers, and multiplies by `scale`.
@@ -172,12 +184,27 @@ impl Steps {
         R: Float + FftNum,
         Complex<R>: Element,
     {
-        let mut lanes = self.lanes(array, axis, len)?;
+        // The lanes come before any plan, which could not refuse a length that is too large for memory.
+        let signals = self.lanes(array, axis, len)?;
+        if !signals.is_empty()
+            && let Some(long) = Long::new(len, self.is_inverse)
+        {
+            let mut spectra = self.zeros(signals.shape(), len)?;
+            for (signal, out) in elements(&signals)
+                .chunks_exact(len)
+                .zip(elements_mut(&mut spectra).chunks_exact_mut(len))
+            {
+                long.run(signal, out, scale.cast()).during(self.operation)?;
+            }
+            return spectra.into_move_axis(-1, axis);
+        }
+        let mut lanes = if signals.is_view() {
+            signals.copy_in(self.operation, Order::C)?
+        } else {
+            signals.into_owned()
+        };
         if !lanes.is_empty() {
-            let direction =
-                if self.is_inverse { FftDirection::Inverse } else { FftDirection::Forward };
-            let fft =
-                plan((len, self.is_inverse), || FftPlanner::<R>::new().plan_fft(len, direction));
+            let fft = complex_plan::<R>(len, self.is_inverse);
             let work = lanes.len().saturating_mul(COST);
             try_split_mut(elements_mut(&mut lanes), len, work, |_, lanes| {
                 let mut room =
@@ -200,10 +227,23 @@ impl Steps {
         R: Float + FftNum,
         Complex<R>: Element,
     {
-        row_major(
-            self.operation,
-            axes.iter().rev().try_fold(first, |array, &axis| self.complex(&array, axis, 1.0))?,
-        )
+        let mut array = first;
+        for &(axis, len) in axes.iter().rev() {
+            let outer: usize = array.shape()[..axis].iter().product();
+            let inner: usize = array.shape()[axis + 1..].iter().product();
+            if array.shape()[axis] == len
+                && outer > 0
+                && inner >= STRIP
+                && array.as_slice().is_some()
+            {
+                let fft = complex_plan(len, self.is_inverse);
+                let mut matrices = array.reshape_mut([outer, len, inner])?;
+                transform_columns(&mut matrices, &*fft).during(self.operation)?;
+            } else {
+                array = self.complex(&array, (axis, len), 1.0)?;
+            }
+        }
+        row_major(self.operation, array)
     }
 
     fn fft<R>(&self, array: &ArrayRef<Complex<R>>) -> Result<Array<Complex<R>>>
@@ -222,35 +262,19 @@ impl Steps {
     {
         let ((axis, len), others) = self.split_last();
         let width = len / 2 + 1;
-        let moved = array.move_axis(axis, -1)?;
-        let signals = if array.shape()[axis] == len {
-            moved.row_major_in(self.operation)?
-        } else {
-            self.lanes(array, axis, len)?.into()
-        };
-        let mut spectra = self.zeros::<Complex<R>>(signals.shape(), width)?;
-        if !spectra.is_empty() {
-            let fft = plan((len, false), || RealFftPlanner::<R>::new().plan_fft_forward(len));
-            let signals = elements(&signals);
-            try_split_mut(
-                elements_mut(&mut spectra),
-                width,
-                signals.len().saturating_mul(COST / 2),
-                |numbers, spectra| {
-                    let mut room =
-                        scratch::filled(self.operation, fft.get_scratch_len(), Element::ZERO)?;
-                    let mut signal = scratch::with_room(self.operation, len)?;
-                    for (number, spectrum) in numbers.zip(spectra.chunks_exact_mut(width)) {
-                        signal.clear();
-                        signal.extend_from_slice(&signals[number * len..][..len]);
-                        fft.process_with_scratch(&mut signal, spectrum, &mut room)
-                            .expect("the lengths are the plan's");
-                        rescale(spectrum, self.scale, |z, scale: R| z.scale(scale));
-                    }
-                    Ok(())
-                },
-            )?;
-        }
+        let signals = self.lanes(array, axis, len)?;
+        let plan = || plan((len, false), || RealFftPlanner::<R>::new().plan_fft_forward(len));
+        let spectra = self.map_lanes(
+            &signals,
+            width,
+            plan,
+            |fft| fft.get_scratch_len(),
+            |fft, signal, spectrum, room| {
+                fft.process_with_scratch(signal, spectrum, room)
+                    .expect("the lengths are the plan's");
+                rescale(spectrum, self.scale, |z, scale: R| z.scale(scale));
+            },
+        )?;
         self.finish(spectra.into_move_axis(-1, axis)?, others)
     }
 
@@ -265,43 +289,71 @@ impl Steps {
         for &other in others {
             partial = Some(self.complex(partial.as_deref().unwrap_or(array), other, 1.0)?);
         }
-        let array = partial.as_deref().unwrap_or(array);
-        let moved = array.move_axis(axis, -1)?;
-        let spectra = if array.shape()[axis] == width {
-            moved.row_major_in(self.operation)?
-        } else {
-            self.lanes(array, axis, width)?.into()
-        };
-        let mut signals = self.zeros::<R>(spectra.shape(), len)?;
-        if !signals.is_empty() {
-            let fft = plan((len, true), || RealFftPlanner::<R>::new().plan_fft_inverse(len));
-            let spectra = elements(&spectra);
-            try_split_mut(
-                elements_mut(&mut signals),
-                len,
-                spectra.len().saturating_mul(COST),
-                |numbers, signals| {
-                    let mut room =
-                        scratch::filled(self.operation, fft.get_scratch_len(), Element::ZERO)?;
-                    let mut spectrum = scratch::with_room(self.operation, width)?;
-                    for (number, signal) in numbers.zip(signals.chunks_exact_mut(len)) {
-                        spectrum.clear();
-                        spectrum.extend_from_slice(&spectra[number * width..][..width]);
-                        // A real signal has no imaginary part at these frequencies. NumPy ignores one too.
-                        spectrum[0].im = R::ZERO;
-                        if len.is_multiple_of(2) {
-                            spectrum[width - 1].im = R::ZERO;
-                        }
-                        fft.process_with_scratch(&mut spectrum, signal, &mut room)
-                            .expect("the spectrum suits the plan");
-                        rescale(signal, self.scale, |x, scale: R| x * scale);
-                    }
-                    Ok(())
-                },
-            )?;
-        }
+        let spectra = self.lanes(partial.as_deref().unwrap_or(array), axis, width)?;
+        let plan = || plan((len, true), || RealFftPlanner::<R>::new().plan_fft_inverse(len));
+        let signals = self.map_lanes(
+            &spectra,
+            len,
+            plan,
+            |fft| fft.get_scratch_len(),
+            |fft, spectrum, signal, room| {
+                // A real signal has no imaginary part at these frequencies. NumPy ignores one too.
+                spectrum[0].im = R::ZERO;
+                if len.is_multiple_of(2) {
+                    spectrum[width - 1].im = R::ZERO;
+                }
+                fft.process_with_scratch(spectrum, signal, room)
+                    .expect("the spectrum suits the plan");
+                rescale(signal, self.scale, |x, scale: R| x * scale);
+            },
+        )?;
         row_major(self.operation, signals.into_move_axis(-1, axis)?)
     }
+
+    /// Returns the lanes of `width` that `transform` makes of row-major `lanes`. It gets the plan, a copy
+    /// of a lane to spoil, the lane to write, and as much room as `room` asks for.
+    fn map_lanes<T: Element, U: Element, S: Element, P: Sync>(
+        &self,
+        lanes: &ArrayRef<T>,
+        width: usize,
+        plan: impl FnOnce() -> P,
+        room: fn(&P) -> usize,
+        transform: impl Fn(&P, &mut [T], &mut [U], &mut [S]) + Sync,
+    ) -> Result<Array<U>> {
+        if lanes.is_empty() {
+            return self.zeros(lanes.shape(), width);
+        }
+        let len = lanes.shape()[lanes.rank() - 1];
+        let plan = plan();
+        let failure = OnceLock::new();
+        let work = lanes.len().saturating_mul(COST / 2);
+        let results = build_by_writing(
+            self.operation,
+            &with_last(lanes.shape(), width),
+            (width, work),
+            &|numbers, out| {
+                let buffers = scratch::filled(self.operation, room(&plan), S::ZERO)
+                    .and_then(|room| Ok((room, scratch::with_room(self.operation, len)?)));
+                let mut buffers = buffers.map_err(|error| failure.set(error)).ok();
+                for lane in
+                    elements(lanes)[numbers.start * len..numbers.end * len].chunks_exact(len)
+                {
+                    let out = out.zeros(width);
+                    if let Some((room, copy)) = &mut buffers {
+                        copy.clear();
+                        copy.extend_from_slice(lane);
+                        transform(&plan, copy, out, room);
+                    }
+                }
+            },
+        );
+        failure.into_inner().map_or(results, Err)
+    }
+}
+
+/// Returns `shape` with a last axis of `len`.
+fn with_last(shape: &[usize], len: usize) -> Dims {
+    shape[..shape.len() - 1].iter().copied().chain([len]).collect()
 }
 
 fn rescale<T: Copy, R: Element>(values: &mut [T], scale: f64, times: impl Fn(T, R) -> T) {

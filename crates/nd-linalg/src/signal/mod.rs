@@ -2,10 +2,11 @@
 
 pub(crate) mod convolve;
 pub(crate) mod fourier;
+mod long;
 mod plans;
 pub(crate) mod window;
 
-use nd_index::{Array, ArrayRef, AsArray, Axes, During, Element, Number, Order, Ordered, Result};
+use nd_index::{Array, ArrayRef, Axes, During, Element, Number, Operand, Order, Ordered, Result};
 
 use self::convolve::ConvolveMode;
 use self::fourier::{FftOptions, Spectrum};
@@ -26,7 +27,7 @@ use crate::sealed::Sealed;
 /// assert_eq!(spectrum.abs(), array![0.0, 2.0, 0.0]);
 /// assert_eq!(spectrum.irfft(4, 0)?, signal);
 /// assert_eq!(signal.fft_with(FftNorm::Ortho, 0)?[1], Complex64::ONE);
-/// assert_eq!(array![1, 2, 3].convolve(array![1, -1], ConvolveMode::Full)?, array![1, 1, 1, -3]);
+/// assert_eq!(array![1, 2, 3].convolve([1, -1], ConvolveMode::Full)?, array![1, 1, 1, -3]);
 /// # Ok::<(), nd_index::Error>(())
 /// ```
 ///
@@ -105,14 +106,15 @@ pub trait SignalExt<T: Element>: Sealed {
     ///
     /// Integers wrap, and floats are summed in double precision. Long floating-point vectors go by FFT.
     /// An element that would then keep under half the digits of an `f64` is summed directly, so faint
-    /// tails are right, and NaN spreads no further than it must.
+    /// tails are right, and NaN spreads no further than it must. Where most elements are such, as for two
+    /// bell curves, that takes as long as a direct convolution.
     #[doc(alias("fftconvolve", "oaconvolve", "polymul"))]
-    fn convolve(&self, other: impl AsArray<Elem = T>, mode: ConvolveMode) -> Result<Array<T>>
+    fn convolve(&self, other: impl Operand<T>, mode: ConvolveMode) -> Result<Array<T>>
     where
         T: Number;
 
     /// Like [`convolve`](Self::convolve), with `other` reversed and conjugated.
-    fn correlate(&self, other: impl AsArray<Elem = T>, mode: ConvolveMode) -> Result<Array<T>>
+    fn correlate(&self, other: impl Operand<T>, mode: ConvolveMode) -> Result<Array<T>>
     where
         T: Number;
 }
@@ -161,18 +163,18 @@ impl<T: Element> SignalExt<T> for ArrayRef<T> {
         shift(self, &axes.resolve("ifftshift", self.rank())?, -1).during("ifftshift")
     }
 
-    fn convolve(&self, other: impl AsArray<Elem = T>, mode: ConvolveMode) -> Result<Array<T>>
+    fn convolve(&self, other: impl Operand<T>, mode: ConvolveMode) -> Result<Array<T>>
     where
         T: Number,
     {
-        convolve::convolve(self, other.as_array(), mode)
+        other.with_array(|other| convolve::convolve(self, other, mode))
     }
 
-    fn correlate(&self, other: impl AsArray<Elem = T>, mode: ConvolveMode) -> Result<Array<T>>
+    fn correlate(&self, other: impl Operand<T>, mode: ConvolveMode) -> Result<Array<T>>
     where
         T: Number,
     {
-        convolve::correlate(self, other.as_array(), mode)
+        other.with_array(|other| convolve::correlate(self, other, mode))
     }
 }
 

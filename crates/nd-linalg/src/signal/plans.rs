@@ -1,7 +1,9 @@
 //! The plans of recent transforms. A planner of rustfft's would keep every plan for ever.
 
 use std::any::Any;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
 
 /// How many plans are kept.
 const KEPT: usize = 16;
@@ -31,4 +33,9 @@ pub(super) fn plan<P: Any + Send + Clone>(key: Key, make: impl FnOnce() -> P) ->
     }
     plans.push((key, Box::new(plan.clone())));
     plan
+}
+
+pub(super) fn complex_plan<R: FftNum>(len: usize, is_inverse: bool) -> Arc<dyn Fft<R>> {
+    let direction = if is_inverse { FftDirection::Inverse } else { FftDirection::Forward };
+    plan((len, is_inverse), || FftPlanner::new().plan_fft(len, direction))
 }

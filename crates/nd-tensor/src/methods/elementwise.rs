@@ -1,7 +1,7 @@
 //! From a method's arguments to an element-wise operation.
 
 use nd_index::resolve::broadcast_shapes;
-use nd_index::{DType, Dims, Result};
+use nd_index::{DType, Dims, Error, Result};
 
 use super::named;
 use crate::Tensor;
@@ -57,6 +57,9 @@ impl Elementwise {
             || matches!(row.on_integers, OnIntegers::Unchanged) && !is_inexact(arguments[0].dtype())
         {
             match row.on_integers {
+                _ if matches!(self, Self::RoundTo(0..)) => {
+                    return named(row.name, || unchanged(arguments));
+                }
                 OnIntegers::Kernel => {}
                 OnIntegers::AsFloats => dtype = inexact(dtype),
                 OnIntegers::AsDoubles => dtype = DType::F64,
@@ -70,23 +73,30 @@ impl Elementwise {
         self.of_unified(dtype, arguments)
     }
 
-    fn of_unified(self, dtype: DType, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
-        let result = match arguments {
-            [x] => self.checked(&mut [x.input()]),
-            [x, y] => self.checked(&mut [x.input(), y.input()]),
-            [x, y, z] => self.checked(&mut [x.input(), y.input(), z.input()]),
+    #[inline(always)]
+    fn of_unified(&self, dtype: DType, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
+        let blame = |error| attributed(error, self.name(), dtype);
+        match arguments {
+            [x] => self.checked(&mut [x.input()], &blame),
+            [x, y] => self.checked(&mut [x.input(), y.input()], &blame),
+            [x, y, z] => self.checked(&mut [x.input(), y.input(), z.input()], &blame),
             _ => unreachable!("a row has one to three operands"),
-        };
-        result.map_err(|error| attributed(error, self.name(), dtype))
+        }
     }
 
     /// Runs it. The shape rule would take as long as a small operation, so only a debug build asks it.
-    #[inline]
-    fn checked(self, operands: &mut [&mut Input<'_>]) -> Result<Tensor> {
-        let outcome = cfg!(debug_assertions)
-            .then(|| self.outcome(&Vec::from_iter(operands.iter().map(|x| Signature::of(x)))));
-        let result = self.run(operands);
-        if let (Some(outcome), Ok(result)) = (outcome, &result) {
+    #[inline(always)]
+    fn checked(
+        &self,
+        operands: &mut [&mut Input<'_>],
+        blame: &dyn Fn(Error) -> Error,
+    ) -> Result<Tensor> {
+        if !cfg!(debug_assertions) {
+            return self.run(operands, blame);
+        }
+        let outcome = self.outcome(&Vec::from_iter(operands.iter().map(|x| Signature::of(x))));
+        let result = self.run(operands, blame);
+        if let Ok(result) = &result {
             let is_right = outcome.is_ok_and(|outcome| {
                 outcome.dtype == result.dtype() && outcome.admits(result.shape())
             });

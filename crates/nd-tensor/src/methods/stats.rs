@@ -1,7 +1,5 @@
 //! Statistics, distances and comparisons within a tolerance.
 
-use std::convert::identity;
-
 use nd_index::resolve::{AxisSet, broadcast_shapes, resolve_axis};
 use nd_index::{ErrorKind, Position, ReduceAxes, Result};
 use nd_linalg::{Bins, Ddof, Metric};
@@ -11,7 +9,7 @@ use nd_linalg::{CloseExt, DistanceExt, StatsExt};
 use super::named;
 use crate::Tensor;
 use crate::argument::{Positions, TensorOperand, unified};
-use crate::dtypes::mean;
+use crate::dtypes::is_inexact;
 use crate::op::{Measure, Op, Segment, Statistic};
 
 /// The result of [`Tensor::histogram`].
@@ -37,34 +35,36 @@ pub struct Histogram2d {
 }
 
 macro_rules! segments {
-    ($($name:ident($($ddof:ident)?) = $how:ident of $adjust:expr;)*) => {
+    ($($name:ident($($ddof:ident)?) = $how:ident;)*) => {
         impl Tensor {$(
             #[doc = concat!("As [`StatsExt::", stringify!($name), "`].")]
             pub fn $name(&self, $($ddof: Ddof,)? ids: impl Positions, count: usize, axis: impl Position) -> Result<Self> {
                 let axis = resolve_axis(stringify!($name), axis, self.rank())?;
-                let op = Op::Statistic(Statistic::Segment { how: Segment::$how$(($ddof))?, count, axis });
-                named(stringify!($name), || op.one(stringify!($name), [self.to_dtype($adjust(self.dtype()))?, ids.into_positions()?]))
+                let how = Segment::$how$(($ddof))?;
+                let how = if is_inexact(self.dtype()) { how } else { how.without_nan() };
+                let op = Op::Statistic(Statistic::Segment { how, count, axis });
+                named(stringify!($name), || op.one(stringify!($name), [self.clone(), ids.into_positions()?]))
             }
         )*}
     };
 }
 
 segments! {
-    segment_sum() = Sum of identity;
-    segment_prod() = Prod of identity;
-    segment_mean() = Mean of identity;
-    segment_min() = Min of identity;
-    segment_max() = Max of identity;
-    segment_var(ddof) = Var of identity;
-    segment_std(ddof) = Std of identity;
-    segment_median() = Median of identity;
-    segment_nansum() = NanSum of mean;
-    segment_nanmean() = NanMean of mean;
-    segment_nanvar(ddof) = NanVar of mean;
-    segment_nanstd(ddof) = NanStd of mean;
-    segment_nanmin() = NanMin of mean;
-    segment_nanmax() = NanMax of mean;
-    segment_nanmedian() = NanMedian of mean;
+    segment_sum() = Sum;
+    segment_prod() = Prod;
+    segment_mean() = Mean;
+    segment_min() = Min;
+    segment_max() = Max;
+    segment_var(ddof) = Var;
+    segment_std(ddof) = Std;
+    segment_median() = Median;
+    segment_nansum() = NanSum;
+    segment_nanmean() = NanMean;
+    segment_nanvar(ddof) = NanVar;
+    segment_nanstd(ddof) = NanStd;
+    segment_nanmin() = NanMin;
+    segment_nanmax() = NanMax;
+    segment_nanmedian() = NanMedian;
 }
 
 impl Tensor {

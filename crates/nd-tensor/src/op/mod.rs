@@ -115,7 +115,7 @@ impl Op {
         let result = match self {
             Self::Elementwise(op) => {
                 let mut inputs = Vec::from_iter(operands.into_iter().map(Input::Owned));
-                op.run(&mut Vec::from_iter(&mut inputs))
+                op.run(&mut Vec::from_iter(&mut inputs), &|error| error)
             }
             Self::Cast(dtype) => cast(only(operands), *dtype),
             Self::View(view) => view.run(only(operands)),

@@ -203,6 +203,19 @@ fn histogram_outcomes(
 }
 
 impl Segment {
+    /// Returns the statistic that is the same where there is no NaN.
+    pub(crate) fn without_nan(self) -> Self {
+        match self {
+            Self::NanSum => Self::Sum,
+            Self::NanMean => Self::Mean,
+            Self::NanVar(ddof) => Self::Var(ddof),
+            Self::NanStd(ddof) => Self::Std(ddof),
+            Self::NanMin => Self::Min,
+            Self::NanMax => Self::Max,
+            Self::NanMedian => Self::Median,
+            _ => self,
+        }
+    }
     fn skipping_nan<T: Float>(
         self,
         x: &ArrayRef<T>,

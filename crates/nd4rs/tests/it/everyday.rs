@@ -82,3 +82,38 @@ fn more_distributions_have_their_moments() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn extreme_input_keeps_its_digits() -> Result<()> {
+    let shapes = array![1e4_f64, 1e7, 1e10, 1e300];
+    assert!(shapes.betainc(&shapes, 0.5)?.allclose(0.5, 1e-12, 0.0));
+    assert_eq!(array![0.0, 1.0].betainc([1.0, 0.0], 0.5)?, array![1.0, 0.0]);
+    let pairs = array![[1e200_f64, -1e200], [1e-200, -1e-200]];
+    assert!(pairs.rolling_std(Ddof(0), 2, 1)?.allclose(array![[1e200], [1e-200]], 1e-15, 0.0));
+    assert_eq!(array![i64::MAX, 2 - i64::MAX].rolling_mean(2, 0)?, array![1.0]);
+    assert!(array![-1e308_f64, 0.0, 1e308].gradient(10.0, 0)?.allclose(1e307, 1e-15, 0.0));
+    assert_eq!(
+        Array::full(441_000, 30_000_i16).resize(2, nd4rs::Interpolation::Area, 0)?,
+        array![30_000, 30_000]
+    );
+    Ok(())
+}
+
+#[cfg(feature = "faer")]
+#[test]
+fn the_units_do_not_matter_to_a_matrix_exponential() -> Result<()> {
+    let [even, odd] = [1_f64.cosh(), 1_f64.sinh()].map(|x| x * f64::E);
+    let expected = array![[even, odd * 1e80], [odd / 1e80, even]];
+    assert!(array![[1.0, 1e80], [1e-80, 1.0]].expm()?.allclose(expected, 1e-14, 0.0));
+    assert_eq!(array![[2000.0, 0.0], [0.0, 0.0]].expm()?, array![[f64::INFINITY, 0.0], [0.0, 1.0]]);
+    Ok(())
+}
+
+#[cfg(feature = "tensor")]
+#[test]
+fn integer_tensors_stay_exact() -> Result<()> {
+    let long = nd4rs::Tensor::from(array![(1_i64 << 60) + 1, 3]);
+    assert_eq!(long.segment_nanmax([0, 0], 1, 0)?.item::<i64>()?, (1 << 60) + 1);
+    assert_eq!(long.round_to(2)?.view::<i64>()?, long.view::<i64>()?);
+    Ok(())
+}

@@ -25,6 +25,22 @@ fn transforms_match_their_definition() -> Result<()> {
 }
 
 #[test]
+fn a_long_transform_finds_its_tones() -> Result<()> {
+    let len = 353 * 375;
+    let wave =
+        |cycles: usize, j: usize| Complex64::cis(TAU * (cycles * j % len) as f64 / len as f64);
+    let signal = Array::from_fn([len], |j| wave(1001, j[0]) + wave(99_999, j[0]) * 2.0);
+    let mut spectrum = Array::<Complex64>::zeros([len]);
+    spectrum[1001] = Complex64::from(len as f64);
+    spectrum[99_999] = Complex64::from(2.0 * len as f64);
+    assert!(
+        signal.fft(0)?.allclose(&spectrum, 0.0, 1e-9)
+            && spectrum.ifft(0)?.allclose(&signal, 0.0, 1e-13)
+    );
+    Ok(())
+}
+
+#[test]
 fn transforms_ignore_the_threads() -> Result<()> {
     let x = Rng::new(1).normal([150, 210], 0.0_f32, 1.0)?;
     let transform = || x.rfft([0, 1]).unwrap();

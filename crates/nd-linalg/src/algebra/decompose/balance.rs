@@ -132,6 +132,18 @@ impl Balance {
         block
     }
 
+    /// Turns a function of the balanced matrix into that of the original. Both lie as the matrix did.
+    pub(super) fn undo_matrix<W: Inexact>(&self, balanced: &[W], out: &mut [W]) {
+        let n = self.sources.len();
+        for (place, x) in balanced.iter().enumerate() {
+            let [row, column] = [place % n, place / n];
+            let z = x.cast::<Complex64>();
+            let [re, im] = [z.re, z.im]
+                .map(|part| libm::scalbn(part, self.exponents[row] - self.exponents[column]));
+            out[self.sources[column] * n + self.sources[row]] = Complex64::new(re, im).cast();
+        }
+    }
+
     /// Turns an eigenvector of the balanced matrix into one of the original, with a size near 1.
     pub(super) fn undo(&self, vector: &mut [Complex64]) {
         let balanced = vector.to_vec();

@@ -1,11 +1,13 @@
 //! The matrix exponential, by scaling and squaring a Padé approximant of degree 13. The scaling is that of
 //! Al-Mohy and Higham (2009), which goes by the norms of powers, and so squares no more than it must.
 
-use nd_index::{Array, ArrayRef, During, Element, Error, ErrorKind, Inexact, Result, Zip};
+use nd_index::{Array, ArrayRef, During, Element, Error, ErrorKind, Inexact, Order, Result, Zip};
 
+use super::balance::Balance;
 use crate::algebra::product::check_square;
 use crate::kernels::elementwise::magnitude;
-use crate::wide::{Double, is_finite, packed};
+use crate::kernels::groups::row_major;
+use crate::wide::{Double, elements, elements_mut, is_finite, packed};
 use crate::{DecomposeExt, MathExt, ProductExt, ReduceExt};
 
 const NAME: &str = "expm";
@@ -33,7 +35,12 @@ pub(super) fn expm<T: Inexact>(matrices: &ArrayRef<T>) -> Result<Array<T>> {
                         format_args!("matrix {number} holds NaN or an infinity"),
                     ));
                 }
-                result.assign(exponential(&matrix, n)?.try_into_cast::<T>()?)?;
+                // The exponential of the transpose is the transpose, so the order in memory does not matter.
+                let mut balanced = matrix.copy_in(NAME, Order::C)?;
+                let balance = Balance::apply(elements_mut(&mut balanced), n);
+                let power = row_major(NAME, exponential(&balanced, n)?)?;
+                balance.undo_matrix(elements(&power), elements_mut(&mut balanced));
+                result.assign(balanced.try_into_cast::<T>()?)?;
             }
         }
         Ok(results)
@@ -76,6 +83,11 @@ fn extra_halvings<T: Inexact>(matrix: &ArrayRef<T>, n: usize) -> Result<i32> {
 }
 
 fn exponential<T: Inexact>(matrix: &ArrayRef<T>, n: usize) -> Result<Array<T>> {
+    let is_lower = !matrix.triu(1)?.any();
+    let is_upper = !matrix.tril(-1)?.any();
+    if is_lower && is_upper {
+        return matrix.diagonal(0)?.exp().diag(0);
+    }
     let first = (matrix.norm_max().cast::<f64>().log2() + (n as f64).log2() - SAFE_EXPONENT)
         .ceil()
         .max(0.0) as i32;
@@ -109,9 +121,9 @@ fn exponential<T: Inexact>(matrix: &ArrayRef<T>, n: usize) -> Result<Array<T>> {
     let mut power = even.try_sub(&odd)?.solve(&(even + odd))?;
 
     // The diagonal of a triangular matrix is known exactly, where squaring would magnify its error.
-    let is_triangular = !matrix.triu(1)?.any() || !matrix.tril(-1)?.any();
+
     for left in (0..=first + more).rev() {
-        if is_triangular {
+        if is_lower || is_upper {
             power.diagonal_mut(0)?.assign(halved(&matrix.diagonal(0)?, left)?.exp())?;
         }
         if left > 0 {

@@ -104,7 +104,8 @@ fn hyperbolic(x: f64, a: f64, b: f64) -> [f64; 2] {
     if x.abs() < EXP_LIMIT {
         [x.sinh() * a, x.cosh() * b]
     } else {
-        [x.signum() * a, b].map(|factor| times_exp(x.abs(), factor / 2.0))
+        [x.signum() * a, b]
+            .map(|factor| (x.abs() / 2.0).exp() / 2.0 * factor * (x.abs() / 2.0).exp())
     }
 }
 

@@ -1,8 +1,16 @@
-//! Special functions from Cephes, with SciPy's values at the edges of their domains.
+//! Special functions from Cephes, with SciPy's values at the edges of their domains. Only the incomplete
+//! beta function of large shapes is our own, since Cephes gives up on its continued fraction too soon.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, TAU};
 
-use spec_math::cephes64::{igam, igamc, incbet, ndtri, psi};
+use spec_math::cephes64::{igam, igamc, incbet, log1pmx, ndtri, psi};
+
+/// Cephes' incomplete beta function is accurate for shapes up to this.
+const MODEST_SHAPE: f64 = 100.0;
+/// With a shape below this, the continued fraction would converge too slowly.
+const TINY_SHAPE: f64 = 0.01;
+/// With both shapes above this, a beta distribution is as good as normal.
+const HUGE_SHAPE: f64 = 1e18;
 
 pub fn digamma(x: f64) -> f64 {
     psi(x)
@@ -32,5 +40,59 @@ pub fn gammaincc(a: f64, x: f64) -> f64 {
 }
 
 pub fn betainc(a: f64, b: f64, x: f64) -> f64 {
-    if a > 0.0 && b > 0.0 && (0.0..=1.0).contains(&x) { incbet(a, b, x) } else { f64::NAN }
+    let is_at_0 = a == 0.0 || b == f64::INFINITY;
+    let is_at_1 = b == 0.0 || a == f64::INFINITY;
+    if !(a >= 0.0 && b >= 0.0 && (0.0..=1.0).contains(&x)) || (is_at_0 && is_at_1) {
+        return f64::NAN;
+    }
+    // This is how far `x` lies below the mean, times `a + b`.
+    let gap = (-x).mul_add(a + b, a);
+    match x {
+        0.0 | 1.0 => x,
+        _ if is_at_0 || is_at_1 => f64::from(is_at_0),
+        _ if a.max(b) <= MODEST_SHAPE || a.min(b) < TINY_SHAPE => incbet(a, b, x),
+        _ if gap >= 0.0 => lower_tail([a, b], [x, 1.0 - x], gap),
+        _ => 1.0 - lower_tail([b, a], [1.0 - x, x], -gap),
+    }
+}
+
+/// Returns `ln_gamma(z)`, less Stirling's approximation of it.
+fn stirling_error(z: f64) -> f64 {
+    if z < 20.0 {
+        return libm::lgamma(z) - (z - 0.5) * z.ln() + z - TAU.ln() / 2.0;
+    }
+    [1.0 / 1188.0, -1.0 / 1680.0, 1.0 / 1260.0, -1.0 / 360.0, 1.0 / 12.0]
+        .iter()
+        .fold(0.0, |sum, term| sum / (z * z) + term)
+        / z
+}
+
+/// Returns the incomplete beta function below the mean, by the continued fraction of DiDonato and Morris (1992).
+fn lower_tail([a, b]: [f64; 2], [x, y]: [f64; 2], gap: f64) -> f64 {
+    let term = |shape: f64, at: f64, excess: f64| {
+        shape * if excess > -0.5 { log1pmx(excess) } else { (at * (a + b) / shape).ln() - excess }
+    };
+    let exponent = term(a, x, -gap / a) + term(b, y, gap / b);
+    if a.min(b) > HUGE_SHAPE {
+        return libm::erfc((-exponent).sqrt()) / 2.0;
+    }
+    // This is `x^a y^b / B(a, b)`, with no large terms that cancel.
+    let front = (a / (a + b) * b / TAU).sqrt()
+        * (exponent + stirling_error(a + b) - stirling_error(a) - stirling_error(b)).exp();
+    let mut fraction = a / (a + 1.0) * (gap + 1.0);
+    let mut upper = fraction;
+    let mut lower = 0.0;
+    // It needs about as many steps as the cube root of the lesser shape.
+    for m in (1..1 << 24).map(f64::from).take_while(|_| front > 0.0) {
+        let shared = m * ((b - m) * x) / (a + 2.0 * m - 1.0);
+        let numerator = (a + m - 1.0) / (a + 2.0 * m - 1.0) * ((a + b + m - 1.0) * x) * shared;
+        let denominator = m + shared + (a + m) / (a + 2.0 * m + 1.0) * (gap + 1.0 + m * (1.0 + y));
+        upper = denominator + numerator / upper;
+        lower = (denominator + numerator * lower).recip();
+        fraction *= upper * lower;
+        if (upper * lower - 1.0).abs() <= f64::EPSILON {
+            break;
+        }
+    }
+    front / fraction
 }

@@ -158,7 +158,8 @@ pub(super) fn of_order<T: Element>(
                 .sum_axis(|(x, peak)| (magnitude::<T, f64>(x) / peak).powf(p), axes.kept())?;
             let norms = Zip::named(NAME, (&sums, &peaks))?.checked_map(|(sum, peak)| {
                 T::Norm::from_f64(if peak > 0.0 && peak.is_finite() {
-                    peak * sum.powf(p.recip())
+                    let root = sum.powf(p.recip());
+                    if root.is_normal() { peak * root } else { (peak.ln() + sum.ln() / p).exp() }
                 } else {
                     peak
                 })

@@ -51,7 +51,10 @@ pub(super) fn gradient<T: Float>(
     let some_steps = |first: usize, count: usize| {
         if steps.rank() == 0 { Ok(steps.view()) } else { steps.slice_axis(first..first + count, 0) }
     };
-    let slope = |from: T, to: T, step: f64| (to.to_f64() - from.to_f64()) / step;
+    let slope = |from: T, to: T, step: f64| {
+        let rise = to.to_f64() - from.to_f64();
+        if rise.is_finite() { rise / step } else { to.to_f64() / step - from.to_f64() / step }
+    };
 
     let mut slopes = Array::<T>::try_zeros(samples.shape())?;
     for (place, first) in [(0, 0), (len - 1, len - 2)] {

@@ -6,7 +6,7 @@ mod rolling;
 use nd_index::kernel::{greater, lesser};
 use nd_index::resolve::resolve_axis;
 use nd_index::{
-    Array, ArrayRef, During, Element, Float, Number, Operand, Ordered, Position, Result,
+    Array, ArrayRef, DType, During, Element, Float, Number, Operand, Ordered, Position, Result, Zip,
 };
 
 pub use self::calculus::check_spacing;
@@ -14,6 +14,7 @@ pub use self::rolling::rolled_len;
 use self::rolling::{Moments, Rolling};
 use crate::Ddof;
 use crate::sealed::Sealed;
+use crate::wide::{exact, is_finite, is_long_integer};
 
 /// Calculus on samples, and statistics over a moving window.
 ///
@@ -97,6 +98,13 @@ impl<T: Ordered> SeriesExt<T> for ArrayRef<T> {
     }
 
     fn rolling_mean(&self, window: usize, axis: impl Position) -> Result<Array<T::Norm>> {
+        if const { is_long_integer::<T>() } {
+            return Rolling::new("rolling_mean", self, window, axis)?.merge(
+                exact,
+                |a, b| a + b,
+                |sum| (sum as f64 / window as f64).cast(),
+            );
+        }
         // Scaling by a power of two is exact, and keeps the sum from overflowing.
         let scale = (-(window as f64).log2().ceil()).exp2();
         let count = window as f64 * scale;
@@ -126,11 +134,18 @@ impl<T: Ordered> SeriesExt<T> for ArrayRef<T> {
         window: usize,
         axis: impl Position,
     ) -> Result<Array<T::Norm>> {
-        Rolling::new("rolling_std", self, window, axis)?.merge(
-            Moments::of,
-            Moments::merge,
-            |moments| moments.variance(ddof).sqrt().cast(),
-        )
+        let rolling = Rolling::new("rolling_std", self, window, axis)?;
+        let is_extreme = |x: T| {
+            x != T::ZERO && is_finite(x) && !(1e-130..1e130).contains(&x.cast::<f64>().abs())
+        };
+        if const { matches!(T::DTYPE, DType::F64) }
+            && Zip::of("rolling_std", self).reduce(false, is_extreme, |a, b| a | b)
+        {
+            return rolling.merge(Moments::of, Moments::merge_roots, |moments| {
+                moments.deviation(ddof).cast()
+            });
+        }
+        rolling.merge(Moments::of, Moments::merge, |moments| moments.variance(ddof).sqrt().cast())
     }
 
     fn rolling_min(&self, window: usize, axis: impl Position) -> Result<Array<T>> {

@@ -127,15 +127,37 @@ impl<T: Element> Moments<T> {
 
     #[inline(always)]
     pub(super) fn merge(self, other: Self) -> Self {
+        self.merge_by(other, |gap, weight| self.squares + other.squares + gap * gap * weight)
+    }
+
+    /// Like [`merge`](Self::merge), where `squares` holds its own root, which cannot overflow or underflow.
+    pub(super) fn merge_roots(self, other: Self) -> Self {
+        self.merge_by(other, |gap, weight| {
+            let parts = [self.squares, other.squares, gap * weight.sqrt()];
+            if parts.iter().any(|part| part.is_nan()) {
+                f64::NAN
+            } else {
+                parts[0].hypot(parts[1]).hypot(parts[2])
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn merge_by(self, other: Self, squares: impl Fn(f64, f64) -> f64) -> Self {
         let count = self.count + other.count;
+        let share = other.count / count;
         let gap = difference::<T, f64>(other.pivot, self.pivot) + (other.mean - self.mean);
-        let shift = gap * (other.count / count);
         Self {
             pivot: self.pivot,
-            mean: self.mean + shift,
-            squares: self.squares + other.squares + gap * shift * self.count,
+            mean: self.mean + gap * share,
+            squares: squares(gap, self.count * share),
             count,
         }
+    }
+
+    /// Returns the standard deviation, after [`merge_roots`](Self::merge_roots).
+    pub(super) fn deviation(self, ddof: Ddof) -> f64 {
+        self.squares * Self { squares: 1.0, ..self }.variance(ddof).sqrt()
     }
 
     #[inline(always)]

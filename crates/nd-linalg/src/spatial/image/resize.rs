@@ -10,6 +10,8 @@ use super::rounded;
 use crate::wide::{elements, packed};
 
 const NAME: &str = "resize";
+/// A running sum of more pixels than this would lose digits as an `f32`.
+const FEW_PIXELS: usize = 64;
 
 /// How a value between pixels is found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -148,9 +150,13 @@ pub(super) fn resize<T: Element>(
     changed.sort_by_key(
         |&axis| if shape[axis] < array.shape()[axis] { axis } else { usize::MAX - axis },
     );
+    let sums_many = interpolation == Interpolation::Area
+        && changed.iter().any(|&axis| array.shape()[axis] / shape[axis] > FEW_PIXELS);
     if interpolation == Interpolation::Nearest || changed.is_empty() {
         nearest(array, &shape, &changed)
-    } else if const { size_of::<T>() <= 2 || (size_of::<T>() == 4 && T::DTYPE.is_float()) } {
+    } else if const { size_of::<T>() <= 2 || (size_of::<T>() == 4 && T::DTYPE.is_float()) }
+        && !sums_many
+    {
         filtered::<T, f32>(array, &shape, interpolation, &changed)
     } else {
         filtered::<T, f64>(array, &shape, interpolation, &changed)

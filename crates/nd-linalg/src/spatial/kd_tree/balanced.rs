@@ -24,6 +24,8 @@ struct Node {
     axis: usize,
     /// The greatest coordinate in the first half, and the least in the second.
     edges: [f64; 2],
+    /// How many points below it have not been removed.
+    len: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -109,7 +111,8 @@ impl Tree {
         let (first, second) = members.split_at_mut(members.len() / 2);
         let greatest =
             first.iter().fold(f64::NEG_INFINITY, |greatest, (key, _)| greatest.max(*key));
-        self.nodes[node] = Node { axis, edges: [greatest, second[0].0] };
+        self.nodes[node] =
+            Node { axis, edges: [greatest, second[0].0], len: first.len() + second.len() };
         self.divide(2 * node, points, first, bounds);
         self.divide(2 * node + 1, points, second, bounds);
     }
@@ -163,9 +166,20 @@ impl Tree {
         let Ok(entry) = self.places.binary_search_by_key(&id, |&(id, _)| id) else {
             return Ok(false);
         };
-        let was_there = std::mem::replace(&mut self.ids[self.places[entry].1], GONE) != GONE;
-        self.removed += usize::from(was_there);
-        Ok(was_there)
+        let place = self.places[entry].1;
+        if std::mem::replace(&mut self.ids[place], GONE) == GONE {
+            return Ok(false);
+        }
+        self.removed += 1;
+        let mut node = 1;
+        let mut places = 0..self.ids.len();
+        while node < self.nodes.len() {
+            self.nodes[node].len -= 1;
+            let [first, second] = halves(&places);
+            node = 2 * node + usize::from(second.contains(&place));
+            places = if second.contains(&place) { second } else { first };
+        }
+        Ok(true)
     }
 
     /// Offers each point that may be wanted. `gaps` is room for a number on each axis.
@@ -190,9 +204,12 @@ impl Tree {
         if floor >= collector.limit() {
             return;
         }
-        let Some(&Node { axis, edges }) = self.nodes.get(node) else {
+        let Some(&Node { axis, edges, len }) = self.nodes.get(node) else {
             return self.scan(places, query, collector);
         };
+        if len == 0 {
+            return;
+        }
         let beyond = [query[axis] - edges[0], edges[1] - query[axis]];
         let nearer = usize::from(beyond[1] < beyond[0]);
         let halves = halves(&places);

@@ -22,7 +22,7 @@ const COST: usize = 4000;
 /// Finds the points nearest to others, by Euclidean distance.
 ///
 /// A point has an id: its row for [`from_points`](Self::from_points), and then the next numbers in turn.
-/// Coordinates are held as `f64`, and must be finite and at most 1e140 in size. Building takes
+/// Coordinates are held as `f64`, and must be finite and at most 1e140 in size. Points under 1e-150 apart may count as one place. Building takes
 /// `O(n log n)` time, and a change `O(log² n)` on average. Past 15 dimensions or so, a query visits most
 /// points, and [`cdist`](crate::DistanceExt::cdist) is faster.
 ///

@@ -62,7 +62,12 @@ fn slide<T: Float>(
     let taps = geometry.taps();
     let weights = packed::<T, T>(NAME, weights)?;
     let weights = elements(&weights);
-    if channels == groups && filters / groups <= FEW_FILTERS && taps <= FEW_TAPS {
+    // The direct loop skips the padding, whose product with an infinite weight is NaN.
+    if channels == groups
+        && filters / groups <= FEW_FILTERS
+        && taps <= FEW_TAPS
+        && weights.iter().all(|weight| weight.is_finite())
+    {
         combine(
             elements(images),
             geometry,

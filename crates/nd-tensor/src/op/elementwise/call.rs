@@ -184,7 +184,7 @@ impl<'a> Call<'a> {
     }
 
     /// Calls `kernel` so that each operand is a whole run, apart from the result.
-    #[inline]
+    #[inline(always)]
     fn plainly(self, kernel: &dyn Fn(Call<'_>) -> Written) -> Written {
         if (0..self.operands.len()).all(|number| self.is_run(number)) {
             kernel(self)
@@ -334,7 +334,8 @@ impl<'a> Call<'a> {
             });
         }
         self.plainly(&|call| {
-            let [xs, ys] = [0, 1].map(|number| call.runs(number));
+            let xs = call.runs(0);
+            let ys = call.runs(1);
             call.write(|row, out| {
                 let pairs = (xs(row), ys(row));
                 run_loop::<T, COST>(move || out.write_pairs(pairs, f));
@@ -360,7 +361,8 @@ impl<'a> Call<'a> {
         }
         self.plainly(&|call| {
             let xs = call.runs(0);
-            let [ys, zs] = [1, 2].map(|number| call.runs(number));
+            let ys = call.runs(1);
+            let zs = call.runs(2);
             call.write(|row, out| {
                 let triples = (xs(row), ys(row), zs(row));
                 run_loop::<T, COST>(move || out.write_triples(triples, f));

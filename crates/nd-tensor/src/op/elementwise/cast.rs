@@ -30,7 +30,7 @@ pub(crate) fn cast(tensor: Tensor, dtype: DType) -> Result<Tensor> {
         let distinct = View::Slice(distinct.collect()).run(tensor.clone())?;
         return View::Broadcast(tensor.shape().into()).run(cast(distinct, dtype)?);
     }
-    traverse(dtype, 1, &mut [&mut Input::Borrowed(&tensor)], &convert)
+    traverse(dtype, 1, &mut [&mut Input::Borrowed(&tensor)], &convert, &|error| error)
 }
 
 /// Tells whether a cast has a loop of its own.

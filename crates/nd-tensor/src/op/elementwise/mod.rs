@@ -72,17 +72,27 @@ impl Elementwise {
     }
 
     /// Returns the result, perhaps in the memory of an operand that can spare it. That is written only
-    /// once nothing can fail.
-    pub(crate) fn run(self, operands: &mut [&mut Input<'_>]) -> Result<Tensor> {
+    /// once nothing can fail. `blame` rewords an error.
+    pub(crate) fn run(
+        &self,
+        operands: &mut [&mut Input<'_>],
+        blame: &dyn Fn(Error) -> Error,
+    ) -> Result<Tensor> {
         let row = self.row();
         let dtype = operands[usize::from(row.selects)].dtype();
         if !(row.takes)(dtype) {
-            return Err(Error::dtype(RULE, dtype));
+            return Err(blame(Error::dtype(RULE, dtype)));
         }
         if row.divides && dtype.is_integer() {
-            refuse_zero(operands[0], operands[1])?;
+            refuse_zero(operands[0], operands[1]).map_err(blame)?;
         }
-        traverse((row.gives)(dtype), row.cost, operands, &|call| self.kernel(dtype, call))
+        traverse(
+            (row.gives)(dtype),
+            row.cost,
+            operands,
+            &move |call| self.kernel(dtype, call),
+            blame,
+        )
     }
 }
 

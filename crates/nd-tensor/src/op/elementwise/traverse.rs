@@ -1,19 +1,21 @@
 //! Handing a kernel to the engine, which calls it on blocks of tensors of any dtype and layout.
 
 use nd_index::erased::{Access, Rows, Run, Stream, for_each_block};
-use nd_index::{DType, Layout, Order, Result, threads};
+use nd_index::{DType, Error, Layout, Order, Result, threads};
 
 use super::Input;
 use super::call::{Call, Kernel, MAX_ARITY, Slot};
 use crate::Tensor;
 
-/// Returns what `kernel` makes of `operands`, broadcast, as a tensor of `dtype`.
-#[inline]
+/// Returns what `kernel` makes of `operands`, broadcast, as a tensor of `dtype`. `blame` rewords an error:
+/// were the caller to do that, copying the result would take a good part of a small operation's time.
+#[inline(always)]
 pub(super) fn traverse(
     dtype: DType,
     cost: usize,
     operands: &mut [&mut Input<'_>],
     kernel: Kernel<'_>,
+    blame: &dyn Fn(Error) -> Error,
 ) -> Result<Tensor> {
     let layout_of = |number: usize| operands[number].layout();
     let lead = (0..operands.len()).find(|&number| operands[number].rank() > 0).unwrap_or(0);
@@ -26,7 +28,7 @@ pub(super) fn traverse(
         None => {
             let layouts: [_; MAX_ARITY] =
                 std::array::from_fn(|number| layout_of(number.min(operands.len() - 1)));
-            Some(Layout::elementwise(&layouts[..operands.len()])?)
+            Some(Layout::elementwise(&layouts[..operands.len()]).map_err(blame)?)
         }
     };
     let arity = operands.len();
@@ -51,7 +53,9 @@ pub(super) fn traverse(
         }
         // SAFETY: the layout is dense and the operands broadcast to it. Its memory is new, and each call
         // of the kernel writes all of its block.
-        None => unsafe { Tensor::build(dtype, layout, len, |first| pass.run(first, layout)) },
+        None => unsafe {
+            Tensor::build(dtype, layout, len, blame, |first| pass.run(first, layout))
+        },
     }
 }
 
@@ -70,27 +74,28 @@ impl Pass<'_, '_, '_> {
     /// # Safety
     /// `layout` must be dense, and the operands must broadcast to it. Its elements at `first` must be
     /// writable, and apart from each operand but the lender, which they are.
-    #[inline]
+    #[inline(always)]
     unsafe fn run(&self, first: *mut u8, layout: &Layout) {
         let result = Slot { start: first, pitch: 0, dtype: self.dtype, is_constant: false };
-        let mut slots = [result; MAX_ARITY];
-        for (slot, operand) in slots.iter_mut().zip(self.operands) {
+        let slot = |number: usize| {
+            let operand = &**self.operands[number.min(self.operands.len() - 1)];
             let is_single = if self.are_alike { operand.rank() == 0 } else { operand.len() == 1 };
-            *slot = Slot {
+            Slot {
                 start: operand.first(),
                 pitch: 0,
                 dtype: operand.dtype(),
                 is_constant: is_single && self.len > 1,
-            };
-        }
-        let slots = &slots[..self.operands.len()];
+            }
+        };
+        let all = [slot(0), slot(1), slot(2)];
+        let slots = &all[..self.operands.len()];
         // SAFETY: where they are alike, an operand is one element, or lies as the result does, in one run.
         unsafe {
             if self.len == 0 {
             } else if self.are_alike && !threads::repay(self.len.saturating_mul(self.cost)) {
                 (self.kernel)(Call::new(result, slots, self.len));
             } else {
-                self.run_on_engine(result, slots, layout);
+                self.run_on_engine(result, &all, layout);
             }
         }
     }
@@ -98,7 +103,7 @@ impl Pass<'_, '_, '_> {
     /// # Safety
     /// As for [`run`](Self::run), with the slots of the whole result and operands.
     #[inline(never)]
-    unsafe fn run_on_engine(&self, result: Slot, slots: &[Slot], layout: &Layout) {
+    unsafe fn run_on_engine(&self, result: Slot, &slots: &[Slot; MAX_ARITY], layout: &Layout) {
         let access = if self.lender.is_some() { Access::Update } else { Access::Write };
         let mut streams =
             [Stream::erased(result.start, result.dtype, layout, access); MAX_ARITY + 1];
@@ -117,20 +122,22 @@ impl Pass<'_, '_, '_> {
         }
 
         let kernel = self.kernel;
-        let call = |run: &Run, rows: &Rows| {
+        let arity = self.operands.len();
+        // It holds copies, so that another thread finds all that it needs in a few cache lines.
+        let call = move |run: &Run, rows: &Rows| {
             let in_block = |slot: Slot, stream: usize| Slot {
                 start: run.ptrs[stream],
                 pitch: rows.pitches[stream],
                 is_constant: rows.has_row_constant && stream + 1 == count,
                 ..slot
             };
-            let mut moved = [result; MAX_ARITY];
-            for ((moved, &slot), source) in moved.iter_mut().zip(slots).zip(sources) {
-                *moved = source.map_or(slot, |stream| in_block(slot, stream));
-            }
+            let slot = |number: usize| {
+                sources[number].map_or(slots[number], |stream| in_block(slots[number], stream))
+            };
+            let moved = [slot(0), slot(1), slot(2)];
             // SAFETY: in each row, the engine gives a valid run of each stream, or one element of a row constant.
             kernel(unsafe {
-                Call::of_rows(in_block(result, 0), &moved[..slots.len()], rows.count, run.len)
+                Call::of_rows(in_block(result, 0), &moved[..arity], rows.count, run.len)
             });
         };
         // SAFETY: the streams broadcast to the result, which is dense and apart from the others. They are
@@ -139,7 +146,7 @@ impl Pass<'_, '_, '_> {
             for_each_block(
                 layout.shape(),
                 &streams[..count],
-                slots.len() == 2 && count > 1,
+                arity == 2 && count > 1,
                 self.cost,
                 &call,
             )
