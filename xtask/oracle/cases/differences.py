@@ -172,3 +172,11 @@ def covering(mask: Arr, a: Arr) -> Arr:
     """A mask must have the shape of the leading axes, even if it is empty."""
     require(mask.shape == a.shape[: mask.ndim])
     return mask
+
+
+def log1p(z: Arr) -> Arr:
+    """NumPy adds 1 to a complex number first, which loses a small one's digits."""
+    if z.dtype.kind != "c":
+        return np.asarray(np.log1p(z))
+    small = np.log1p(2 * z.real + z.real**2 + z.imag**2) / 2 + 1j * np.arctan2(z.imag, 1 + z.real)
+    return np.where(abs(z) < 0.1, small, np.log1p(z))

@@ -1,5 +1,6 @@
 """Cases of special functions, the edges of complex ones, and polynomials."""
 
+from decimal import MIN_EMIN, Decimal, localcontext
 from typing import Any
 
 import differences as ours
@@ -117,17 +118,25 @@ def incomplete(draw: Draw, name: str) -> Case:
     return Case(arrays, [], expect)
 
 
+def binomial_tail(a: int, b: int, at: float) -> float:
+    """Returns the incomplete beta function of whole shapes, as a sum of `a` terms to 400 digits."""
+    with localcontext(prec=400, Emin=MIN_EMIN):
+        x = Decimal(at)
+        term, total = (1 - x) ** b, Decimal(0)
+        for j in range(a):
+            total += term
+            term *= x * (b + j) / (j + 1)
+        return float(1 - total)
+
+
 @hard([F64], "betainc")
 def large_shapes(draw: Draw, name: str) -> Case:
-    """The points lie within a few deviations of the mean. A rounding of one moves the result."""
-    a, b = np.round(10 ** draw.numbers.uniform(0, 10, (2, 20)))
+    """SciPy keeps only ten digits of some of these, so they are judged by their sums."""
+    a, b = (np.round(10 ** draw.numbers.uniform(0, most, 6)) for most in (4, 10))
     mean = a / (a + b)
-    deviation = np.sqrt(mean * (1 - mean) / (a + b))
-    at = (mean + deviation * draw.numbers.normal(0, 2, 20)).clip(0, 1)
-    value = special.betainc(a, b, at)
-    return Case(
-        [a, b, at], [], lambda: Near(value, F64, 1e4, 64 * eps(F64) * value * mean / deviation)
-    )
+    at = (mean + np.sqrt(mean * (1 - mean) / (a + b)) * draw.numbers.normal(0, 2, 6)).clip(0, 0.999)
+    value = np.array([binomial_tail(int(a[i]), int(b[i]), at[i]) for i in range(6)])
+    return Case([a, b, at], [], lambda: Near(value, F64, 1e4))
 
 
 @covers(ALL, "vector_norm")
