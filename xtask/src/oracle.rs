@@ -23,7 +23,7 @@ pub(crate) struct Options {
 
 impl Options {
     pub(crate) const CI: Self =
-        Self { seed: 0, cases: 25_000, release: false, operations: Vec::new() };
+        Self { seed: 0, cases: 34_000, release: false, operations: Vec::new() };
 }
 
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
