@@ -193,7 +193,7 @@ pub(crate) unsafe fn for_each(
     unsafe { run_plan(&plan, shape.iter().product(), streams, cost, by_rows) }
 }
 
-/// Like [`for_each`], in the fastest order, for a kernel that is costly to call and so takes several rows.
+/// Like `for_each`, in the fastest order, for a kernel that is costly to call and so takes several rows.
 ///
 /// # Safety
 /// Each stream must broadcast to `shape`, and be valid for its [`Access`]. One that is written must have

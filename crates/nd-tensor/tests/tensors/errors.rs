@@ -38,8 +38,8 @@ fn an_error_names_the_operation_and_the_values() -> Result<()> {
     Ok(())
 }
 
-#[cfg(not(miri))]
 #[test]
+#[cfg_attr(miri, ignore = "Miri stops at an allocation that fails")]
 fn a_lack_of_memory_is_an_error_with_the_dtype() -> Result<()> {
     let vast = Tensor::scalar(1, F32)?.broadcast_to([1 << 25, 1 << 25])?;
     for (result, name) in [
