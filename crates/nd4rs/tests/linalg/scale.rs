@@ -190,7 +190,13 @@ suite! {
         let a = Array::from_fn([25, 11], |i| (-3.0 - i[0] as f64 / 4.0).powi(i[1] as i32));
         let certified = Array::from_fn([11], |i| 4_f64.powi(10 - i[0] as i32));
         let fit = a.lstsq(&a.matmul(&certified)?)?;
-        assert!(fit.rank == 11 && digits(&fit.x, &certified)? > 5.6, "{}", fit.x);
+        assert!(fit.rank == 11 && digits(&fit.x, &certified)? > 10.0, "{}", fit.x);
+
+        // The same when it is tall, complex, and has sides of different sizes.
+        let tall = a.tile([200, 1])?.cast::<Complex64>() * Complex64::new(1.0, -1.0);
+        let wanted = certified.expand_dims(1)? * array![1.0, 0.0, 0.5_f64.powi(40)];
+        let fit = tall.lstsq(&tall.matmul(&wanted.cast())?)?;
+        assert!(fit.x.allclose(wanted.cast(), 1e-9, 0.0), "{}", fit.x);
     }
 
     fn units_and_order_leave_the_eigenvalues() {

@@ -3,9 +3,13 @@
 //! The rank is judged after each column is scaled to length 1, so that it does not depend on the
 //! columns' units. A polynomial fit is then solved in full, where NumPy would cut it short. Scaling
 //! would also make a column of rounding noise look real, so [`noise`] picks those out first.
+//! An ill-conditioned solution is corrected once, from its [`residual`].
 
 mod noise;
+mod residual;
 mod shortest;
+
+use std::ops::Range;
 
 use nd_index::During;
 use nd_index::{Array, ArrayRef, Element, Error, ErrorKind, Float, Inexact, Result, Zip};
@@ -13,10 +17,15 @@ use nd_index::{Array, ArrayRef, Element, Error, ErrorKind, Float, Inexact, Resul
 use self::noise::Noise;
 use super::batch::{Batch, conj, largest, scaled, work_copy, zeros};
 use super::svd::{Extent, Svd};
+use super::tall::Shortened;
 use crate::ReduceExt;
 use crate::algebra::backend::{Driver, size};
 use crate::kernels::reduce::norms::scale_for;
 use crate::wide::{Double, WideNorm};
+
+/// The condition numbers at which a solution is corrected. Below them it has few digits to gain, and
+/// above them the correction has none of its own.
+const CORRECTED: Range<f64> = 1e4..1e15;
 
 /// The result of [`lstsq`](super::DecomposeExt::lstsq).
 #[derive(Clone, Debug)]
@@ -96,8 +105,8 @@ struct Problem<W: Inexact> {
     /// What each column of the matrix was multiplied by.
     scales: Array<f64>,
     side_scales: Array<f64>,
-    /// A matrix and sides with the same solutions and fewer rows, if the problem is tall.
-    short: Option<[Array<W>; 2]>,
+    /// Ever shorter forms of the matrix, if it is tall.
+    shortenings: Vec<Shortened<W>>,
     rtol: f64,
     /// The default for `rtol`, which is the size of the rounding errors.
     rounding: f64,
@@ -126,14 +135,26 @@ impl<W: Inexact> Problem<W> {
         }
         let scales = normalise(&mut matrix)?;
         let side_scales = normalise(&mut sides)?;
-        let mut short = None::<[Array<W>; 2]>;
-        loop {
-            let [matrix, sides] = short.as_ref().map_or([&matrix, &sides], <[_; 2]>::each_ref);
-            let Some(shortened) = batch.shorten(matrix, true)? else { break };
-            let sides = shortened.project(sides)?;
-            short = Some([shortened.matrix, sides]);
+        let mut problem =
+            Self { batch, matrix, sides, scales, side_scales, shortenings: vec![], rtol, rounding };
+        while let Some(shortened) = problem.batch.shorten(problem.short_matrix(), true)? {
+            problem.shortenings.push(shortened);
         }
-        Ok(Self { batch, matrix, sides, scales, side_scales, short, rtol, rounding })
+        Ok(problem)
+    }
+
+    /// Returns a matrix with the same solutions, and few rows.
+    fn short_matrix(&self) -> &ArrayRef<W> {
+        self.shortenings.last().map_or(&self.matrix, |shortened| &shortened.matrix)
+    }
+
+    /// Returns `basis * sides`, where the basis is for the short matrix and the sides for the whole one.
+    fn project(&self, basis: &ArrayRef<W>, sides: &ArrayRef<W>) -> Result<Array<W>> {
+        let mut short = None::<Array<W>>;
+        for shortened in &self.shortenings {
+            short = Some(shortened.project(short.as_deref().unwrap_or(sides))?);
+        }
+        self.batch.product(basis, short.as_deref().unwrap_or(sides))
     }
 
     /// Solves it. With the `epsilon` that the data was computed to, columns of noise are left out.
@@ -169,27 +190,43 @@ impl<W: Inexact> Problem<W> {
     /// Solves it with only some columns.
     fn fit_by(&self, columns: &[usize]) -> Result<Fit<W>> {
         let Self { batch, .. } = self;
-        let [matrix, sides] =
-            self.short.as_ref().map_or([&self.matrix, &self.sides], <[_; 2]>::each_ref);
-        let chosen = matrix.t().take(columns, 0)?.into_t();
+        let chosen = self.short_matrix().t().take(columns, 0)?.into_t();
         let Svd { u, s, vt } = batch.svd_of(chosen, 0, Extent::Thin, Driver::Fastest)?;
         let rank = batch.rank_of(&s, self.rtol);
         let adjoint = |matrix: &ArrayRef<W>| Zip::of("lstsq", matrix.t()).checked_map(conj);
 
-        // Every solution has `S V^H x = target`.
-        let mut target = batch.product(&*adjoint(&u.slice_axis(..rank, 1)?)?, sides)?;
+        let basis = adjoint(&u.slice_axis(..rank, 1)?)?;
         let values = s.slice_axis(..rank, 0)?.expand_dims(1)?;
         let vt = vt.slice_axis(..rank, 0)?;
-        let solution = if rank == columns.len() || target.is_empty() {
-            Zip::new((&mut target, values))?.for_each(|(z, value)| *z = scaled(*z, value.recip()));
-            batch.product(&*adjoint(&vt)?, &target)?
-        } else {
-            let equations = Zip::new((vt, values))?.checked_map(|(z, value)| scaled(z, value))?;
-            let rounding = self.rtol.min(self.rounding) * s[0].to_f64();
-            shortest::solve(batch, &equations, &target, &self.scales.take(columns, 0)?, rounding)?
+        let is_unique = rank == columns.len();
+
+        let solve = |sides: &ArrayRef<W>| -> Result<Array<W>> {
+            // Every solution has `S V^H x = target`.
+            let mut target = self.project(&basis, sides)?;
+            let solution = if is_unique || target.is_empty() {
+                Zip::new((&mut target, &values))?
+                    .for_each(|(z, value)| *z = scaled(*z, value.recip()));
+                batch.product(&*adjoint(&vt)?, &target)?
+            } else {
+                let equations =
+                    Zip::new((&vt, &values))?.checked_map(|(z, value)| scaled(z, value))?;
+                let rounding = self.rtol.min(self.rounding) * s[0].to_f64();
+                shortest::solve(
+                    batch,
+                    &equations,
+                    &target,
+                    &self.scales.take(columns, 0)?,
+                    rounding,
+                )?
+            };
+            let mut x = zeros(batch.cols, size(sides).1)?;
+            x.put(nd_index::s![columns], solution)?;
+            Ok(x)
         };
-        let mut x = zeros(batch.cols, size(sides).1)?;
-        x.put(nd_index::s![columns], solution)?;
+        let mut x = solve(&self.sides)?;
+        if is_unique && rank > 0 && CORRECTED.contains(&(s[0] / s[rank - 1]).to_f64()) {
+            x += solve(&residual::precise(batch, &self.matrix, &x, &self.sides)?)?;
+        }
 
         let mut misfits = batch.product(&self.matrix, &x)?;
         misfits -= &self.sides;
