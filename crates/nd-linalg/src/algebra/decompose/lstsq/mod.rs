@@ -3,13 +3,11 @@
 //! The rank is judged after each column is scaled to length 1, so that it does not depend on the
 //! columns' units. A polynomial fit is then solved in full, where NumPy would cut it short. Scaling
 //! would also make a column of rounding noise look real, so [`noise`] picks those out first.
-//! An ill-conditioned solution is corrected once, from its [`residual`].
+//! A unique solution that has lost digits is corrected once, from its [`residual`].
 
 mod noise;
 mod residual;
 mod shortest;
-
-use std::ops::Range;
 
 use nd_index::During;
 use nd_index::{Array, ArrayRef, Element, Error, ErrorKind, Float, Inexact, Result, Zip};
@@ -22,10 +20,6 @@ use crate::ReduceExt;
 use crate::algebra::backend::{Driver, size};
 use crate::kernels::reduce::norms::scale_for;
 use crate::wide::{Double, WideNorm};
-
-/// The condition numbers at which a solution is corrected. Below them it has few digits to gain, and
-/// above them the correction has none of its own.
-const CORRECTED: Range<f64> = 1e4..1e15;
 
 /// The result of [`lstsq`](super::DecomposeExt::lstsq).
 #[derive(Clone, Debug)]
@@ -187,6 +181,12 @@ impl<W: Inexact> Problem<W> {
         Ok(if are_real { whole } else { reduced })
     }
 
+    /// Tells whether a solution may be two digits worse than the rounding of the data, in a matrix that
+    /// is not singular to that precision. Only data in double precision can be both.
+    fn is_worth_correcting(&self, condition: f64) -> bool {
+        condition * f64::EPSILON > 100.0 * self.rounding && condition * self.rounding < 1.0
+    }
+
     /// Solves it with only some columns.
     fn fit_by(&self, columns: &[usize]) -> Result<Fit<W>> {
         let Self { batch, .. } = self;
@@ -224,7 +224,7 @@ impl<W: Inexact> Problem<W> {
             Ok(x)
         };
         let mut x = solve(&self.sides)?;
-        if is_unique && rank > 0 && CORRECTED.contains(&(s[0] / s[rank - 1]).to_f64()) {
+        if is_unique && rank > 0 && self.is_worth_correcting((s[0] / s[rank - 1]).to_f64()) {
             x += solve(&residual::precise(batch, &self.matrix, &x, &self.sides)?)?;
         }
 
