@@ -1,8 +1,8 @@
 //! Polynomials, as vectors of coefficients with the highest power first.
 
-use nd_index::{Array, ArrayRef, During, Error, Number, Operand, Result, Zip};
+use nd_index::{Array, ArrayRef, During, Element, Error, Number, Operand, Result, Zip};
 #[cfg(backend)]
-use nd_index::{AsArray, Element, Inexact};
+use nd_index::{AsArray, Inexact};
 
 use crate::sealed::Sealed;
 use crate::wide::{elements, packed};
