@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from draw import Draw
-from dtypes import INEXACT, Arr, DType, limits, name_of, wider
+from dtypes import INEXACT, Arr, DType, limits, name_of, real_of, wider
 
 
 @dataclass
@@ -74,6 +74,12 @@ def agrees(found: Arr, wanted: Near, exact: bool) -> Arr:
     if exact:
         signs = np.signbit(found.real) == np.signbit(value.real)
         return np.asarray(same & (signs | np.isnan(value)))
+    if found.dtype.kind == "c":
+        # Beside an infinite part that agrees, the other is judged by its own size.
+        for infinite, other in ((np.real, np.imag), (np.imag, np.real)):
+            matches = np.isinf(infinite(value)) & (infinite(found) == infinite(value))
+            part = Near(other(value), real_of(wanted.dtype), wanted.ulps)
+            same = same | (matches & agrees(other(found), part, exact))
     room = wanted.ulps * (epsilon * abs(value) + least) + wanted.slack
     if found.dtype.kind == "c":
         overflows = ~np.isfinite(found) & (abs(value) + room > most)

@@ -25,6 +25,9 @@ def transform(draw: Draw, name: str) -> Case:
         ours.axes_of(a, axes)
         function = getattr(np.fft, name.removesuffix("_with") + "n")
         value = function(wider(a), lengths or None, axes, norm.lower())
+        if a.size == 0:
+            # Here NumPy's `irfft` reads memory that it has not set.
+            value = np.zeros_like(value)
         # The error of a transform is a share of its norm, and that of the input bounds the norm.
         count = np.prod(lengths or [2 * a.shape[axis] for axis in axes])
         is_divided = norm == ("Backward" if name.startswith("i") else "Forward")
