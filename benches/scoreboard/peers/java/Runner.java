@@ -9,17 +9,25 @@ import org.nd4j.linalg.factory.Nd4j;
 
 /** Runs cases on ND4J. {@code ../../src/main.rs} describes the arguments and the output. */
 public final class Runner {
+  /** ND4J has no complex type, and its npy reader crashes on a file of one. */
+  private static final List<String> ON_COMPLEX_INPUT = List.of("fft");
+
   public static void main(String[] arguments) throws Exception {
     String library = arguments[0], task = arguments[1], folder = arguments[2];
     System.out.println("version 1.0.0-M2.1 on Java " + Runtime.version().feature());
     for (var lines = new Scanner(System.in); lines.hasNextLine(); ) {
       String name = lines.nextLine(), id = name.split(":")[0], figure = "";
+      String operationName = name.split(":")[1];
+      if (ON_COMPLEX_INPUT.contains(operationName)) {
+        System.out.println(id + " ");
+        continue;
+      }
       List<INDArray> inputs = new ArrayList<>();
       for (File file; (file = numbered(folder, "inputs", id, inputs.size())).exists(); ) {
         inputs.add(Nd4j.createFromNpyFile(file));
       }
       String stem = Path.of(folder, "inputs", id).toString();
-      var operation = Operations.of(name.split(":")[1], inputs.toArray(INDArray[]::new), stem);
+      var operation = Operations.of(operationName, inputs.toArray(INDArray[]::new), stem);
       if (operation != null && task.equals("time")) {
         figure = String.valueOf(measure(operation, inputs));
       } else if (operation != null) {
