@@ -1,7 +1,7 @@
 //! A batch of any rank, as a table with a row for each example.
 
 use nd_index::resolve::resolve_axis;
-use nd_index::{Array, ArrayRef, Dims, Element, Error, Order, Result, Zip};
+use nd_index::{Array, ArrayRef, Dims, Element, Error, Operand, Order, Result, Zip};
 
 /// The name in errors, until the evaluation puts its own there.
 pub(crate) const NAME: &str = "metrics";
@@ -39,14 +39,14 @@ pub(crate) struct Rows {
 
 impl Batch {
     pub(crate) fn new<L: Element, P: Element, M: Element>(
-        labels: &ArrayRef<L>,
-        predictions: &ArrayRef<P>,
-        mask: &ArrayRef<M>,
+        labels: impl Operand<L>,
+        predictions: impl Operand<P>,
+        mask: impl Operand<M>,
     ) -> Result<Self> {
         Ok(Self {
-            labels: labels.try_cast()?,
-            predictions: predictions.try_cast()?,
-            mask: mask.try_cast()?,
+            labels: labels.with_array(ArrayRef::try_cast)?,
+            predictions: predictions.with_array(ArrayRef::try_cast)?,
+            mask: mask.with_array(ArrayRef::try_cast)?,
             is_discrete: !P::DTYPE.is_float(),
             round: |x| if P::DTYPE.is_float() { x.cast::<P>().cast() } else { x },
         })
@@ -237,9 +237,9 @@ macro_rules! evaluation {
             ///
             /// # Errors
             /// Fails as [`add`](Self::add) does.
-            pub fn new(
-                labels: impl nd_index::AsArray<Elem: nd_index::Ordered>,
-                predictions: impl nd_index::AsArray<Elem: nd_index::Ordered>,
+            pub fn new<L: nd_index::Ordered, P: nd_index::Ordered>(
+                labels: impl nd_index::Operand<L>,
+                predictions: impl nd_index::Operand<P>,
             ) -> nd_index::Result<Self> {
                 let mut evaluation = Self::default();
                 evaluation.add(labels, predictions).map(|()| evaluation)
@@ -265,29 +265,25 @@ macro_rules! evaluation {
             /// Fails, and changes nothing, when a shape does not fit the others or the earlier batches, or a
             /// value or a setting is not one that can be evaluated.
             #[doc(alias = "eval")]
-            pub fn add(
+            pub fn add<L: nd_index::Ordered, P: nd_index::Ordered>(
                 &mut self,
-                labels: impl nd_index::AsArray<Elem: nd_index::Ordered>,
-                predictions: impl nd_index::AsArray<Elem: nd_index::Ordered>,
+                labels: impl nd_index::Operand<L>,
+                predictions: impl nd_index::Operand<P>,
             ) -> nd_index::Result<()> {
-                self.add_masked(labels, predictions, nd_index::Array::scalar(true))
+                self.add_masked(labels, predictions, true)
             }
 
             /// Adds the part of a batch where `mask` is 1.
             ///
             /// # Errors
             /// Fails as [`add`](Self::add) does.
-            pub fn add_masked(
+            pub fn add_masked<L: nd_index::Ordered, P: nd_index::Ordered, M: nd_index::Ordered>(
                 &mut self,
-                labels: impl nd_index::AsArray<Elem: nd_index::Ordered>,
-                predictions: impl nd_index::AsArray<Elem: nd_index::Ordered>,
-                mask: impl nd_index::AsArray<Elem: nd_index::Ordered>,
+                labels: impl nd_index::Operand<L>,
+                predictions: impl nd_index::Operand<P>,
+                mask: impl nd_index::Operand<M>,
             ) -> nd_index::Result<()> {
-                let batch = $crate::rows::Batch::new(
-                    labels.as_array(),
-                    predictions.as_array(),
-                    mask.as_array(),
-                );
+                let batch = $crate::rows::Batch::new(labels, predictions, mask);
                 batch
                     .and_then(|batch| self.take(batch))
                     .map_err(|error| error.during(stringify!($Type)))

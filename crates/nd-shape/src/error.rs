@@ -209,6 +209,10 @@ impl Error {
         Self::new(operation, ErrorKind::TooLarge, format_args!("shape {shape:?} is too large"))
     }
 
+    pub(crate) fn message(&self) -> &str {
+        &self.0.message
+    }
+
     /// Returns the same error, without its source.
     #[cold]
     #[must_use]

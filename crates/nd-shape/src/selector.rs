@@ -1,10 +1,12 @@
 //! What can be written between the brackets of `s![]`.
 
+use alloc::boxed::Box;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use crate::Position;
 use crate::sealed::Sealed;
+use crate::{Error, ErrorKind, Position};
 
 /// Writes a list of [`Selector`]s, one for each axis, much as NumPy's brackets do.
 ///
@@ -86,6 +88,8 @@ pub(crate) enum Kind {
     Mask(usize, Vec<i128>),
     /// An array of this rank, which is not 1, given as a list.
     NotAList(usize),
+    /// What cannot select, with the error that using it gives.
+    Refused(Box<(ErrorKind, String)>),
     NewAxis,
     Ellipsis,
 }
@@ -126,6 +130,12 @@ impl Selector {
         let positions =
             (0..).zip(flags).filter_map(|(position, is_set)| is_set.then_some(position));
         Self(if rank == 1 { Kind::Mask(len, positions.collect()) } else { Kind::NotAList(rank) })
+    }
+
+    /// Makes a selector that gives `error` where it is used.
+    #[doc(hidden)]
+    pub fn refused(error: &Error) -> Self {
+        Self(Kind::Refused(Box::new((error.kind().clone(), error.message().into()))))
     }
 
     /// Returns `range;step`. A negative step walks from the start down to the end.

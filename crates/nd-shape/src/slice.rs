@@ -92,6 +92,10 @@ pub fn resolve_selectors<'a>(
                 return Err(Error::shapes(operation, shape, &[len], message));
             }
             Kind::List(positions) | Kind::Mask(_, positions) => Pick::List(axis, positions),
+            Kind::Refused(refusal) => {
+                let (kind, message) = &**refusal;
+                return Err(Error::new(operation, kind.clone(), message));
+            }
             &Kind::NotAList(rank) => {
                 let message = format_args!(
                     "the list on axis {axis} has rank {rank}, not 1; use `take` or `mask_select`"

@@ -2,26 +2,27 @@
 
 use nd_index::{
     AnyArray, Array, ArrayRef, ArrayView, DType, Element, Error, ErrorKind, IndexArray, IndexInt,
-    Order, Result, Zip,
+    Order, Result, Selector, Zip,
 };
 
 use crate::Tensor;
 use crate::dtypes::is_inexact;
 use crate::op::Input;
-use crate::scalar::{Scalar, Value};
+use crate::scalar::{Scalar, Value, to_vector};
 
-/// A tensor or a Rust number that has been passed to a method.
+/// A tensor, a Rust number or a list of them that has been passed to a method.
 #[derive(Debug)]
 pub enum Argument<'a> {
     Tensor(Input<'a>),
     Number(Value),
+    List(Box<[Value]>),
 }
 
-/// A tensor, by value or by reference, an owned array, or a Rust number.
+/// A tensor, by value or by reference, an owned array, a Rust number, or a list such as `[1.0, 2.0]`.
 ///
 /// One that is passed by value may lend its memory to the result.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is neither a tensor nor a number",
+    message = "`{Self}` is not a tensor, a number or a list of numbers",
     note = "an array is passed by value, or through `Tensor::from`; a `Result` needs `?`"
 )]
 pub trait TensorOperand: IntoArgument {}
@@ -56,6 +57,11 @@ operands! {
     [] AnyArray => |array| Tensor::from(array).into_argument();
     [T: Element] Array<T> => |array| Tensor::from(array).into_argument();
     [S: Scalar] S => |number| Argument::Number(number.value());
+    [S: Scalar] &[S] => |list| Argument::list(list);
+    [S: Scalar] Vec<S> => |list| Argument::list(&list);
+    [S: Scalar] &Vec<S> => |list| Argument::list(list);
+    [S: Scalar, const N: usize] [S; N] => |list| Argument::list(&list);
+    [S: Scalar, const N: usize] &[S; N] => |list| Argument::list(list);
 }
 
 /// Positions along an axis: a tensor of integers, or any [`IndexArray`], which is copied.
@@ -135,6 +141,24 @@ masks! {
     &Array<bool>, &ArrayRef<bool>, ArrayView<'_, bool>, &ArrayView<'_, bool> => |mask| mask.copy_in("mask", Order::C).map(Tensor::from);
 }
 
+/// In [`s!`](nd_index::s), a vector of integers is a list of positions, and one of `bool` is a mask.
+impl From<&Tensor> for Selector {
+    fn from(tensor: &Tensor) -> Self {
+        let selector = match tensor.dtype() {
+            DType::Bool => tensor.view::<bool>().map(Self::from),
+            _ => tensor.into_positions().and_then(|list| list.cast::<i64>()).map(Self::from),
+        };
+        selector.unwrap_or_else(|error| Self::refused(&error))
+    }
+}
+
+/// As for a reference.
+impl From<Tensor> for Selector {
+    fn from(tensor: Tensor) -> Self {
+        Self::from(&tensor)
+    }
+}
+
 /// Returns the type that two tensors' types meet in.
 #[inline]
 pub(crate) fn promote(left: DType, right: DType) -> Result<DType> {
@@ -168,21 +192,34 @@ pub(crate) fn common_dtype(arguments: &[Argument<'_>]) -> Result<DType> {
             DType::Bool
         }
     };
-    let widen = |dtype, argument: &Argument<'_>| match argument {
-        Argument::Number(number) => number.beside(dtype),
-        Argument::Tensor(_) => dtype,
-    };
-    Ok(arguments.iter().fold(common.unwrap_or_else(alone), widen))
+    let numbers = arguments.iter().flat_map(Argument::numbers);
+    Ok(numbers.fold(common.unwrap_or_else(alone), |dtype, number| number.beside(dtype)))
 }
 
 impl<'a> Argument<'a> {
+    fn list(numbers: &[impl Scalar]) -> Self {
+        Self::List(numbers.iter().map(|number| number.value()).collect())
+    }
+
+    /// Returns its Rust numbers, of which a tensor has none.
+    #[inline]
+    pub(crate) fn numbers(&self) -> &[Value] {
+        match self {
+            Self::Tensor(_) => &[],
+            Self::Number(number) => std::slice::from_ref(number),
+            Self::List(numbers) => numbers,
+        }
+    }
+
     /// Returns the type that it has when it meets no other.
     #[inline]
     pub(crate) fn dtype(&self) -> DType {
+        let needs_u64 =
+            |number: &Value| matches!(number, Value::Integer(x) if *x > i64::MAX.into());
         match self {
             Self::Tensor(tensor) => tensor.dtype(),
-            Self::Number(Value::Integer(x)) if *x > i64::MAX.into() => DType::U64,
-            Self::Number(number) => number.beside(DType::Bool),
+            _ if self.numbers().iter().any(needs_u64) => DType::U64,
+            _ => self.numbers().first().map_or(DType::F64, |number| number.beside(DType::Bool)),
         }
     }
 
@@ -191,9 +228,10 @@ impl<'a> Argument<'a> {
     pub(crate) fn input(&mut self) -> &mut Input<'a> {
         match self {
             Self::Tensor(input) => input,
-            Self::Number(_) => unreachable!("the numbers have been converted"),
+            _ => unreachable!("the numbers have been converted"),
         }
     }
+
     /// Makes it a tensor of `dtype`.
     #[inline]
     pub(crate) fn convert(&mut self, dtype: DType) -> Result<()> {
@@ -201,6 +239,7 @@ impl<'a> Argument<'a> {
             Self::Tensor(tensor) if tensor.dtype() == dtype => return Ok(()),
             Self::Tensor(tensor) => tensor.to_dtype(dtype)?,
             Self::Number(number) => number.to_tensor(dtype)?,
+            Self::List(numbers) => to_vector(numbers, dtype)?,
         };
         *self = Self::Tensor(Input::Owned(tensor));
         Ok(())
@@ -210,6 +249,7 @@ impl<'a> Argument<'a> {
         match self {
             Self::Tensor(tensor) => tensor.into_owned().into_dtype(dtype),
             Self::Number(number) => number.to_tensor(dtype),
+            Self::List(numbers) => to_vector(&numbers, dtype),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use nd_index::{
     Array, Complex32, Complex64, DType, Element, Error, ErrorKind, Result, bf16, f16, match_dtype,
+    scratch,
 };
 
 use crate::Tensor;
@@ -119,6 +120,17 @@ impl Value {
     pub(crate) fn to_tensor(self, dtype: DType) -> Result<Tensor> {
         match_dtype!(dtype, T => Ok(Array::scalar(self.to_element::<T>()?).into()))
     }
+}
+
+/// Returns `numbers` as a vector of `dtype`.
+pub(crate) fn to_vector(numbers: &[Value], dtype: DType) -> Result<Tensor> {
+    match_dtype!(dtype, T => {
+        let mut elements = scratch::with_room::<T>("list", numbers.len())?;
+        for number in numbers {
+            elements.push(number.to_element()?);
+        }
+        Ok(Array::from(elements).into())
+    })
 }
 
 impl fmt::Display for Value {

@@ -16,7 +16,7 @@ use nd_index::{Array, ArrayView, DType, Element, Error, Layout, Order, Result};
 /// # Types
 /// - Tensors of two dtypes meet in the one that [`DType::promote`] gives. So do a writer's tensor and its
 ///   values. [`equal`](Self::equal), [`less`](Self::less) and their kin round no integer.
-/// - A Rust number takes the tensor's dtype, and it is an error if an integer type cannot hold it. A
+/// - A Rust number, or a list of them, takes the tensor's dtype, and it is an error if an integer type cannot hold it. A
 ///   float beside integers gives `f64`. Numbers with no tensor beside them are `i64` or `f64`.
 /// - Maths turns integers into the float that NumPy would: `f16` for 8 bits, `f32` for 16, and else
 ///   `f64`. Rounding leaves them as they are. `powf`, `powi` and decompositions take them as `f64`.

@@ -137,9 +137,11 @@ impl Elementwise {
 fn unchanged(arguments: &mut [Argument<'_>]) -> Result<Tensor> {
     let mut shape = Dims::new();
     for argument in &*arguments {
-        if let Argument::Tensor(tensor) = argument {
-            shape = broadcast_shapes(&shape, tensor.shape())?;
-        }
+        shape = match argument {
+            Argument::Tensor(tensor) => broadcast_shapes(&shape, tensor.shape())?,
+            Argument::List(numbers) => broadcast_shapes(&shape, &[numbers.len()])?,
+            Argument::Number(_) => shape,
+        };
     }
     arguments[0].input().broadcast_to(shape)
 }
@@ -151,7 +153,9 @@ fn would_round(arguments: &[Argument<'_>], dtype: DType) -> bool {
         Argument::Tensor(tensor) => {
             matches!(tensor.dtype(), DType::I64 | DType::U64) && !dtype.is_integer()
         }
-        Argument::Number(number @ Value::Integer(_)) => !number.is_exact_as(dtype),
-        Argument::Number(_) => false,
+        _ => argument
+            .numbers()
+            .iter()
+            .any(|number| matches!(number, Value::Integer(_)) && !number.is_exact_as(dtype)),
     })
 }

@@ -103,3 +103,16 @@ fn an_item_converts_unless_that_loses_it() -> Result<()> {
     assert!(Tensor::arange(254, 257, 1, U8).is_err());
     Ok(())
 }
+
+#[test]
+fn a_list_takes_the_tensor_s_dtype() -> Result<()> {
+    let means = vec![0.5, 0.25];
+    assert_eq!((of(F32) - &means).row(0)?.view::<f32>()?, array![0.5, 0.75]);
+    assert_eq!((of(U8) * [2, 3]).row(1)?.view::<u8>()?, array![2, 3]);
+    assert_eq!((of(U8) + &means[..]).dtype(), F64);
+    assert_eq!(of(I32).matmul([3, 4])?.view::<i32>()?, array![7, 7]);
+    assert_eq!(of(U8).less([1, 300])?.row(0)?.view::<bool>()?, array![false, true]);
+    assert_eq!(of(U8).try_add([1, 300]).unwrap_err().to_string(), "add: 300 does not fit u8");
+    assert!(of(F32).try_add([1.0, 2.0, 3.0]).is_err());
+    Ok(())
+}

@@ -1,6 +1,6 @@
 //! Chains of views, against the offsets that their strides give.
 
-use nd_index::{Array, Result, s};
+use nd_index::{Array, Result, array, s};
 use nd_tensor::Tensor;
 
 #[test]
@@ -20,5 +20,17 @@ fn views_of_views_share_one_memory() -> Result<()> {
         assert_eq!(view.as_ptr(), start.wrapping_add(wanted[0] as usize));
     }
     assert!(x.slice(s![.., 3.., 1])?.flip(0)?.ravel()?.into_array::<i16>()?.is_empty());
+    Ok(())
+}
+
+#[test]
+fn tensors_select_as_positions_and_as_masks() -> Result<()> {
+    let table = Tensor::from(array![[1, 2, 3], [4, 5, 6]]);
+    let columns = Tensor::from(array![2_u8, 0]);
+    let picked = table.select(s![table.column(0)?.greater(1)?, &columns])?;
+    assert_eq!(picked.view::<i32>()?, array![[6, 4]]);
+    let error = table.select(s![&columns * 0.5]).unwrap_err();
+    assert_eq!(error.to_string(), "select: positions are integers, not f64");
+    assert!(table.select(s![&table]).is_err());
     Ok(())
 }

@@ -203,3 +203,14 @@ fn a_refused_batch_is_named_and_changes_nothing() -> Result<()> {
     assert_eq!(score.confusion()?, array![[1, 0], [1, 0]]);
     Ok(())
 }
+
+#[test]
+fn lists_are_evaluated_as_vectors_are() -> Result<()> {
+    let scores = vec![0.1, 0.4, 0.35, 0.8];
+    let mut listed = Roc::new([0, 0, 1, 1], &scores)?;
+    let mut arrays = Roc::new(array![0, 0, 1, 1], Array::from(scores.clone()))?;
+    listed.add_masked([1, 0], &scores[..2], [false, true])?;
+    arrays.add(array![0], array![0.4])?;
+    assert_eq!(listed.to_string(), arrays.to_string());
+    Ok(())
+}
