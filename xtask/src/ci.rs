@@ -16,6 +16,7 @@ const CRATES: [&str; 9] = [
     "nd-metrics",
     "nd-io",
     "nd-tensor",
+    "nd-graph",
     "nd4rs",
 ];
 

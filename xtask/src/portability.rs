@@ -16,7 +16,7 @@ pub(crate) fn sanitize(shell: &Shell) -> Result<()> {
         .context("this needs nightly Rust")?;
     Ok(cmd!(
         shell,
-        "cargo +nightly test {PACKAGES...} --package=nd-tensor --features nd4rs/image,nd4rs/bincode,nd4rs/tensor --tests --target {host} --target-dir {folder}"
+        "cargo +nightly test {PACKAGES...} --package=nd-tensor --package=nd-graph --features nd4rs/image,nd4rs/bincode,nd4rs/tensor --tests --target {host} --target-dir {folder}"
     )
     .env("RUSTFLAGS", "-Zsanitizer=address")
     .env("CARGO_INCREMENTAL", "0")

@@ -102,6 +102,8 @@ pub mod kernel {
 /// Arrays whose element type is known only at run time, and the engine's entry for them.
 #[doc(hidden)]
 pub mod erased {
+    pub use nd_shape::plan::MAX_OPERANDS;
+
     pub use crate::any::{AnyView, AsAnyView};
     pub use crate::engine::halves::{narrow as narrow_to_f16, widen as widen_f16};
     pub use crate::engine::{Access, Rows, Run, Stream, for_each_block};

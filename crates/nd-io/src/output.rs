@@ -35,8 +35,8 @@ pub(crate) fn with_named(
     write: impl FnOnce(&[Named<'_>]) -> Result<()>,
 ) -> Result<()> {
     let arrays: Vec<_> = arrays.into_iter().collect();
-    let named: Vec<_> =
-        arrays.iter().map(|(name, array)| (name.as_ref(), array.any_view())).collect();
+    let named = arrays.iter().map(|(name, array)| Ok((name.as_ref(), array.any_view()?)));
+    let named = named.collect::<Result<Vec<_>>>()?;
     let mut seen = HashSet::new();
     match named.iter().find(|(name, _)| !seen.insert(name)) {
         Some((name, _)) => {

@@ -54,19 +54,28 @@ pub use spatial::sliding::{Channels, ConvExt, Sliding};
 /// The checks and shapes of operations, which need no data.
 #[doc(hidden)]
 pub mod rules {
-    pub use crate::algebra::product::{check_square, einsum_shape, matmul_shape, vecdot_axis};
+    pub use crate::algebra::product::{
+        check_square, einsum_labels, einsum_shape, matmul_shape, vecdot_axis,
+    };
     pub use crate::kernels::reduce::check_not_empty;
     pub use crate::kernels::series::{check_spacing, rolled_len};
     pub use crate::signal::convolve::convolved_len;
     pub use crate::signal::fourier::{Transform, transformed_shape};
-    pub use crate::spatial::image::{cropped_shape, recolored_shape, resized_shape};
-    pub use crate::spatial::sliding::{Slide, slid_shape, upsampling_steps};
+    pub use crate::spatial::image::{Taps, cropped_shape, recolored_shape, resized_shape};
+    pub use crate::spatial::sliding::{Extent, Sizes, Slide, slid_shape, upsampling_steps};
 }
 
 /// The methods that return no `Result`, in forms that do when memory runs out.
 #[doc(hidden)]
 pub mod fallible {
     pub use crate::kernels::order::{isin, unique, unique_all};
+}
+
+/// Products whose right operand is packed once.
+#[cfg(feature = "faer")]
+#[doc(hidden)]
+pub mod packed {
+    pub use crate::algebra::product::packed::{matmul, panels};
 }
 
 /// What the rows of the table of element-wise operations call.

@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
+use core::panic::Location;
 
 /// The result of any nd4rs call that can fail.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
@@ -30,6 +31,8 @@ struct Inner {
     kind: ErrorKind,
     message: String,
     source: Option<Source>,
+    /// The user's call, where the error comes out elsewhere.
+    location: Option<&'static Location<'static>>,
 }
 
 /// The kinds of [`Error`], with the numbers that a program may act on.
@@ -130,7 +133,13 @@ impl Error {
     /// Makes an error that prints as `operation: message`.
     #[cold]
     pub fn new(operation: &'static str, kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Inner { operation, kind, message: message.to_string(), source: None }))
+        Self(Box::new(Inner {
+            operation,
+            kind,
+            message: message.to_string(),
+            source: None,
+            location: None,
+        }))
     }
 
     /// Makes an error of [`InvalidArgument`](ErrorKind::InvalidArgument).
@@ -209,6 +218,13 @@ impl Error {
         Self::new(operation, ErrorKind::TooLarge, format_args!("shape {shape:?} is too large"))
     }
 
+    /// Has the message end with `location`, unless it has one.
+    #[must_use]
+    pub fn at(mut self, location: &'static Location<'static>) -> Self {
+        self.0.location.get_or_insert(location);
+        self
+    }
+
     pub(crate) fn message(&self) -> &str {
         &self.0.message
     }
@@ -268,7 +284,8 @@ impl<T> During for Result<T> {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.0.operation, self.0.message)
+        write!(f, "{}: {}", self.0.operation, self.0.message)?;
+        self.0.location.map_or(Ok(()), |location| write!(f, " (at {location})"))
     }
 }
 

@@ -232,6 +232,14 @@ impl<'a> Argument<'a> {
         }
     }
 
+    /// Returns that tensor, and keeps no hold on one that it owned.
+    pub(crate) fn take(&mut self) -> Tensor {
+        match std::mem::replace(self, Self::Number(Value::Bool(false))) {
+            Self::Tensor(input) => input.into_owned(),
+            _ => unreachable!("the numbers have been converted"),
+        }
+    }
+
     /// Makes it a tensor of `dtype`.
     #[inline]
     pub(crate) fn convert(&mut self, dtype: DType) -> Result<()> {

@@ -2,16 +2,17 @@
 
 use std::fmt;
 
-use nd_index::{
-    AnyArray, Array, ArrayView, DType, During, Element, Error, ErrorKind, Result, match_dtype,
-};
+use nd_index::{AnyArray, Array, ArrayView, DType, Element, Error, ErrorKind, Result, match_dtype};
 
 use crate::Tensor;
 use crate::op::{Op, attributed};
 use crate::scalar::Value;
+use crate::trace::named;
 
 impl Tensor {
-    fn check<T: Element>(&self, operation: &'static str) -> Result<()> {
+    /// Checks that the elements can be handed out as `T`.
+    fn check<T: Element>(&self) -> Result<()> {
+        self.check_readable()?;
         if self.dtype() == T::DTYPE {
             return Ok(());
         }
@@ -20,42 +21,51 @@ impl Tensor {
             self.dtype(),
             T::DTYPE
         );
-        Err(Error::new(operation, ErrorKind::DType, message))
+        Err(Error::new("view", ErrorKind::DType, message))
     }
 
     /// Returns a view of the elements as the type that they have.
+    #[track_caller]
     pub fn view<T: Element>(&self) -> Result<ArrayView<'_, T>> {
-        self.check::<T>("view").map(|()| self.typed())
+        named("view", || self.check::<T>()).map(|()| self.typed())
     }
 
     /// Returns the elements as an array of the type that they have. They are copied only if the memory
     /// is shared or foreign, or the tensor repeats them.
+    #[track_caller]
     pub fn into_array<T: Element>(self) -> Result<Array<T>> {
-        self.check::<T>("into_array")?;
+        named("into_array", || self.check::<T>())?;
         self.into_typed().map_err(|error| attributed(error, "into_array", T::DTYPE))
     }
 
     /// Returns a copy as an array of `T`. [`Element::cast`] has the rules.
+    #[track_caller]
     pub fn cast<T: Element>(&self) -> Result<Array<T>> {
-        self.to_dtype(T::DTYPE).and_then(Self::into_array).during("cast")
+        named("cast", || {
+            self.check_readable()?;
+            self.to_dtype(T::DTYPE)?.into_array()
+        })
     }
 
     /// Returns the elements as `dtype`, which is no copy if they have it. [`Element::cast`] has the rules.
     #[doc(alias("astype", "castTo"))]
+    #[track_caller]
     pub fn to_dtype(&self, dtype: DType) -> Result<Self> {
-        self.clone().into_dtype(dtype).during("to_dtype")
+        named("to_dtype", || self.clone().into_dtype(dtype))
     }
 
     pub(crate) fn into_dtype(self, dtype: DType) -> Result<Self> {
         if self.dtype() == dtype { Ok(self) } else { Op::Cast(dtype).one("cast", [self]) }
     }
 
-    /// Returns the only element as a `T`, whatever the rank and the dtype.
+    /// Returns the only element as a `T`, whatever the rank and the dtype. It works under `grad`, so that
+    /// a function can branch on a value, but no gradient flows through the number.
     ///
     /// # Errors
     /// Fails unless there is one element, and when `T` cannot hold it. A float may round it.
+    #[track_caller]
     pub fn item<T: Element>(&self) -> Result<T> {
-        self.value()?.within(T::DTYPE).and_then(Value::to_element).during("item")
+        named("item", || self.known()?.value()?.within(T::DTYPE)?.to_element())
     }
 
     fn value(&self) -> Result<Value> {
@@ -92,14 +102,20 @@ impl TryFrom<nd_io::npy::Mapped> for Tensor {
 /// Tensors are equal when their dtypes, shapes and elements are.
 impl PartialEq for Tensor {
     fn eq(&self, other: &Self) -> bool {
-        self.dtype() == other.dtype()
-            && match_dtype!(self.dtype(), T => self.typed::<T>() == other.typed::<T>())
+        let [Some(left), Some(right)] = [self, other]
+            .map(|tensor| tensor.known().map_err(|error| tensor.spoil(error.during("=="))).ok())
+        else {
+            return false;
+        };
+        left.dtype() == right.dtype()
+            && match_dtype!(left.dtype(), T => left.typed::<T>() == right.typed::<T>())
     }
 }
 
 impl fmt::Display for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match_dtype!(self.dtype(), T => fmt::Display::fmt(&self.typed::<T>(), f))
+        let Ok(known) = self.known() else { return f.write_str("<unknown>") };
+        match_dtype!(known.dtype(), T => fmt::Display::fmt(&known.typed::<T>(), f))
     }
 }
 

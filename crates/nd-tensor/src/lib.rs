@@ -28,6 +28,8 @@ pub mod random;
 mod scalar;
 #[allow(unsafe_code)]
 mod tensor;
+#[doc(hidden)]
+pub mod trace;
 
 pub use argument::{Mask, Positions, TensorOperand};
 pub use methods::decompose::{Cholesky, Eig, Eigh, Lstsq, Lu, Qr, SlogDet, Svd};

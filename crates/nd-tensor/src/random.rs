@@ -24,8 +24,8 @@ use nd_random::Rng;
 
 use crate::Tensor;
 use crate::argument::{Argument, IntoArgument, TensorOperand};
-use crate::methods::named;
 use crate::op::{Draw, Op};
+use crate::trace::named;
 
 /// Keys for random tensors.
 pub trait KeyExt: sealed::Sealed {
@@ -48,16 +48,20 @@ impl KeyExt for Rng {
 impl Tensor {
     /// Returns key number `id` of those that branch from this one. The id is an integer that is not
     /// negative, or a tensor of one integer, which is taken modulo 2^64.
+    #[track_caller]
     pub fn stream(&self, id: impl TensorOperand) -> Result<Self> {
-        let id = id.into_argument();
-        if !id.dtype().is_integer() {
-            return Err(Error::dtype("stream", id.dtype()));
-        }
-        draw("stream", Draw::Stream, self, (&Draw::KEY, DType::U32), (vec![id], DType::U64))
+        named("stream", || {
+            let id = id.into_argument();
+            if !id.dtype().is_integer() {
+                return Err(Error::dtype("stream", id.dtype()));
+            }
+            draw("stream", Draw::Stream, self, (&Draw::KEY, DType::U32), (vec![id], DType::U64))
+        })
     }
 }
 
 /// Draws a result of a shape and a dtype, by parameters that are brought to their own dtype.
+#[track_caller]
 fn draw(
     operation: &'static str,
     distribution: Draw,
@@ -80,11 +84,14 @@ fn draw(
 macro_rules! continuous {
     ($($name:ident($($parameter:ident),*) = $draw:ident;)*) => {$(
         #[doc = concat!("As [`Rng::", stringify!($name), "`].")]
+        #[track_caller]
         pub fn $name(key: &Tensor, shape: impl Shape, $($parameter: impl TensorOperand,)* dtype: DType) -> Result<Tensor> {
-            if !dtype.is_float() {
-                return Err(Error::dtype(stringify!($name), dtype));
-            }
-            draw(stringify!($name), Draw::$draw, key, (shape.lengths(), dtype), (vec![$($parameter.into_argument()),*], dtype))
+            named(stringify!($name), || {
+                if !dtype.is_float() {
+                    return Err(Error::dtype(stringify!($name), dtype));
+                }
+                draw(stringify!($name), Draw::$draw, key, (shape.lengths(), dtype), (vec![$($parameter.into_argument()),*], dtype))
+            })
         }
     )*};
 }
@@ -104,6 +111,7 @@ continuous! {
 macro_rules! vectors {
     ($($name:ident($first:ident $(, $second:ident)?) = $draw:ident;)*) => {$(
         #[doc = concat!("As [`Rng::", stringify!($name), "`].")]
+        #[track_caller]
         pub fn $name(key: &Tensor, shape: impl Shape, $first: &Tensor, $($second: &Tensor,)? dtype: DType) -> Result<Tensor> {
             let shape = [shape.lengths(), &[$first.len()]].concat();
             draw(stringify!($name), Draw::$draw, key, (&shape, dtype), (vec![$first.into_argument() $(, $second.into_argument())?], dtype))
@@ -117,37 +125,41 @@ vectors! {
 }
 
 /// As [`Rng::integers`]. An open end is that of `dtype`.
+#[track_caller]
 pub fn integers(
     key: &Tensor,
     shape: impl Shape,
     range: impl RangeBounds<i64>,
     dtype: DType,
 ) -> Result<Tensor> {
-    let [least, most] = match_dtype!(dtype, T: Integer => [T::LOWEST, T::HIGHEST].map(i128::from),
+    named("integers", || {
+        let [least, most] = match_dtype!(dtype, T: Integer => [T::LOWEST, T::HIGHEST].map(i128::from),
         _ => return Err(Error::dtype("integers", dtype)));
-    let inside = |bound: Bound<&i64>, limit: i128, inwards: i128| match bound {
-        Bound::Included(&value) => value.into(),
-        Bound::Excluded(&value) => i128::from(value) + inwards,
-        Bound::Unbounded => limit,
-    };
-    let low = inside(range.start_bound(), least, 1);
-    let high = inside(range.end_bound(), most, -1);
-    if ![least, low, high, most].is_sorted() {
-        return Err(Error::invalid(
+        let inside = |bound: Bound<&i64>, limit: i128, inwards: i128| match bound {
+            Bound::Included(&value) => value.into(),
+            Bound::Excluded(&value) => i128::from(value) + inwards,
+            Bound::Unbounded => limit,
+        };
+        let low = inside(range.start_bound(), least, 1);
+        let high = inside(range.end_bound(), most, -1);
+        if ![least, low, high, most].is_sorted() {
+            return Err(Error::invalid(
+                "integers",
+                format_args!("needs a range of {dtype} with a value in it, not {low}..={high}"),
+            ));
+        }
+        draw(
             "integers",
-            format_args!("needs a range of {dtype} with a value in it, not {low}..={high}"),
-        ));
-    }
-    draw(
-        "integers",
-        Draw::Integers { low, high },
-        key,
-        (shape.lengths(), dtype),
-        (Vec::new(), dtype),
-    )
+            Draw::Integers { low, high },
+            key,
+            (shape.lengths(), dtype),
+            (Vec::new(), dtype),
+        )
+    })
 }
 
 /// As [`Rng::bernoulli`].
+#[track_caller]
 pub fn bernoulli(key: &Tensor, shape: impl Shape, p: impl TensorOperand) -> Result<Tensor> {
     draw(
         "bernoulli",
@@ -159,6 +171,7 @@ pub fn bernoulli(key: &Tensor, shape: impl Shape, p: impl TensorOperand) -> Resu
 }
 
 /// As [`Rng::binomial`].
+#[track_caller]
 pub fn binomial(
     key: &Tensor,
     shape: impl Shape,
@@ -175,6 +188,7 @@ pub fn binomial(
 }
 
 /// As [`Rng::poisson`].
+#[track_caller]
 pub fn poisson(key: &Tensor, shape: impl Shape, mean: impl TensorOperand) -> Result<Tensor> {
     draw(
         "poisson",
@@ -185,6 +199,7 @@ pub fn poisson(key: &Tensor, shape: impl Shape, mean: impl TensorOperand) -> Res
     )
 }
 
+#[track_caller]
 fn positions(
     operation: &'static str,
     distribution: Draw,
@@ -197,11 +212,13 @@ fn positions(
 }
 
 /// As [`Rng::permutation`].
+#[track_caller]
 pub fn permutation(key: &Tensor, len: usize) -> Result<Tensor> {
     positions("permutation", Draw::Permutation, key, len, None)
 }
 
 /// Returns the positions of `axis` that `pick` draws, given its length, which must be at least `needed`.
+#[track_caller]
 fn chosen(
     operation: &'static str,
     tensor: &Tensor,
@@ -209,23 +226,27 @@ fn chosen(
     needed: usize,
     pick: impl FnOnce(usize) -> Result<Tensor>,
 ) -> Result<Tensor> {
-    let axis = resolve_axis(operation, axis, tensor.rank())?;
-    let len = tensor.shape()[axis];
-    if len < needed {
-        return Err(Error::invalid(
-            operation,
-            format_args!("needs at least {needed} to choose from, but axis {axis} has {len}"),
-        ));
-    }
-    named(operation, || tensor.take(pick(len)?, axis))
+    named(operation, || {
+        let axis = resolve_axis(operation, axis, tensor.rank())?;
+        let len = tensor.shape()[axis];
+        if len < needed {
+            return Err(Error::invalid(
+                operation,
+                format_args!("needs at least {needed} to choose from, but axis {axis} has {len}"),
+            ));
+        }
+        tensor.take(pick(len)?, axis)
+    })
 }
 
 /// Returns `tensor` as [`Rng::shuffle`] would leave it.
+#[track_caller]
 pub fn shuffle(key: &Tensor, tensor: &Tensor, axis: impl Position) -> Result<Tensor> {
     chosen("shuffle", tensor, axis, 0, |len| permutation(key, len))
 }
 
 /// As [`Rng::choice`].
+#[track_caller]
 pub fn choice(key: &Tensor, tensor: &Tensor, count: usize, axis: impl Position) -> Result<Tensor> {
     chosen("choice", tensor, axis, count.min(1), |len| {
         integers(key, [count], 0..len.max(1) as i64, DType::I64)
@@ -233,6 +254,7 @@ pub fn choice(key: &Tensor, tensor: &Tensor, count: usize, axis: impl Position) 
 }
 
 /// As [`Rng::choice_distinct`].
+#[track_caller]
 pub fn choice_distinct(
     key: &Tensor,
     tensor: &Tensor,
@@ -245,6 +267,7 @@ pub fn choice_distinct(
 }
 
 /// As [`Rng::choice_weighted`].
+#[track_caller]
 pub fn choice_weighted(
     key: &Tensor,
     tensor: &Tensor,
@@ -252,14 +275,21 @@ pub fn choice_weighted(
     count: usize,
     axis: impl Position,
 ) -> Result<Tensor> {
-    chosen("choice_weighted", tensor, axis, 1, |len| {
-        if weights.shape() != [len] {
-            let message = format_args!(
-                "weights of shape {:?} do not match an axis of length {len}",
-                weights.shape()
-            );
-            return Err(Error::shapes("choice_weighted", tensor.shape(), weights.shape(), message));
-        }
-        positions("choice_weighted", Draw::Weighted, key, count, Some(weights))
+    named("choice_weighted", || {
+        chosen("choice_weighted", tensor, axis, 1, |len| {
+            if weights.shape() != [len] {
+                let message = format_args!(
+                    "weights of shape {:?} do not match an axis of length {len}",
+                    weights.shape()
+                );
+                return Err(Error::shapes(
+                    "choice_weighted",
+                    tensor.shape(),
+                    weights.shape(),
+                    message,
+                ));
+            }
+            positions("choice_weighted", Draw::Weighted, key, count, Some(weights))
+        })
     })
 }

@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use nd_buffer::RawBuffer;
 use nd_index::erased::{AnyView, AsAnyView};
-use nd_index::{Array, ArrayView, DType, Element, Error, Layout, Order, Result};
+use nd_index::{Array, ArrayView, DType, Dims, Element, Error, Layout, Order, Result};
+
+use crate::op::Signature;
+use crate::trace::Recording;
 
 /// An immutable array whose element type is known only at run time.
 ///
@@ -42,9 +45,12 @@ use nd_index::{Array, ArrayView, DType, Element, Error, Layout, Order, Result};
 #[derive(Clone)]
 pub struct Tensor {
     // 1. `first` is aligned for `dtype`. At each of the layout's offsets from it lies a valid element of
-    //    that type, within what `memory` keeps alive.
+    //    that type, within what `memory` keeps alive. That is unless it is recording: it then has no
+    //    elements, and `first()` panics.
     // 2. Nothing writes those elements, but through a `&mut Tensor` that is the only holder of `memory`.
     dtype: DType,
+    /// Whether `memory` is a recording, which each operation asks.
+    is_recording: bool,
     first: NonNull<u8>,
     layout: Layout,
     memory: Arc<Memory>,
@@ -55,6 +61,8 @@ enum Memory {
     Owned(RawBuffer),
     /// It is only read, and stays valid while this lives.
     Foreign { _owner: Arc<dyn Send + Sync> },
+    /// There is none, since the tensor is a value in a trace.
+    Recording(Box<Recording>),
 }
 
 // SAFETY: the elements are plain data that is never written while it is shared (invariant 2), and
@@ -69,6 +77,7 @@ impl<T: Element> From<Array<T>> for Tensor {
         let (buffer, first, layout) = array.into_parts();
         Self {
             dtype: T::DTYPE,
+            is_recording: false,
             first: first.cast(),
             layout,
             memory: Arc::new(Memory::Owned(buffer.into())),
@@ -125,7 +134,8 @@ impl Tensor {
                 format_args!("{first:p} is no address of {dtype}"),
             ));
         };
-        Ok(Self { dtype, first, layout, memory: Arc::new(Memory::Foreign { _owner: owner }) })
+        let memory = Arc::new(Memory::Foreign { _owner: owner });
+        Ok(Self { dtype, is_recording: false, first, layout, memory })
     }
 
     /// Returns the element type.
@@ -160,7 +170,12 @@ impl Tensor {
     }
 
     /// Returns the address of the element at index zero.
+    ///
+    /// # Panics
+    /// Panics if the tensor is recording.
+    #[inline]
     pub(crate) fn first(&self) -> *mut u8 {
+        assert!(!self.is_recording, "a recording tensor has no elements");
         self.first.as_ptr()
     }
 
@@ -169,14 +184,20 @@ impl Tensor {
     /// # Panics
     /// Panics unless they are `T`.
     pub(crate) fn typed<T: Element>(&self) -> ArrayView<'_, T> {
-        self.any_view().typed()
+        self.elements().typed()
+    }
+
+    fn elements(&self) -> AnyView<'_> {
+        // SAFETY: the elements are valid (invariant 1), and nothing writes them while `self` is
+        // borrowed (invariant 2).
+        unsafe { AnyView::from_raw_parts(self.first(), self.dtype, &self.layout) }
     }
 
     /// Allocates for `layout`, and has `write` put in the elements. `blame` rewords an error.
     ///
     /// # Safety
     /// `layout` must be dense, with `len` elements. Unless it panics, `write` must write that many
-    /// valid elements of `dtype` at the pointer.
+    /// valid elements of `dtype` at the pointer, or else the caller must before anything reads them.
     #[inline(always)]
     pub(crate) unsafe fn build(
         dtype: DType,
@@ -192,7 +213,7 @@ impl Tensor {
         let first = buffer.start();
         let memory = Arc::new(Memory::Owned(buffer));
         write(first.as_ptr());
-        Ok(Self { dtype, first, layout: layout.clone(), memory })
+        Ok(Self { dtype, is_recording: false, first, layout: layout.clone(), memory })
     }
 
     /// Returns another view of the same elements.
@@ -201,7 +222,9 @@ impl Tensor {
     /// `layout`, from `offset`, must reach only elements of this tensor. With none, `offset` must be 0.
     pub(crate) unsafe fn rearranged(self, layout: Layout, offset: isize) -> Self {
         // SAFETY: the offset is 0 or that of an element, which is in the same allocation (invariant 1).
-        let first = unsafe { self.first.offset(offset * self.dtype.size() as isize) };
+        let first = unsafe {
+            NonNull::new_unchecked(self.first().offset(offset * self.dtype.size() as isize))
+        };
         Self { first, layout, ..self }
     }
 
@@ -214,7 +237,7 @@ impl Tensor {
         let first =
             NonNull::new(view.as_ptr().cast_mut().cast()).expect("a view's pointer is not null");
         let layout = view.layout().clone();
-        Self { dtype: U::DTYPE, first, layout, memory: self.memory }
+        Self { dtype: U::DTYPE, first, layout, ..self }
     }
 
     /// Returns the same bits as another type of the same size and alignment.
@@ -231,7 +254,8 @@ impl Tensor {
 
     /// Tells whether the memory is ours, and nothing else shares it. Until this borrow ends, the
     /// elements may then be written.
-    pub(crate) fn is_sole_owner(&mut self) -> bool {
+    #[doc(hidden)]
+    pub fn is_sole_owner(&mut self) -> bool {
         matches!(Arc::get_mut(&mut self.memory), Some(Memory::Owned(_)))
     }
 
@@ -252,10 +276,54 @@ impl Tensor {
     }
 }
 
+/// What traces and plans need.
+#[doc(hidden)]
+impl Tensor {
+    /// Tells whether it is a value in a trace.
+    #[inline]
+    pub fn is_recording(&self) -> bool {
+        self.is_recording
+    }
+
+    /// Returns what tells these elements from any others, for as long as they live.
+    pub fn identity(&self) -> (usize, DType, Dims, Dims<isize>) {
+        (self.first().addr(), self.dtype, self.shape().into(), self.layout.strides().into())
+    }
+
+    /// Returns the bytes of the elements, if they lie in row-major order.
+    pub fn bytes(&self) -> Option<&[u8]> {
+        let len = self.layout.contiguous_len(Order::C)?;
+        // SAFETY: so many elements lie from `first` on, none has padding, and nothing writes them
+        // while `self` is borrowed (invariants 1 and 2).
+        Some(unsafe { std::slice::from_raw_parts(self.first(), len * self.dtype.size()) })
+    }
+
+    pub(crate) fn recorded(signature: &Signature, recording: Recording) -> Result<Self> {
+        Ok(Self {
+            dtype: signature.dtype,
+            is_recording: true,
+            first: NonNull::dangling(),
+            layout: Layout::contiguous(&signature.shape, Order::C)?,
+            memory: Arc::new(Memory::Recording(Box::new(recording))),
+        })
+    }
+
+    pub(crate) fn recording(&self) -> Option<&Recording> {
+        if let Memory::Recording(recording) = &*self.memory { Some(recording) } else { None }
+    }
+
+    /// Returns the recording, which it must be. The only holder of that gives up its value.
+    pub(crate) fn into_recording(self) -> Recording {
+        match Arc::try_unwrap(self.memory) {
+            Ok(Memory::Recording(recording)) => *recording,
+            Ok(_) => unreachable!("the tensor is recording"),
+            Err(memory) => Self { memory, ..self }.recording().expect("it is recording").clone(),
+        }
+    }
+}
+
 impl AsAnyView for Tensor {
-    fn any_view(&self) -> AnyView<'_> {
-        // SAFETY: the elements are valid (invariant 1), and nothing writes them while `self` is
-        // borrowed (invariant 2).
-        unsafe { AnyView::from_raw_parts(self.first.as_ptr(), self.dtype, &self.layout) }
+    fn any_view(&self) -> Result<AnyView<'_>> {
+        self.check_readable().map_err(|error| error.during("save")).map(|()| self.elements())
     }
 }

@@ -22,10 +22,14 @@
 //! | reuse memory in a loop | [`Workspace`] |
 //! | load and save | [`io`], [`AnyArray`] |
 //! | compute without naming the type | `Tensor`, with the `tensor` feature |
+//! | take gradients, and compile functions | `graph`, with the same feature |
 //! | write generic code | [`Float`], [`Element`] |
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "tensor")]
+#[doc(inline)]
+pub use nd_graph as graph;
 #[doc(inline)]
 pub use nd_index::{
     AnyArray, Array, ArrayRef, ArrayView, ArrayViewMut, AsArray, Bits, Complex, Complex32,

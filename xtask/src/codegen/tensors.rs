@@ -190,7 +190,7 @@ impl<'a> Operation<'a> {
         let aliases: String =
             self.aliases.iter().map(|alias| format!("#[doc(alias = {alias:?})]\n")).collect();
         format!(
-            "/// Returns {}\n{aliases}pub fn {name}(&self{parameters}) -> Result<Self> {{
+            "/// Returns {}\n{aliases}#[track_caller]\npub fn {name}(&self{parameters}) -> Result<Self> {{
                 Elementwise::{}{}.of(&mut [self.into_argument(){operands}])
             }}\n\n",
             self.plain_docs(),

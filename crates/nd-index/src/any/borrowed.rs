@@ -60,14 +60,15 @@ impl<'a> From<&'a AnyArray> for AnyView<'a> {
 
 /// Whatever holds an array of any element type.
 pub trait AsAnyView {
+    /// It fails for a tensor that is recording, whose elements may not be read.
     #[doc(hidden)]
-    fn any_view(&self) -> AnyView<'_>;
+    fn any_view(&self) -> nd_shape::Result<AnyView<'_>>;
 }
 
 macro_rules! holders {
     ($([$($generics:tt)*] $type:ty => |$array:ident| $view:expr;)*) => {$(
         impl<$($generics)*> AsAnyView for $type {
-            fn any_view(&self) -> AnyView<'_> {
+            fn any_view(&self) -> nd_shape::Result<AnyView<'_>> {
                 let $array = self;
                 $view
             }
@@ -76,8 +77,8 @@ macro_rules! holders {
 }
 
 holders! {
-    [] AnyArray => |array| array.into();
-    [T: Element] ArrayRef<T> => |array| array.into();
+    [] AnyArray => |array| Ok(array.into());
+    [T: Element] ArrayRef<T> => |array| Ok(array.into());
     [T: Element] Array<T> => |array| (**array).any_view();
     [T: Element] ArrayView<'_, T> => |array| (**array).any_view();
     [T: Element] ArrayViewMut<'_, T> => |array| (**array).any_view();

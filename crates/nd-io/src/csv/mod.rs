@@ -121,7 +121,7 @@ impl Options {
     /// # Errors
     /// Fails as that does, and when a setting is impossible or the names or labels do not fit the array.
     pub fn write(&self, writer: impl Write, array: impl Savable) -> Result<()> {
-        buffered(NAME, writer, |out| write::write(out, array.any_view(), self))
+        buffered(NAME, writer, |out| write::write(out, array.any_view()?, self))
     }
 }
 

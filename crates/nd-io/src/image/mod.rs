@@ -178,7 +178,7 @@ impl Options {
     /// # Errors
     /// Fails as that does.
     pub fn write_png(&self, writer: impl Write, array: impl Savable) -> Result<()> {
-        buffered(NAME, writer, |out| encode::png(out, array.any_view(), self))
+        buffered(NAME, writer, |out| encode::png(out, array.any_view()?, self))
     }
 
     /// As [`write_jpeg`], with these settings.
@@ -186,7 +186,7 @@ impl Options {
     /// # Errors
     /// Fails as that does, and when the quality is out of range.
     pub fn write_jpeg(&self, writer: impl Write, array: impl Savable) -> Result<()> {
-        buffered(NAME, writer, |out| encode::jpeg(out, array.any_view(), self))
+        buffered(NAME, writer, |out| encode::jpeg(out, array.any_view()?, self))
     }
 }
 

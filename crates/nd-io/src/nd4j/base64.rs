@@ -36,7 +36,7 @@ use crate::{Format, Options, Savable};
 /// Fails as [`nd4j::write`](super::write()) does.
 #[doc(alias = "base64String")]
 pub fn encode(array: impl Savable) -> Result<String> {
-    encode_view(array.any_view())
+    encode_view(array.any_view()?)
 }
 
 fn encode_view(array: AnyView<'_>) -> Result<String> {

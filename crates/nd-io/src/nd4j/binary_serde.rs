@@ -53,7 +53,7 @@ pub fn read(mut reader: impl Read) -> Result<AnyArray> {
 /// Fails as [`nd4j::write`](super::write()) does.
 #[doc(alias("writeArrayToDisk", "toByteBuffer"))]
 pub fn write(writer: impl Write, array: impl Savable) -> Result<()> {
-    buffered(NAME, writer, |out| write_view(out, array.any_view()))
+    buffered(NAME, writer, |out| write_view(out, array.any_view()?))
 }
 
 fn int(input: &mut Input<'_>, what: &str) -> Result<i32> {

@@ -11,7 +11,6 @@ use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use super::base64;
 use super::types::Type;
 use crate::excerpt;
-use nd_index::erased::AsAnyView;
 
 /// What the serde adapters take: an [`AnyArray`], an [`Array`], or an `Option` of one for a field
 /// that may be `null`.
@@ -35,7 +34,7 @@ impl Sealed for AnyArray {
     const DTYPE: DType = DType::F64;
 
     fn array(&self) -> Option<AnyView<'_>> {
-        Some(self.any_view())
+        Some(self.into())
     }
 
     fn from_array(array: Option<AnyArray>) -> Result<Self, String> {
@@ -47,7 +46,7 @@ impl<T: Element> Sealed for Array<T> {
     const DTYPE: DType = T::DTYPE;
 
     fn array(&self) -> Option<AnyView<'_>> {
-        Some(self.any_view())
+        Some((&**self).into())
     }
 
     fn from_array(array: Option<AnyArray>) -> Result<Self, String> {

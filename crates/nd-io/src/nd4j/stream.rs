@@ -52,7 +52,7 @@ pub fn read(mut reader: impl Read) -> Result<AnyArray> {
 /// Fails when writing does, the elements are complex, or the rank is over ND4J's limit of 32.
 #[doc(alias = "toByteArray")]
 pub fn write(writer: impl Write, array: impl Savable) -> Result<()> {
-    buffered(NAME, writer, |out| write_view(out, array.any_view()))
+    buffered(NAME, writer, |out| write_view(out, array.any_view()?))
 }
 
 /// Reads the array called `name` within a data set or the like, where the stream must not end.

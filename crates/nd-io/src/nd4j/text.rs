@@ -58,7 +58,7 @@ pub fn read(mut reader: impl Read) -> Result<AnyArray> {
 /// Fails as [`nd4j::write`](super::write()) does.
 #[doc(alias("writeTxt", "writeTxtString"))]
 pub fn write(writer: impl Write, array: impl Savable) -> Result<()> {
-    buffered(NAME, writer, |out| write_view(out, array.any_view()))
+    buffered(NAME, writer, |out| write_view(out, array.any_view()?))
 }
 
 /// Returns what follows `"key":`.

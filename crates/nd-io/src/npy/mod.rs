@@ -57,7 +57,7 @@ pub fn read(mut reader: impl Read) -> Result<AnyArray> {
 /// # Errors
 /// Fails when writing does, or the elements are `bf16`, which NumPy lacks.
 pub fn write(writer: impl Write, array: impl Savable) -> Result<()> {
-    buffered(NAME, writer, |out| write_view(out, array.any_view()))
+    buffered(NAME, writer, |out| write_view(out, array.any_view()?))
 }
 
 fn read_input(input: &mut Input<'_>) -> Result<AnyArray> {

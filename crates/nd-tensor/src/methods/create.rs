@@ -12,31 +12,37 @@ use crate::{Scalar, Tensor};
 
 impl Tensor {
     /// Returns the tensor of rank 0 that holds `value`, which `dtype` may round only if it is a float.
+    #[track_caller]
     pub fn scalar(value: impl Scalar, dtype: DType) -> Result<Self> {
         value.value().within(dtype)?.to_tensor(dtype)
     }
 
     /// Returns a tensor of zeros. Large ones take memory only as they are written.
+    #[track_caller]
     pub fn zeros(shape: impl Shape, dtype: DType) -> Result<Self> {
         zeros(shape.lengths(), dtype)
     }
 
     /// Returns a tensor of ones.
+    #[track_caller]
     pub fn ones(shape: impl Shape, dtype: DType) -> Result<Self> {
         named("ones", || Self::full(shape, 1, dtype))
     }
 
     /// Returns a tensor filled with `value`, which is taken as by [`scalar`](Self::scalar).
+    #[track_caller]
     pub fn full(shape: impl Shape, value: impl Scalar, dtype: DType) -> Result<Self> {
         named("full", || Self::scalar(value, dtype)?.broadcast_to(shape)?.to_order(Order::C))
     }
 
     /// Returns the `n` by `n` identity matrix.
+    #[track_caller]
     pub fn eye(n: usize, dtype: DType) -> Result<Self> {
         named("eye", || Self::scalar(1, dtype)?.broadcast_to([n])?.diag(0))
     }
 
     /// As [`Array::arange`].
+    #[track_caller]
     pub fn arange(
         start: impl Scalar,
         stop: impl Scalar,
@@ -48,6 +54,7 @@ impl Tensor {
     }
 
     /// As [`Array::linspace`].
+    #[track_caller]
     pub fn linspace(
         start: impl Scalar,
         stop: impl Scalar,
@@ -59,16 +66,26 @@ impl Tensor {
     }
 
     /// As [`Array::one_hot`].
+    #[track_caller]
     pub fn one_hot(
         classes: impl Positions,
         depth: usize,
         axis: impl Position,
         dtype: DType,
     ) -> Result<Self> {
-        Self::one_hot_values(classes, depth, Self::scalar(1, dtype)?, Self::scalar(0, dtype)?, axis)
+        named("one_hot", || {
+            Self::one_hot_values(
+                classes,
+                depth,
+                Self::scalar(1, dtype)?,
+                Self::scalar(0, dtype)?,
+                axis,
+            )
+        })
     }
 
     /// As [`Array::one_hot_values`], in the type that `on` and `off` meet in.
+    #[track_caller]
     pub fn one_hot_values(
         classes: impl Positions,
         depth: usize,

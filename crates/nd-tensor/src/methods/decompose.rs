@@ -96,6 +96,7 @@ macro_rules! methods {
     ($($name:ident($([$b:ident])? $($arg:ident: $type:ty)?) -> $out:ty = $wrap:path, $op:expr;)*) => {
         impl Tensor {$(
             #[doc = concat!("As [`DecomposeExt::", stringify!($name), "`].")]
+            #[track_caller]
             pub fn $name(&self $(, $b: &Self)? $(, $arg: $type)?) -> Result<$out> {
                 named(stringify!($name), || {
                     Op::Decompose($op).apply(stringify!($name), unified!(self.floated()? $(, $b.floated()?)?)?).map($wrap)
@@ -137,22 +138,25 @@ methods! {
 
 impl Tensor {
     /// As [`DecomposeExt::lu`].
+    #[track_caller]
     pub fn lu(&self) -> Result<Lu> {
-        let dtype = dtypes::mean(self.dtype());
-        let [packed, sources] = named("lu", || {
-            Op::Decompose(Decomposition::Lu).several("lu", [self.to_dtype(at_least_single(dtype))?])
-        })?;
-        Ok(Lu { dtype, packed, sources })
+        named("lu", || {
+            let dtype = dtypes::mean(self.dtype());
+            let [packed, sources] = Op::Decompose(Decomposition::Lu)
+                .several("lu", [self.to_dtype(at_least_single(dtype))?])?;
+            Ok(Lu { dtype, packed, sources })
+        })
     }
 
     /// As [`DecomposeExt::cholesky`].
+    #[track_caller]
     pub fn cholesky(&self) -> Result<Cholesky> {
-        let dtype = dtypes::mean(self.dtype());
-        let lower = named("cholesky", || {
-            Op::Decompose(Decomposition::Cholesky)
-                .one("cholesky", [self.to_dtype(at_least_single(dtype))?])
-        })?;
-        Ok(Cholesky { dtype, lower })
+        named("cholesky", || {
+            let dtype = dtypes::mean(self.dtype());
+            let lower = Op::Decompose(Decomposition::Cholesky)
+                .one("cholesky", [self.to_dtype(at_least_single(dtype))?])?;
+            Ok(Cholesky { dtype, lower })
+        })
     }
 
     fn floated(&self) -> Result<Self> {
@@ -171,6 +175,7 @@ impl Tensor {
 }
 
 /// Returns what `solve` makes of `b` as matrices, in the type that it and factors of `dtype` meet in.
+#[track_caller]
 fn solved(
     dtype: DType,
     b: &Tensor,
@@ -188,16 +193,19 @@ fn solved(
 
 impl Lu {
     /// Returns the permutation matrix P.
+    #[track_caller]
     pub fn p(&self) -> Result<Tensor> {
         named("lu", || Tensor::one_hot(&self.sources, self.packed.size()[0], -2, self.dtype))
     }
 
     /// Returns L, which is lower triangular with ones on its diagonal.
+    #[track_caller]
     pub fn l(&self) -> Result<Tensor> {
         named("lu", || self.lower()?.into_dtype(self.dtype))
     }
 
     /// Returns U, which is upper triangular.
+    #[track_caller]
     pub fn u(&self) -> Result<Tensor> {
         named("lu", || {
             self.packed.slice_axis(..self.packed.size()[1], -2)?.triu(0)?.into_dtype(self.dtype)
@@ -212,6 +220,7 @@ impl Lu {
     }
 
     /// Solves `A x = b`, as [`Tensor::solve`] does, without factoring again.
+    #[track_caller]
     pub fn solve(&self, b: &Tensor) -> Result<Tensor> {
         solved(self.dtype, b, |sides| {
             if sides.rank() < 2 || sides.size()[0] != check_square("solve", self.packed.shape())? {
@@ -237,16 +246,19 @@ impl Lu {
 
 impl Cholesky {
     /// Returns L, which is lower triangular.
+    #[track_caller]
     pub fn l(&self) -> Result<Tensor> {
         named("cholesky", || self.lower.to_dtype(self.dtype))
     }
 
     /// Returns `L^H`, which is upper triangular.
+    #[track_caller]
     pub fn u(&self) -> Result<Tensor> {
         named("cholesky", || self.l()?.adjoint())
     }
 
     /// Solves `A x = b`, as [`Tensor::solve`] does, without factoring again.
+    #[track_caller]
     pub fn solve(&self, b: &Tensor) -> Result<Tensor> {
         solved(self.dtype, b, |sides| {
             self.lower.adjoint()?.solve_triangular(
@@ -259,20 +271,23 @@ impl Cholesky {
 
 impl Qr {
     /// As [`nd_linalg::Qr::solve`].
+    #[track_caller]
     pub fn solve(&self, b: &Tensor) -> Result<Tensor> {
-        let n = match *self.r.shape() {
-            [.., k, n] if k >= n => n,
-            _ => {
-                return Err(Error::rank(
-                    "solve",
-                    self.r.shape(),
-                    "an R with no more columns than rows; try `lstsq`",
-                ));
-            }
-        };
-        solved(self.r.dtype(), b, |sides| {
-            let projected = self.q.slice_axis(..n, -1)?.adjoint()?.matmul(&sides)?;
-            self.r.slice_axis(..n, -2)?.solve_triangular(&projected, Triangle::Upper)
+        named("solve", || {
+            let n = match *self.r.shape() {
+                [.., k, n] if k >= n => n,
+                _ => {
+                    return Err(Error::rank(
+                        "solve",
+                        self.r.shape(),
+                        "an R with no more columns than rows; try `lstsq`",
+                    ));
+                }
+            };
+            solved(self.r.dtype(), b, |sides| {
+                let projected = self.q.slice_axis(..n, -1)?.adjoint()?.matmul(&sides)?;
+                self.r.slice_axis(..n, -2)?.solve_triangular(&projected, Triangle::Upper)
+            })
         })
     }
 }

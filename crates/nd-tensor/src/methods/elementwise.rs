@@ -1,5 +1,7 @@
 //! From a method's arguments to an element-wise operation.
 
+use std::panic::Location;
+
 use nd_index::resolve::broadcast_shapes;
 use nd_index::{DType, Dims, Error, Result};
 
@@ -7,11 +9,13 @@ use super::named;
 use crate::Tensor;
 use crate::argument::{Argument, IntoArgument, Mask, TensorOperand, common_dtype};
 use crate::dtypes::{inexact, is_inexact};
-use crate::op::{Elementwise, Input, OnIntegers, Signature, attributed};
+use crate::op::{Elementwise, Input, OnIntegers, Op, Signature, attributed};
 use crate::scalar::Value;
+use crate::trace::Site;
 
 /// Returns `if_true` where `condition` is set and `if_false` elsewhere, all broadcast together.
 #[doc(alias("where", "select"))]
+#[track_caller]
 pub fn where_(
     condition: impl Mask,
     if_true: impl TensorOperand,
@@ -27,16 +31,17 @@ pub fn where_(
 
 impl Elementwise {
     /// Applies it to `arguments`, once they have one dtype.
+    #[track_caller]
     pub(crate) fn of(self, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
         let row = self.row();
         let dtype = arguments[0].dtype();
-        let is_ready = |argument: &Argument<'_>| matches!(argument, Argument::Tensor(tensor) if tensor.dtype() == dtype);
+        let is_ready = |argument: &Argument<'_>| matches!(argument, Argument::Tensor(tensor) if tensor.dtype() == dtype && !tensor.is_recording());
         if arguments.iter().all(is_ready)
             && (is_inexact(dtype) || matches!(row.on_integers, OnIntegers::Kernel))
         {
             self.of_unified(dtype, arguments)
         } else {
-            self.of_mixed(arguments)
+            named(row.name, || self.of_mixed(arguments))
         }
     }
 
@@ -48,34 +53,42 @@ impl Elementwise {
         let mut dtype = match common_dtype(&arguments[first..]) {
             // No integer type holds both `u64` and a signed one.
             Err(_) if ends_in_floats => DType::F64,
-            dtype => dtype.map_err(|error| error.during(row.name))?,
+            dtype => dtype?,
         };
         if row.compares && would_round(arguments, dtype) {
-            return named(row.name, || self.compare_exactly(arguments));
+            return self.compare_exactly(arguments);
         }
         if !is_inexact(dtype)
             || matches!(row.on_integers, OnIntegers::Unchanged) && !is_inexact(arguments[0].dtype())
         {
             match row.on_integers {
                 _ if matches!(self, Self::RoundTo(0..)) => {
-                    return named(row.name, || unchanged(arguments));
+                    return unchanged(arguments);
                 }
                 OnIntegers::Kernel => {}
                 OnIntegers::AsFloats => dtype = inexact(dtype),
                 OnIntegers::AsDoubles => dtype = DType::F64,
-                OnIntegers::Unchanged => return named(row.name, || unchanged(arguments)),
-                OnIntegers::Other(op) => return named(row.name, || op.of(arguments)),
+                OnIntegers::Unchanged => return unchanged(arguments),
+                OnIntegers::Other(op) => return op.of(arguments),
             }
         }
         for argument in &mut arguments[first..] {
-            argument.convert(dtype).map_err(|error| error.during(row.name))?;
+            argument.convert(dtype)?;
+        }
+        if arguments.iter_mut().any(|argument| argument.input().is_recording()) {
+            return Op::Elementwise(self)
+                .one(row.name, Vec::from_iter(arguments.iter_mut().map(Argument::take)));
         }
         self.of_unified(dtype, arguments)
     }
 
     #[inline(always)]
+    #[track_caller]
     fn of_unified(&self, dtype: DType, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
-        let blame = |error| attributed(error, self.name(), dtype);
+        let location = Location::caller();
+        let blame = |error| {
+            Site { operation: self.name(), location }.blame(attributed(error, self.name(), dtype))
+        };
         match arguments {
             [x] => self.checked(&mut [x.input()], &blame),
             [x, y] => self.checked(&mut [x.input(), y.input()], &blame),

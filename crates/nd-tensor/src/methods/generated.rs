@@ -8,91 +8,109 @@ use crate::op::Elementwise;
 
 impl Tensor {
     /// Returns `self + other`. Integers wrap.
+    #[track_caller]
     pub fn try_add(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Add.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self - other`. Integers wrap.
+    #[track_caller]
     pub fn try_sub(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Sub.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self * other`, element by element. Integers wrap.
+    #[track_caller]
     pub fn try_mul(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Mul.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self / other`. Integers truncate, and an integer divisor of zero is an error.
+    #[track_caller]
     pub fn try_div(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Div.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self % other`, with the sign of `self`. An integer divisor of zero is an error.
+    #[track_caller]
     pub fn try_rem(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Rem.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `-self`. Integers wrap.
+    #[track_caller]
     pub fn try_neg(&self) -> Result<Self> {
         Elementwise::Neg.of(&mut [self.into_argument()])
     }
 
     /// Returns `self & other`.
+    #[track_caller]
     pub fn try_bitand(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Bitand.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self | other`.
+    #[track_caller]
     pub fn try_bitor(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Bitor.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self ^ other`.
+    #[track_caller]
     pub fn try_bitxor(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Bitxor.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `!self`.
+    #[track_caller]
     pub fn try_not(&self) -> Result<Self> {
         Elementwise::Not.of(&mut [self.into_argument()])
     }
 
     /// Returns `self << other`. A count that is negative, or the width or more, gives 0.
+    #[track_caller]
     pub fn try_shl(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Shl.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self >> other`. A count that is negative, or the width or more, leaves only the sign.
+    #[track_caller]
     pub fn try_shr(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Shr.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self == other` for each element.
+    #[track_caller]
     pub fn equal(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Equal.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self != other` for each element.
+    #[track_caller]
     pub fn not_equal(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::NotEqual.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self < other` for each element.
+    #[track_caller]
     pub fn less(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Less.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self <= other` for each element.
+    #[track_caller]
     pub fn less_equal(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::LessEqual.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self > other` for each element.
+    #[track_caller]
     pub fn greater(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Greater.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `self >= other` for each element.
+    #[track_caller]
     pub fn greater_equal(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::GreaterEqual.of(&mut [self.into_argument(), other.into_argument()])
     }
@@ -100,67 +118,80 @@ impl Tensor {
     /// Returns the magnitude of each element. The least signed integer wraps to itself.
     #[doc(alias = "absolute")]
     #[doc(alias = "norm")]
+    #[track_caller]
     pub fn abs(&self) -> Result<Self> {
         Elementwise::Abs.of(&mut [self.into_argument()])
     }
 
     /// Returns each element divided by its magnitude, or 0 for 0, as in NumPy.
+    #[track_caller]
     pub fn sign(&self) -> Result<Self> {
         Elementwise::Sign.of(&mut [self.into_argument()])
     }
 
     /// Returns 1 or -1 by the sign bit of each element, even for zeros.
+    #[track_caller]
     pub fn signum(&self) -> Result<Self> {
         Elementwise::Signum.of(&mut [self.into_argument()])
     }
 
     /// Returns each element with the sign of `other`.
+    #[track_caller]
     pub fn copysign(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Copysign.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns 1 divided by each element.
     #[doc(alias = "reciprocal")]
+    #[track_caller]
     pub fn recip(&self) -> Result<Self> {
         Elementwise::Recip.of(&mut [self.into_argument()])
     }
 
     /// Returns `other - self`, for generic code, where a scalar cannot stand left of an operator.
+    #[track_caller]
     pub fn rsub(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Rsub.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `other / self`, for generic code, where a scalar cannot stand left of an operator.
+    #[track_caller]
     pub fn rdiv(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Rdiv.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns the next value of the type after each element, in the direction of `other`.
+    #[track_caller]
     pub fn nextafter(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Nextafter.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns the square of each element.
+    #[track_caller]
     pub fn square(&self) -> Result<Self> {
         Elementwise::Square.of(&mut [self.into_argument()])
     }
 
     /// Returns the square root of each element.
+    #[track_caller]
     pub fn sqrt(&self) -> Result<Self> {
         Elementwise::Sqrt.of(&mut [self.into_argument()])
     }
 
     /// Returns 1 divided by the square root of each element.
+    #[track_caller]
     pub fn rsqrt(&self) -> Result<Self> {
         Elementwise::Rsqrt.of(&mut [self.into_argument()])
     }
 
     /// Returns the cube root of each element.
+    #[track_caller]
     pub fn cbrt(&self) -> Result<Self> {
         Elementwise::Cbrt.of(&mut [self.into_argument()])
     }
 
     /// Returns `sqrt(self^2 + other^2)`, without overflow in between, by [`nd_linalg::math::hypot`].
+    #[track_caller]
     pub fn hypot(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Hypot.of(&mut [self.into_argument(), other.into_argument()])
     }
@@ -168,16 +199,19 @@ impl Tensor {
     /// Returns each element to the power `n`. Integers wrap.
     #[doc(alias = "power")]
     #[doc(alias = "cube")]
+    #[track_caller]
     pub fn pow(&self, n: u32) -> Result<Self> {
         Elementwise::Pow(n).of(&mut [self.into_argument()])
     }
 
     /// Returns each element to the power `other`, wrapping. A negative power truncates, as division does, and is 0 for 0.
+    #[track_caller]
     pub fn pow_each(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::PowEach.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns each element to the power `n`, which may be negative.
+    #[track_caller]
     pub fn powi(&self, n: i32) -> Result<Self> {
         Elementwise::Powi(n).of(&mut [self.into_argument()])
     }
@@ -185,121 +219,143 @@ impl Tensor {
     /// Returns each element to the power `other`.
     #[doc(alias = "power")]
     #[doc(alias = "float_power")]
+    #[track_caller]
     pub fn powf(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Powf.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns e to the power of each element, as accurately as [`nd_linalg::math::exp`].
+    #[track_caller]
     pub fn exp(&self) -> Result<Self> {
         Elementwise::Exp.of(&mut [self.into_argument()])
     }
 
     /// Returns 2 to the power of each element, as accurately as [`nd_linalg::math::exp2`].
+    #[track_caller]
     pub fn exp2(&self) -> Result<Self> {
         Elementwise::Exp2.of(&mut [self.into_argument()])
     }
 
     /// Returns `e^x - 1` of each element, as accurately as [`nd_linalg::math::exp_m1`].
     #[doc(alias = "expm1")]
+    #[track_caller]
     pub fn exp_m1(&self) -> Result<Self> {
         Elementwise::ExpM1.of(&mut [self.into_argument()])
     }
 
     /// Returns the natural logarithm of each element, as accurately as [`nd_linalg::math::ln`].
     #[doc(alias = "log")]
+    #[track_caller]
     pub fn ln(&self) -> Result<Self> {
         Elementwise::Ln.of(&mut [self.into_argument()])
     }
 
     /// Returns `ln(1 + x)` of each element, as accurately as [`nd_linalg::math::ln_1p`].
     #[doc(alias = "log1p")]
+    #[track_caller]
     pub fn ln_1p(&self) -> Result<Self> {
         Elementwise::Ln1p.of(&mut [self.into_argument()])
     }
 
     /// Returns the base 2 logarithm of each element, as accurately as [`nd_linalg::math::log2`].
+    #[track_caller]
     pub fn log2(&self) -> Result<Self> {
         Elementwise::Log2.of(&mut [self.into_argument()])
     }
 
     /// Returns the base 10 logarithm of each element, as accurately as [`nd_linalg::math::log10`].
+    #[track_caller]
     pub fn log10(&self) -> Result<Self> {
         Elementwise::Log10.of(&mut [self.into_argument()])
     }
 
     /// Returns `ln(e^self + e^other)`, without overflow in between.
+    #[track_caller]
     pub fn logaddexp(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Logaddexp.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns the sine of each element, as accurately as [`nd_linalg::math::sin`].
+    #[track_caller]
     pub fn sin(&self) -> Result<Self> {
         Elementwise::Sin.of(&mut [self.into_argument()])
     }
 
     /// Returns the cosine of each element, as accurately as [`nd_linalg::math::cos`].
+    #[track_caller]
     pub fn cos(&self) -> Result<Self> {
         Elementwise::Cos.of(&mut [self.into_argument()])
     }
 
     /// Returns the tangent of each element, as accurately as [`nd_linalg::math::tan`].
+    #[track_caller]
     pub fn tan(&self) -> Result<Self> {
         Elementwise::Tan.of(&mut [self.into_argument()])
     }
 
     /// Returns the inverse sine of each element, as accurately as [`nd_linalg::math::asin`].
     #[doc(alias = "arcsin")]
+    #[track_caller]
     pub fn asin(&self) -> Result<Self> {
         Elementwise::Asin.of(&mut [self.into_argument()])
     }
 
     /// Returns the inverse cosine of each element, as accurately as [`nd_linalg::math::acos`].
     #[doc(alias = "arccos")]
+    #[track_caller]
     pub fn acos(&self) -> Result<Self> {
         Elementwise::Acos.of(&mut [self.into_argument()])
     }
 
     /// Returns the inverse tangent of each element, as accurately as [`nd_linalg::math::atan`].
     #[doc(alias = "arctan")]
+    #[track_caller]
     pub fn atan(&self) -> Result<Self> {
         Elementwise::Atan.of(&mut [self.into_argument()])
     }
 
     /// Returns the angle of the point `(other, self)`, by [`nd_linalg::math::atan2`].
     #[doc(alias = "arctan2")]
+    #[track_caller]
     pub fn atan2(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Atan2.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns the hyperbolic sine of each element, as accurately as [`nd_linalg::math::sinh`].
+    #[track_caller]
     pub fn sinh(&self) -> Result<Self> {
         Elementwise::Sinh.of(&mut [self.into_argument()])
     }
 
     /// Returns the hyperbolic cosine of each element, as accurately as [`nd_linalg::math::cosh`].
+    #[track_caller]
     pub fn cosh(&self) -> Result<Self> {
         Elementwise::Cosh.of(&mut [self.into_argument()])
     }
 
     /// Returns the hyperbolic tangent of each element, as accurately as [`nd_linalg::math::tanh`].
+    #[track_caller]
     pub fn tanh(&self) -> Result<Self> {
         Elementwise::Tanh.of(&mut [self.into_argument()])
     }
 
     /// Returns the inverse hyperbolic sine of each element, as accurately as [`nd_linalg::math::asinh`].
     #[doc(alias = "arcsinh")]
+    #[track_caller]
     pub fn asinh(&self) -> Result<Self> {
         Elementwise::Asinh.of(&mut [self.into_argument()])
     }
 
     /// Returns the inverse hyperbolic cosine of each element, as accurately as [`nd_linalg::math::acosh`].
     #[doc(alias = "arccosh")]
+    #[track_caller]
     pub fn acosh(&self) -> Result<Self> {
         Elementwise::Acosh.of(&mut [self.into_argument()])
     }
 
     /// Returns the inverse hyperbolic tangent of each element, as accurately as [`nd_linalg::math::atanh`].
     #[doc(alias = "arctanh")]
+    #[track_caller]
     pub fn atanh(&self) -> Result<Self> {
         Elementwise::Atanh.of(&mut [self.into_argument()])
     }
@@ -307,6 +363,7 @@ impl Tensor {
     /// Returns each angle in degrees.
     #[doc(alias = "degrees")]
     #[doc(alias = "rad2deg")]
+    #[track_caller]
     pub fn to_degrees(&self) -> Result<Self> {
         Elementwise::ToDegrees.of(&mut [self.into_argument()])
     }
@@ -314,21 +371,25 @@ impl Tensor {
     /// Returns each angle in radians.
     #[doc(alias = "radians")]
     #[doc(alias = "deg2rad")]
+    #[track_caller]
     pub fn to_radians(&self) -> Result<Self> {
         Elementwise::ToRadians.of(&mut [self.into_argument()])
     }
 
     /// Returns the error function of each element, as accurately as [`nd_linalg::math::erf`].
+    #[track_caller]
     pub fn erf(&self) -> Result<Self> {
         Elementwise::Erf.of(&mut [self.into_argument()])
     }
 
     /// Returns `1 - erf(x)` of each element, accurate for large `x` too.
+    #[track_caller]
     pub fn erfc(&self) -> Result<Self> {
         Elementwise::Erfc.of(&mut [self.into_argument()])
     }
 
     /// Returns the gamma function of each element.
+    #[track_caller]
     pub fn gamma(&self) -> Result<Self> {
         Elementwise::Gamma.of(&mut [self.into_argument()])
     }
@@ -336,72 +397,92 @@ impl Tensor {
     /// Returns the logarithm of the gamma function's magnitude at each element.
     #[doc(alias = "gammaln")]
     #[doc(alias = "lgamma")]
+    #[track_caller]
     pub fn ln_gamma(&self) -> Result<Self> {
         Elementwise::LnGamma.of(&mut [self.into_argument()])
     }
 
     /// Returns the derivative of `ln_gamma` at each element.
     #[doc(alias = "psi")]
+    #[track_caller]
     pub fn digamma(&self) -> Result<Self> {
         Elementwise::Digamma.of(&mut [self.into_argument()])
     }
 
+    /// Returns the `n`-th derivative of `digamma` at each element.
+    #[doc(alias = "trigamma")]
+    #[track_caller]
+    pub fn polygamma(&self, n: u32) -> Result<Self> {
+        Elementwise::Polygamma(n).of(&mut [self.into_argument()])
+    }
+
     /// Returns the inverse of the error function at each element.
+    #[track_caller]
     pub fn erfinv(&self) -> Result<Self> {
         Elementwise::Erfinv.of(&mut [self.into_argument()])
     }
 
     /// Returns the regularised lower incomplete gamma function, with the shape `self`, at `other`.
     #[doc(alias = "igamma")]
+    #[track_caller]
     pub fn gammainc(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Gammainc.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns `1 - gammainc`, accurate in the upper tail too.
     #[doc(alias = "igammac")]
+    #[track_caller]
     pub fn gammaincc(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Gammaincc.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns the regularised incomplete beta function, with the shapes `self` and `b`, at `at`.
+    #[track_caller]
     pub fn betainc(&self, b: impl TensorOperand, at: impl TensorOperand) -> Result<Self> {
         Elementwise::Betainc.of(&mut [self.into_argument(), b.into_argument(), at.into_argument()])
     }
 
     /// Returns each element rounded down.
+    #[track_caller]
     pub fn floor(&self) -> Result<Self> {
         Elementwise::Floor.of(&mut [self.into_argument()])
     }
 
     /// Returns each element rounded up.
+    #[track_caller]
     pub fn ceil(&self) -> Result<Self> {
         Elementwise::Ceil.of(&mut [self.into_argument()])
     }
 
     /// Returns each element rounded to the nearest whole number. Halves go away from zero, as in ND4J.
+    #[track_caller]
     pub fn round(&self) -> Result<Self> {
         Elementwise::Round.of(&mut [self.into_argument()])
     }
 
     /// Returns each element rounded to the nearest whole number. Halves go to the even one, as in NumPy.
     #[doc(alias = "rint")]
+    #[track_caller]
     pub fn round_ties_even(&self) -> Result<Self> {
         Elementwise::RoundTiesEven.of(&mut [self.into_argument()])
     }
 
     /// Returns each element rounded to `decimals` places, which may be negative. Halves go to the even digit, as in NumPy.
     #[doc(alias = "around")]
+    #[track_caller]
     pub fn round_to(&self, decimals: i32) -> Result<Self> {
         Elementwise::RoundTo(decimals).of(&mut [self.into_argument()])
     }
 
     /// Returns each element rounded towards zero.
     #[doc(alias = "fix")]
+    #[track_caller]
     pub fn trunc(&self) -> Result<Self> {
         Elementwise::Trunc.of(&mut [self.into_argument()])
     }
 
     /// Returns what `trunc` takes from each element.
+    #[track_caller]
     pub fn fract(&self) -> Result<Self> {
         Elementwise::Fract.of(&mut [self.into_argument()])
     }
@@ -411,11 +492,13 @@ impl Tensor {
     #[doc(alias = "clipByValue")]
     #[doc(alias = "hardTanh")]
     #[doc(alias = "relu6")]
+    #[track_caller]
     pub fn clamp(&self, min: impl TensorOperand, max: impl TensorOperand) -> Result<Self> {
         Elementwise::Clamp.of(&mut [self.into_argument(), min.into_argument(), max.into_argument()])
     }
 
     /// Returns each element kept within its own bounds, as `clamp` does.
+    #[track_caller]
     pub fn clamp_each(&self, min: impl TensorOperand, max: impl TensorOperand) -> Result<Self> {
         Elementwise::ClampEach.of(&mut [
             self.into_argument(),
@@ -425,27 +508,32 @@ impl Tensor {
     }
 
     /// Returns the greater of each pair, or NaN if either is.
+    #[track_caller]
     pub fn maximum(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Maximum.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns the lesser of each pair, or NaN if either is.
+    #[track_caller]
     pub fn minimum(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Minimum.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns the greater of each pair, passing over NaN.
+    #[track_caller]
     pub fn fmax(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Fmax.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns the lesser of each pair, passing over NaN.
+    #[track_caller]
     pub fn fmin(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::Fmin.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns each element with NaN replaced by `nan`, and infinities by the largest finite values.
     #[doc(alias = "clearNans")]
+    #[track_caller]
     pub fn nan_to_num(&self, nan: impl TensorOperand) -> Result<Self> {
         Elementwise::NanToNum.of(&mut [self.into_argument(), nan.into_argument()])
     }
@@ -453,6 +541,7 @@ impl Tensor {
     /// Returns each quotient rounded down: Python's `//`.
     #[doc(alias = "floor_divide")]
     #[doc(alias = "floorDiv")]
+    #[track_caller]
     pub fn floor_div(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::FloorDiv.of(&mut [self.into_argument(), other.into_argument()])
     }
@@ -460,12 +549,14 @@ impl Tensor {
     /// Returns each remainder with the sign of `other`: Python's `%`.
     #[doc(alias = "mod")]
     #[doc(alias = "floorMod")]
+    #[track_caller]
     pub fn floor_mod(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::FloorMod.of(&mut [self.into_argument(), other.into_argument()])
     }
 
     /// Returns each remainder from the nearest whole quotient, as ND4J's `remainder` does.
     #[doc(alias = "remainder")]
+    #[track_caller]
     pub fn ieee_remainder(&self, other: impl TensorOperand) -> Result<Self> {
         Elementwise::IeeeRemainder.of(&mut [self.into_argument(), other.into_argument()])
     }
@@ -473,55 +564,65 @@ impl Tensor {
     /// Returns `1 / (1 + e^-x)` of each element, as accurately as [`nd_linalg::math::sigmoid`].
     #[doc(alias = "expit")]
     #[doc(alias = "logistic")]
+    #[track_caller]
     pub fn sigmoid(&self) -> Result<Self> {
         Elementwise::Sigmoid.of(&mut [self.into_argument()])
     }
 
     /// Returns the logarithm of the sigmoid of each element, accurate in both tails.
     #[doc(alias = "logSigmoid")]
+    #[track_caller]
     pub fn log_sigmoid(&self) -> Result<Self> {
         Elementwise::LogSigmoid.of(&mut [self.into_argument()])
     }
 
     /// Returns each element, or 0 if it is negative.
+    #[track_caller]
     pub fn relu(&self) -> Result<Self> {
         Elementwise::Relu.of(&mut [self.into_argument()])
     }
 
     /// Returns each element, times `slope` if it is negative.
     #[doc(alias = "leakyRelu")]
+    #[track_caller]
     pub fn leaky_relu(&self, slope: f64) -> Result<Self> {
         Elementwise::LeakyRelu(slope).of(&mut [self.into_argument()])
     }
 
     /// Returns each element, or `alpha * (e^x - 1)` if it is negative.
+    #[track_caller]
     pub fn elu(&self, alpha: f64) -> Result<Self> {
         Elementwise::Elu(alpha).of(&mut [self.into_argument()])
     }
 
     /// Returns each element times the normal distribution function of it.
+    #[track_caller]
     pub fn gelu(&self) -> Result<Self> {
         Elementwise::Gelu.of(&mut [self.into_argument()])
     }
 
     /// Returns the approximation of `gelu` by `tanh`.
     #[doc(alias = "preciseGelu")]
+    #[track_caller]
     pub fn gelu_tanh(&self) -> Result<Self> {
         Elementwise::GeluTanh.of(&mut [self.into_argument()])
     }
 
     /// Returns `ln(1 + e^x)` of each element, without overflow.
+    #[track_caller]
     pub fn softplus(&self) -> Result<Self> {
         Elementwise::Softplus.of(&mut [self.into_argument()])
     }
 
     /// Returns `x / (1 + |x|)` of each element.
+    #[track_caller]
     pub fn softsign(&self) -> Result<Self> {
         Elementwise::Softsign.of(&mut [self.into_argument()])
     }
 
     /// Returns each element times its sigmoid.
     #[doc(alias = "silu")]
+    #[track_caller]
     pub fn swish(&self) -> Result<Self> {
         Elementwise::Swish.of(&mut [self.into_argument()])
     }
@@ -529,18 +630,21 @@ impl Tensor {
     /// Returns how many bits are set in each element.
     #[doc(alias = "popcount")]
     #[doc(alias = "bitsHammingDistance")]
+    #[track_caller]
     pub fn count_ones(&self) -> Result<Self> {
         Elementwise::CountOnes.of(&mut [self.into_argument()])
     }
 
     /// Returns each element with its bits rotated `n` places up.
     #[doc(alias = "leftShiftCyclic")]
+    #[track_caller]
     pub fn rotate_left(&self, n: u32) -> Result<Self> {
         Elementwise::RotateLeft(n).of(&mut [self.into_argument()])
     }
 
     /// Returns each element with its bits rotated `n` places down.
     #[doc(alias = "rightShiftCyclic")]
+    #[track_caller]
     pub fn rotate_right(&self, n: u32) -> Result<Self> {
         Elementwise::RotateRight(n).of(&mut [self.into_argument()])
     }
@@ -548,6 +652,7 @@ impl Tensor {
     /// Returns whether each element is, or has a part that is, NaN.
     #[doc(alias = "isnan")]
     #[doc(alias = "isNaN")]
+    #[track_caller]
     pub fn is_nan(&self) -> Result<Self> {
         Elementwise::IsNan.of(&mut [self.into_argument()])
     }
@@ -555,6 +660,7 @@ impl Tensor {
     /// Returns whether each element is, or has a part that is, infinite.
     #[doc(alias = "isinf")]
     #[doc(alias = "isInfinite")]
+    #[track_caller]
     pub fn is_infinite(&self) -> Result<Self> {
         Elementwise::IsInfinite.of(&mut [self.into_argument()])
     }
@@ -562,24 +668,28 @@ impl Tensor {
     /// Returns whether each element is neither infinite nor NaN.
     #[doc(alias = "isfinite")]
     #[doc(alias = "isFinite")]
+    #[track_caller]
     pub fn is_finite(&self) -> Result<Self> {
         Elementwise::IsFinite.of(&mut [self.into_argument()])
     }
 
     /// Returns whether each element has its sign bit set.
     #[doc(alias = "signbit")]
+    #[track_caller]
     pub fn is_sign_negative(&self) -> Result<Self> {
         Elementwise::IsSignNegative.of(&mut [self.into_argument()])
     }
 
     /// Returns the complex conjugate of each element.
     #[doc(alias = "conjugate")]
+    #[track_caller]
     pub fn conj(&self) -> Result<Self> {
         Elementwise::Conj.of(&mut [self.into_argument()])
     }
 
     /// Returns the angle of each element in the complex plane.
     #[doc(alias = "angle")]
+    #[track_caller]
     pub fn arg(&self) -> Result<Self> {
         Elementwise::Arg.of(&mut [self.into_argument()])
     }

@@ -14,6 +14,7 @@ use crate::argument::{Argument, IntoArgument, Mask, Positions, TensorOperand, un
 use crate::op::{Indexer, Op, Search};
 
 impl Tensor {
+    #[track_caller]
     fn gather(
         &self,
         operation: &'static str,
@@ -23,6 +24,7 @@ impl Tensor {
         named(operation, || Op::Gather(indexer).one(operation, [self.clone(), index?]))
     }
 
+    #[track_caller]
     fn write(
         self,
         operation: &'static str,
@@ -38,37 +40,47 @@ impl Tensor {
     }
 
     /// As [`ArrayRef::select`].
+    #[track_caller]
     pub fn select(&self, selectors: &[Selector]) -> Result<Self> {
         Op::Gather(Indexer::Select(selectors.into())).one("select", [self.clone()])
     }
 
     /// As [`ArrayRef::take`].
+    #[track_caller]
     pub fn take(&self, positions: impl Positions, axis: impl Position) -> Result<Self> {
-        self.gather(
-            "take",
-            Indexer::Take(resolve_axis("take", axis, self.rank())?),
-            positions.into_positions(),
-        )
+        named("take", || {
+            self.gather(
+                "take",
+                Indexer::Take(resolve_axis("take", axis, self.rank())?),
+                positions.into_positions(),
+            )
+        })
     }
 
     /// As [`ArrayRef::gather_nd`].
+    #[track_caller]
     pub fn gather_nd(&self, points: impl Positions) -> Result<Self> {
         self.gather("gather_nd", Indexer::Points, points.into_positions())
     }
 
     /// As [`ArrayRef::take_along_axis`].
+    #[track_caller]
     pub fn take_along_axis(&self, positions: impl Positions, axis: impl Position) -> Result<Self> {
-        let indexer = Indexer::Along(resolve_axis("take_along_axis", axis, self.rank())?);
-        self.gather("take_along_axis", indexer, positions.into_positions())
+        named("take_along_axis", || {
+            let indexer = Indexer::Along(resolve_axis("take_along_axis", axis, self.rank())?);
+            self.gather("take_along_axis", indexer, positions.into_positions())
+        })
     }
 
     /// As [`ArrayRef::mask_select`].
+    #[track_caller]
     pub fn mask_select(&self, mask: impl Mask) -> Result<Self> {
         self.gather("mask_select", Indexer::Mask, mask.into_mask())
     }
 
     /// Returns the tensor as [`ArrayRef::put`] would leave it. With `s![]`, it overwrites all.
     #[doc(alias("assign", "fill"))]
+    #[track_caller]
     pub fn put(self, selectors: &[Selector], values: impl TensorOperand) -> Result<Self> {
         self.write(
             "put",
@@ -79,20 +91,29 @@ impl Tensor {
     }
 
     /// Returns the tensor as [`ArrayRef::put_along_axis`] would leave it.
+    #[track_caller]
     pub fn put_along_axis(
         self,
         positions: impl Positions,
         values: impl TensorOperand,
         axis: impl Position,
     ) -> Result<Self> {
-        let op = Op::Scatter(
-            Indexer::Along(resolve_axis("put_along_axis", axis, self.rank())?),
-            Scatter::Assign,
-        );
-        self.write("put_along_axis", op, values.into_argument(), Some(positions.into_positions()))
+        named("put_along_axis", || {
+            let op = Op::Scatter(
+                Indexer::Along(resolve_axis("put_along_axis", axis, self.rank())?),
+                Scatter::Assign,
+            );
+            self.write(
+                "put_along_axis",
+                op,
+                values.into_argument(),
+                Some(positions.into_positions()),
+            )
+        })
     }
 
     /// Returns the tensor as [`ArrayRef::mask_assign`] would leave it.
+    #[track_caller]
     pub fn mask_assign(self, mask: impl Mask, values: impl TensorOperand) -> Result<Self> {
         self.write(
             "mask_assign",
@@ -112,6 +133,7 @@ impl Tensor {
     /// assert_eq!(counts.into_array::<i32>()?, array![1, 0, 2]);
     /// # Ok::<(), nd_index::Error>(())
     /// ```
+    #[track_caller]
     pub fn scatter(
         self,
         how: Scatter,
@@ -119,11 +141,14 @@ impl Tensor {
         values: impl TensorOperand,
         axis: impl Position,
     ) -> Result<Self> {
-        let op = Op::Scatter(Indexer::Take(resolve_axis("scatter", axis, self.rank())?), how);
-        self.write("scatter", op, values.into_argument(), Some(positions.into_positions()))
+        named("scatter", || {
+            let op = Op::Scatter(Indexer::Take(resolve_axis("scatter", axis, self.rank())?), how);
+            self.write("scatter", op, values.into_argument(), Some(positions.into_positions()))
+        })
     }
 
     /// Returns the tensor as [`ArrayRef::scatter_nd`] would leave it.
+    #[track_caller]
     pub fn scatter_nd(
         self,
         how: Scatter,
@@ -139,6 +164,7 @@ impl Tensor {
     }
 
     /// As [`ArrayRef::flatnonzero`].
+    #[track_caller]
     pub fn flatnonzero(&self) -> Result<Self> {
         named("flatnonzero", || {
             Op::Search(Search::FlatNonzero).one("flatnonzero", [self.to_dtype(DType::Bool)?])
@@ -146,6 +172,7 @@ impl Tensor {
     }
 
     /// As [`ArrayRef::nonzero`].
+    #[track_caller]
     pub fn nonzero(&self) -> Result<Vec<Self>> {
         named("nonzero", || {
             let mut rest = self.flatnonzero()?;
@@ -162,6 +189,7 @@ impl Tensor {
     }
 
     /// As [`ArrayRef::argwhere`].
+    #[track_caller]
     pub fn argwhere(&self) -> Result<Self> {
         named("argwhere", || match self.rank() {
             0 => Self::zeros([self.flatnonzero()?.len(), 0], DType::I64),

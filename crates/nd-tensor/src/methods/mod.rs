@@ -1,5 +1,6 @@
 //! The methods of [`Tensor`](crate::Tensor). Each resolves its axes, brings its operands to one dtype,
-//! and applies an [`Op`](crate::op::Op) or a few.
+//! and applies an [`Op`](crate::op::Op) or a few. It does so inside `named`, so that its errors and its steps
+//! in a trace point at the user's call.
 
 mod create;
 pub(crate) mod decompose;
@@ -18,9 +19,4 @@ pub(crate) mod spatial;
 pub(crate) mod stats;
 mod views;
 
-use nd_index::{During, Result};
-
-/// Returns what `body` does, with any error in the name of `operation`.
-pub(crate) fn named<R>(operation: &'static str, body: impl FnOnce() -> Result<R>) -> Result<R> {
-    body().during(operation)
-}
+use crate::trace::named;

@@ -12,12 +12,18 @@ use crate::dtypes::{inexact, is_inexact};
 use crate::op::{Op, Reduction, Statistic};
 
 impl Tensor {
+    #[track_caller]
     fn reduce(&self, operation: &'static str, reduction: Reduction, axes: AxisSet) -> Result<Self> {
-        let has_no_nan = !is_inexact(self.dtype());
-        let reduction = reduction.without_nan().filter(|_| has_no_nan).unwrap_or(reduction);
-        let dtype =
-            if reduction == Reduction::LogSumExp { inexact(self.dtype()) } else { self.dtype() };
-        named(operation, || Op::Reduce(reduction, axes).one(operation, [self.to_dtype(dtype)?]))
+        named(operation, || {
+            let has_no_nan = !is_inexact(self.dtype());
+            let reduction = reduction.without_nan().filter(|_| has_no_nan).unwrap_or(reduction);
+            let dtype = if reduction == Reduction::LogSumExp {
+                inexact(self.dtype())
+            } else {
+                self.dtype()
+            };
+            Op::Reduce(reduction, axes).one(operation, [self.to_dtype(dtype)?])
+        })
     }
 }
 
@@ -25,18 +31,22 @@ macro_rules! quantiles {
     ($($name:ident $axis_name:ident = $skips_nan:literal;)*) => {
         impl Tensor {$(
             #[doc = concat!("As [`ReduceExt::", stringify!($name), "`].")]
+            #[track_caller]
             pub fn $name(&self, shares: impl IntoIterator<Item: Into<Quantile>>) -> Result<Self> {
                 named(stringify!($name), || self.$axis_name(shares, AxisSet::ALL))
             }
 
             #[doc = concat!("As [`ReduceExt::", stringify!($axis_name), "`].")]
+            #[track_caller]
             pub fn $axis_name(&self, shares: impl IntoIterator<Item: Into<Quantile>>, axes: impl ReduceAxes) -> Result<Self> {
-                let op = Statistic::Quantiles {
-                    shares: shares.into_iter().map(Into::into).collect(),
-                    skips_nan: $skips_nan && self.dtype().is_float(),
-                    axes: axes.to_set(stringify!($axis_name), self.rank())?,
-                };
-                Op::Statistic(op).one(stringify!($axis_name), [self.clone()])
+                named(stringify!($axis_name), || {
+                    let op = Statistic::Quantiles {
+                        shares: shares.into_iter().map(Into::into).collect(),
+                        skips_nan: $skips_nan && self.dtype().is_float(),
+                        axes: axes.to_set(stringify!($axis_name), self.rank())?,
+                    };
+                    Op::Statistic(op).one(stringify!($axis_name), [self.clone()])
+                })
             }
         )*}
     };
@@ -51,15 +61,19 @@ macro_rules! reductions {
     ($($name:ident $axis_name:ident($($arg:ident: $type:ty)?) = $reduction:expr;)*) => {
         impl Tensor {$(
             #[doc = concat!("As [`ReduceExt::", stringify!($name), "`], as a tensor of rank 0.")]
+            #[track_caller]
             pub fn $name(&self $(, $arg: $type)?) -> Result<Self> {
                 use Reduction::*;
                 self.reduce(stringify!($name), $reduction, AxisSet::ALL)
             }
 
             #[doc = concat!("As [`ReduceExt::", stringify!($axis_name), "`].")]
+            #[track_caller]
             pub fn $axis_name(&self $(, $arg: $type)?, axes: impl ReduceAxes) -> Result<Self> {
-                use Reduction::*;
-                self.reduce(stringify!($axis_name), $reduction, axes.to_set(stringify!($axis_name), self.rank())?)
+                named(stringify!($axis_name), || {
+                    use Reduction::*;
+                    self.reduce(stringify!($axis_name), $reduction, axes.to_set(stringify!($axis_name), self.rank())?)
+                })
             }
         )*}
     };

@@ -18,6 +18,7 @@ macro_rules! sets {
     ($($name:ident = |$left:ident, $right:ident| $result:expr;)*) => {
         impl Tensor {$(
             #[doc = concat!("As [`SortExt::", stringify!($name), "`].")]
+            #[track_caller]
             pub fn $name(&self, other: impl TensorOperand) -> Result<Self> {
                 named(stringify!($name), || {
                     let pair = unified!(self, other)?;

@@ -13,6 +13,7 @@ use crate::argument::{Positions, TensorOperand, unified};
 use crate::op::{Op, Spatial};
 
 /// As [`nd_linalg::non_max_suppression`].
+#[track_caller]
 pub fn non_max_suppression(
     boxes: &Tensor,
     scores: &Tensor,
@@ -29,6 +30,7 @@ pub fn non_max_suppression(
 
 impl Tensor {
     /// As [`ConvExt::conv`].
+    #[track_caller]
     pub fn conv(&self, weights: impl TensorOperand, sliding: &Sliding) -> Result<Self> {
         named("conv", || {
             Op::Spatial(Spatial::Conv(sliding.clone().into())).one("conv", unified!(self, weights)?)
@@ -36,6 +38,7 @@ impl Tensor {
     }
 
     /// As [`ConvExt::conv_transpose`].
+    #[track_caller]
     pub fn conv_transpose(&self, weights: impl TensorOperand, sliding: &Sliding) -> Result<Self> {
         named("conv_transpose", || {
             Op::Spatial(Spatial::ConvTranspose(sliding.clone().into()))
@@ -44,47 +47,56 @@ impl Tensor {
     }
 
     /// As [`ConvExt::max_pool`].
+    #[track_caller]
     pub fn max_pool(&self, window: impl Shape, sliding: &Sliding) -> Result<Self> {
         Op::Spatial(Spatial::MaxPool(window.lengths().into(), sliding.clone().into()))
             .one("max_pool", [self.clone()])
     }
 
     /// As [`ConvExt::avg_pool`].
+    #[track_caller]
     pub fn avg_pool(&self, window: impl Shape, sliding: &Sliding) -> Result<Self> {
         Op::Spatial(Spatial::AvgPool(window.lengths().into(), sliding.clone().into()))
             .one("avg_pool", [self.clone()])
     }
 
     /// As [`ConvExt::patches`].
+    #[track_caller]
     pub fn patches(&self, window: impl Shape, sliding: &Sliding) -> Result<Self> {
         Op::Spatial(Spatial::Patches(window.lengths().into(), sliding.clone().into()))
             .one("patches", [self.clone()])
     }
 
     /// As [`ConvExt::upsample`].
+    #[track_caller]
     pub fn upsample(&self, factors: impl Shape, axes: impl Axes) -> Result<Self> {
-        let steps = upsampling_steps(factors.lengths(), &axes.resolve("upsample", self.rank())?)?;
         named("upsample", || {
+            let steps =
+                upsampling_steps(factors.lengths(), &axes.resolve("upsample", self.rank())?)?;
             steps.into_iter().try_fold(self.clone(), |x, (factor, axis)| x.repeat(factor, axis))
         })
     }
 
     /// As [`ImageExt::resize`].
+    #[track_caller]
     pub fn resize(
         &self,
         lengths: impl Shape,
         interpolation: Interpolation,
         axes: impl Axes,
     ) -> Result<Self> {
-        let op = Spatial::Resize {
-            lengths: lengths.lengths().into(),
-            interpolation,
-            axes: axes.resolve("resize", self.rank())?,
-        };
-        Op::Spatial(op).one("resize", [self.clone()])
+        named("resize", || {
+            let op = Spatial::Resize {
+                lengths: lengths.lengths().into(),
+                interpolation,
+                axes: axes.resolve("resize", self.rank())?,
+            };
+            Op::Spatial(op).one("resize", [self.clone()])
+        })
     }
 
     /// As [`ImageExt::crop_and_resize`].
+    #[track_caller]
     pub fn crop_and_resize(
         &self,
         boxes: &Self,
@@ -100,14 +112,20 @@ impl Tensor {
     }
 
     /// As [`ImageExt::convert_colors`].
+    #[track_caller]
     pub fn convert_colors(
         &self,
         from: ColorSpace,
         to: ColorSpace,
         axis: impl Position,
     ) -> Result<Self> {
-        let op =
-            Spatial::ConvertColors(from, to, resolve_axis("convert_colors", axis, self.rank())?);
-        Op::Spatial(op).one("convert_colors", [self.clone()])
+        named("convert_colors", || {
+            let op = Spatial::ConvertColors(
+                from,
+                to,
+                resolve_axis("convert_colors", axis, self.rank())?,
+            );
+            Op::Spatial(op).one("convert_colors", [self.clone()])
+        })
     }
 }

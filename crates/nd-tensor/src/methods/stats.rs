@@ -38,12 +38,15 @@ macro_rules! segments {
     ($($name:ident($($ddof:ident)?) = $how:ident;)*) => {
         impl Tensor {$(
             #[doc = concat!("As [`StatsExt::", stringify!($name), "`].")]
+            #[track_caller]
             pub fn $name(&self, $($ddof: Ddof,)? ids: impl Positions, count: usize, axis: impl Position) -> Result<Self> {
-                let axis = resolve_axis(stringify!($name), axis, self.rank())?;
-                let how = Segment::$how$(($ddof))?;
-                let how = if is_inexact(self.dtype()) { how } else { how.without_nan() };
-                let op = Op::Statistic(Statistic::Segment { how, count, axis });
-                named(stringify!($name), || op.one(stringify!($name), [self.clone(), ids.into_positions()?]))
+                named(stringify!($name), || {
+                    let axis = resolve_axis(stringify!($name), axis, self.rank())?;
+                    let how = Segment::$how$(($ddof))?;
+                    let how = if is_inexact(self.dtype()) { how } else { how.without_nan() };
+                    let op = Op::Statistic(Statistic::Segment { how, count, axis });
+                    op.one(stringify!($name), [self.clone(), ids.into_positions()?])
+                })
             }
         )*}
     };
@@ -69,33 +72,42 @@ segments! {
 
 impl Tensor {
     /// As [`StatsExt::cov`].
+    #[track_caller]
     pub fn cov(&self, ddof: Ddof, axis: impl Position) -> Result<Self> {
-        let axis = resolve_axis("cov", axis, self.rank())?;
-        Op::Statistic(Statistic::Cov { ddof, axis }).one("cov", [self.clone()])
+        named("cov", || {
+            let axis = resolve_axis("cov", axis, self.rank())?;
+            Op::Statistic(Statistic::Cov { ddof, axis }).one("cov", [self.clone()])
+        })
     }
 
     /// As [`StatsExt::corrcoef`].
+    #[track_caller]
     pub fn corrcoef(&self, axis: impl Position) -> Result<Self> {
-        let axis = resolve_axis("corrcoef", axis, self.rank())?;
-        Op::Statistic(Statistic::Corrcoef { axis }).one("corrcoef", [self.clone()])
+        named("corrcoef", || {
+            let axis = resolve_axis("corrcoef", axis, self.rank())?;
+            Op::Statistic(Statistic::Corrcoef { axis }).one("corrcoef", [self.clone()])
+        })
     }
 
     /// As [`StatsExt::histogram`].
+    #[track_caller]
     pub fn histogram(&self, bins: impl Into<Bins>) -> Result<Histogram> {
         let op = Op::Statistic(Statistic::Histogram(bins.into()));
         op.several("histogram", [self.clone()]).map(|[counts, edges]| Histogram { counts, edges })
     }
 
     /// As [`StatsExt::histogram_weighted`].
+    #[track_caller]
     pub fn histogram_weighted(&self, bins: impl Into<Bins>, weights: &Self) -> Result<Histogram> {
-        let op = Op::Statistic(Statistic::WeightedHistogram(bins.into()));
-        let results = named("histogram_weighted", || {
-            op.several("histogram_weighted", [self.clone(), weights.real_doubles()?])
-        });
-        results.map(|[counts, edges]| Histogram { counts, edges })
+        named("histogram_weighted", || {
+            let op = Op::Statistic(Statistic::WeightedHistogram(bins.into()));
+            let results = op.several("histogram_weighted", [self.clone(), weights.real_doubles()?]);
+            results.map(|[counts, edges]| Histogram { counts, edges })
+        })
     }
 
     /// As [`StatsExt::histogram2d`].
+    #[track_caller]
     pub fn histogram2d(
         &self,
         y: &Self,
@@ -106,6 +118,7 @@ impl Tensor {
     }
 
     /// As [`StatsExt::histogram2d_weighted`].
+    #[track_caller]
     pub fn histogram2d_weighted(
         &self,
         y: &Self,
@@ -139,16 +152,19 @@ impl Tensor {
     }
 
     /// As [`StatsExt::bincount`].
+    #[track_caller]
     pub fn bincount(&self, min_len: usize) -> Result<Self> {
         Op::Statistic(Statistic::Bincount { min_len }).one("bincount", [self.clone()])
     }
 
     /// As [`DistanceExt::distance`], as a tensor of rank 0.
+    #[track_caller]
     pub fn distance(&self, other: impl TensorOperand, metric: Metric) -> Result<Self> {
         named("distance", || self.distance_axis(other, metric, AxisSet::ALL))
     }
 
     /// As [`DistanceExt::distance_axis`].
+    #[track_caller]
     pub fn distance_axis(
         &self,
         other: impl TensorOperand,
@@ -166,11 +182,13 @@ impl Tensor {
     }
 
     /// As [`DistanceExt::cdist`].
+    #[track_caller]
     pub fn cdist(&self, other: &Self, metric: Metric) -> Result<Self> {
         named("cdist", || Op::Measure(Measure::Cdist(metric)).one("cdist", unified!(self, other)?))
     }
 
     /// As [`CloseExt::isclose`].
+    #[track_caller]
     pub fn isclose(&self, other: impl TensorOperand, rtol: f64, atol: f64) -> Result<Self> {
         named("isclose", || {
             Op::Measure(Measure::IsClose { rtol, atol }).one("isclose", unified!(self, other)?)
@@ -178,14 +196,16 @@ impl Tensor {
     }
 
     /// As [`CloseExt::allclose`].
+    #[track_caller]
     pub fn allclose(&self, other: impl TensorOperand, rtol: f64, atol: f64) -> Result<bool> {
-        match self.isclose(other, rtol, atol) {
+        named("allclose", || match self.isclose(other, rtol, atol) {
             Err(error) if matches!(error.kind(), ErrorKind::Shape { .. }) => Ok(false),
-            flags => named("allclose", || flags?.all()?.item()),
-        }
+            flags => flags?.all()?.item(),
+        })
     }
 
     /// As [`CloseExt::relative_error`].
+    #[track_caller]
     pub fn relative_error(&self, other: &Self, floor: f64) -> Result<Self> {
         named("relative_error", || {
             Op::Measure(Measure::RelativeError { floor })

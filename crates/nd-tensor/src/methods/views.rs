@@ -13,16 +13,19 @@ use crate::Tensor;
 use crate::op::{Arrange, Op, View};
 
 impl Tensor {
+    #[track_caller]
     fn seen(&self, operation: &'static str, view: View) -> Result<Self> {
         Op::View(view).one(operation, [self.clone()])
     }
 
     /// Returns the view with the shape of `layout`, which differs only in axes of length 1.
+    #[track_caller]
     fn reshaped(&self, operation: &'static str, layout: &Layout) -> Result<Self> {
         self.seen(operation, View::Reshape(layout.shape().into()))
     }
 
     /// Returns the view that `selector` picks on a resolved axis.
+    #[track_caller]
     pub(crate) fn picked(
         &self,
         operation: &'static str,
@@ -35,132 +38,176 @@ impl Tensor {
     }
 
     /// As [`ArrayRef::slice`].
+    #[track_caller]
     pub fn slice(&self, selectors: &[Selector]) -> Result<Self> {
         self.seen("slice", View::Slice(selectors.into()))
     }
 
     /// As [`ArrayRef::slice_axis`].
+    #[track_caller]
     pub fn slice_axis(&self, selector: impl Into<Selector>, axis: impl Position) -> Result<Self> {
-        self.picked("slice_axis", selector, resolve_axis("slice_axis", axis, self.rank())?)
+        named("slice_axis", || {
+            self.picked("slice_axis", selector, resolve_axis("slice_axis", axis, self.rank())?)
+        })
     }
 
     /// As [`ArrayRef::index_axis`].
+    #[track_caller]
     pub fn index_axis(&self, index: impl Position, axis: impl Position) -> Result<Self> {
-        self.picked("index_axis", index, resolve_axis("index_axis", axis, self.rank())?)
+        named("index_axis", || {
+            self.picked("index_axis", index, resolve_axis("index_axis", axis, self.rank())?)
+        })
     }
 
     /// As [`ArrayRef::row`].
+    #[track_caller]
     pub fn row(&self, index: impl Position) -> Result<Self> {
-        self.layout().row(index).and_then(|_| self.picked("row", index, 0))
+        named("row", || self.layout().row(index).and_then(|_| self.picked("row", index, 0)))
     }
 
     /// As [`ArrayRef::column`].
+    #[track_caller]
     pub fn column(&self, index: impl Position) -> Result<Self> {
-        self.layout().column(index).and_then(|_| self.picked("column", index, 1))
+        named("column", || {
+            self.layout().column(index).and_then(|_| self.picked("column", index, 1))
+        })
     }
 
     /// As [`ArrayRef::flip`].
+    #[track_caller]
     pub fn flip(&self, axes: impl Axes) -> Result<Self> {
-        self.seen("flip", View::Flip(axes.resolve("flip", self.rank())?))
+        named("flip", || self.seen("flip", View::Flip(axes.resolve("flip", self.rank())?)))
     }
 
     /// As [`ArrayRef::diagonal`].
+    #[track_caller]
     pub fn diagonal(&self, k: impl Position) -> Result<Self> {
         self.seen("diagonal", View::Diagonal(saturate(k.exactly())))
     }
 
     /// As [`ArrayRef::windows`].
+    #[track_caller]
     pub fn windows(&self, size: usize, axis: impl Position) -> Result<Self> {
-        self.seen(
-            "windows",
-            View::Windows { size, axis: resolve_axis("windows", axis, self.rank())? },
-        )
+        named("windows", || {
+            self.seen(
+                "windows",
+                View::Windows { size, axis: resolve_axis("windows", axis, self.rank())? },
+            )
+        })
     }
 
     /// As [`ArrayRef::squeeze`].
+    #[track_caller]
     pub fn squeeze(&self) -> Self {
         or_panic(self.reshaped("squeeze", &self.layout().squeeze()))
     }
 
     /// As [`ArrayRef::squeeze_axis`].
+    #[track_caller]
     pub fn squeeze_axis(&self, axes: impl Axes) -> Result<Self> {
-        self.reshaped("squeeze_axis", &self.layout().squeeze_axis(axes)?)
+        named("squeeze_axis", || self.reshaped("squeeze_axis", &self.layout().squeeze_axis(axes)?))
     }
 
     /// As [`ArrayRef::expand_dims`].
+    #[track_caller]
     pub fn expand_dims(&self, axes: impl Axes) -> Result<Self> {
-        self.reshaped("expand_dims", &self.layout().expand_dims(axes)?)
+        named("expand_dims", || self.reshaped("expand_dims", &self.layout().expand_dims(axes)?))
     }
 
     /// As [`ArrayRef::permute`].
+    #[track_caller]
     pub fn permute(&self, axes: impl Axes) -> Result<Self> {
-        self.seen("permute", View::Permute(axes.resolve("permute", self.rank())?))
+        named("permute", || {
+            self.seen("permute", View::Permute(axes.resolve("permute", self.rank())?))
+        })
     }
 
     /// As [`ArrayRef::t`].
     #[doc(alias = "transpose")]
+    #[track_caller]
     pub fn t(&self) -> Self {
         or_panic(self.seen("t", View::Permute((0..self.rank()).rev().collect())))
     }
 
     /// As [`ArrayRef::swap_axes`].
+    #[track_caller]
     pub fn swap_axes(&self, first: impl Position, second: impl Position) -> Result<Self> {
-        let mut axes: Dims = (0..self.rank()).collect();
-        axes.swap(
-            resolve_axis("swap_axes", first, self.rank())?,
-            resolve_axis("swap_axes", second, self.rank())?,
-        );
-        self.seen("swap_axes", View::Permute(axes))
+        named("swap_axes", || {
+            let mut axes: Dims = (0..self.rank()).collect();
+            axes.swap(
+                resolve_axis("swap_axes", first, self.rank())?,
+                resolve_axis("swap_axes", second, self.rank())?,
+            );
+            self.seen("swap_axes", View::Permute(axes))
+        })
     }
 
     /// As [`ArrayRef::move_axis`].
+    #[track_caller]
     pub fn move_axis(&self, from: impl Position, to: impl Position) -> Result<Self> {
-        let mut axes = Vec::from_iter(0..self.rank());
-        let moved = axes.remove(resolve_axis("move_axis", from, self.rank())?);
-        axes.insert(resolve_axis("move_axis", to, self.rank())?, moved);
-        self.seen("move_axis", View::Permute(axes[..].into()))
+        named("move_axis", || {
+            let mut axes = Vec::from_iter(0..self.rank());
+            let moved = axes.remove(resolve_axis("move_axis", from, self.rank())?);
+            axes.insert(resolve_axis("move_axis", to, self.rank())?, moved);
+            self.seen("move_axis", View::Permute(axes[..].into()))
+        })
     }
 
     /// As [`ArrayRef::broadcast_to`].
+    #[track_caller]
     pub fn broadcast_to(&self, shape: impl Shape) -> Result<Self> {
         self.seen("broadcast_to", View::Broadcast(shape.lengths().into()))
     }
 
     /// As [`ArrayRef::reshape`]: a view where the strides allow it, else a copy.
+    #[track_caller]
     pub fn reshape(&self, shape: impl Shape) -> Result<Self> {
-        self.seen("reshape", View::Reshape(resolve_shape("reshape", shape.lengths(), self.len())?))
+        named("reshape", || {
+            self.seen(
+                "reshape",
+                View::Reshape(resolve_shape("reshape", shape.lengths(), self.len())?),
+            )
+        })
     }
 
     /// As [`ArrayRef::reshape_with`].
+    #[track_caller]
     pub fn reshape_with(&self, shape: impl Shape, order: Order) -> Result<Self> {
-        let mut shape = resolve_shape("reshape", shape.lengths(), self.len())?;
-        if order == Order::C {
-            return self.reshape(shape);
-        }
-        shape.reverse();
-        Ok(self.t().reshape(shape)?.t())
+        named("reshape", || {
+            let mut shape = resolve_shape("reshape", shape.lengths(), self.len())?;
+            if order == Order::C {
+                return self.reshape(shape);
+            }
+            shape.reverse();
+            Ok(self.t().reshape(shape)?.t())
+        })
     }
 
     /// As [`ArrayRef::ravel`].
     #[doc(alias = "flatten")]
+    #[track_caller]
     pub fn ravel(&self) -> Result<Self> {
         self.ravel_with(Order::C)
     }
 
     /// As [`ArrayRef::ravel_with`].
+    #[track_caller]
     pub fn ravel_with(&self, order: Order) -> Result<Self> {
         named("ravel", || self.reshape_with([self.len()], order))
     }
 
     /// As [`ArrayRef::to_order`]. The copy keeps no other memory alive.
     #[doc(alias("copy", "to_owned", "dup"))]
+    #[track_caller]
     pub fn to_order(&self, order: Order) -> Result<Self> {
         Op::Arrange(Arrange::Copy(order)).one("to_order", [self.clone()])
     }
 
     /// As [`ArrayRef::to_contiguous`].
+    #[track_caller]
     pub fn to_contiguous(&self, order: Order) -> Result<Self> {
-        if self.layout().is_contiguous(order) {
+        // How a recording tensor lies is not known.
+        if self.layout().is_contiguous(order) && !self.is_recording() {
             Ok(self.clone())
         } else {
             named("to_contiguous", || self.to_order(order))
@@ -168,6 +215,7 @@ impl Tensor {
     }
 
     /// Returns a view of the real parts. A tensor that is not complex is its own.
+    #[track_caller]
     pub fn real(&self) -> Self {
         if self.dtype().is_complex() {
             or_panic(self.seen("real", View::Real))
@@ -177,6 +225,7 @@ impl Tensor {
     }
 
     /// Returns a view of the imaginary parts, which are 0 if the tensor is not complex.
+    #[track_caller]
     pub fn imag(&self) -> Self {
         or_panic(match self.dtype().is_complex() {
             true => self.seen("imag", View::Imag),
@@ -185,45 +234,57 @@ impl Tensor {
     }
 
     /// As [`ArrayRef::split_at`].
+    #[track_caller]
     pub fn split_at(&self, position: impl Position, axis: impl Position) -> Result<(Self, Self)> {
-        let axis = resolve_axis("split_at", axis, self.rank())?;
-        let cut = resolve_cut("split_at", position, axis, self.shape()[axis])?;
-        Ok((self.picked("split_at", ..cut, axis)?, self.picked("split_at", cut.., axis)?))
+        named("split_at", || {
+            let axis = resolve_axis("split_at", axis, self.rank())?;
+            let cut = resolve_cut("split_at", position, axis, self.shape()[axis])?;
+            Ok((self.picked("split_at", ..cut, axis)?, self.picked("split_at", cut.., axis)?))
+        })
     }
 
     /// As [`ArrayRef::split`].
+    #[track_caller]
     pub fn split(&self, sections: impl Sections, axis: impl Position) -> Result<Vec<Self>> {
-        let axis = resolve_axis("split", axis, self.rank())?;
-        let ends = sections.ends("split", axis, self.shape()[axis])?;
-        let mut parts = scratch::with_room("split", ends.len())?;
-        for (start, end) in [0].iter().chain(&ends).zip(&ends) {
-            parts.push(self.picked("split", *start..*end, axis)?);
-        }
-        Ok(parts)
+        named("split", || {
+            let axis = resolve_axis("split", axis, self.rank())?;
+            let ends = sections.ends("split", axis, self.shape()[axis])?;
+            let mut parts = scratch::with_room("split", ends.len())?;
+            for (start, end) in [0].iter().chain(&ends).zip(&ends) {
+                parts.push(self.picked("split", *start..*end, axis)?);
+            }
+            Ok(parts)
+        })
     }
 
     /// Returns the views that [`ArrayRef::chunks`] gives.
+    #[track_caller]
     pub fn chunks(&self, size: usize, axis: impl Position) -> Result<Vec<Self>> {
-        let axis = resolve_axis("chunks", axis, self.rank())?;
-        if size == 0 {
-            return Err(Error::invalid("chunks", "the size must not be 0"));
-        }
-        let starts = (0..self.shape()[axis]).step_by(size);
-        let mut parts = scratch::with_room("chunks", starts.len())?;
-        for start in starts {
-            parts.push(self.picked("chunks", start..start.saturating_add(size), axis)?);
-        }
-        Ok(parts)
+        named("chunks", || {
+            let axis = resolve_axis("chunks", axis, self.rank())?;
+            if size == 0 {
+                return Err(Error::invalid("chunks", "the size must not be 0"));
+            }
+            let starts = (0..self.shape()[axis]).step_by(size);
+            let mut parts = scratch::with_room("chunks", starts.len())?;
+            for start in starts {
+                parts.push(self.picked("chunks", start..start.saturating_add(size), axis)?);
+            }
+            Ok(parts)
+        })
     }
 
     /// As [`ArrayRef::unstack`].
     #[doc(alias("rows", "columns", "axis_iter"))]
+    #[track_caller]
     pub fn unstack(&self, axis: impl Position) -> Result<Vec<Self>> {
-        let axis = resolve_axis("unstack", axis, self.rank())?;
-        let mut parts = scratch::with_room("unstack", self.shape()[axis])?;
-        for index in 0..self.shape()[axis] {
-            parts.push(self.picked("unstack", index, axis)?);
-        }
-        Ok(parts)
+        named("unstack", || {
+            let axis = resolve_axis("unstack", axis, self.rank())?;
+            let mut parts = scratch::with_room("unstack", self.shape()[axis])?;
+            for index in 0..self.shape()[axis] {
+                parts.push(self.picked("unstack", index, axis)?);
+            }
+            Ok(parts)
+        })
     }
 }

@@ -1,14 +1,14 @@
 //! Decompositions, and the solves that rest on them.
 
 use nd_index::resolve::broadcast_shapes;
-use nd_index::{Array, DType, Float, Inexact, Result, match_dtype};
+use nd_index::{Array, DType, ErrorKind, Float, Inexact, Keep, Result, match_dtype};
 use nd_linalg::rules::check_square;
 use nd_linalg::{DecomposeExt, MatrixNorm, Triangle};
 
 use super::converted;
 use super::rule::{Outcome, RULE, Signature};
-use crate::Tensor;
 use crate::dtypes::{self, at_least_single, is_half, is_inexact, match_among};
+use crate::{Svd, Tensor, where_};
 
 /// What is found of the matrices in the first operand. Each is as the method of [`DecomposeExt`] of its
 /// name, and its results are the fields of that one's, in order. A right-hand side is the second operand.
@@ -40,6 +40,8 @@ pub enum Decomposition {
         rtol: Option<f64>,
     },
     Det,
+    /// The matrix of cofactors, which is the gradient of `Det`.
+    Cofactors,
     SlogDet,
     MatrixRank {
         rtol: Option<f64>,
@@ -52,7 +54,7 @@ pub enum Decomposition {
 impl Decomposition {
     pub(super) fn outcomes(self, operands: &[Signature]) -> Result<Vec<Outcome>> {
         let matrices = &operands[0];
-        matrices.require(is_inexact)?;
+        matrices.require(if self == Self::Cofactors { DType::is_float } else { is_inexact })?;
         let (batch, [m, n]) = matrices.matrices()?;
         let k = m.min(n);
         let same = matrices.dtype;
@@ -71,7 +73,7 @@ impl Decomposition {
             }
             Self::SvdVals | Self::EigValsH(_) => vec![each(real, &[k])],
             Self::Lu => vec![each(same, &[m, n]), each(DType::I64, &[m])],
-            Self::Cholesky | Self::Expm | Self::Inv | Self::Pinv { .. } => {
+            Self::Cholesky | Self::Cofactors | Self::Expm | Self::Inv | Self::Pinv { .. } => {
                 vec![each(same, &[n, m])]
             }
             Self::Qr { is_full: false } => vec![each(same, &[m, k]), each(same, &[k, n])],
@@ -117,6 +119,7 @@ impl Decomposition {
                 | Inv
                 | Expm
                 | Det
+                | Cofactors
                 | SlogDet
         )
     }
@@ -127,6 +130,7 @@ impl Decomposition {
         let epsilon = match_dtype!(dtype, T: Float => T::EPSILON.to_f64(), _ => 0.0);
         let tolerance = |rtol: Option<f64>| rtol.or(is_half(dtype).then_some(epsilon));
         let op = match self {
+            Self::Cofactors => return Ok(vec![cofactors(&operands[0])?]),
             Self::Lstsq { rtol } => {
                 return match_dtype!(dtype, T: Inexact => least_squares::<T>(&operands, rtol),
                     _ => unreachable!("the rule has checked the dtype"));
@@ -175,6 +179,7 @@ impl Decomposition {
             Self::MatrixRank { rtol } => {
                 vec![rtol.map_or_else(|| a.matrix_rank(), |rtol| a.matrix_rank_rtol(rtol))?.into()]
             }
+            Self::Cofactors => unreachable!("it is made of the others"),
             Self::Expm => vec![a.expm()?.into()],
             Self::Cond => vec![a.cond()?.into()],
             Self::MatrixNorm(norm) => vec![a.matrix_norm(norm)?.into()],
@@ -186,6 +191,25 @@ fn least_squares<T: Inexact>(operands: &[Tensor], rtol: Option<f64>) -> Result<V
     let [a, b] = [&operands[0], &operands[1]].map(Tensor::typed::<T>);
     let fit = rtol.map_or_else(|| a.lstsq(&b), |rtol| a.lstsq_rtol(&b, rtol))?;
     Ok(vec![fit.x.into(), Array::scalar(fit.rank as i64).into(), fit.residuals.into()])
+}
+
+/// Returns `det(A) A^-T`. Where there is no inverse, the singular values stand in for it.
+fn cofactors(matrices: &Tensor) -> Result<Tensor> {
+    let det = |matrices: &Tensor| matrices.det()?.expand_dims([-2, -1]);
+    let direct = match matrices.inv() {
+        Ok(inverse) => Some(inverse.swap_axes(-2, -1)?.try_mul(det(matrices)?)?),
+        Err(error) if matches!(error.kind(), ErrorKind::Singular { .. }) => None,
+        Err(error) => return Err(error),
+    };
+    if let Some(direct) = direct
+        && direct.is_finite()?.all()?.item()?
+    {
+        return Ok(direct);
+    }
+    let Svd { u, s, vt } = matrices.svd()?;
+    let diagonal = Tensor::eye(s.shape()[s.rank() - 1], DType::Bool)?;
+    let others = where_(diagonal, 1, s.expand_dims(-1)?)?.prod_axis(Keep(-2))?;
+    u.try_mul(others)?.matmul(&vt)?.try_mul(det(&u)?.try_mul(det(&vt)?)?)
 }
 
 /// Returns the outcome of solving square `matrices` for `sides`.

@@ -8,6 +8,8 @@
 
 mod along;
 mod arrange;
+#[allow(unsafe_code)]
+mod bands;
 mod decompose;
 mod draw;
 mod elementwise;
@@ -24,14 +26,17 @@ mod stats;
 #[allow(unsafe_code)]
 mod view;
 
+use std::fmt;
+
 use nd_index::resolve::AxisSet;
 use nd_index::{DType, Error, ErrorKind, Result};
 
 pub use self::along::{Along, Rolling};
 pub use self::arrange::Arrange;
+pub use self::bands::by_bands;
 pub use self::decompose::Decomposition;
 pub use self::draw::Draw;
-pub use self::elementwise::{Elementwise, Input};
+pub use self::elementwise::{Elementwise, Input, Program};
 pub(crate) use self::elementwise::{OnIntegers, cast};
 pub use self::index::Indexer;
 pub use self::measure::Measure;
@@ -43,6 +48,7 @@ pub use self::signal::Signal;
 pub use self::spatial::Spatial;
 pub use self::stats::{Segment, Statistic};
 pub use self::view::View;
+use crate::trace::{named, record};
 use crate::{Tensor, dtypes};
 
 /// An operation. Each family's own enum says what its operands are.
@@ -136,8 +142,16 @@ impl Op {
         Ok(vec![result?])
     }
 
-    /// Returns the results, with errors in the name of `operation`.
+    /// Returns the results, with errors in the name of `operation`. If an operand is recording, so are they.
+    #[track_caller]
     pub fn apply(&self, operation: &'static str, operands: Vec<Tensor>) -> Result<Vec<Tensor>> {
+        named(operation, || match operands.iter().any(Tensor::is_recording) {
+            true => record(self, operation, operands),
+            false => self.compute(operation, operands),
+        })
+    }
+
+    fn compute(&self, operation: &'static str, operands: Vec<Tensor>) -> Result<Vec<Tensor>> {
         let signatures = Vec::from_iter(operands.iter().map(Signature::of));
         let compute = || {
             let outcomes = self.outcomes(&signatures)?;
@@ -175,6 +189,7 @@ impl Op {
     }
 
     /// Like [`apply`](Self::apply), for an operation with `N` results.
+    #[track_caller]
     pub(crate) fn several<const N: usize>(
         &self,
         operation: &'static str,
@@ -187,12 +202,31 @@ impl Op {
     }
 
     /// Like [`apply`](Self::apply), for an operation with one result.
-    pub(crate) fn one(
-        &self,
-        operation: &'static str,
-        operands: impl Into<Vec<Tensor>>,
-    ) -> Result<Tensor> {
+    #[track_caller]
+    pub fn one(&self, operation: &'static str, operands: impl Into<Vec<Tensor>>) -> Result<Tensor> {
         self.several(operation, operands).map(|[result]| result)
+    }
+}
+
+/// Prints the variant within its family.
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Elementwise(op) => write!(f, "{op:?}"),
+            Self::View(op) => write!(f, "{op:?}"),
+            Self::Arrange(op) => write!(f, "{op:?}"),
+            Self::Reduce(op, _) => write!(f, "{op:?}"),
+            Self::Along(op, axis) => write!(f, "{op:?} along {axis}"),
+            Self::Search(op) => write!(f, "{op:?}"),
+            Self::Statistic(op) => write!(f, "{op:?}"),
+            Self::Signal(op) => write!(f, "{op:?}"),
+            Self::Spatial(op) => write!(f, "{op:?}"),
+            Self::Measure(op) => write!(f, "{op:?}"),
+            Self::Product(op) => write!(f, "{op:?}"),
+            Self::Decompose(op) => write!(f, "{op:?}"),
+            Self::Draw(op, ..) => write!(f, "{op:?}"),
+            Self::Cast(_) | Self::Gather(_) | Self::Scatter(..) => write!(f, "{self:?}"),
+        }
     }
 }
 

@@ -1,9 +1,9 @@
 //! Products.
 
 use nd_index::resolve::broadcast_shapes;
-use nd_index::{Array, ArrayRef, DType, Dims, Error, ErrorKind, Number, Result};
+use nd_index::{Array, ArrayRef, DType, Dims, Error, ErrorKind, Float, Number, Result};
 use nd_linalg::rules::{check_square, einsum_shape, matmul_shape};
-use nd_linalg::{ProductExt, einsum};
+use nd_linalg::{ProductExt, einsum, packed};
 
 use super::converted;
 use super::rule::{Outcome, RULE, Signature};
@@ -23,6 +23,10 @@ pub enum Product {
     Tensordot(Dims, Dims),
     Einsum(String),
     MatrixPower(i32),
+    /// `Matmul` by a matrix with so many columns, of which the second operand is the [`panels`](Self::panels).
+    Packed {
+        cols: usize,
+    },
 }
 
 /// Returns the type that a product is taken in. Integers wrap alike, whatever their sign.
@@ -37,12 +41,32 @@ const fn multiplied(dtype: DType) -> DType {
 }
 
 impl Product {
+    /// Returns `matrix` as the tiles read it, if this CPU has tiles for its dtype.
+    pub fn panels(matrix: &Tensor) -> Result<Option<Tensor>> {
+        Signature::of(matrix).lengths::<2>("a matrix")?;
+        Ok(match matrix.dtype() {
+            DType::F32 => packed::panels(&matrix.view::<f32>()?)?.map(Tensor::from),
+            DType::F64 => packed::panels(&matrix.view::<f64>()?)?.map(Tensor::from),
+            _ => None,
+        })
+    }
+
     pub(super) fn outcome(&self, operands: &[Signature]) -> Result<Outcome> {
         let left = &operands[0];
         let right = &operands[operands.len() - 1];
         left.require(|dtype| dtype != DType::Bool)?;
         let shape = match self {
             Self::Matmul => matmul_shape(RULE, &left.shape, &right.shape)?,
+            &Self::Packed { cols } => {
+                left.require(|dtype| matches!(dtype, DType::F32 | DType::F64))?;
+                let [count, depth, width] = right.lengths("panels")?;
+                left.require_fit(
+                    right,
+                    cols <= count.saturating_mul(width),
+                    "panels with each column",
+                )?;
+                matmul_shape(RULE, &left.shape, &[depth, cols])?
+            }
             Self::Gemm => {
                 let shape = matmul_shape(RULE, &operands[1].shape, &operands[2].shape)?;
                 if shape != left.shape {
@@ -101,6 +125,12 @@ impl Product {
     }
 
     pub(super) fn run(&self, operands: Vec<Tensor>) -> Result<Tensor> {
+        if let &Self::Packed { cols } = self {
+            return match operands[0].dtype() {
+                DType::F32 => by_panels::<f32>(&operands, cols),
+                _ => by_panels::<f64>(&operands, cols),
+            };
+        }
         let operands = converted(operands, multiplied)?;
         match_among!(multiplied, operands[0].dtype(), T: Number => self.typed::<T>(operands).map(Tensor::from))
     }
@@ -115,7 +145,7 @@ impl Product {
         let right: &ArrayRef<T> = &operands[operands.len() - 1].typed();
         match self {
             Self::Matmul => left.matmul(right),
-            Self::Gemm => unreachable!("it has been done"),
+            Self::Gemm | Self::Packed { .. } => unreachable!("it has been done"),
             Self::Dot => left.dot(right).map(Array::scalar),
             Self::Cross => left.cross(right),
             Self::Tensordot(axes, right_axes) => left.tensordot(right, &axes[..], &right_axes[..]),
@@ -123,6 +153,14 @@ impl Product {
             Self::MatrixPower(n) => left.matrix_power(*n),
         }
     }
+}
+
+fn by_panels<T: Float>(operands: &[Tensor], cols: usize) -> Result<Tensor> {
+    let (&depth, batch) = operands[0].shape().split_last().expect("the rule has checked the rank");
+    let left = operands[0].typed::<T>();
+    let rows = left.reshape([batch.iter().product(), depth])?;
+    let product = packed::matmul(&rows, &operands[1].typed(), cols)?;
+    Ok(product.into_reshape([batch, &[cols]].concat())?.into())
 }
 
 fn other_lengths(shape: &[usize], axes: &[usize]) -> impl Iterator<Item = usize> {

@@ -48,7 +48,7 @@ use Reduction as R;
 
 impl Reduction {
     /// Returns the reduction that is the same where there is no NaN, if this passes over NaN.
-    pub(crate) fn without_nan(self) -> Option<Self> {
+    pub fn without_nan(self) -> Option<Self> {
         Some(match self {
             R::NanSum => R::Sum,
             R::NanProd => R::Prod,

@@ -33,6 +33,16 @@ impl Signature {
         Self { dtype: tensor.dtype(), shape: tensor.shape().into() }
     }
 
+    /// Returns the number of elements.
+    pub fn size(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// Returns the bytes that they take.
+    pub fn bytes(&self) -> usize {
+        self.size().saturating_mul(self.dtype.size())
+    }
+
     pub(super) fn layout(&self) -> Result<Layout> {
         Layout::contiguous(&self.shape, Order::C)
     }
@@ -58,7 +68,7 @@ impl Signature {
     }
 
     /// Returns the shape with another length on `axis`.
-    pub(super) fn resized(&self, axis: usize, len: usize) -> Dims {
+    pub fn resized(&self, axis: usize, len: usize) -> Dims {
         let mut shape = self.shape.clone();
         shape[axis] = len;
         shape
@@ -76,6 +86,13 @@ impl Signature {
             self.shape, other.shape
         );
         Error::shapes(RULE, &self.shape, &other.shape, message)
+    }
+}
+
+/// Prints as `f32[2, 3]`.
+impl Display for Signature {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{:?}", self.dtype, self.shape)
     }
 }
 

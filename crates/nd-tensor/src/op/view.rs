@@ -77,3 +77,17 @@ impl View {
         Ok(unsafe { tensor.rearranged(layout, offset) })
     }
 }
+
+impl Tensor {
+    /// Returns the view that this is a broadcast of, with the same rank, if it is one.
+    #[doc(hidden)]
+    pub fn distinct(&self) -> Option<Self> {
+        let axes = || self.shape().iter().zip(self.layout().strides());
+        if self.is_empty() || !axes().any(|(&len, &stride)| len > 1 && stride == 0) {
+            return None;
+        }
+        let selectors = axes()
+            .map(|(_, &stride)| if stride == 0 { Selector::from(..1) } else { Selector::ALL });
+        View::Slice(selectors.collect()).run(self.clone()).ok()
+    }
+}

@@ -13,6 +13,8 @@ mod elementwise;
 mod encodings;
 mod everyday;
 mod functions;
+#[cfg(feature = "tensor")]
+mod graphs;
 mod interop;
 mod math;
 mod memory;

@@ -92,6 +92,19 @@ pub fn einsum_shape(subscripts: &str, shapes: &[&[usize]]) -> Result<Dims> {
     Ok(output.iter().map(|label| lengths[label]).collect())
 }
 
+/// Returns a number for the label of each axis: a list for each operand, and last for the result.
+///
+/// # Errors
+/// Fails when the subscripts do not fit the operands' ranks.
+pub fn einsum_labels(subscripts: &str, shapes: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+    let Subscripts { inputs, output } = Subscripts::parse(subscripts, shapes)?;
+    let mut all = inputs.concat();
+    all.sort_unstable();
+    all.dedup();
+    let number = |label: &Label| all.partition_point(|other| other < label);
+    Ok(inputs.iter().chain([&output]).map(|term| term.iter().map(number).collect()).collect())
+}
+
 /// Returns the length of each label. A length of 1 is broadcast, but not within one operand.
 fn lengths(inputs: &[Vec<Label>], shapes: &[&[usize]]) -> Result<Lengths> {
     let mut lengths = Lengths::new();

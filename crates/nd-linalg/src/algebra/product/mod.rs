@@ -5,6 +5,8 @@ mod direct;
 mod einsum;
 mod loops;
 mod matmul;
+#[cfg(feature = "faer")]
+pub(crate) mod packed;
 mod pairing;
 pub(crate) mod pairwise;
 mod route;
@@ -20,7 +22,7 @@ use nd_index::{
     Array, ArrayRef, AsArray, Axes, Dims, Element, Error, Number, Order, Position, Result, Zip,
 };
 
-pub use self::einsum::{einsum, einsum_shape};
+pub use self::einsum::{einsum, einsum_labels, einsum_shape};
 use self::matmul::Product;
 pub use self::matmul::matmul_shape;
 use crate::ReduceExt;

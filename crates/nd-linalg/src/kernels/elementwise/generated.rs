@@ -555,6 +555,17 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
+    /// Returns the `n`-th derivative of `digamma` at each element.
+    #[doc(alias = "trigamma")]
+    fn polygamma(&self, n: u32) -> Array<T>
+    where
+        T: Float;
+
+    /// The in-place form of [`polygamma`](Self::polygamma).
+    fn polygamma_inplace(&mut self, n: u32)
+    where
+        T: Float;
+
     /// Returns the inverse of the error function at each element.
     fn erfinv(&self) -> Array<T>
     where
@@ -1772,6 +1783,29 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
             value.cast()
         };
         Zip::of("digamma_inplace", self).with_cost(120).for_each(move |x| *x = f(*x))
+    }
+
+    fn polygamma(&self, n: u32) -> Array<T>
+    where
+        T: Float,
+    {
+        Zip::of("polygamma", self).with_cost(400).map(move |x: T| {
+            let x = x.cast::<T::Wide>();
+            let value: T::Wide = in_f64(x, |x| polygamma(n, x));
+            value.cast()
+        })
+    }
+
+    fn polygamma_inplace(&mut self, n: u32)
+    where
+        T: Float,
+    {
+        let f = move |x: T| {
+            let x = x.cast::<T::Wide>();
+            let value: T::Wide = in_f64(x, |x| polygamma(n, x));
+            value.cast()
+        };
+        Zip::of("polygamma_inplace", self).with_cost(400).for_each(move |x| *x = f(*x))
     }
 
     fn erfinv(&self) -> Array<T>

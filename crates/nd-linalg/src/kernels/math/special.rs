@@ -3,7 +3,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, TAU};
 
-use spec_math::cephes64::{igam, igamc, incbet, log1pmx, ndtri, psi};
+use spec_math::cephes64::{igam, igamc, incbet, log1pmx, ndtri, psi, zeta};
 
 /// Cephes' incomplete beta function is accurate for shapes up to this.
 const MODEST_SHAPE: f64 = 100.0;
@@ -14,6 +14,22 @@ const HUGE_SHAPE: f64 = 1e18;
 
 pub fn digamma(x: f64) -> f64 {
     psi(x)
+}
+
+pub fn polygamma(n: u32, x: f64) -> f64 {
+    if n == 0 {
+        return psi(x);
+    }
+    let power = f64::from(n) + 1.0;
+    let sign = if n % 2 == 1 { 1.0 } else { -1.0 };
+    let sum = if x < 0.0 && x != x.floor() {
+        // The terms below 0 are those of a sum over all integers, less its tail. Cephes would add each.
+        let fraction = x - x.floor();
+        zeta(power, fraction) + sign * (zeta(power, x.ceil() - x) - zeta(power, 1.0 - x))
+    } else {
+        zeta(power, x)
+    };
+    sign * libm::tgamma(power) * sum
 }
 
 pub fn erfinv(y: f64) -> f64 {

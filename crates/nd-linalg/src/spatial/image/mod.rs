@@ -13,7 +13,7 @@ use nd_index::{
 
 pub use self::color::{ColorSpace, recolored_shape};
 pub use self::crop::cropped_shape;
-pub use self::resize::{Interpolation, resized_shape};
+pub use self::resize::{Interpolation, Taps, resized_shape};
 pub use self::suppress::non_max_suppression;
 use crate::sealed::Sealed;
 

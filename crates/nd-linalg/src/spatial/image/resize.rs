@@ -59,6 +59,32 @@ struct Filter<W> {
     weights: Vec<W>,
 }
 
+/// The terms of a resampling of one axis: each new position gets an old one times a weight.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Taps {
+    pub new: Array<i64>,
+    pub old: Array<i64>,
+    pub weights: Array<f64>,
+}
+
+impl Taps {
+    /// Lists those that take `old` positions to `new` ones, by any interpolation but the nearest.
+    ///
+    /// # Errors
+    /// Fails when memory runs out.
+    pub fn new(interpolation: Interpolation, old: usize, new: usize) -> Result<Self> {
+        let Filter { sources, weights } = Filter::<f64>::new(interpolation, old, new)?;
+        let mut new = scratch::with_room(NAME, weights.len())?;
+        let mut old = scratch::with_room(NAME, weights.len())?;
+        for (position, (reached, _)) in (0..).zip(sources) {
+            new.extend(std::iter::repeat_n(position, reached.len()));
+            old.extend(reached.map(|source| source as i64));
+        }
+        Ok(Self { new: new.into(), old: old.into(), weights: weights.into() })
+    }
+}
+
 impl<W: Float> Filter<W> {
     fn new(interpolation: Interpolation, old: usize, new: usize) -> Result<Self> {
         let mut sources = scratch::with_room(NAME, new)?;

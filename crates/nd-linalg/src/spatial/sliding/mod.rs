@@ -12,7 +12,7 @@ use nd_index::{
     Array, ArrayRef, AsArray, Axes, During, Element, Error, Float, Order, Ordered, Result, Shape,
 };
 
-pub use self::options::{Channels, Slide, Sliding, slid_shape};
+pub use self::options::{Channels, Extent, Sizes, Slide, Sliding, slid_shape};
 use crate::sealed::Sealed;
 
 /// Convolution and pooling, in one, two or three dimensions. Results are row-major.

@@ -1,6 +1,6 @@
 //! How a window slides, and the shapes that follow from it.
 
-use nd_index::{ArrayRef, ArrayView, Dims, Error, Layout, Order, Result, Shape};
+use nd_index::{Array, ArrayRef, ArrayView, Dims, Error, Layout, Order, Result, Shape, scratch};
 
 /// The name in errors, until the method that was called puts its own there.
 pub(super) const NAME: &str = "conv";
@@ -37,7 +37,7 @@ pub struct Sliding {
     pub(super) groups: usize,
     pub(super) channels: Channels,
     rounds_up: bool,
-    pub(super) counts_padding: bool,
+    counts_padding: bool,
 }
 
 impl Default for Sliding {
@@ -147,29 +147,54 @@ pub enum Slide {
 }
 
 /// One spatial axis, with every setting checked. No position that follows from it overflows an `isize`.
-#[derive(Clone, Copy)]
-pub(super) struct Extent {
-    pub(super) input: usize,
-    pub(super) output: usize,
-    pub(super) window: usize,
-    pub(super) stride: usize,
-    pub(super) dilation: usize,
-    pub(super) before: usize,
-    pub(super) after: usize,
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Extent {
+    pub input: usize,
+    pub output: usize,
+    pub window: usize,
+    pub stride: usize,
+    pub dilation: usize,
+    pub before: usize,
+    pub after: usize,
+    counts_padding: bool,
 }
 
 /// The checked sizes of an operation.
-pub(super) struct Sizes {
-    pub(super) batch: usize,
-    pub(super) channels: usize,
-    pub(super) out_channels: usize,
-    pub(super) extents: Vec<Extent>,
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Sizes {
+    pub batch: usize,
+    pub channels: usize,
+    pub out_channels: usize,
+    pub groups: usize,
+    pub has_channels_last: bool,
+    pub extents: Vec<Extent>,
 }
 
 impl Extent {
     /// Returns where an element of the first window lies in the image.
     pub(super) fn offset(&self, tap: usize) -> isize {
         (tap * self.dilation) as isize - self.before as isize
+    }
+
+    /// Returns how many taps an average counts at each position.
+    ///
+    /// # Errors
+    /// Fails when memory runs out.
+    pub fn counts(&self) -> Result<Array<f64>> {
+        let end = self.before + self.input;
+        let counted = if self.counts_padding { 0..end + self.after } else { self.before..end };
+        let count = |position: usize| {
+            let taps_before = |place: usize| {
+                place
+                    .saturating_sub(position * self.stride)
+                    .div_ceil(self.dilation)
+                    .min(self.window)
+            };
+            (taps_before(counted.end) - taps_before(counted.start)) as f64
+        };
+        scratch::collect(NAME, (0..self.output).map(count)).map(Array::from)
     }
 }
 
@@ -186,12 +211,10 @@ fn each(name: &str, values: &[usize], rank: usize, least: usize) -> Result<Dims>
 
 impl Sizes {
     /// `window` is the shape of the weights, if there are any.
-    pub(super) fn new(
-        slide: Slide,
-        shape: &[usize],
-        window: &[usize],
-        sliding: &Sliding,
-    ) -> Result<Self> {
+    ///
+    /// # Errors
+    /// Fails where the operation would.
+    pub fn new(slide: Slide, shape: &[usize], window: &[usize], sliding: &Sliding) -> Result<Self> {
         let is_conv = matches!(slide, Slide::Conv | Slide::ConvTranspose);
         let is_pool = matches!(slide, Slide::MaxPool | Slide::AvgPool);
         let strays = [
@@ -250,6 +273,7 @@ impl Sizes {
                 dilation: dilation[axis],
                 before,
                 after,
+                counts_padding: sliding.counts_padding,
             };
             let parts = [
                 extent.input.saturating_mul(extent.stride),
@@ -283,6 +307,8 @@ impl Sizes {
             batch,
             channels,
             out_channels,
+            groups: sliding.groups,
+            has_channels_last: sliding.channels == Channels::Last,
             extents: (0..rank).map(extent).collect::<Result<_>>()?,
         };
         Layout::contiguous(sizes.shape(sliding.channels), Order::C)?;
@@ -302,7 +328,8 @@ impl Sizes {
 }
 
 impl Extent {
-    fn span(&self) -> usize {
+    /// Returns the distance from a window's first element to just past its last.
+    pub fn span(&self) -> usize {
         (self.window - 1) * self.dilation + 1
     }
 

@@ -1,12 +1,10 @@
 //! Pooling, and the extraction of patches.
 
 use nd_index::kernel::greater;
-use nd_index::{
-    Array, ArrayRef, Dims, Element, Float, Order, Ordered, Pad, Result, Selector, Zip, scratch,
-};
+use nd_index::{Array, ArrayRef, Dims, Element, Float, Order, Ordered, Pad, Result, Selector, Zip};
 
 use super::geometry::Geometry;
-use super::options::{Channels, Extent, NAME, Sizes, Slide, Sliding};
+use super::options::{Channels, NAME, Sizes, Slide, Sliding};
 use super::planes::{Combine, combine};
 use crate::kernels::groups::row_major;
 use crate::wide::{elements, packed};
@@ -88,27 +86,11 @@ pub(super) fn avg_pool<T: Float>(
         combine(elements(&input), &geometry, &sizes.shape(Channels::First), &ScaledSum(scale))?;
     let mut divisors = Array::scalar(scale);
     for extent in &sizes.extents {
-        divisors = divisors.expand_dims(-1)?.try_mul(counts(extent, sliding.counts_padding)?)?;
+        divisors = divisors.expand_dims(-1)?.try_mul(extent.counts()?)?;
     }
     Zip::new((&mut means, &divisors))?
         .for_each(|(mean, divisor)| *mean = (mean.to_f64() / divisor).cast());
     arranged(means.try_into_cast()?, sliding)
-}
-
-/// Returns how many taps count at each position of one axis.
-fn counts(extent: &Extent, counts_padding: bool) -> Result<Array<f64>> {
-    let end = extent.before + extent.input;
-    let counted = if counts_padding { 0..end + extent.after } else { extent.before..end };
-    let count = |position: usize| {
-        let taps_before = |place: usize| {
-            place
-                .saturating_sub(position * extent.stride)
-                .div_ceil(extent.dilation)
-                .min(extent.window)
-        };
-        (taps_before(counted.end) - taps_before(counted.start)) as f64
-    };
-    scratch::collect(NAME, (0..extent.output).map(count)).map(Array::from)
 }
 
 pub(super) fn patches<T: Element>(

@@ -1,7 +1,7 @@
 //! Casts. A rare type first becomes the common one that holds it, which changes no rounding, so that
 //! few of the 210 pairs need a loop.
 
-use nd_index::{DType, Element, Result, Selector, match_dtype};
+use nd_index::{DType, Element, Result, match_dtype};
 
 use super::Input;
 use super::call::{Call, Written};
@@ -23,11 +23,7 @@ pub(crate) fn cast(tensor: Tensor, dtype: DType) -> Result<Tensor> {
         return Ok(tensor.reinterpreted(dtype));
     }
     // A broadcast is cast once, and stays one.
-    let axes = || tensor.shape().iter().zip(tensor.layout().strides());
-    if !tensor.is_empty() && axes().any(|(&len, &stride)| len > 1 && stride == 0) {
-        let distinct = axes()
-            .map(|(_, &stride)| if stride == 0 { Selector::from(..1) } else { Selector::ALL });
-        let distinct = View::Slice(distinct.collect()).run(tensor.clone())?;
+    if let Some(distinct) = tensor.distinct() {
         return View::Broadcast(tensor.shape().into()).run(cast(distinct, dtype)?);
     }
     traverse(dtype, 1, &mut [&mut Input::Borrowed(&tensor)], &convert, &|error| error)
@@ -39,7 +35,7 @@ const fn is_direct(from: DType, to: DType) -> bool {
     (is_source || widened(from) as u8 == to as u8) && from as u8 != to as u8
 }
 
-fn convert(call: Call<'_>) -> Written {
+pub(super) fn convert(call: Call<'_>) -> Written {
     match call.dtypes() {
         (DType::F16, DType::F32) | (DType::F32, DType::F16) => call.convert_f16(),
         (from, to) if from != DType::Bool && ![from, to].contains(&widened(from)) => {

@@ -141,6 +141,8 @@ pub enum Elementwise {
     LnGamma,
     /// It gives the derivative of `ln_gamma` at each element.
     Digamma,
+    /// It gives the `n`-th derivative of `digamma` at each element.
+    Polygamma(u32),
     /// It gives the inverse of the error function at each element.
     Erfinv,
     /// It gives the regularised lower incomplete gamma function, with the shape `self`, at `other`.
@@ -930,6 +932,17 @@ impl Elementwise {
                 compares: false,
                 on_integers: OnIntegers::AsFloats,
             },
+            Self::Polygamma(_) => &Row {
+                name: "polygamma",
+                arity: 1,
+                takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
+                gives: |dtype| dtype,
+                cost: 400,
+                divides: false,
+                selects: false,
+                compares: false,
+                on_integers: OnIntegers::AsDoubles,
+            },
             Self::Erfinv => &Row {
                 name: "erfinv",
                 arity: 1,
@@ -1557,6 +1570,9 @@ impl Elementwise {
             }
             Self::Digamma => {
                 match_dtype!(dtype, T: Float => digamma_kernel::<T>(call), _ => unreachable!())
+            }
+            Self::Polygamma(n) => {
+                match_dtype!(dtype, T: Float => polygamma_kernel::<T>(call, n), _ => unreachable!())
             }
             Self::Erfinv => {
                 match_dtype!(dtype, T: Float => erfinv_kernel::<T>(call), _ => unreachable!())
@@ -2280,6 +2296,17 @@ fn digamma_kernel<T: Float>(call: Call<'_>) -> Written {
         call.unary::<T, T, 120>(
             #[inline(always)]
             move |x: T| in_f64(x, digamma),
+        )
+    }
+}
+
+fn polygamma_kernel<T: Float>(call: Call<'_>, n: u32) -> Written {
+    if const { is_half(T::DTYPE) } {
+        as_f32(call, &|call| polygamma_kernel::<f32>(call, n))
+    } else {
+        call.unary::<T, T, 400>(
+            #[inline(always)]
+            move |x: T| in_f64(x, |x| polygamma(n, x)),
         )
     }
 }

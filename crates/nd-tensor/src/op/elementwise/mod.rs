@@ -6,6 +6,8 @@ mod cast;
 mod generated;
 mod input;
 #[allow(unsafe_code)]
+mod program;
+#[allow(unsafe_code)]
 mod traverse;
 
 use nd_index::kernel::check_divisor;
@@ -15,6 +17,7 @@ use nd_index::{DType, Dims, Error, Result};
 pub(crate) use self::cast::cast;
 pub use self::generated::Elementwise;
 pub use self::input::Input;
+pub use self::program::Program;
 use self::traverse::traverse;
 use super::carried;
 use super::rule::{Outcome, RULE, Signature};

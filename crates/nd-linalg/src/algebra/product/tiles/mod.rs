@@ -158,6 +158,61 @@ impl Tiler {
         unsafe { tiler.run(&task) };
     }
 
+    /// Returns the columns in a panel.
+    #[cfg(feature = "faer")]
+    pub(super) fn width(&self) -> usize {
+        self.cols
+    }
+
+    /// Sets the matrix `out` to `left` times the block of `panels` that starts at a row and a column, or
+    /// adds that to it. No length is 0.
+    #[cfg(feature = "faer")]
+    pub(super) fn multiply_packed<T: nd_index::Float>(
+        &self,
+        out: &mut nd_index::ArrayRef<T>,
+        accumulates: bool,
+        left: &nd_index::ArrayRef<T>,
+        panels: &nd_index::ArrayRef<T>,
+        [step, col]: [usize; 2],
+    ) {
+        let (&[m, n], &[rows, k]) = (out.shape(), left.shape()) else {
+            panic!("they are matrices")
+        };
+        if n > 1 && out.strides()[1] != 1 {
+            // A thread's share of a deep product is column-major.
+            let mut copy = out.to_order(nd_index::Order::C);
+            self.multiply_packed(&mut copy, accumulates, left, panels, [step, col]);
+            return out.assign(copy).expect("the copy has its shape");
+        }
+        let &[count, depth, width] = panels.shape() else { panic!("they are panels") };
+        assert!(rows == m && m.min(k).min(n) > 0 && step + k <= depth && col + n <= count * width);
+        assert!(width == self.cols && size_of::<T>() == self.size);
+        let elements = panels.as_slice().expect("the panels are row-major");
+        let grid = |start: *const T, strides: &[isize]| Grid {
+            start: start.cast_mut().cast(),
+            row_stride: strides[0],
+            col_stride: strides[1],
+        };
+        let out = grid(out.as_mut_ptr(), &[out.strides()[0], 1]);
+        // What is left of the panel that the block starts in goes alone.
+        let head = n.min(col.next_multiple_of(width) - col);
+        for (first, cols) in [(0, head), (head, n - head)].into_iter().filter(|&(_, cols)| cols > 0)
+        {
+            let start = ((col + first) / width * depth + step) * width + (col + first) % width;
+            let task = Task {
+                out: out.at(0, first, self.size),
+                left: grid(left.as_ptr(), left.strides()),
+                right: grid(elements[start..].as_ptr(), &[width as isize, 1]),
+                lengths: [m, k, cols],
+                alpha: 1.0,
+                accumulates,
+            };
+            // SAFETY: the assertions keep the block within the panels, which are floats of this tiler's
+            // size and width. `out` is borrowed mutably, and its rows are contiguous.
+            unsafe { self.run_in_blocks(task, Some(depth * width * self.size)) };
+        }
+    }
+
     /// Does `task`.
     ///
     /// # Safety
@@ -172,14 +227,15 @@ impl Tiler {
             if is_small && task.right.col_stride == 1 {
                 self.sweep(task, self.cols * self.size);
             } else {
-                self.run_in_blocks(*task);
+                self.run_in_blocks(*task, None);
             }
         }
     }
 
     /// # Safety
-    /// As for [`run`](Self::run).
-    unsafe fn run_in_blocks(&self, task: Task) {
+    /// As for [`run`](Self::run). With `packed`, `right` is the first of row-major panels, each as wide
+    /// as a tile, that start so many bytes apart.
+    unsafe fn run_in_blocks(&self, task: Task, packed: Option<usize>) {
         let (&Self { size, .. }, [m, k, n]) = (self, task.lengths);
         let is_near = |stride: isize| stride.unsigned_abs() <= NEAR / size;
         let is_far = !is_near(task.right.row_stride);
@@ -193,7 +249,11 @@ impl Tiler {
         for (col, cols) in parts(n, width) {
             for (step, steps) in parts(k, depth) {
                 let (mut right, mut pitch) = (task.right.at(step, col, size), panel * size);
-                if packs_right {
+                if let Some(packed) = packed {
+                    right = task.right.at(step, 0, size);
+                    right.start = right.start.wrapping_add(col / panel * packed);
+                    pitch = packed;
+                } else if packs_right {
                     let room = rights.room(depth * width * size);
                     // SAFETY: the block is within the operand, and its panels fit the room.
                     right = unsafe { self.pack(room, right, steps, cols) };

@@ -1,0 +1,73 @@
+//! Views, gathers and copies. Each element's gradient goes back to where the element came from.
+
+use nd_index::{Pad, Result, Selector};
+use nd_tensor::op::{Arrange, Op, View};
+use nd_tensor::{Tensor, where_};
+
+use super::step::{Backward, Shares, positions};
+
+/// Adds each element of `g` to the position of `shape` that `sources` gives for it, counted from 1. Those
+/// with a source of 0 came from elsewhere.
+pub(super) fn send_back(g: &Tensor, sources: &Tensor, shape: &[usize]) -> Result<Tensor> {
+    let len: usize = shape.iter().product();
+    g.ravel()?.segment_sum(sources.ravel()?, len + 1, 0)?.slice_axis(1.., 0)?.reshape(shape)
+}
+
+/// The rule of any `op` that only moves its first operand's elements. It is applied to their positions.
+pub(super) fn by_sources(op: &Op, step: &Backward<'_>) -> Result<Tensor> {
+    let mut operands = vec![positions(step.shape(0), 1)?];
+    operands.extend((1..step.arity()).map(|number| step.x(number).clone()));
+    send_back(step.g(), &op.one("grad", operands)?, step.shape(0))
+}
+
+pub(super) fn of_view(view: &View, step: &Backward<'_>) -> Result<Tensor> {
+    let g = step.g();
+    match view {
+        View::Permute(axes) => {
+            let mut inverse = axes.clone();
+            axes.iter().enumerate().for_each(|(place, &axis)| inverse[axis] = place);
+            g.permute(&inverse[..])
+        }
+        View::Reshape(_) => g.reshape(step.shape(0)),
+        View::Broadcast(_) => Ok(g.clone()),
+        View::Flip(axes) => g.flip(&axes[..]),
+        View::Slice(_) | View::Diagonal(_) | View::Windows { .. } => {
+            by_sources(&Op::View(view.clone()), step)
+        }
+        View::Real | View::Imag => unreachable!("the operand is complex"),
+    }
+}
+
+pub(super) fn of_arrangement(arrange: &Arrange, step: &Backward<'_>) -> Result<Shares> {
+    let g = step.g();
+    match *arrange {
+        Arrange::Copy(_) => step.only(g.clone()),
+        Arrange::Concat(axis) => {
+            let mut end = 0;
+            let part = |number: usize| {
+                let start = end;
+                end += step.shape(number)[axis];
+                step.wants(number).then(|| g.slice_axis(start..end, axis)).transpose()
+            };
+            (0..step.arity()).map(part).collect()
+        }
+        Arrange::Pad(ref margins, Pad::Constant(())) => {
+            let inside = |(&(before, _), len): (&(usize, usize), &usize)| {
+                Selector::from(before..before + len)
+            };
+            let inside = Vec::from_iter(margins.iter().zip(step.shape(0)).map(inside));
+            step.each(
+                |number| if number == 0 { g.slice(&inside) } else { g.clone().put(&inside, 0) },
+            )
+        }
+        Arrange::Pad(..) | Arrange::RepeatEach(_) => {
+            step.only(by_sources(&Op::Arrange(arrange.clone()), step)?)
+        }
+        Arrange::Triu(k) => step.only(g.triu(k)?),
+        Arrange::Tril(k) => step.only(g.tril(k)?),
+        Arrange::Diag(k) => step.only(g.diagonal(k)?),
+        Arrange::OneHot { depth, axis } => step.each(|number| {
+            where_(Tensor::one_hot_values(step.x(2), depth, number == 0, number == 1, axis)?, g, 0)
+        }),
+    }
+}

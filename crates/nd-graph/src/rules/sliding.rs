@@ -1,0 +1,165 @@
+//! Convolution and pooling. Both gradients of a convolution are convolutions.
+
+use nd_index::{DType, Dims, Result, Selector};
+use nd_linalg::Sliding;
+use nd_linalg::rules::{Extent, Sizes, Slide};
+use nd_tensor::Tensor;
+
+use super::step::{Backward, Shares, positions};
+
+/// The settings of a convolution from images to features, each with its channels first.
+struct Windows {
+    /// Their inputs are the images' lengths, and their outputs the features'.
+    extents: Vec<Extent>,
+    groups: usize,
+    has_channels_last: bool,
+}
+
+impl Windows {
+    fn new(slide: Slide, shape: &[usize], window: &[usize], sliding: &Sliding) -> Result<Self> {
+        let Sizes { mut extents, groups, has_channels_last, .. } =
+            Sizes::new(slide, shape, window, sliding)?;
+        if slide == Slide::ConvTranspose {
+            extents
+                .iter_mut()
+                .for_each(|extent| std::mem::swap(&mut extent.input, &mut extent.output));
+        }
+        Ok(Self { extents, groups, has_channels_last })
+    }
+
+    fn each(&self, setting: impl Fn(&Extent) -> usize) -> Dims {
+        self.extents.iter().map(setting).collect()
+    }
+
+    fn channels_first(&self, x: &Tensor) -> Result<Tensor> {
+        if self.has_channels_last { x.move_axis(-1, 1) } else { Ok(x.clone()) }
+    }
+
+    fn channels_back(&self, x: Tensor) -> Result<Tensor> {
+        if self.has_channels_last { x.move_axis(1, -1) } else { Ok(x) }
+    }
+
+    /// Returns where the last window ends, counted from the start of the padding.
+    fn reach(extent: &Extent) -> usize {
+        (extent.output - 1) * extent.stride + extent.span()
+    }
+
+    /// Returns the padding at the end that the last window needs.
+    fn overhang(&self) -> Dims {
+        self.each(|extent| Self::reach(extent).saturating_sub(extent.before + extent.input))
+    }
+
+    fn sliding(&self) -> Sliding {
+        Sliding::new()
+            .stride(self.each(|extent| extent.stride))
+            .dilation(self.each(|extent| extent.dilation))
+            .uneven_padding(self.each(|extent| extent.before), self.overhang())
+            .groups(self.groups)
+    }
+
+    /// Returns the first `lengths` of each spatial axis.
+    fn cropped(x: &Tensor, lengths: Dims) -> Result<Tensor> {
+        let selectors =
+            [Selector::ALL; 2].into_iter().chain(lengths.iter().map(|&len| Selector::from(..len)));
+        if x.shape()[2..] == *lengths { Ok(x.clone()) } else { x.slice(&Vec::from_iter(selectors)) }
+    }
+
+    fn features(&self, images: &Tensor, weights: &Tensor) -> Result<Tensor> {
+        Self::cropped(&images.conv(weights, &self.sliding())?, self.each(|extent| extent.output))
+    }
+
+    fn images(&self, features: &Tensor, weights: &Tensor) -> Result<Tensor> {
+        let unused =
+            self.each(|extent| (extent.before + extent.input).saturating_sub(Self::reach(extent)));
+        features.conv_transpose(weights, &self.sliding().output_padding(unused))
+    }
+
+    /// The batch becomes the channels, the features the kernel, and the stride and dilation change places.
+    fn weights(&self, images: &Tensor, features: &Tensor) -> Result<Tensor> {
+        let [batch, channels] = [0, 1].map(|axis| images.shape()[axis]);
+        let lengths = &images.shape()[2..];
+        let grouped =
+            images.reshape([&[batch, self.groups, channels / self.groups], lengths].concat())?;
+        let images = grouped
+            .swap_axes(0, 2)?
+            .reshape([&[channels / self.groups, self.groups * batch], lengths].concat())?;
+        let sliding = self
+            .sliding()
+            .stride(self.each(|extent| extent.dilation))
+            .dilation(self.each(|extent| extent.stride));
+        let taps = images.conv(features.swap_axes(0, 1)?, &sliding)?;
+        Self::cropped(&taps, self.each(|extent| extent.window))?.swap_axes(0, 1)
+    }
+}
+
+pub(super) fn of_conv(slide: Slide, sliding: &Sliding, step: &Backward<'_>) -> Result<Shares> {
+    if step.x(0).is_empty() || step.x(1).is_empty() {
+        return Ok(Vec::new());
+    }
+    let windows = Windows::new(slide, step.shape(0), step.shape(1), sliding)?;
+    let x = windows.channels_first(step.x(0))?;
+    let g = windows.channels_first(step.g())?;
+    step.each(|number| match (number, slide) {
+        (0, Slide::Conv) => windows.channels_back(windows.images(&g, step.x(1))?),
+        (0, _) => windows.channels_back(windows.features(&g, step.x(1))?),
+        (_, Slide::Conv) => windows.weights(&x, &g),
+        _ => windows.weights(&g, &x),
+    })
+}
+
+/// Returns a batch with an image of one channel for each plane of `x`.
+fn planes(x: &Tensor) -> Result<Tensor> {
+    x.reshape([&[x.shape()[0] * x.shape()[1], 1], &x.shape()[2..]].concat())
+}
+
+pub(super) fn of_avg_pool(
+    window: &[usize],
+    sliding: &Sliding,
+    step: &Backward<'_>,
+) -> Result<Shares> {
+    if step.x(0).is_empty() {
+        return Ok(Vec::new());
+    }
+    let windows = Windows::new(Slide::AvgPool, step.shape(0), window, sliding)?;
+    let g = windows.channels_first(step.g())?;
+    let mut counts = Tensor::scalar(1, DType::F64)?;
+    for extent in &windows.extents {
+        counts = counts.expand_dims(-1)?.try_mul(extent.counts()?)?;
+    }
+    let each = planes(&g.try_div(counts.maximum(1)?.to_dtype(g.dtype())?)?)?;
+    let ones =
+        Tensor::ones([&[1, 1], &windows.each(|extent| extent.window)[..]].concat(), g.dtype())?;
+    let share =
+        windows.images(&each, &ones)?.reshape(windows.channels_first(step.x(0))?.shape())?;
+    step.only(windows.channels_back(share)?)
+}
+
+/// A window's gradient goes to the first of its greatest elements.
+pub(super) fn of_max_pool(
+    window: &[usize],
+    sliding: &Sliding,
+    step: &Backward<'_>,
+) -> Result<Shares> {
+    if step.x(0).is_empty() {
+        return Ok(Vec::new());
+    }
+    let windows = Windows::new(Slide::MaxPool, step.shape(0), window, sliding)?;
+    let mut margins = vec![(0, 0); 2];
+    margins.extend(
+        windows.extents.iter().map(|extent| extent.before).zip(windows.overhang().iter().copied()),
+    );
+    let unpadded = windows.sliding().padding(0);
+    let shape = windows.channels_first(step.g())?.shape().to_vec();
+    step.by_definition(|x| {
+        let padded =
+            planes(&windows.channels_first(&x[0])?)?.pad_with(margins, f64::NEG_INFINITY)?;
+        let taps = padded.detach().patches(window, &unpadded)?.argmax_axis(nd_index::Keep(1))?;
+        let places =
+            positions(&[&[1, 1], &padded.shape()[2..]].concat(), 0)?.patches(window, &unpadded)?;
+        let rows = [padded.shape()[0], nd_index::INFER];
+        let greatest = padded
+            .reshape(rows)?
+            .take_along_axis(places.take_along_axis(taps, 1)?.reshape(rows)?, 1)?;
+        windows.channels_back(greatest.reshape(shape)?)
+    })
+}
