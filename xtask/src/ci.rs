@@ -7,7 +7,7 @@ use crate::fuzz::FOLDER as FUZZ;
 use crate::tools;
 
 /// Each crate must build alone, with its default features and with none.
-const CRATES: [&str; 9] = [
+const CRATES: [&str; 10] = [
     "nd-shape",
     "nd-buffer",
     "nd-index",

@@ -1,14 +1,17 @@
 //! Joining element-wise steps of one shape into programs.
 //!
-//! A chain runs where its last step stood. Going backwards, a step joins the chain that needs its result
-//! first. Whatever else needs that result runs later, so no circle can form.
+//! A chain runs where its last step stood. Going backwards, each joins the chain that needs a result of
+//! its first. Whatever else needs one runs later, so no circle can form.
 
 use nd_index::Result;
 use nd_tensor::op::{Op, Program, Signature};
 
 use super::graph::{Graph, Id, Step, Work};
 
-/// The steps of one program, last first.
+/// Half-built, a chain may have more inputs than a program takes. A second pass joins the parts.
+const PASSES: usize = 2;
+
+/// The steps of one program, last first, or one step of any other kind.
 #[derive(Default)]
 struct Chain {
     steps: Vec<Step>,
@@ -16,7 +19,7 @@ struct Chain {
     outputs: Vec<Id>,
 }
 
-/// The places of the first and the last chain or step that need a value.
+/// The places of the first and the last chain that need a value.
 #[derive(Clone, Copy)]
 struct Need {
     first: usize,
@@ -24,25 +27,47 @@ struct Need {
 }
 
 pub(super) fn fuse(graph: &mut Graph) -> Result<()> {
-    let signatures = &graph.signatures;
-    let end = graph.steps.len();
-    let mut needs = vec![Need { first: end, last: 0 }; signatures.len()];
-    graph.outputs.iter().for_each(|&id| needs[id].last = end);
-    let mut chains = Vec::from_iter((0..=end).map(|_| Chain::default()));
-    for (own_place, step) in std::mem::take(&mut graph.steps).into_iter().enumerate().rev() {
-        let need = needs[step.results[0]];
-        let is_output = need.last > need.first;
-        let joins = chains[need.first].admits(&step, is_output, signatures);
-        let place = if joins { need.first } else { own_place };
-        for &id in &step.operands {
-            needs[id] = Need { first: needs[id].first.min(place), last: needs[id].last.max(place) };
-        }
-        chains[place].push(step, is_output || !joins, signatures);
+    let alone = |step: Step| Chain {
+        inputs: step.operands.clone(),
+        outputs: step.results.clone(),
+        steps: vec![step],
+    };
+    let mut chains = Vec::from_iter(graph.steps.drain(..).map(alone));
+    for _ in 0..PASSES {
+        join(&mut chains, graph);
     }
     for chain in chains {
-        graph.steps.extend(chain.into_step(signatures)?);
+        graph.steps.extend(chain.into_step(&graph.signatures)?);
     }
     Ok(())
+}
+
+/// Leaves an empty chain in the place of each that has joined another.
+fn join(chains: &mut [Chain], graph: &Graph) {
+    let end = chains.len();
+    let mut needs = vec![Need { first: end, last: 0 }; graph.signatures.len()];
+    graph.outputs.iter().for_each(|&id| needs[id].last = end);
+    for own_place in (0..end).rev() {
+        let chain = std::mem::take(&mut chains[own_place]);
+        let first = chain.outputs.iter().fold(end, |first, &id| first.min(needs[id].first));
+        let leaving =
+            Vec::from_iter(chain.outputs.iter().copied().filter(|&id| needs[id].last > first));
+        let inputs = chains
+            .get(first)
+            .and_then(|later| later.inputs_with(&chain, &leaving, &graph.signatures));
+        let place = if inputs.is_some() { first } else { own_place };
+        for &id in &chain.inputs {
+            needs[id] = Need { first: needs[id].first.min(place), last: needs[id].last.max(place) };
+        }
+        match inputs {
+            Some(inputs) => {
+                chains[place].inputs = inputs;
+                chains[place].outputs.extend(leaving);
+                chains[place].steps.extend(chain.steps);
+            }
+            None => chains[place] = chain,
+        }
+    }
 }
 
 fn fusable<'a>(step: &'a Step, signatures: &[Signature]) -> Option<&'a Op> {
@@ -51,36 +76,32 @@ fn fusable<'a>(step: &'a Step, signatures: &[Signature]) -> Option<&'a Op> {
 }
 
 impl Chain {
-    fn admits(&self, step: &Step, is_output: bool, signatures: &[Signature]) -> bool {
-        let shape =
-            |step: &Step| fusable(step, signatures).map(|_| &signatures[step.results[0]].shape);
-        if shape(step).is_none()
-            || shape(step) != self.steps.first().and_then(shape)
-            || self.steps.len() == Program::MAX_STEPS
+    /// Returns the shape of its results, if it is element-wise.
+    fn shape<'a>(&self, signatures: &'a [Signature]) -> Option<&'a [usize]> {
+        let last = self.steps.first()?;
+        fusable(last, signatures).map(|_| &signatures[last.results[0]].shape[..])
+    }
+
+    /// Returns what the inputs would be with `head` in front, if a program can hold both. Of the head's
+    /// outputs, those that are `leaving` stay outputs.
+    fn inputs_with(
+        &self,
+        head: &Self,
+        leaving: &[Id],
+        signatures: &[Signature],
+    ) -> Option<Vec<Id>> {
+        if self.shape(signatures)? != head.shape(signatures)?
+            || self.steps.len() + head.steps.len() > Program::MAX_STEPS
         {
-            return false;
+            return None;
         }
-        let streams = self.inputs_with(step).filter(|&id| signatures[id].size() != 1).count();
-        streams + self.outputs.len() + usize::from(is_output) <= Program::MAX_STREAMS
-    }
-
-    /// Lists what the inputs would be with `step` at the head.
-    fn inputs_with<'a>(&'a self, step: &'a Step) -> impl Iterator<Item = Id> {
-        let operands = step.operands.iter().enumerate();
-        let new = operands.filter(|&(place, id)| {
-            !self.inputs.contains(id) && !step.operands[..place].contains(id)
-        });
-        new.map(|(_, id)| id)
-            .chain(self.inputs.iter().filter(|&&id| id != step.results[0]))
-            .copied()
-    }
-
-    fn push(&mut self, step: Step, is_output: bool, signatures: &[Signature]) {
-        if fusable(&step, signatures).is_some() {
-            self.inputs = self.inputs_with(&step).collect();
-            self.outputs.extend(is_output.then_some(step.results[0]));
-        }
-        self.steps.push(step);
+        let mut inputs = Vec::from_iter(
+            self.inputs.iter().filter(|id| !head.outputs.contains(id)).chain(&head.inputs).copied(),
+        );
+        inputs.sort_unstable();
+        inputs.dedup();
+        let streams = inputs.iter().filter(|&&id| signatures[id].size() != 1).count();
+        (streams + self.outputs.len() + leaving.len() <= Program::MAX_STREAMS).then_some(inputs)
     }
 
     fn into_step(mut self, signatures: &[Signature]) -> Result<Option<Step>> {

@@ -42,7 +42,7 @@ pub(super) fn shares(op: Decomposition, step: &Backward<'_>) -> Result<Shares> {
         Qr { is_full } => {
             let [m, n] = size(a);
             if is_full && m > n {
-                return Err(step.no_rule("for the columns of Q that a tall matrix does not settle"));
+                return Err(step.no_rule("for a tall matrix, though `qr` has"));
             }
             of_qr(
                 a,
@@ -58,10 +58,7 @@ pub(super) fn shares(op: Decomposition, step: &Backward<'_>) -> Result<Shares> {
             folded(&of_eigh(out, &a.eigh(triangle)?.vectors, g(), None)?, triangle)?
         }
         Svd { is_full } => of_svd(is_full, step)?,
-        SvdVals => {
-            let svd = a.svd()?;
-            svd.u.try_mul(g().expand_dims(-2)?)?.matmul(svd.vt)?
-        }
+        SvdVals => of_singular_values(a, g())?,
         Pinv { .. } => of_pinv(a, out, g())?,
         Lstsq { rtol } => {
             return step.by_definitions(|x| {
@@ -192,26 +189,34 @@ fn of_eigh(
     left.matmul(t(vectors)?)
 }
 
+fn of_singular_values(a: &Tensor, g: &Tensor) -> Result<Tensor> {
+    let svd = a.svd()?;
+    svd.u.try_mul(g.expand_dims(-2)?)?.matmul(svd.vt)
+}
+
 fn of_svd(is_full: bool, step: &Backward<'_>) -> Result<Tensor> {
     let [m, n] = size(step.x(0));
-    let k = m.min(n);
-    let u = step.out(0).slice_axis(..k, -1)?;
-    let vt = step.out(2).slice_axis(..k, -2)?;
+    let turns = step.cotangent(0).is_some() || step.cotangent(2).is_some();
+    if is_full && m != n {
+        if turns {
+            return Err(
+                step.no_rule("for its vectors unless the matrix is square, though `svd` has")
+            );
+        }
+        return of_singular_values(step.x(0), &step.cotangent_or_zeros(1)?);
+    }
+    let u = step.out(0);
+    let vt = step.out(2);
     let mut left = u.try_mul(step.cotangent_or_zeros(1)?.expand_dims(-2)?)?;
-    if step.cotangent(0).is_none() && step.cotangent(2).is_none() {
+    if !turns {
         return left.matmul(vt);
     }
-    if is_full && step.cotangent(if m > n { 0 } else { 2 }).is_some() && m != n {
-        return Err(
-            step.no_rule("for the vectors that a matrix which is not square does not settle")
-        );
-    }
-    let v = t(&vt)?;
-    let of_u = step.cotangent_or_zeros(0)?.slice_axis(..k, -1)?;
-    let of_v = t(&step.cotangent_or_zeros(2)?.slice_axis(..k, -2)?)?;
+    let v = t(vt)?;
+    let of_u = step.cotangent_or_zeros(0)?;
+    let of_v = t(&step.cotangent_or_zeros(2)?)?;
     let across = step.out(1).expand_dims(-2)?;
     let down = step.out(1).expand_dims(-1)?;
-    let turn_u = turn(&u, &of_u)?;
+    let turn_u = turn(u, &of_u)?;
     let turn_v = turn(&v, &of_v)?;
     let together = over_gap(&turn_u.try_add(&turn_v)?, &across.try_sub(&down)?)?;
     let apart = over_gap(&turn_u.try_sub(&turn_v)?, &across.try_add(&down)?)?;
@@ -222,7 +227,7 @@ fn of_svd(is_full: bool, step: &Backward<'_>) -> Result<Tensor> {
         over_gap(&g.try_sub(vectors.matmul(t(vectors)?.matmul(g)?)?)?, &across)
     };
     if m > n {
-        left = left.try_add(outside(&u, &of_u)?)?;
+        left = left.try_add(outside(u, &of_u)?)?;
     }
     let share = left.matmul(vt)?;
     if m < n { share.try_add(u.matmul(t(&outside(&v, &of_v)?)?)?) } else { Ok(share) }

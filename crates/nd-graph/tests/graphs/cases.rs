@@ -178,7 +178,7 @@ pub(crate) fn products() -> Vec<Case> {
         }
         [a]: ([2, 4, 3]) {
             factors(&wide(a)); factors(&wide(a).swap_axes(1, 2)?); factors(&wide(a).slice(s![.., 1..])?);
-            wide(a).svdvals(); Ok(wide(a).svd_full()?.s); wide(a).svd_full()?.vt.square();
+            wide(a).svdvals(); Ok(wide(a).svd_full()?.s); wide(a).slice(s![.., 1..])?.svd_full()?.vt.square();
             wide(a).matrix_norm(MatrixNorm::Frobenius); wide(a).matrix_norm(MatrixNorm::One);
             wide(a).matrix_norm(MatrixNorm::Infinity); wide(a).matrix_norm(MatrixNorm::Spectral);
             wide(a).matrix_norm(MatrixNorm::Nuclear);
