@@ -6,7 +6,7 @@ use scoreboard::{Case, Inputs};
 fn each_case_runs_and_gives_finite_results() -> anyhow::Result<()> {
     let folder = tempfile::tempdir()?;
     let cases: Vec<_> = Case::all().filter(|case| case.group() != "extra").collect();
-    assert_eq!(cases.len(), 84);
+    assert_eq!(cases.len(), 88);
     for case in cases {
         let trial = scoreboard::nd4rs(case.operation, Inputs::new(&case, folder.path())?);
         let results = trial.expect(case.id).results()?;

@@ -17,7 +17,7 @@ pub(crate) struct Options {
     /// Optimise the code under test, which takes much longer to build.
     #[arg(long)]
     release: bool,
-    /// The operations to run, if not all. `hard` stands for all the hard families.
+    /// The operations to run, if not all. `hard` stands for all the hard families, and `grad` for the gradients.
     operations: Vec<String>,
 }
 

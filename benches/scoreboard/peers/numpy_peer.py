@@ -100,6 +100,23 @@ def conv(x: Array, w: Array, stride: int) -> Array:
     return np.tensordot(w, patches, ((1, 2, 3), (1, 4, 5))).swapaxes(0, 1)
 
 
+def norm_gelu(x: Array, gain: Array, bias: Array) -> Array:
+    y = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5) * gain + bias
+    return np.asarray(y * scipy.special.ndtr(y))
+
+
+def adam(w: Array, g: Array, m: Array, v: Array) -> tuple[Array, ...]:
+    m = 0.9 * m + 0.1 * g
+    v = 0.999 * v + 0.001 * g * g
+    return w - 0.001 * m / (np.sqrt(v) + 1e-8), m, v
+
+
+def logistic(x: Array, y: Array, w: Array) -> tuple[Any, ...]:
+    logits = x @ w
+    loss = (np.logaddexp(0, logits) - y * logits).mean()
+    return loss, (scipy.special.expit(logits) - y) @ x / len(x)
+
+
 OPERATIONS: dict[str, Operation] = {
     "view": lambda a: a[1:5, ::2, 3],
     "stencil": stencil,
@@ -154,6 +171,10 @@ OPERATIONS: dict[str, Operation] = {
     "nearest": nearest,
     "conv_1": lambda x, w: conv(x, w, 1),
     "conv_2": lambda x, w: conv(x, w, 2),
+    "formula": lambda a, b: a * b + np.exp(a),
+    "norm_gelu": norm_gelu,
+    "adam": adam,
+    "logistic": logistic,
 }
 
 if __name__ == "__main__":

@@ -43,6 +43,25 @@ def images(x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
     return torch.addcmul(shift, out, scale, out=out)
 
 
+def norm_gelu(x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
+    centred = x - x.mean(1, keepdim=True)
+    variance = centred.square().mean(1, keepdim=True)
+    return torch.nn.functional.gelu(centred * (variance + 1e-5).rsqrt() * gain + bias)
+
+
+def adam(w: Tensor, g: Tensor, m: Tensor, v: Tensor) -> tuple[Tensor, ...]:
+    m = m.lerp(g, 0.1)
+    v = (0.999 * v).addcmul_(g, g, value=0.001)
+    return w.addcdiv(m, v.sqrt().add_(1e-8), value=-0.001), m, v
+
+
+def logistic(x: Tensor, y: Tensor, w: Tensor) -> tuple[Tensor, ...]:
+    w = w.detach().requires_grad_()
+    logits = x @ w
+    loss = (torch.nn.functional.softplus(logits) - y * logits).mean()
+    return loss.detach(), *torch.autograd.grad(loss, w)
+
+
 OPERATIONS: dict[str, Operation] = {
     "view": lambda a: a[1:5, ::2, 3],
     "stencil": stencil,
@@ -94,6 +113,10 @@ OPERATIONS: dict[str, Operation] = {
     "rfft": torch.fft.rfft,
     "conv_1": lambda x, w: torch.conv2d(x, w, None, 1, w.shape[2] // 2),
     "conv_2": lambda x, w: torch.conv2d(x, w, None, 2, w.shape[2] // 2),
+    "formula": lambda a, b: a * b + a.exp(),
+    "norm_gelu": norm_gelu,
+    "adam": adam,
+    "logistic": logistic,
 }
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 //! The cases of the scoreboard, and how nd4rs and ndarray run them.
 
+#[cfg(feature = "faer")]
+mod fused;
 mod inputs;
 mod nd4rs_trials;
 mod ndarray_trials;
@@ -46,6 +48,7 @@ impl Case {
             "P" => "programs",
             "F" => "search and FFT",
             "C" => "convolution",
+            "G" => "fused",
             _ => "extra",
         }
     }

@@ -105,6 +105,14 @@ pub fn nd4rs(operation: &str, inputs: Inputs) -> Option<Trial> {
         ("kmeans", _) => trial!(|x: F32, centres: F32| kmeans(x, centres)?),
         ("images", _) => trial!(|x: Array<u8>, scale: F32, shift: F32| images(x, scale, shift)?),
 
+        #[cfg(feature = "faer")]
+        ("formula" | "norm_gelu" | "adam" | "logistic", _) => {
+            Some(crate::fused::trial(operation, inputs.arrays))
+        }
+        ("formula_zip", _) => {
+            trial!(|a: F32, b: F32| Zip::new((&*a, &*b))?.map(|(a, b)| a * b + math::exp(a)))
+        }
+
         ("six_exps", _) => trial!(|a: F32| six_exps(a)),
         ("memcpy", _) => trial!(|a: F32, b: F32| memcpy(a, b) => |()| [a.clone()]),
         _ => None,

@@ -32,6 +32,7 @@ class Case:
 
 
 HARD = "hard:"
+GRAD = "grad:"
 Maker = Callable[[Draw, str], Case]
 MAKERS: dict[str, tuple[list[DType], Maker]] = {}
 

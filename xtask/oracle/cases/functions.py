@@ -99,6 +99,18 @@ def of_one(draw: Draw, name: str) -> Case:
     return Case([a], [], lambda: Near(getattr(special, name)(wide(a)), a.dtype, 8, slack))
 
 
+@covers(FLOAT, "polygamma")
+def polygamma(draw: Draw, name: str) -> Case:
+    a, n = draw.array("nan", large=False), draw.randint(1, 4)
+
+    def expect() -> Near:
+        # Below 0, the terms of an even order cancel. The next order's sum is their size.
+        terms = np.nan_to_num(abs(special.polygamma(n + 1, wide(a))), posinf=0) * (a < 0)
+        return Near(special.polygamma(n, wide(a)), a.dtype, 16, 32 * eps(F64) * terms)
+
+    return Case([a], [n], expect)
+
+
 @covers(FLOAT, "gammainc gammaincc betainc")
 def incomplete(draw: Draw, name: str) -> Case:
     shape = draw.shape(large=False)

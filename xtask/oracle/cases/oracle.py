@@ -7,13 +7,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 
-from case import HARD, MAKERS, Case, difference, writes
+from case import GRAD, HARD, MAKERS, Case, difference, writes
 from draw import Draw
 from dtypes import DType, name_of
 from wire import Answer, ask, lay
 
 FAMILIES = ["elementwise", "reducing", "moving", "algebra", "hard_values", "hard_matrices"]
-FAMILIES += ["functions", "ordering", "series", "fourier", "images", "evaluating"]
+FAMILIES += ["functions", "ordering", "series", "fourier", "images", "evaluating", "gradients"]
+# JAX compiles each case, so a gradient gets one for so many of another operation's.
+SLOW = 24
 # How many small cases are tried in search of a short reproducer.
 RETRIES = 200
 # These choose among many kernels by size, layout and type, so they get several times the cases.
@@ -29,12 +31,14 @@ class Trial:
 
 def trial(family: str, dtype: DType, seed: str, small: bool = False) -> Trial:
     draw = Draw(seed, dtype, small)
-    name = family.removeprefix(HARD)
+    name = family.rpartition(":")[2]
+    is_gradient = family.startswith(GRAD)
     case = MAKERS[family][1](draw, name)
     arrays = [lay(draw, a, writable=i == 0 and writes(name)) for i, a in enumerate(case.arrays)]
     setting = {"threads": draw.choice([1, 8, 8]), "level": draw.randrange(6)}
     call = {"name": name, "dtype": name_of(dtype), "arguments": list(case.arguments)}
-    typed, tensor = (ask(call | setting | {"is_tensor": flag}, arrays) for flag in (False, True))
+    request = call | setting | {"is_gradient": is_gradient}
+    typed, tensor = (ask(request | {"is_tensor": flag}, arrays) for flag in (False, True))
     wanted = outcome(case.expect)
     wanted_of_tensor = outcome(case.expect_of_tensor) if case.expect_of_tensor else wanted
 
@@ -43,7 +47,7 @@ def trial(family: str, dtype: DType, seed: str, small: bool = False) -> Trial:
     if not is_judged and (fault := judge(case, tensor, wanted_of_tensor)):
         fault = f"through Tensor, {fault}"
     if fault:
-        head = f"{name}::<{name_of(dtype)}> with arguments {call['arguments']} and {setting}"
+        head = f"{family}::<{name_of(dtype)}> with arguments {call['arguments']} and {setting}"
         fault = "\n    ".join([head, *map(str, arrays), fault])
     return Trial(sum(a.size for a in case.arrays), isinstance(wanted, Exception), fault)
 
@@ -81,15 +85,16 @@ def judge(case: Case, found: Answer, wanted: object) -> str | None:
 def main(seed: int, least: int, names: list[str]) -> bool:
     for family in FAMILIES:
         import_module(family)
-    if names == ["hard"]:
-        names = [name for name in MAKERS if name.startswith(HARD)]
+    if names in (["hard"], ["grad"]):
+        names = [name for name in MAKERS if name.startswith(f"{names[0]}:")]
     if unknown := set(names) - set(MAKERS):
         sys.exit(f"there is no operation {min(unknown)!r}; they are {', '.join(sorted(MAKERS))}")
-    rounds = -(-least // sum(not name.startswith(HARD) for name in MAKERS))
+    rounds = -(-least // sum(":" not in name for name in MAKERS))
     tally = Counter[str]()
     for name in names or MAKERS:
         dtypes, before = MAKERS[name][0], tally.copy()
-        count = -(-rounds // 2) if name.startswith(HARD) else rounds * WEIGHTS.get(name, 1)
+        share = SLOW if name.startswith(GRAD) else 2 if name.startswith(HARD) else 1
+        count = -(-rounds // share) * WEIGHTS.get(name.removeprefix(GRAD), 1)
         for number in range(count):
             dtype, key = dtypes[number % len(dtypes)], f"{seed} {name} {number}"
             found = trial(name, dtype, key)
@@ -97,7 +102,9 @@ def main(seed: int, least: int, names: list[str]) -> bool:
             tally["refused"] += found.is_refused
             tally["mismatches"] += found.mismatch is not None
             if found.mismatch and tally["mismatches"] <= before["mismatches"] + 2:
-                retries = (trial(name, dtype, f"{key} {i}", small=True) for i in range(RETRIES))
+                retries = (
+                    trial(name, dtype, f"{key} {i}", small=True) for i in range(RETRIES // share)
+                )
                 failures = [found, *(retry for retry in retries if retry.mismatch)]
                 print(min(failures, key=lambda each: each.size).mismatch, file=sys.stderr)
         if count >= 30 and (tally - before)["refused"] > 0.75 * count:

@@ -16,6 +16,8 @@ pub(crate) struct Call {
     pub(crate) level: usize,
     /// Whether it goes through `Tensor`.
     pub(crate) is_tensor: bool,
+    /// Whether it asks for the gradient, and not the result.
+    pub(crate) is_gradient: bool,
     dtype: String,
     arrays: Vec<Laid>,
     arguments: Vec<serde_json::Value>,

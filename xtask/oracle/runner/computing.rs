@@ -133,6 +133,7 @@ operations! {
     float: Float {
         [rsqrt cbrt exp2 to_degrees to_radians digamma erfinv] ();
         [nextafter gammainc gammaincc] (a(1));
+        [polygamma] (c.get(0));
         [betainc] (a(1), a(2));
         [round_to] (c.get(0));
         [gradient trapezoid] (a(1), c.int(0));

@@ -8,6 +8,7 @@
 mod call;
 mod computing;
 mod evaluating;
+mod gradients;
 mod moving;
 mod settings;
 mod table;
@@ -26,6 +27,7 @@ use self::call::Call;
 
 fn answer(call: &Call, out: &mut impl Write) -> Result<()> {
     let run = || match call.is_tensor {
+        _ if call.is_gradient => gradients::run(call),
         true => evaluating::run(call).unwrap_or_else(|| tensors::run(call)),
         false => [moving::run, computing::run, evaluating::run]
             .iter()

@@ -7,11 +7,34 @@ use crate::call::Call;
 use crate::computing::{METRICS, NORMS, TRIANGLES, bins, order, share};
 use crate::moving::{ORDERS, SCATTERS, new_shape, pads};
 use crate::settings::{COLORS, INTERPOLATIONS, MODES, TIES, edges, fft_options, shares, sliding};
-use crate::table::{Arrays, Outcome};
+use crate::table::Arrays;
 
-impl Outcome for Tensor {
-    fn arrays(self) -> Arrays {
-        AnyArray::try_from(self)?.arrays()
+/// What an operation on tensors returns.
+trait Results {
+    fn tensors(self) -> Result<Vec<Tensor>>;
+}
+
+impl Results for Tensor {
+    fn tensors(self) -> Result<Vec<Tensor>> {
+        Ok(vec![self])
+    }
+}
+
+impl<R: Results> Results for Result<R> {
+    fn tensors(self) -> Result<Vec<Tensor>> {
+        self?.tensors()
+    }
+}
+
+impl<R: Results> Results for Vec<R> {
+    fn tensors(self) -> Result<Vec<Tensor>> {
+        self.into_iter().map(R::tensors).collect::<Result<Vec<_>>>().map(|all| all.concat())
+    }
+}
+
+impl Results for (Tensor, Tensor) {
+    fn tensors(self) -> Result<Vec<Tensor>> {
+        Ok(vec![self.0, self.1])
     }
 }
 
@@ -20,7 +43,7 @@ macro_rules! rows {
     ($call:ident $x:ident:) => {};
     ($call:ident $x:ident: $($name:ident)|+ = $value:expr; $($rest:tt)*) => {
         if [$(stringify!($name)),+].contains(&&*$call.name) {
-            return $value.arrays();
+            return $value.tensors();
         }
         rows!($call $x: $($rest)*);
     };
@@ -41,8 +64,12 @@ macro_rules! rows {
     };
 }
 
-pub(crate) fn run(c: &Call) -> Arrays {
-    let x = |number| c.tensor(number);
+pub(crate) fn run(call: &Call) -> Arrays {
+    results(call, &|number| call.tensor(number))?.into_iter().map(AnyArray::try_from).collect()
+}
+
+/// Returns what the call's operation makes of the tensors that `x` gives.
+pub(crate) fn results(c: &Call, x: &dyn Fn(usize) -> Tensor) -> Result<Vec<Tensor>> {
     let all = || (0..c.count()).map(x);
     let dtype = c.dtype();
     // A typed writer takes only an operand that fits its target.
@@ -109,7 +136,8 @@ pub(crate) fn run(c: &Call) -> Arrays {
         [clamp clamp_each betainc] (x(1), x(2));
         [rsub rdiv nextafter pow_each gammainc gammaincc polyval union1d intersect1d setdiff1d setxor1d] (x(1));
         [digamma erfinv lexsort roots expm] ();
-        [round_to] (c.get(0));
+        [round_to polygamma] (c.get(0));
+        [gelu_tanh softsign] ();
         [pow powi matrix_power bincount] (c.get(0));
         try_add_assign = updated(|target, right| *target += right);
         try_sub_assign = updated(|target, right| *target -= right);
@@ -119,7 +147,7 @@ pub(crate) fn run(c: &Call) -> Arrays {
         sqrt_inplace = x(0).sqrt();
         sin_inplace = x(0).sin();
         [isclose] (x(1), c.get(0), c.get(1));
-        allclose = x(0).allclose(x(1), c.get(0), c.get(1)).map(Array::scalar);
+        allclose = x(0).allclose(x(1), c.get(0), c.get(1)).map(|flag| Tensor::from(Array::scalar(flag)));
 
         over [sum sum_axis, prod prod_axis, mean mean_axis, any any_axis, all all_axis] ();
         over [count_nonzero count_nonzero_axis, argmin argmin_axis, argmax argmax_axis] ();

@@ -11,11 +11,11 @@ use super::runner::Runner;
 use crate::tools;
 
 pub(super) const OURS: &str = "nd4rs";
-pub(super) const PEERS: [&str; 4] = ["ndarray", "numpy", "pytorch", "nd4j"];
+pub(super) const PEERS: [&str; 5] = ["ndarray", "numpy", "pytorch", "jax", "nd4j"];
 /// Ours in other settings, which stand outside the ratio.
 pub(super) const VARIANTS: [&str; 2] = ["workspace", "openblas"];
-pub(super) const NAMES: [&str; 7] =
-    [OURS, PEERS[0], PEERS[1], PEERS[2], PEERS[3], VARIANTS[0], VARIANTS[1]];
+pub(super) const NAMES: [&str; 8] =
+    [OURS, PEERS[0], PEERS[1], PEERS[2], PEERS[3], PEERS[4], VARIANTS[0], VARIANTS[1]];
 pub(super) const PEERS_FOLDER: &str = "benches/scoreboard/peers";
 
 /// A program with the arguments that `benches/scoreboard/src/main.rs` describes.
@@ -34,6 +34,8 @@ impl Library {
         match self.name {
             OURS => true,
             "openblas" => matches!(&*case.group, "linalg" | "programs"),
+            "jax" => case.group == "fused",
+            "ndarray" | "nd4j" if case.group == "fused" => false,
             _ => !case.is_extra(),
         }
     }
@@ -63,7 +65,7 @@ pub(super) fn set_up(
     let ours = build(shell, "faer")?;
     let script = |name: &str| OsString::from(format!("{PEERS_FOLDER}/{name}_peer.py"));
     let program = |name| match name {
-        "numpy" => Ok(vec![tools::python(shell)?.into(), script("numpy")]),
+        "numpy" | "jax" => Ok(vec![tools::python(shell)?.into(), script(name)]),
         "pytorch" => Ok(vec![tools::pytorch(shell)?.into(), script("torch")]),
         "nd4j" => {
             let class_path = tools::java(shell, &format!("{PEERS_FOLDER}/java"))?;

@@ -23,7 +23,7 @@ const COPY: &str = "X6";
 /// Each case whose growth is followed, and its twin at ten times the size.
 const SCALED: [[&str; 2]; 4] = [["E3", "X1"], ["R3", "X2"], ["M1", "X3"], ["M9", "X4"]];
 
-/// Time nd4rs beside ndarray, NumPy, PyTorch and ND4J.
+/// Time nd4rs beside ndarray, NumPy, PyTorch, JAX and ND4J.
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Run only these cases.

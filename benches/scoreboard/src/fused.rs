@@ -1,0 +1,50 @@
+//! The cases that go through `compile`.
+
+use nd4rs::graph::{compile, value_and_grad};
+use nd4rs::prelude::*;
+use nd4rs::{Result, Tensor};
+
+use crate::Trial;
+
+pub(crate) fn trial(operation: &str, arrays: Vec<AnyArray>) -> Trial {
+    match operation {
+        "formula" => of(arrays, |[a, b]| Ok([a * b + a.exp()?])),
+        "norm_gelu" => of(arrays, |[x, gain, bias]| {
+            let centred = x - x.mean_axis(Keep(1))?;
+            let variance = centred.square()?.mean_axis(Keep(1))?;
+            Ok([(centred * (variance + 1e-5).rsqrt()? * gain + bias).gelu()?])
+        }),
+        "adam" => of(arrays, |[w, g, m, v]| {
+            let m = 0.9 * m + 0.1 * g;
+            let v = 0.999 * v + 0.001 * g * g;
+            Ok([w - 0.001 * &m / (v.sqrt()? + 1e-8), m, v])
+        }),
+        _ => of(arrays, |[x, y, w]| {
+            let (loss, slope) = value_and_grad(w, |w| {
+                let logits = x.matmul(w)?;
+                (logits.softplus()? - y * logits).mean()
+            })?;
+            Ok([loss, slope])
+        }),
+    }
+}
+
+fn of<const A: usize, const R: usize>(
+    arrays: Vec<AnyArray>,
+    function: fn(&[Tensor; A]) -> Result<[Tensor; R]>,
+) -> Trial {
+    let arguments =
+        <[_; A]>::try_from(arrays).expect("the case has these inputs").map(Tensor::from);
+    let compiled = compile(function);
+    Trial(Box::new(move |count, mut kept| {
+        for _ in 0..count {
+            let results = std::hint::black_box(compiled.call(&arguments)?);
+            if let Some(kept) = &mut kept {
+                kept.extend(
+                    results.into_iter().map(AnyArray::try_from).collect::<Result<Vec<_>>>()?,
+                );
+            }
+        }
+        Ok(())
+    }))
+}
