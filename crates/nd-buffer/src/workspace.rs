@@ -106,7 +106,11 @@ impl Workspace {
             }
         }
 
-        let _leave = Leave(CURRENT.replace(Some(self.clone())));
+        // A thread that is ending has no workspace.
+        let Ok(outer) = CURRENT.try_with(|current| current.replace(Some(self.clone()))) else {
+            return f();
+        };
+        let _leave = Leave(outer);
         OPEN_SCOPES.fetch_add(1, Relaxed);
         f()
     }

@@ -141,11 +141,15 @@ masks! {
     &Array<bool>, &ArrayRef<bool>, ArrayView<'_, bool>, &ArrayView<'_, bool> => |mask| mask.copy_in("mask", Order::C).map(Tensor::from);
 }
 
-/// In [`s!`](nd_index::s), a vector of integers is a list of positions, and one of `bool` is a mask.
+/// In [`s!`](nd_index::s), an integer of rank 0 is a position, a vector of them is a list, and a vector of
+/// `bool` is a mask.
 impl From<&Tensor> for Selector {
     fn from(tensor: &Tensor) -> Self {
         let selector = match tensor.dtype() {
             DType::Bool => tensor.view::<bool>().map(Self::from),
+            _ if tensor.rank() == 0 => {
+                tensor.into_positions().and_then(|position| position.item::<i64>()).map(Self::from)
+            }
             _ => tensor.into_positions().and_then(|list| list.cast::<i64>()).map(Self::from),
         };
         selector.unwrap_or_else(|error| Self::refused(&error))

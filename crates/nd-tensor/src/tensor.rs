@@ -1,11 +1,11 @@
 //! The tensor type, and the ownership of its memory.
 
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use nd_buffer::RawBuffer;
 use nd_index::erased::{AnyView, AsAnyView};
-use nd_index::{Array, ArrayView, DType, Dims, Element, Error, Layout, Order, Result};
+use nd_index::{Array, ArrayView, DType, Dims, Element, Error, Layout, Order, Result, Workspace};
 
 use crate::op::Signature;
 use crate::trace::Recording;
@@ -59,10 +59,45 @@ pub struct Tensor {
 enum Memory {
     /// Our own, which its only holder may write or take.
     Owned(RawBuffer),
+    /// The same, but that it goes back to a workspace.
+    Lent(Loan),
     /// It is only read, and stays valid while this lives.
     Foreign { _owner: Arc<dyn Send + Sync> },
     /// There is none, since the tensor is a value in a trace.
     Recording(Box<Recording>),
+}
+
+/// A buffer that is freed into a workspace, if that still lives.
+struct Loan {
+    buffer: Option<RawBuffer>,
+    home: Weak<Workspace>,
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        if let Some(home) = self.home.upgrade().filter(|_| self.buffer.is_some()) {
+            home.scope(|| self.buffer = None);
+        }
+    }
+}
+
+impl Memory {
+    /// Returns the buffer, if it is ours.
+    fn buffer(&self) -> Option<&RawBuffer> {
+        match self {
+            Self::Owned(buffer) => Some(buffer),
+            Self::Lent(loan) => loan.buffer.as_ref(),
+            Self::Foreign { .. } | Self::Recording(_) => None,
+        }
+    }
+
+    fn into_buffer(self) -> Option<RawBuffer> {
+        match self {
+            Self::Owned(buffer) => Some(buffer),
+            Self::Lent(mut loan) => loan.buffer.take(),
+            Self::Foreign { .. } | Self::Recording(_) => None,
+        }
+    }
 }
 
 // SAFETY: the elements are plain data that is never written while it is shared (invariant 2), and
@@ -165,7 +200,8 @@ impl Tensor {
         self.layout.is_empty()
     }
 
-    pub(crate) fn layout(&self) -> &Layout {
+    #[doc(hidden)]
+    pub fn layout(&self) -> &Layout {
         &self.layout
     }
 
@@ -254,9 +290,8 @@ impl Tensor {
 
     /// Tells whether the memory is ours, and nothing else shares it. Until this borrow ends, the
     /// elements may then be written.
-    #[doc(hidden)]
-    pub fn is_sole_owner(&mut self) -> bool {
-        matches!(Arc::get_mut(&mut self.memory), Some(Memory::Owned(_)))
+    pub(crate) fn is_sole_owner(&mut self) -> bool {
+        Arc::get_mut(&mut self.memory).is_some_and(|memory| memory.buffer().is_some())
     }
 
     /// Returns the elements, which must be `T`, in an array of their own. They are copied unless this is
@@ -264,13 +299,15 @@ impl Tensor {
     pub(crate) fn into_typed<T: Element>(mut self) -> Result<Array<T>> {
         assert_eq!(self.dtype, T::DTYPE);
         let is_free = self.layout.check_no_overlap().is_ok()
-            && matches!(Arc::get_mut(&mut self.memory), Some(Memory::Owned(buffer)) if buffer.holds::<T>());
+            && Arc::get_mut(&mut self.memory)
+                .and_then(|memory| memory.buffer())
+                .is_some_and(RawBuffer::holds::<T>);
         if !is_free {
             return self.typed::<T>().copy_in("into_array", Order::C);
         }
-        let Some(Memory::Owned(buffer)) = Arc::into_inner(self.memory) else {
-            unreachable!("it was the only owner")
-        };
+        let buffer = Arc::into_inner(self.memory)
+            .and_then(Memory::into_buffer)
+            .expect("it was the only owner");
         // SAFETY: the layout reaches valid elements of `T` in the buffer (invariant 1), and each once.
         Ok(unsafe { Array::from_parts(buffer.into_typed(), self.first.cast(), self.layout) })
     }
@@ -290,12 +327,25 @@ impl Tensor {
         (self.first().addr(), self.dtype, self.shape().into(), self.layout.strides().into())
     }
 
-    /// Returns the bytes of the elements, if they lie in row-major order.
+    /// Returns the bytes of the elements as they lie, if that is forwards and with no gaps.
     pub fn bytes(&self) -> Option<&[u8]> {
-        let len = self.layout.contiguous_len(Order::C)?;
+        let mut axes = self.shape().iter().zip(self.layout.strides());
+        let is_forwards = axes.all(|(&len, &stride)| len < 2 || stride > 0);
+        let len =
+            (self.is_empty() || is_forwards && self.layout.is_dense()).then_some(self.len())?;
         // SAFETY: so many elements lie from `first` on, none has padding, and nothing writes them
         // while `self` is borrowed (invariants 1 and 2).
         Some(unsafe { std::slice::from_raw_parts(self.first(), len * self.dtype.size()) })
+    }
+
+    /// Has the memory go to `home` when it is freed, if it is ours and nothing shares it.
+    pub fn free_into(&mut self, home: &Arc<Workspace>) {
+        if let Some(memory @ Memory::Owned(_)) = Arc::get_mut(&mut self.memory) {
+            let empty = || Loan { buffer: None, home: Arc::downgrade(home) };
+            let mut loan = empty();
+            loan.buffer = std::mem::replace(memory, Memory::Lent(empty())).into_buffer();
+            *memory = Memory::Lent(loan);
+        }
     }
 
     pub(crate) fn recorded(signature: &Signature, recording: Recording) -> Result<Self> {

@@ -88,3 +88,7 @@ pub mod prelude {
 #[doc = include_str!("../../../docs/from-numpy.md")]
 #[doc = include_str!("../../../docs/formats.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "tensor"))]
+#[doc = include_str!("../../../docs/gradients.md")]
+struct Gradients;

@@ -23,7 +23,7 @@ enum Key {
     /// What the function has captured is the same tensor in each trace.
     Place(Identity),
     /// What it has computed from that is made anew in each.
-    Content(DType, Dims, u64),
+    Content(DType, Dims, Dims<isize>, u64),
 }
 
 /// A table of the constants that some plan still holds.
@@ -38,24 +38,28 @@ impl Constants {
     pub(super) fn share(&self, tensors: Vec<Tensor>) -> Vec<Arc<Constant>> {
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         known.retain(|_, constant| constant.strong_count() > 0);
-        let share = |mut tensor: Tensor| {
-            let is_folded = tensor.is_sole_owner();
-            let bytes = tensor.bytes().filter(|_| is_folded);
-            let key = match bytes {
-                Some(bytes) => {
-                    Key::Content(tensor.dtype(), tensor.shape().into(), self.hasher.hash_one(bytes))
-                }
-                None => Key::Place(tensor.identity()),
-            };
-            let found = known.get(&key).and_then(Weak::upgrade);
-            found.filter(|found| bytes.is_none() || found.tensor.bytes() == bytes).unwrap_or_else(
-                || {
-                    let constant =
-                        Arc::new(Constant { tensor: tensor.clone(), panels: OnceLock::new() });
-                    known.insert(key, Arc::downgrade(&constant));
-                    constant
-                },
-            )
+        let share = |tensor: Tensor| {
+            let place = Key::Place(tensor.identity());
+            if let Some(found) = known.get(&place).and_then(Weak::upgrade) {
+                return found;
+            }
+            let layout = tensor.layout();
+            let content = tensor.bytes().map(|bytes| {
+                Key::Content(
+                    tensor.dtype(),
+                    layout.shape().into(),
+                    layout.strides().into(),
+                    self.hasher.hash_one(bytes),
+                )
+            });
+            let found = content.as_ref().and_then(|key| known.get(key)?.upgrade());
+            found.filter(|found| found.tensor.bytes() == tensor.bytes()).unwrap_or_else(|| {
+                let constant = Arc::new(Constant { tensor, panels: OnceLock::new() });
+                known.extend(
+                    content.into_iter().chain([place]).map(|key| (key, Arc::downgrade(&constant))),
+                );
+                constant
+            })
         };
         tensors.into_iter().map(share).collect()
     }

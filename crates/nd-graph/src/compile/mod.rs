@@ -58,7 +58,7 @@ struct Cache<R> {
     /// The last is the one that was used last.
     plans: Vec<(Structure, Arc<Traced<R>>)>,
     /// It keeps up to so many bytes.
-    workspace: Option<(Workspace, usize)>,
+    workspace: Option<(Arc<Workspace>, usize)>,
 }
 
 impl<R> Default for Cache<R> {
@@ -138,7 +138,6 @@ impl<A: Tensors, R: Tensors, F: Fn(&A) -> Result<R>> Compiled<A, R, F> {
         let results = (self.function)(&fill(arguments, recording)?)?;
         let form = fill(&results, std::iter::repeat(Tensor::zeros([0], DType::Bool)?))?;
         let (tape, outputs) = recorder.finish(flatten(&results)?.0)?;
-        drop(results);
         let Some(plan) = Plan::new(tensors, tape, outputs, &self.constants)? else {
             return Ok(None);
         };
@@ -155,7 +154,10 @@ impl<A: Tensors, R: Tensors, F: Fn(&A) -> Result<R>> Compiled<A, R, F> {
             return plan.run(arguments, after_step);
         }
         let workspace = self.cache().workspace(plan.buffer_bytes());
-        workspace.scope(|| plan.run(arguments, after_step))
+        let mut results = workspace.scope(|| plan.run(arguments, after_step))?;
+        // A loop drops each call's results, and fresh pages would cost more than a cheap chain does.
+        results.iter_mut().for_each(|result| result.free_into(&workspace));
+        Ok(results)
     }
 }
 
@@ -179,9 +181,12 @@ impl<R> Cache<R> {
     }
 
     /// Returns a workspace that keeps at least `bytes`.
-    fn workspace(&mut self, bytes: usize) -> Workspace {
+    fn workspace(&mut self, bytes: usize) -> Arc<Workspace> {
         self.workspace.take_if(|(_, cap)| *cap < bytes);
-        self.workspace.get_or_insert_with(|| (Workspace::with_cap(bytes), bytes)).0.clone()
+        self.workspace
+            .get_or_insert_with(|| (Arc::new(Workspace::with_cap(bytes)), bytes))
+            .0
+            .clone()
     }
 }
 

@@ -11,9 +11,12 @@ use nd_tensor::op::Signature;
 
 use super::graph::{Id, Step, Work};
 
+/// How many times the bytes that are live at once may be kept for reuse.
+const KEPT: usize = 2;
+
 /// Its values are numbered afresh: the inputs first, and then the results in order.
 #[derive(Clone, Debug)]
-pub(super) struct Schedule {
+pub(crate) struct Schedule {
     signatures: Vec<Signature>,
     steps: Vec<Step>,
     outputs: Vec<Id>,
@@ -53,36 +56,37 @@ impl Schedule {
         &self.outputs
     }
 
-    /// Returns the bytes of the buffers that pass between the steps, if each serves all values of its size
-    /// that do not live at once.
+    /// Returns the bytes of the buffers that are worth keeping: enough that each serves all values of its
+    /// size that do not live at once, but only a few times what is ever live.
     pub(super) fn buffer_bytes(&self) -> usize {
         let mut left = self.uses.clone();
         let mut held = vec![0; left.len()];
-        let mut is_output = vec![false; left.len()];
-        self.outputs.iter().for_each(|&id| is_output[id] = true);
         let mut free = HashMap::<usize, usize>::new();
-        let mut total = 0_usize;
+        let [mut total, mut live, mut peak, mut of_bands] = [0_usize; 4];
         for step in &self.steps {
             if let Work::Banded(banded) = &step.work {
-                total = total.saturating_add(banded.buffer_bytes());
+                of_bands = of_bands.max(banded.buffer_bytes());
             }
-            for &id in step.results.iter().filter(|&&id| !step.is_view() && !is_output[id]) {
+            for &id in step.results.iter().filter(|_| !step.is_view()) {
                 held[id] = self.signatures[id].bytes();
+                live = live.saturating_add(held[id]);
                 match free.get_mut(&held[id]) {
                     Some(count @ 1..) => *count -= 1,
                     _ => total = total.saturating_add(held[id]),
                 }
             }
+            peak = peak.max(live);
             for &id in &step.operands {
                 left[id] -= 1;
                 if left[id] == 0 && step.is_view() {
                     held[step.results[0]] = held[id];
                 } else if left[id] == 0 {
+                    live = live.saturating_sub(held[id]);
                     *free.entry(held[id]).or_default() += 1;
                 }
             }
         }
-        total
+        total.min(peak.saturating_mul(KEPT)).saturating_add(2 * of_bands)
     }
 
     pub(super) fn run(
@@ -95,18 +99,15 @@ impl Schedule {
         values.tensors.reserve(self.uses.len() - values.tensors.len());
         for step in &self.steps {
             let operands = values.hand_out(&step.operands);
-            let results = match &step.work {
+            let results = step.site.revisit(|| match &step.work {
                 Work::Single(op) => op.apply(step.site.operation, operands),
                 Work::Fused(program) => program.run(operands),
-                Work::Banded(banded) => banded.run(&operands),
-            };
+                Work::Banded(banded) => banded.run(operands),
+            });
             let results = results.map_err(|error| {
                 let operands =
                     Vec::from_iter(step.operands.iter().map(|&id| self.signatures[id].to_string()));
-                error
-                    .during(step.site.operation)
-                    .context(format_args!("on {}", operands.join(" and ")))
-                    .at(step.site.location)
+                error.context(format_args!("on {}", operands.join(" and ")))
             })?;
             let results = results.into_iter().zip(&step.results);
             values

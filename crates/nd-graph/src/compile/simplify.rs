@@ -74,7 +74,7 @@ fn without_dead_steps(mut tape: Tape, outputs: &[Entry]) -> Tape {
     tape
 }
 
-/// Returns the tape as a graph, and the one clone that is left of each of its constants.
+/// Returns the tape as a graph, and its constants.
 fn numbered(arguments: &[Tensor], tape: Tape, outputs: Vec<Entry>) -> (Graph, Vec<Tensor>) {
     let mut graph = Graph {
         signatures: Vec::new(),

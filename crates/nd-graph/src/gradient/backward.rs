@@ -46,7 +46,7 @@ impl Recorded {
             totals.add(&result, cotangent)?;
         }
         for step in self.tape.steps.into_iter().rev() {
-            step.site.revisit(|| rules::pull_back(step, &mut totals))?;
+            rules::pull_back(step, &mut totals)?;
         }
         Ok((0..self.arguments.len()).map(|id| totals.take(id)).collect())
     }

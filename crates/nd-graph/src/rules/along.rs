@@ -1,11 +1,12 @@
 //! Scans and sorts.
 
 use nd_index::{Keep, Result};
-use nd_tensor::op::{Along, Rolling};
+use nd_tensor::op::Along;
 use nd_tensor::{Tensor, where_};
 
 use super::groups::{doublings, products_before, shifted};
-use super::step::{Backward, Shares, margins, positions};
+use super::rolling::of_rolling;
+use super::step::{Backward, Shares, only, positions};
 use crate::gradient::backward::zeros;
 
 pub(super) fn shares(op: Along, axis: usize, step: &Backward<'_>) -> Result<Shares> {
@@ -14,11 +15,11 @@ pub(super) fn shares(op: Along, axis: usize, step: &Backward<'_>) -> Result<Shar
     let put = |places: &Tensor, values: &Tensor| {
         zeros(shape, g.dtype())?.put_along_axis(places, values, axis)
     };
-    step.only(match op {
+    only(match op {
         Along::Cumsum => g.flip(axis)?.cumsum(axis)?.flip(axis)?,
         Along::Cumprod => {
             let later = recurrence(&g.flip(axis)?, &step.x(0).flip(axis)?, axis)?.flip(axis)?;
-            products_before(step.x(0), axis)?.try_mul(later)?
+            weighted(&later, &products_before(step.x(0), axis)?)?
         }
         Along::Softmax => {
             step.out(0).try_mul(g.try_sub(g.try_mul(step.out(0))?.sum_axis(Keep(axis))?)?)?
@@ -46,26 +47,13 @@ fn recurrence(terms: &Tensor, factors: &Tensor, axis: usize) -> Result<Tensor> {
     let mut sums = terms.clone();
     let mut factors = shifted(factors, 1, 0, axis)?;
     for reach in doublings(terms.shape()[axis]) {
-        sums = sums.try_add(factors.try_mul(shifted(&sums, reach, 0, axis)?)?)?;
+        sums = sums.try_add(weighted(&shifted(&sums, reach, 0, axis)?, &factors)?)?;
         factors = factors.try_mul(shifted(&factors, reach, 0, axis)?)?;
     }
     Ok(sums)
 }
 
-fn of_rolling(
-    statistic: Rolling,
-    window: usize,
-    axis: usize,
-    step: &Backward<'_>,
-) -> Result<Shares> {
-    let padded = || step.g().pad_with(margins(step.g().rank(), axis, window - 1, window - 1), 0);
-    let windows = |x: &[Tensor]| x[0].windows(window, axis);
-    match statistic {
-        Rolling::Sum => step.only(padded()?.rolling_sum(window, axis)?),
-        Rolling::Mean => step.only(padded()?.rolling_mean(window, axis)?),
-        Rolling::Var(ddof) => step.by_definition(|x| windows(x)?.var_axis(ddof, -1)),
-        Rolling::Std(ddof) => step.by_definition(|x| windows(x)?.std_axis(ddof, -1)),
-        Rolling::Min => step.by_definition(|x| windows(x)?.min_axis(-1)),
-        Rolling::Max => step.by_definition(|x| windows(x)?.max_axis(-1)),
-    }
+/// Returns `g * product`. Where `g` is 0, a product that has overflowed does no harm.
+fn weighted(g: &Tensor, product: &Tensor) -> Result<Tensor> {
+    g.try_mul(where_(g.not_equal(0)?.try_bitor(product.is_finite()?)?, product, 0)?)
 }

@@ -1,12 +1,13 @@
 //! Decompositions and solves. One that reads a single triangle has its gradient in that triangle.
 
-use nd_index::{Keep, Result, s};
+use nd_index::{DType, Keep, Result, s};
 use nd_linalg::MatrixNorm;
 use nd_linalg::Triangle::{self, Lower, Upper};
 use nd_tensor::op::{Decomposition, Op};
 use nd_tensor::{Tensor, concat, where_};
 
-use super::step::{Backward, Shares};
+use super::product::summed_product;
+use super::step::{Backward, Shares, only};
 use crate::gradient::backward::zeros;
 
 /// The axes of each matrix.
@@ -17,7 +18,7 @@ pub(super) fn shares(op: Decomposition, step: &Backward<'_>) -> Result<Shares> {
     let a = step.x(0);
     let out = step.out(0);
     let g = || step.g();
-    step.only(match op {
+    only(match op {
         Solve => return of_solve(None, step),
         SolveTriangular(triangle) => return of_solve(Some(triangle), step),
         Inv => t(out)?.matmul(g())?.matmul(t(out)?)?.try_neg()?,
@@ -59,15 +60,9 @@ pub(super) fn shares(op: Decomposition, step: &Backward<'_>) -> Result<Shares> {
         }
         Svd { is_full } => of_svd(is_full, step)?,
         SvdVals => of_singular_values(a, g())?,
-        Pinv { .. } => of_pinv(a, out, g())?,
-        Lstsq { rtol } => {
-            return step.by_definitions(|x| {
-                let solution =
-                    rtol.map_or_else(|| x[0].pinv(), |rtol| x[0].pinv_rtol(rtol))?.matmul(&x[1])?;
-                let residuals = x[0].matmul(&solution)?.try_sub(&x[1])?.square()?.sum_axis(0)?;
-                Ok(vec![solution, step.out(1).clone(), residuals])
-            });
-        }
+        Pinv { rtol: None } => of_pinv(a, out, g())?,
+        Pinv { rtol: Some(rtol) } => of_pinv(a, out, g())?.try_add(of_cut_values(a, rtol, g())?)?,
+        Lstsq { rtol } => return of_lstsq(rtol, step),
         Cond if a.is_empty() => return Ok(Vec::new()),
         Cond => {
             return step.by_definition(|x| {
@@ -104,9 +99,19 @@ fn folded(g: &Tensor, triangle: Triangle) -> Result<Tensor> {
     if triangle == Lower { Ok(lower) } else { t(&lower) }
 }
 
-/// Returns `turn / gap`, and 0 where both are: vectors of equal values matter only if the loss turns with them.
-fn over_gap(turn: &Tensor, gap: &Tensor) -> Result<Tensor> {
-    turn.try_div(where_(gap.equal(0)?.try_bitand(turn.equal(0)?)?, 1, gap)?)
+/// Returns `turn / gap`. At a gap of 0 that has no limit, and is not finite, unless the pair `is_idle`.
+fn over_gap(turn: &Tensor, gap: &Tensor, is_idle: &Tensor) -> Result<Tensor> {
+    turn.try_div(where_(gap.equal(0)?.try_bitand(is_idle)?, 1, gap)?)
+}
+
+/// Marks, in a row, the vectors that the loss does not depend on.
+fn unused(g: &Tensor) -> Result<Tensor> {
+    g.equal(0)?.all_axis(Keep(-2))
+}
+
+/// Marks the pairs of vectors whose turning into each other cannot matter.
+fn idle_pairs(unused: &Tensor) -> Result<Tensor> {
+    unused.try_bitand(t(unused)?)?.try_bitor(Tensor::eye(size(unused)[1], DType::Bool)?)
 }
 
 /// Returns `v^T g - g^T v`.
@@ -128,7 +133,8 @@ fn of_solve(triangle: Option<Triangle>, step: &Backward<'_>) -> Result<Shares> {
         if number == 1 {
             return if is_vector { of_sides.squeeze_axis(-1) } else { Ok(of_sides.clone()) };
         }
-        let whole = of_sides.try_neg()?.matmul(t(&columns(step.out(0))?)?)?;
+        let whole =
+            summed_product(&of_sides.try_neg()?, &t(&columns(step.out(0))?)?, step.shape(0))?;
         match triangle {
             Some(Lower) => whole.tril(0),
             Some(_) => whole.triu(0),
@@ -184,7 +190,9 @@ fn of_eigh(
     let mut left = vectors.try_mul(of_values.expand_dims(-2)?)?;
     if let Some(g) = of_vectors {
         let gap = values.expand_dims(-2)?.try_sub(values.expand_dims(-1)?)?;
-        left = left.try_add(vectors.matmul(over_gap(&turn(vectors, g)?, &gap)?.try_mul(0.5)?)?)?;
+        left = left.try_add(vectors.matmul(
+            over_gap(&turn(vectors, g)?, &gap, &idle_pairs(&unused(g)?)?)?.try_mul(0.5)?,
+        )?)?;
     }
     left.matmul(t(vectors)?)
 }
@@ -218,13 +226,14 @@ fn of_svd(is_full: bool, step: &Backward<'_>) -> Result<Tensor> {
     let down = step.out(1).expand_dims(-1)?;
     let turn_u = turn(u, &of_u)?;
     let turn_v = turn(&v, &of_v)?;
-    let together = over_gap(&turn_u.try_add(&turn_v)?, &across.try_sub(&down)?)?;
-    let apart = over_gap(&turn_u.try_sub(&turn_v)?, &across.try_add(&down)?)?;
+    let is_idle = idle_pairs(&unused(&of_u)?.try_bitand(unused(&of_v)?)?)?;
+    let together = over_gap(&turn_u.try_add(&turn_v)?, &across.try_sub(&down)?, &is_idle)?;
+    let apart = over_gap(&turn_u.try_sub(&turn_v)?, &across.try_add(&down)?, &is_idle)?;
     left = left.try_add(u.matmul(together.try_add(apart)?.try_mul(0.5)?)?)?;
 
     // The longer vectors can also leave the space that they span.
     let outside = |vectors: &Tensor, g: &Tensor| {
-        over_gap(&g.try_sub(vectors.matmul(t(vectors)?.matmul(g)?)?)?, &across)
+        over_gap(&g.try_sub(vectors.matmul(t(vectors)?.matmul(g)?)?)?, &across, &unused(g)?)
     };
     if m > n {
         left = left.try_add(outside(u, &of_u)?)?;
@@ -245,6 +254,41 @@ fn of_pinv(a: &Tensor, inverse: &Tensor, g: &Tensor) -> Result<Tensor> {
     let rows = transposed.matmul(inverse.matmul(t(g)?)?)?;
     let rows = rows.try_sub(rows.matmul(inverse.matmul(a)?)?)?;
     columns.try_add(rows)?.try_sub(transposed.matmul(g.matmul(&transposed)?)?)
+}
+
+/// That formula takes the singular values which were cut to be 0. This is what they add if they are not.
+fn of_cut_values(a: &Tensor, rtol: f64, g: &Tensor) -> Result<Tensor> {
+    let svd = a.svd()?;
+    let is_kept = svd.s.greater(svd.s.norm_max_axis(Keep(-1))?.try_mul(rtol)?)?;
+    let is_pair = is_kept.expand_dims(-1)?.try_bitand(is_kept.try_not()?.expand_dims(-2)?)?;
+    let kept = where_(&is_pair, svd.s.expand_dims(-1)?, 1)?;
+    let part = where_(&is_pair, svd.s.expand_dims(-2)?, 0)?.try_div(&kept)?;
+    let across = part.try_div(part.square()?.rsub(1)?)?.try_div(kept.square()?)?;
+    let along = across.try_mul(part)?;
+    let inner = t(&svd.u)?.matmul(t(&svd.vt.matmul(g)?)?)?;
+    let mixed = inner
+        .try_mul(along.try_add(t(&along)?)?)?
+        .try_add(t(&inner)?.try_mul(across.try_add(t(&across)?)?)?)?;
+    svd.u.matmul(mixed)?.matmul(svd.vt)
+}
+
+/// The solution is `pinv(A) b`. At full rank, the columns can first be scaled alike, as `lstsq` does.
+fn of_lstsq(rtol: Option<f64>, step: &Backward<'_>) -> Result<Shares> {
+    let rank = step.out(1);
+    let is_full = rank.equal(size(step.x(0))[1])?;
+    let scale = where_(&is_full, step.x(0).detach().norm_l2_axis(Keep(0))?, 1)?;
+    step.by_definitions(|x| {
+        let scaled = x[0].try_div(&scale)?;
+        let (inverse, own_rank) = match rtol {
+            Some(rtol) => (x[0].pinv_rtol(rtol)?, x[0].matrix_rank_rtol(rtol)?),
+            None => (scaled.pinv()?.try_div(scale.t())?, scaled.matrix_rank()?),
+        };
+        // Where `lstsq` has judged the rank otherwise, this is another function.
+        let agrees = where_(own_rank.equal(rank)?, Tensor::scalar(1, scaled.dtype())?, f64::NAN)?;
+        let solution = inverse.matmul(&x[1])?.try_mul(agrees)?;
+        let residuals = x[0].matmul(&solution)?.try_sub(&x[1])?.square()?.sum_axis(0)?;
+        Ok(vec![solution, rank.clone(), residuals])
+    })
 }
 
 fn of_norm(norm: MatrixNorm, step: &Backward<'_>) -> Result<Shares> {

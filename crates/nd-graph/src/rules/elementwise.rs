@@ -49,9 +49,9 @@ fn one_less_square(x: &Tensor) -> Result<Tensor> {
     x.rsub(1)?.try_mul(x.try_add(1)?)
 }
 
-/// Returns `power * ln(base)`, which is 0 if the power is.
+/// Returns `power * ln(base)`, which is 0 if both are.
 fn log_power(base: &Tensor, power: &Tensor) -> Result<Tensor> {
-    power.try_mul(where_(power.equal(0)?, 1, base)?.ln()?)
+    power.try_mul(where_(power.equal(0)?.try_bitand(base.equal(0)?)?, 1, base)?.ln()?)
 }
 
 fn share(op: Elementwise, number: usize, g: &Tensor, step: &Backward<'_>) -> Result<Tensor> {

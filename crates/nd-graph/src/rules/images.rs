@@ -8,7 +8,7 @@ use nd_tensor::{Tensor, where_};
 
 use super::moves::by_sources;
 use super::sliding::{of_avg_pool, of_conv, of_max_pool};
-use super::step::{Backward, Shares, positions};
+use super::step::{Backward, Shares, only, positions};
 use crate::gradient::backward::zeros;
 
 pub(super) fn shares(op: &Spatial, step: &Backward<'_>) -> Result<Shares> {
@@ -17,11 +17,11 @@ pub(super) fn shares(op: &Spatial, step: &Backward<'_>) -> Result<Shares> {
         Spatial::ConvTranspose(sliding) => of_conv(Slide::ConvTranspose, sliding, step),
         Spatial::MaxPool(window, sliding) => of_max_pool(window, sliding, step),
         Spatial::AvgPool(window, sliding) => of_avg_pool(window, sliding, step),
-        Spatial::Patches(..) => step.only(by_sources(&Op::Spatial(op.clone()), step)?),
+        Spatial::Patches(..) => only(by_sources(&Op::Spatial(op.clone()), step)?),
         Spatial::Resize { .. } if step.g().is_empty() => Ok(Vec::new()),
         Spatial::Resize { interpolation, axes, .. } => {
             let undo = |g, &axis: &usize| of_resize(&g, *interpolation, step.shape(0)[axis], axis);
-            step.only(axes.iter().try_fold(step.g().clone(), undo)?)
+            only(axes.iter().try_fold(step.g().clone(), undo)?)
         }
         &Spatial::CropAndResize(size) => {
             step.by_definition(|x| crops(&x[0], &x[1], &x[2], &x[3], size))
@@ -34,7 +34,7 @@ pub(super) fn shares(op: &Spatial, step: &Backward<'_>) -> Result<Shares> {
         &Spatial::ConvertColors(from, to, axis) => {
             let matrix =
                 Tensor::eye(step.shape(0)[axis], step.g().dtype())?.convert_colors(from, to, 0)?;
-            step.only(step.g().move_axis(axis, -1)?.matmul(matrix)?.move_axis(-1, axis)?)
+            only(step.g().move_axis(axis, -1)?.matmul(matrix)?.move_axis(-1, axis)?)
         }
         Spatial::Suppress { .. } => unreachable!("it gives no float"),
     }

@@ -12,6 +12,7 @@ mod images;
 mod moves;
 mod product;
 mod reduce;
+mod rolling;
 mod scatter;
 mod signal;
 mod sliding;
@@ -19,12 +20,12 @@ mod stats;
 mod step;
 mod totals;
 
-use nd_index::{Result, Scatter};
+use nd_index::{Error, ErrorKind, Result, Scatter};
 use nd_tensor::Tensor;
-use nd_tensor::op::{Along, Arrange, Elementwise, Indexer, Op, Reduction, View};
+use nd_tensor::op::{Along, Elementwise, Indexer, Op, Reduction, View};
 use nd_tensor::trace::{Action, Entry, Rule, Step};
 
-use self::step::{Backward, Shares};
+use self::step::{Backward, Shares, only};
 pub(crate) use self::totals::Totals;
 use crate::gradient::backward::zeros;
 
@@ -50,46 +51,62 @@ pub(crate) fn pull_back(step: Step, totals: &mut Totals) -> Result<()> {
     if cotangents.iter().all(Option::is_none) {
         return Ok(());
     }
-    let operands = &step.operands;
-    let shares = match &step.action {
-        Action::Custom(rule) => by_custom_rule(rule, operands, &step.results, cotangents)?,
-        // The error is left to the step that made the complex numbers, and so names it.
-        Action::Op(_)
-            if operands
-                .iter()
-                .any(|operand| operand.id.is_some() && operand.signature.dtype.is_complex()) =>
-        {
-            operands.iter().map(|operand| zeros_like(operand).map(Some)).collect::<Result<_>>()?
-        }
-        Action::Op(op) => {
-            let backward = Backward::new(operands, &step.results, cotangents)?;
-            if step.results.iter().any(|result| result.signature.dtype.is_complex()) {
-                return Err(backward.no_rule("with complex results"));
-            }
-            match op {
-                // These add to a few elements. Whole shares would make a loop over the rows quadratic.
-                Op::View(View::Slice(selectors)) => {
-                    return totals.add_to_slice(&operands[0], selectors, backward.g());
-                }
-                Op::Gather(indexer @ (Indexer::Take(_) | Indexer::Points)) => {
-                    return totals.add_at(&operands[0], indexer, backward.x(1), backward.g());
-                }
-                _ => shares(op, backward)?,
-            }
+    let op = match &step.action {
+        Action::Op(op) => op,
+        Action::Custom(rule) => {
+            let shares = step.site.call_back(|| by_custom_rule(rule, &step, cotangents))?;
+            return step.site.revisit(|| totals.add_each(&step.operands, shares));
         }
     };
-    operands.iter().zip(shares).try_for_each(|(operand, share)| totals.add(operand, share))
+    let explain = |error: Error| match error.kind() {
+        ErrorKind::InvalidArgument => error,
+        _ => error.context("in its gradient"),
+    };
+    step.site.revisit(|| by_own_rule(op, &step, cotangents, totals).map_err(explain))
+}
+
+fn is_complex(entry: &Entry) -> bool {
+    entry.id.is_some() && entry.signature.dtype.is_complex()
+}
+
+fn by_own_rule(op: &Op, step: &Step, cotangents: Shares, totals: &mut Totals) -> Result<()> {
+    let operands = &step.operands;
+    // The error is left to the step that made the complex numbers, and so names it.
+    if operands.iter().any(is_complex) {
+        return operands
+            .iter()
+            .try_for_each(|operand| totals.add(operand, Some(zeros_like(operand)?)));
+    }
+    let backward = Backward::new(op, operands, &step.results, cotangents)?;
+    if step.results.iter().any(is_complex) {
+        return Err(backward.no_rule("with complex results"));
+    }
+    // The first three add to a few elements. Whole shares would make a loop over the rows quadratic.
+    match op {
+        Op::View(View::Slice(selectors)) => {
+            totals.add_to_slice(&operands[0], selectors, backward.g())
+        }
+        Op::Gather(indexer @ (Indexer::Take(_) | Indexer::Points)) => {
+            totals.add_at(&operands[0], indexer, backward.x(1), backward.g())
+        }
+        Op::Gather(indexer) => {
+            let index = (backward.arity() > 1).then(|| backward.x(1));
+            let places = moves::places(indexer, backward.shape(0), index)?;
+            totals.add_at_places(&operands[0], places, backward.g())
+        }
+        _ => totals.add_each(operands, shares(op, backward)?),
+    }
 }
 
 fn shares(op: &Op, step: Backward<'_>) -> Result<Shares> {
     match op {
         Op::Elementwise(op) => elementwise::shares(*op, &step),
-        Op::Cast(_) | Op::Arrange(Arrange::Copy(_)) => step.only(step.g().clone()),
-        Op::View(view) => step.only(moves::of_view(view, &step)?),
+        Op::Cast(_) => only(step.g().clone()),
+        Op::View(view) => only(moves::of_view(view, &step)?),
         Op::Arrange(arrange) => moves::of_arrangement(arrange, &step),
-        Op::Gather(_) => step.only(moves::by_sources(op, &step)?),
+        Op::Gather(_) => unreachable!("it adds to its operand's gradient itself"),
         Op::Scatter(indexer, how) => scatter::shares(indexer, *how, step),
-        Op::Reduce(reduction, axes) => step.only(reduce::over_axes(*reduction, *axes, &step)?),
+        Op::Reduce(reduction, axes) => only(reduce::over_axes(*reduction, *axes, &step)?),
         Op::Along(op, axis) => along::shares(*op, *axis, &step),
         Op::Search(op) => stats::of_search(*op, &step),
         Op::Statistic(op) => stats::of_statistic(op, &step),
@@ -106,12 +123,17 @@ fn zeros_like(entry: &Entry) -> Result<Tensor> {
     zeros(&entry.signature.shape, entry.signature.dtype)
 }
 
-fn by_custom_rule(
-    rule: &Rule,
-    operands: &[Entry],
-    results: &[Entry],
-    cotangents: Shares,
-) -> Result<Shares> {
+fn by_custom_rule(rule: &Rule, step: &Step, cotangents: Shares) -> Result<Shares> {
+    let Step { operands, results, site, .. } = step;
+    if results
+        .iter()
+        .zip(&cotangents)
+        .any(|(result, cotangent)| is_complex(result) && cotangent.is_some())
+    {
+        let message =
+            "no gradient passes through complex numbers; have the function go on to real ones";
+        return Err(Error::invalid(site.operation, message));
+    }
     let values =
         |entries: &[Entry]| Vec::from_iter(entries.iter().filter_map(|entry| entry.value.clone()));
     let as_result = |(cotangent, result): (Option<Tensor>, &Entry)| match cotangent {

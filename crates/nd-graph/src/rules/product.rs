@@ -1,7 +1,7 @@
 //! Products. The gradient of each factor is a product of the others and `g`.
 
 use nd_index::{Dims, Error, Result};
-use nd_linalg::rules::einsum_labels;
+use nd_linalg::rules::{einsum_labels, matmul_shape};
 use nd_tensor::op::Product;
 use nd_tensor::{Tensor, einsum};
 
@@ -53,17 +53,37 @@ fn of_matmul(number: usize, left: &Tensor, right: &Tensor, g: &Tensor) -> Result
         (_, 1, 1) => g.try_mul(left),
         (0, _, 1) => g.expand_dims(-1)?.try_mul(right),
         (0, 1, _) => right.matmul(g.expand_dims(-1)?)?.squeeze_axis(-1),
-        (0, _, _) => g.matmul(transposed(right)?),
+        (0, _, _) => summed_product(g, &transposed(right)?, left.shape()),
         (_, 1, _) => left.expand_dims(-1)?.try_mul(g.expand_dims(-2)?),
-        // One right operand serves the whole batch, whose rows are then those of one matrix.
-        (_, rank, 1 | 2) => {
-            let rows = [left.shape()[..rank - 1].iter().product()];
-            let left = left.reshape([&rows, &right.shape()[..1]].concat())?;
-            let g = g.reshape([&rows, &right.shape()[1..]].concat())?;
-            if right.rank() == 1 { g.matmul(left) } else { left.t().matmul(g) }
+        // One vector serves the whole batch, whose rows are then those of one matrix.
+        (_, rank, 1) => {
+            let rows = left.shape()[..rank - 1].iter().product();
+            g.ravel()?.matmul(left.reshape([rows, right.len()])?)
         }
-        _ => transposed(left)?.matmul(g),
+        _ => summed_product(&transposed(left)?, g, right.shape()),
     }
+}
+
+/// Returns `left @ right`, summed over the batch axes along which a tensor of `shape` was broadcast to it.
+/// Those join the inner axis, so no matrix is made for each of their positions.
+pub(super) fn summed_product(left: &Tensor, right: &Tensor, shape: &[usize]) -> Result<Tensor> {
+    let whole = matmul_shape("grad", left.shape(), right.shape())?;
+    let rank = whole.len() - 2;
+    let own_length =
+        |axis: usize| (axis + shape.len()).checked_sub(whole.len()).map_or(1, |own| shape[own]);
+    let (kept, summed): (Vec<_>, Vec<_>) =
+        (0..rank).partition(|&axis| own_length(axis) == whole[axis]);
+    if summed.is_empty() {
+        return left.matmul(right);
+    }
+    // It returns `x` as `[kept..., outer, summed and inner]`, given where it has those two axes.
+    let rows = |x: &Tensor, outer: usize, inner: usize| {
+        let x = x.broadcast_to([&whole[..rank], &x.shape()[x.rank() - 2..]].concat())?;
+        let x = x.permute([&kept[..], &[rank + outer], &summed, &[rank + inner]].concat())?;
+        let (front, back) = x.shape().split_at(kept.len() + 1);
+        x.reshape([front, &[back.iter().product()]].concat())
+    };
+    rows(left, 0, 1)?.matmul(rows(right, 1, 0)?.swap_axes(-2, -1)?)?.reshape(shape)
 }
 
 /// Returns labels as a term of `einsum`, in a run of letters that is long enough for any.

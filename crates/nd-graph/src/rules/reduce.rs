@@ -2,7 +2,7 @@
 
 use nd_index::resolve::AxisSet;
 use nd_index::{DType, Result};
-use nd_linalg::Quantile;
+use nd_linalg::{Ddof, Quantile};
 use nd_tensor::op::{Reduction, Segment};
 use nd_tensor::{Tensor, where_};
 
@@ -86,14 +86,17 @@ fn share(reduction: Reduction, groups: &Groups<'_>, step: &Backward<'_>) -> Resu
         let x = counted(step.x(0), 0)?;
         counted(&x.try_sub(groups.total(&x)?.try_div(count()?)?)?, 0)
     };
+    // With too few members the result is NaN, which must not reach the members unless it is used.
+    let freedom = |ddof: Ddof| count()?.try_sub(ddof.0)?.maximum(1);
     let x = || step.x(0);
     let share = match reduction.without_nan().unwrap_or(reduction) {
         Sum => g.clone(),
         Prod => g.try_mul(groups.others(&counted(x(), 1)?)?)?,
         Mean => g.try_div(count()?)?,
-        Var(ddof) => g.try_mul(2)?.try_div(count()?.try_sub(ddof.0)?)?.try_mul(deviations()?)?,
+        Var(ddof) => g.try_mul(2)?.try_div(freedom(ddof)?)?.try_mul(deviations()?)?,
         Std(ddof) => {
-            g.try_div(count()?.try_sub(ddof.0)?)?.try_mul(ratio(&deviations()?, &out()?)?)?
+            let spread = where_(count()?.greater(ddof.0)?, out()?, 1)?;
+            g.try_div(freedom(ddof)?)?.try_mul(ratio(&deviations()?, &spread)?)?
         }
         Min | Max => among_ties(&g, &x().equal(out()?)?, groups)?,
         NormL1 | VectorNorm(1.0) => g.try_mul(x().sign()?)?,

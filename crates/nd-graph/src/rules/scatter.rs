@@ -1,13 +1,40 @@
 //! The writers.
 
 use nd_index::{DType, Result, Scatter};
-use nd_tensor::op::{Indexer, Op};
+use nd_tensor::op::{Indexer, Op, Signature};
 use nd_tensor::{Tensor, where_};
 
 use super::groups::product_of_others;
-use super::moves::send_back;
+use super::moves::{places, send_back};
 use super::step::{Backward, Shares, positions};
 use crate::gradient::backward::zeros;
+
+/// A write names few elements if the target has this many for each.
+const SPARSE: usize = 8;
+
+fn index<'a>(step: &'a Backward<'_>) -> Option<&'a Tensor> {
+    (step.arity() > 2).then(|| step.x(2))
+}
+
+fn is_sparse(indexer: &Indexer, step: &Backward<'_>) -> Result<bool> {
+    let operands = Vec::from_iter([step.g()].into_iter().chain(index(step)).map(Signature::of));
+    let named = Op::Gather(indexer.clone()).outcomes(&operands)?.remove(0).shape;
+    Ok(named.is_some_and(|shape| shape.iter().product::<usize>() <= step.g().len() / SPARSE))
+}
+
+/// It works in place, and sorts the places to learn which value was written last to each.
+fn of_sparse_assignment(indexer: &Indexer, mut step: Backward<'_>) -> Result<Shares> {
+    let flat = step.take_g().ravel()?;
+    let places = places(indexer, step.shape(0), index(&step))?;
+    let order = places.ravel()?.argsort(0)?;
+    let sorted = places.ravel()?.take(&order, 0)?;
+    let is_last = sorted.not_equal(sorted.pad_with([(0, 1)], -1)?.slice_axis(1.., 0)?)?;
+    let stays = is_last.take(order.argsort(0)?, 0)?.reshape(places.shape())?;
+    let of_values = where_(stays, flat.take(&places, 0)?, 0)?;
+    let of_target =
+        step.wants(0).then(|| flat.scatter(Scatter::Assign, places, 0, 0)?.reshape(step.shape(0)));
+    Ok(vec![of_target.transpose()?, Some(of_values)])
+}
 
 pub(super) fn shares(indexer: &Indexer, how: Scatter, mut step: Backward<'_>) -> Result<Shares> {
     // A slice names each element once. In place, a loop that writes row after row stays linear.
@@ -18,10 +45,12 @@ pub(super) fn shares(indexer: &Indexer, how: Scatter, mut step: Backward<'_>) ->
         let of_values = step.wants(1).then(|| g.select(selectors)).transpose()?;
         return Ok(vec![step.wants(0).then(|| g.put(selectors, 0)).transpose()?, of_values]);
     }
+    if how == Scatter::Assign && is_sparse(indexer, &step)? {
+        return of_sparse_assignment(indexer, step);
+    }
     let g = step.g();
     let with_index = |operands: &[&Tensor]| {
-        let index = (step.arity() > 2).then(|| step.x(2));
-        Vec::from_iter(operands.iter().copied().chain(index).cloned())
+        Vec::from_iter(operands.iter().copied().chain(index(&step)).cloned())
     };
     let gather = |from: &Tensor| Op::Gather(indexer.clone()).one("grad", with_index(&[from]));
     let scatter = |how, target: &Tensor, values: &Tensor| {
@@ -45,7 +74,7 @@ pub(super) fn shares(indexer: &Indexer, how: Scatter, mut step: Backward<'_>) ->
             (0, _) => scatter(how, g, step.x(1)),
             (_, Scatter::Div) => gather(&g.try_mul(step.out(0))?)?.try_div(step.x(1))?.try_neg(),
             _ => {
-                let targets = gather(&positions(g.shape(), 0)?)?;
+                let targets = places(indexer, g.shape(), index(&step))?;
                 let factors = step.x(1).broadcast_to(targets.shape())?.ravel()?;
                 let others = product_of_others(&factors, &targets.ravel()?, 0)?;
                 gather(&g.try_mul(step.x(0))?)?.try_mul(others.reshape(targets.shape())?)

@@ -1,11 +1,14 @@
 //! Convolution and pooling. Both gradients of a convolution are convolutions.
 
-use nd_index::{DType, Dims, Result, Selector};
+use nd_index::{DType, Dims, INFER, Keep, Result, Selector};
 use nd_linalg::Sliding;
 use nd_linalg::rules::{Extent, Sizes, Slide};
-use nd_tensor::Tensor;
+use nd_tensor::{Tensor, concat};
 
-use super::step::{Backward, Shares, positions};
+use super::step::{Backward, Shares, only, positions};
+
+/// The most elements of windows that are laid out at once, unless one plane has more.
+const PATCHES: usize = 1 << 18;
 
 /// The settings of a convolution from images to features, each with its channels first.
 struct Windows {
@@ -131,7 +134,7 @@ pub(super) fn of_avg_pool(
         Tensor::ones([&[1, 1], &windows.each(|extent| extent.window)[..]].concat(), g.dtype())?;
     let share =
         windows.images(&each, &ones)?.reshape(windows.channels_first(step.x(0))?.shape())?;
-    step.only(windows.channels_back(share)?)
+    only(windows.channels_back(share)?)
 }
 
 /// A window's gradient goes to the first of its greatest elements.
@@ -153,10 +156,15 @@ pub(super) fn of_max_pool(
     step.by_definition(|x| {
         let padded =
             planes(&windows.channels_first(&x[0])?)?.pad_with(margins, f64::NEG_INFINITY)?;
-        let taps = padded.detach().patches(window, &unpadded)?.argmax_axis(nd_index::Keep(1))?;
+        let plane_len: usize =
+            shape[2..].iter().chain(&windows.each(|extent| extent.window)[..]).product();
+        let greatest_taps =
+            |planes: &Tensor| planes.patches(window, &unpadded)?.argmax_axis(Keep(1));
+        let parts = padded.detach().chunks((PATCHES / plane_len).max(1), 0)?;
+        let taps = concat(parts.iter().map(greatest_taps).collect::<Result<Vec<_>>>()?, 0)?;
         let places =
             positions(&[&[1, 1], &padded.shape()[2..]].concat(), 0)?.patches(window, &unpadded)?;
-        let rows = [padded.shape()[0], nd_index::INFER];
+        let rows = [padded.shape()[0], INFER];
         let greatest = padded
             .reshape(rows)?
             .take_along_axis(places.take_along_axis(taps, 1)?.reshape(rows)?, 1)?;

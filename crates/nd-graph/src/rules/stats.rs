@@ -7,7 +7,7 @@ use nd_tensor::op::{Measure, Search, Statistic};
 use nd_tensor::{Tensor, concat, where_};
 
 use super::reduce::{by_segment, of_quantiles};
-use super::step::{Backward, Shares, ratio};
+use super::step::{Backward, Shares, only, ratio};
 use crate::gradient::backward::{Recorded, zeros};
 
 /// The most differences between rows that the gradient of `cdist` holds at once.
@@ -46,9 +46,9 @@ pub(super) fn of_statistic(op: &Statistic, step: &Backward<'_>) -> Result<Shares
             covariance(&standard, Ddof(0), axis)
         }),
         Statistic::Quantiles { ref shares, skips_nan, axes } => {
-            step.only(of_quantiles(shares, skips_nan, axes, step)?)
+            only(of_quantiles(shares, skips_nan, axes, step)?)
         }
-        Statistic::Segment { how, count, axis } => step.only(by_segment(how, count, axis, step)?),
+        Statistic::Segment { how, count, axis } => only(by_segment(how, count, axis, step)?),
         Statistic::Histogram(_)
         | Statistic::WeightedHistogram(_)
         | Statistic::Histogram2d { .. } => Err(step.no_rule("")),

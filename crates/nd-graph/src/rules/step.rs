@@ -1,6 +1,7 @@
 //! What a rule is given.
 
 use nd_index::{DType, Error, Result};
+use nd_tensor::op::{Op, Statistic};
 use nd_tensor::trace::Entry;
 use nd_tensor::{Tensor, where_};
 
@@ -21,6 +22,7 @@ pub(super) struct Backward<'a> {
 
 impl<'a> Backward<'a> {
     pub(super) fn new(
+        op: &Op,
         operands: &'a [Entry],
         results: &'a [Entry],
         cotangents: Shares,
@@ -33,7 +35,25 @@ impl<'a> Backward<'a> {
             .iter()
             .chain(results)
             .map(|entry| entry.value.as_ref().map(widened).transpose());
-        Ok(Self { operands, results, values: values.collect::<Result<_>>()?, cotangents })
+        let mut values = values.collect::<Result<Vec<_>>>()?;
+        // A slope that is read off a half would be as coarse as that is.
+        let is_rounded = |result: &Entry| {
+            result.value.as_ref().is_some_and(|value| working(value.dtype()) != value.dtype())
+        };
+        let reads_result = matches!(
+            op,
+            Op::Elementwise(_)
+                | Op::Reduce(..)
+                | Op::Along(..)
+                | Op::Statistic(Statistic::Segment { .. })
+        );
+        if reads_result && is_rounded(&results[0]) {
+            values.truncate(operands.len());
+            values.extend(
+                op.apply("grad", values.iter().flatten().cloned().collect())?.into_iter().map(Some),
+            );
+        }
+        Ok(Self { operands, results, values, cotangents })
     }
 
     /// Returns the number of operands.
@@ -89,11 +109,6 @@ impl<'a> Backward<'a> {
         self.operands[number].id.is_some()
     }
 
-    /// Gives `share` to the first operand.
-    pub(super) fn only(&self, share: Tensor) -> Result<Shares> {
-        Ok(vec![Some(share)])
-    }
-
     /// Asks `share` for each operand that needs a gradient.
     pub(super) fn each(&self, mut share: impl FnMut(usize) -> Result<Tensor>) -> Result<Shares> {
         (0..self.arity())
@@ -139,6 +154,11 @@ impl<'a> Backward<'a> {
             format_args!("{}, on {}; {advice}", message.trim_end(), operands.join(" and ")),
         )
     }
+}
+
+/// Gives `share` to the first operand.
+pub(super) fn only(share: Tensor) -> Result<Shares> {
+    Ok(vec![Some(share)])
 }
 
 /// Returns `top / bottom`, for a `top` that is 0 wherever `bottom` is. It is 0 there.

@@ -49,6 +49,24 @@ impl Totals {
         Ok(())
     }
 
+    pub(super) fn add_each(&mut self, values: &[Entry], shares: Vec<Option<Tensor>>) -> Result<()> {
+        values.iter().zip(shares).try_for_each(|(value, share)| self.add(value, share))
+    }
+
+    /// Adds `share` to the elements of the gradient at these row-major positions.
+    pub(super) fn add_at_places(
+        &mut self,
+        value: &Entry,
+        places: Tensor,
+        share: &Tensor,
+    ) -> Result<()> {
+        let Some(id) = value.id else { return Ok(()) };
+        let shape = &value.signature.shape;
+        let flat = self.take(id).map_or_else(|| zeros(shape, share.dtype()), Ok)?.ravel()?;
+        self.0[id] = Some(flat.scatter(Scatter::Add, places, share, 0)?.reshape(shape)?);
+        Ok(())
+    }
+
     /// Adds `share` to a slice of the gradient.
     pub(super) fn add_to_slice(
         &mut self,

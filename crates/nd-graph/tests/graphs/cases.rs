@@ -97,7 +97,8 @@ pub(crate) fn moves() -> Vec<Case> {
             x.pad_with([(1, 0), (2, 1)], y.sum()?); Tensor::one_hot_values([2, 0], 3, x.mean()?, y.mean()?, 0);
             x.clone().put(s![1..], y); x.clone().put(s![[2, 0, 2]], y); x.clone().put(s![0], y.expand_dims([0, 1])?);
             x.clone().mask_assign(array![true, false, true], y); x.clone().put_along_axis(array![[1, 1, 0, 3]], y, 1);
-            x.insert([1], y, 0);
+            x.insert([1], y, 0); x.tile([9, 1])?.scatter(Scatter::Assign, [4, -1, 4], stack([y, &y.sin()?, &y.cos()?], 0)?, 0);
+            x.tile([9, 1])?.put_along_axis(array![[1, 1, 0, 3]], y, 0); x.tile([9, 1])?.put(s![[2, 2], 1..], y.mean()?);
         }
         [x, y]: ([3, 2], [5, 2]) {
             x.clone().scatter(Scatter::Assign, IDS, y, 0); x.clone().scatter(Scatter::Add, IDS, y, 0);
@@ -118,7 +119,7 @@ pub(crate) fn reductions() -> Vec<Case> {
             x.quantiles_axis([0.0, 0.45, 1.0], 1); x.cumsum(1); x.cumprod(2); x.softmax(1); x.log_softmax(0); x.sorted(1);
             x.sorted_descending(2); x.partition(1, 2)?.index_axis(1, 2); Ok(x.top_k(2, 2)?.values); x.cummax(1); x.cummin(2);
             x.ranks(Ties::Average, 1); x.diff(2, 2); x.rolling_sum(2, 1); x.rolling_mean(3, 2); x.rolling_var(Ddof(1), 2, 2);
-            x.rolling_std(Ddof(0), 3, 2); x.rolling_min(2, 1); x.rolling_max(3, 2); x.trace();
+            x.rolling_std(Ddof(0), 3, 2); x.rolling_min(2, 1); x.ravel()?.rolling_var(Ddof(0), 11, 0); x.ravel()?.rolling_max(7, 0); x.rolling_max(3, 2); x.trace();
         }
         [x]: ([3, 5]) {
             gaps(x)?.nansum(); gaps(x)?.nanprod_axis(1); gaps(x)?.nanmean_axis(0); gaps(x)?.nanvar_axis(Ddof(1), 1);
@@ -156,7 +157,7 @@ pub(crate) fn products() -> Vec<Case> {
     cases! {
         [x, y]: ([2, 3, 4], [4, 3]) {
             x.matmul(y); y.matmul(x); x.matmul(y.column(0)?); y.row(0)?.matmul(x); y.matmul(x.slice(s![0, .., 0])?);
-            x.slice(s![0, 0])?.matmul(y); x.slice(s![0, 0])?.matmul(y.column(1)?); x.expand_dims(1)?.matmul(stack([y, &y.sin()?], 0)?);
+            x.slice(s![0, 0])?.matmul(y); x.matmul(y.expand_dims(0)?); x.slice(s![0, 0])?.matmul(y.column(1)?); x.expand_dims(1)?.matmul(stack([y, &y.sin()?], 0)?);
             x.slice(s![0, 0])?.dot(&y.column(0)?); x.swap_axes(1, 2)?.cross(y); x.tensordot(y, [2, 1], [0, 1]);
             x.tensordot(y, 1, 1); x.outer(y); x.kron(y); x.vecdot(&y.t(), -1); einsum("bij,jk->kb", [x, y]);
             einsum("...j,jk,bki", [x, y, x]); einsum("bii,ji->j", [&x.slice(s![..., ..3])?, y]);
@@ -174,11 +175,12 @@ pub(crate) fn products() -> Vec<Case> {
             firm(a)?.solve(b); firm(a)?.solve(&b.column(0)?); firm(a)?.solve_triangular(b, Lower);
             firm(a)?.solve_triangular(&b.column(1)?, Upper); firm(a)?.flip(1)?.lu()?.solve(b); firm(a)?.cholesky()?.solve(b);
             firm(a)?.qr()?.solve(b); wide(b).lstsq(&a.index_axis(0, 0)?).and_then(|fit| flat([fit.x, fit.residuals]));
+            Ok((b * [1.0, 0.1]).lstsq_rtol(&a.slice(s![0, 0])?, 0.4)?.x);
             Ok(wide(b).t().lstsq(&a.slice(s![.., 0, 0])?)?.x);
         }
         [a]: ([2, 4, 3]) {
             factors(&wide(a)); factors(&wide(a).swap_axes(1, 2)?); factors(&wide(a).slice(s![.., 1..])?);
-            wide(a).svdvals(); Ok(wide(a).svd_full()?.s); wide(a).slice(s![.., 1..])?.svd_full()?.vt.square();
+            (a * [1.0, 2.0, 0.1]).pinv_rtol(0.1); a.swap_axes(1, 2)?.pinv_rtol(0.6); wide(a).svdvals(); Ok(wide(a).svd_full()?.s); wide(a).slice(s![.., 1..])?.svd_full()?.vt.square();
             wide(a).matrix_norm(MatrixNorm::Frobenius); wide(a).matrix_norm(MatrixNorm::One);
             wide(a).matrix_norm(MatrixNorm::Infinity); wide(a).matrix_norm(MatrixNorm::Spectral);
             wide(a).matrix_norm(MatrixNorm::Nuclear);

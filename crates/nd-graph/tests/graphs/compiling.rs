@@ -148,3 +148,17 @@ fn many_threads_share_one_function() {
         }
     });
 }
+
+#[test]
+fn a_result_may_outlive_its_function_and_its_thread_s_workspace() {
+    thread_local!(static KEPT: std::cell::OnceCell<Tensor> = const { std::cell::OnceCell::new() });
+    let compiled = std::sync::Arc::new(compile(|x: &Tensor| x.try_add(1)));
+    let x = Tensor::zeros([100_000], DType::F32).unwrap();
+    let result = compiled.call(&x).unwrap();
+    let shared = compiled.clone();
+    std::thread::spawn(move || KEPT.with(|kept| drop(kept.set(shared.call(&x).unwrap()))))
+        .join()
+        .unwrap();
+    drop(compiled);
+    assert_eq!(result.into_array::<f32>().unwrap()[99_999], 1.0);
+}

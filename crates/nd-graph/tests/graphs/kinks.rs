@@ -74,3 +74,51 @@ fn the_gradient_of_halves_is_summed_in_single_precision() -> Result<()> {
     assert_eq!(of_mean.item::<f64>()?, 1.0);
     Ok(())
 }
+
+#[test]
+fn what_has_no_limit_at_equal_values_is_not_finite() -> Result<()> {
+    let identity = Tensor::eye(2, DType::F64)?;
+    let rebuilt = |a: &Tensor| {
+        let eigh = a.eigh(Lower)?;
+        ((&eigh.vectors * eigh.values).matmul(eigh.vectors.t())? * [1, 10]).sum()
+    };
+    assert!(grad(&identity, rebuilt)?.is_nan()?.any()?.item::<bool>()?);
+    // Equal values that the loss leaves out do no harm.
+    check(&[2.0, 0.0, 0.0], &[1.0, 0.0, 0.0], |d| {
+        let svd = d.diag(0)?.svd()?;
+        Ok(svd.u.column(0)?.outer(&svd.vt.row(0)?)? * svd.s.index_axis(0, 0)?)
+    });
+    Ok(())
+}
+
+#[test]
+fn what_is_unused_or_badly_scaled_does_no_harm() -> Result<()> {
+    check(&[1.0, 3.0, 5.0], &[-2.0, 2.0, 0.0], |x| {
+        x.segment_var(Ddof(1), [0, 0, 1], 2, 0)?.index_axis(0, 0)
+    });
+    check(&[1.0, 1.0, 5.0], &[0.0; 3], |x| {
+        x.segment_std(Ddof(1), [0, 0, 1], 2, 0)?.index_axis(0, 0)
+    });
+    check(&[2.0, 3.0, 1e300, 1e300, 1.0], &[3.0, 2.0, 0.0, 0.0, 0.0], |x| {
+        x.cumprod(0)?.index_axis(1, 0)
+    });
+    check(&[4.0; 3], &[0.0; 3], |x| x.rolling_std(Ddof(0), 2, 0));
+    let design = vector(&[1.0, 1e16, 1.0, 2e16, 1.0, 3e16, 1.0, 4e16]).reshape([4, 2])?;
+    check(&[1.0, 2.0, 2.0, 5.0], &[1.0, 0.5, 0.0, -0.5], |b| design.lstsq(b)?.x.index_axis(0, 0));
+    let tiny = Tensor::eye(2, DType::F64)? * 1e-200;
+    assert_close(&(grad(&tiny, Tensor::det)? * 1e200), &Tensor::eye(2, DType::F64)?, 1e-14, "");
+    let slope = grad(&Tensor::scalar(7, DType::BF16)?, Tensor::sigmoid)?.item::<f64>()?;
+    assert!((slope / 9.102e-4 - 1.0).abs() < 0.01);
+    Ok(())
+}
+
+#[test]
+fn polygamma_keeps_its_range() -> Result<()> {
+    // Each is the sum of `n! / (x + k)^(n + 1)`, taken to 50 digits.
+    for (n, x, wanted) in
+        [(171, 100.0, 1.5158124172677882e-35), (100, 1e4, -9.379363201543512e-245)]
+    {
+        assert!((vector(&[x]).polygamma(n)?.item::<f64>()? / wanted - 1.0).abs() < 1e-12);
+    }
+    Ok(())
+}

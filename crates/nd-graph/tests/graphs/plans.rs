@@ -126,3 +126,22 @@ fn a_plan_is_printed_drawn_and_timed() -> Result<()> {
     assert!(quoting.contains(r#"Einsum(\"i->\")"#), "{quoting}");
     Ok(())
 }
+
+#[test]
+fn bands_keep_views_small_values_and_transposed_operands_right() -> Result<()> {
+    let x = drawn(0, &[8192, 32], DType::F64);
+    let spread =
+        |x: &Tensor| x.exp()?.sum_axis(Keep(1))?.broadcast_to([8192, 1 << 30])?.slice(s![.., ..2]);
+    assert!(plan_of(&x, spread).contains("Broadcast"));
+    let widened =
+        |x: &Tensor| x.exp()?.sum_axis(Keep(1))?.broadcast_to([8192, 64])?.reshape([8192, 8, 8]);
+    assert_eq!(plan_of(&x, widened).matches("Broadcast").count(), 2);
+    assert!(
+        plan_of(&drawn(0, &[512, 512], DType::F64).t(), |x| (x - x.mean_axis(Keep(1))?)
+            .max_axis(0))
+        .contains("Bands")
+    );
+    let faint = Tensor::full([1 << 20], 1e-44, DType::F32)?;
+    assert_eq!(compile(|x: &Tensor| x.abs()?.mean()).call(&faint)?, faint.mean()?);
+    Ok(())
+}

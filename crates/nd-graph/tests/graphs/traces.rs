@@ -145,7 +145,8 @@ fn an_error_points_at_the_line() {
     check(compile(|x: &Tensor| x.sum_axis(2)).call(x), "sum_axis: axis 2");
     check(compile(|x: &Tensor| x.take([9], 0)).call(x), "take: on f32[2, 3] and i64[1]");
     check(compile(|x: &Tensor| x.inv()).call(eye), "inv: on f32[2, 2]");
-    check(grad(eye, |x| Ok(x.slogdet()?.ln_abs)), "slogdet: ");
+    check(grad(eye, |x| Ok(x.slogdet()?.ln_abs)), "slogdet: in its gradient");
+    check(grad(x, |_| compile(|x: &Tensor| x.inv()).call(eye)), "inv: on");
     check(grad(x, |x| x.fft(0)?.real().sum()), "fft: it has no gradient rule");
     assert!(!message(x.matmul(x)).contains("traces.rs"));
 }
@@ -191,6 +192,12 @@ fn a_rule_of_one_s_own_holds_to_any_order() -> Result<()> {
 
     let misshapen = grad(&two, |x| with_gradient(x, Tensor::exp, |_, _, g| g.expand_dims(0)));
     assert!(message(misshapen).contains("are (f64[1]), but must be (f64[])"));
+    let complex = |x: &Tensor| {
+        with_gradient(x, |x| x.to_dtype(DType::Complex64), |x, _, _| Ok(x.clone()))?.abs()
+    };
+    assert!(message(grad(&two, complex)).contains("complex numbers"));
+    let faulty = grad(&two, |x| with_gradient(x, Tensor::exp, |_, _, g| g.sum_axis(3)));
+    assert!(message(faulty).starts_with("sum_axis"));
     let capturing = grad(&two, |x| with_gradient(x, |y| Ok(x * y), |_, _, g| Ok(g.clone())));
     assert!(message(capturing).contains("not among its arguments"));
     Ok(())

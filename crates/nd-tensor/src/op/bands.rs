@@ -8,7 +8,8 @@ use super::Signature;
 use crate::Tensor;
 
 /// Returns tensors that are each put together from `count` bands of its first axis. `results` gives each
-/// one's signature, and the rows in each of its bands but the last. `compute` gives one band of each.
+/// one's signature, and the rows in each of its bands but the last. `compute` gives one band of each,
+/// and `work` is the cost of them all, in additions.
 ///
 /// # Panics
 /// Panics unless the bands cover each result, and `compute` gives them their size and dtype.

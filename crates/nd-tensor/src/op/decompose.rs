@@ -193,16 +193,20 @@ fn least_squares<T: Inexact>(operands: &[Tensor], rtol: Option<f64>) -> Result<V
     Ok(vec![fit.x.into(), Array::scalar(fit.rank as i64).into(), fit.residuals.into()])
 }
 
-/// Returns `det(A) A^-T`. Where there is no inverse, the singular values stand in for it.
+/// Returns `det(A) A^-T`. Where either is out of reach, the singular values stand in for it.
 fn cofactors(matrices: &Tensor) -> Result<Tensor> {
     let det = |matrices: &Tensor| matrices.det()?.expand_dims([-2, -1]);
+    let determinant = det(matrices)?;
+    let least = match_dtype!(matrices.dtype(), T: Float => T::MIN_POSITIVE.to_f64(), _ => 0.0);
+    let has_underflowed: bool = determinant.abs()?.less(least)?.any()?.item()?;
     let direct = match matrices.inv() {
-        Ok(inverse) => Some(inverse.swap_axes(-2, -1)?.try_mul(det(matrices)?)?),
+        Ok(inverse) => Some(inverse.swap_axes(-2, -1)?.try_mul(determinant)?),
         Err(error) if matches!(error.kind(), ErrorKind::Singular { .. }) => None,
         Err(error) => return Err(error),
     };
     if let Some(direct) = direct
         && direct.is_finite()?.all()?.item()?
+        && !has_underflowed
     {
         return Ok(direct);
     }

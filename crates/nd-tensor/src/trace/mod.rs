@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use nd_index::{Error, Result};
+use nd_index::{Error, Order, Result};
 
 use self::site::Pointing;
 pub use self::site::Site;
@@ -21,7 +21,7 @@ pub(crate) use self::site::named;
 pub use self::tape::{Action, Entry, Rule, Step, Tape};
 use crate::Tensor;
 use crate::dtypes::is_inexact;
-use crate::op::{Op, Outcome, Signature};
+use crate::op::{Op, Outcome, Signature, View};
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
@@ -56,6 +56,8 @@ pub(crate) struct Recording {
     id: usize,
     /// What it stands for, in a gradient's trace.
     value: Option<Tensor>,
+    /// Whether a writer made it, so that the next is likely to want its memory.
+    is_written: bool,
 }
 
 /// A trace that is under way. It ends when this is dropped.
@@ -80,7 +82,7 @@ impl Recorder {
         if matches!(self.trace.purpose, Purpose::Plan) {
             entry.value = None;
         }
-        self.trace.raise(entry)
+        self.trace.raise(entry, false)
     }
 
     /// Ends the trace, and returns its tape and how it sees `results`.
@@ -114,12 +116,15 @@ pub(crate) fn record(
     operands: Vec<Tensor>,
 ) -> Result<Vec<Tensor>> {
     let trace = innermost(&operands).expect("an operand is recording");
+    let is_written = |recording: &Recording| recording.is_written;
+    let slices_a_buffer =
+        matches!(op, Op::View(View::Slice(_))) && operands[0].recording().is_some_and(is_written);
     let mut operands = Vec::from_iter(operands.into_iter().map(|operand| trace.lower(operand)));
     if let Err(escaped) = trace.write(|_| ()) {
         // `t` and `squeeze` cannot fail, so the error waits for the next method.
         let Op::View(_) = op else { return Err(escaped) };
         let view = foresee(op, &operands)?.remove(0);
-        return Ok(vec![trace.raise(Entry { id: Some(0), ..view })?]);
+        return Ok(vec![trace.raise(Entry { id: Some(0), ..view }, false)?]);
     }
     let Purpose::Gradient(reads_floats) = trace.purpose else {
         let results = foresee(op, &operands)?;
@@ -131,7 +136,11 @@ pub(crate) fn record(
         let is_kept = keeps_floats || !is_inexact(signature.dtype);
         if is_kept { value.clone() } else { value.take() }.expect("a gradient's trace has values")
     });
-    let results = op.apply(operation, values.collect())?;
+    let mut results = op.apply(operation, values.collect())?;
+    // Were the tape to keep the view, each write in a loop would copy the whole buffer.
+    if slices_a_buffer {
+        results[0] = results[0].to_order(Order::C)?;
+    }
     if !results.iter().any(|result| is_inexact(result.dtype())) {
         return Ok(results);
     }
@@ -208,9 +217,16 @@ impl Trace {
     }
 
     /// Undoes [`lower`](Self::lower).
-    fn raise(self: &Arc<Self>, Entry { id, signature, value }: Entry) -> Result<Tensor> {
+    fn raise(
+        self: &Arc<Self>,
+        Entry { id, signature, value }: Entry,
+        is_written: bool,
+    ) -> Result<Tensor> {
         match id {
-            Some(id) => Tensor::recorded(&signature, Recording { trace: self.clone(), id, value }),
+            Some(id) => Tensor::recorded(
+                &signature,
+                Recording { trace: self.clone(), id, value, is_written },
+            ),
             None => Ok(value.expect("a constant has a value")),
         }
     }
@@ -223,6 +239,7 @@ impl Trace {
         operands: Vec<Entry>,
         mut results: Vec<Entry>,
     ) -> Result<Vec<Tensor>> {
+        let is_written = matches!(action, Action::Op(Op::Scatter(..)));
         let keeps_values = match (self.purpose, &action) {
             (Purpose::Gradient(reads_floats), Action::Op(op)) => reads_floats(op),
             _ => true,
@@ -245,7 +262,7 @@ impl Trace {
                 site: Site::current(operation),
             });
         })?;
-        results.into_iter().map(|result| self.raise(result)).collect()
+        results.into_iter().map(|result| self.raise(result, is_written)).collect()
     }
 }
 

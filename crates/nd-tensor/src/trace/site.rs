@@ -59,6 +59,12 @@ impl Site {
         body().map_err(|error| self.blame(error))
     }
 
+    /// Calls the user's `body`, whose errors point at its own lines, or else here.
+    pub fn call_back<R>(self, body: impl FnOnce() -> Result<R>) -> Result<R> {
+        let _pointing = Pointing::start();
+        body().map_err(|error| error.at(self.location))
+    }
+
     /// Returns `error` in this call's name. In a trace, it also gets the place of the outermost call.
     #[cold]
     pub(crate) fn blame(self, error: Error) -> Error {

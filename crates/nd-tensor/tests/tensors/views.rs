@@ -31,6 +31,7 @@ fn tensors_select_as_positions_and_as_masks() -> Result<()> {
     assert_eq!(picked.view::<i32>()?, array![[6, 4]]);
     let error = table.select(s![&columns * 0.5]).unwrap_err();
     assert_eq!(error.to_string(), "select: positions are integers, not f64");
+    assert_eq!(table.slice(s![0, columns.argmin()?])?.item::<i32>()?, 2);
     assert!(table.select(s![&table]).is_err());
     Ok(())
 }

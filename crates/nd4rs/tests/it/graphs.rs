@@ -33,7 +33,7 @@ fn a_plan_keeps_its_buffers_for_the_next_call() -> Result<()> {
 fn plans_share_their_packed_weights() -> Result<()> {
     let weights = Tensor::ones([500, 500], DType::F32)?;
     let layer = compile(|x: &Tensor| x.matmul(weights.t()));
-    let scaled = compile(|x: &Tensor| x.matmul(&weights * 2.0));
+    let scaled = compile(|x: &Tensor| x.matmul((&weights * 2.0).t()));
     let [first, second] =
         [Tensor::ones([4, 500], DType::F32)?, Tensor::ones([5, 500], DType::F32)?];
     layer.call(&first)?;
@@ -49,18 +49,47 @@ fn a_loop_over_the_rows_takes_memory_in_proportion() -> Result<()> {
     let copy_rows = |x: &Tensor| {
         let mut out = Tensor::zeros(x.shape(), x.dtype())?;
         for row in 0..x.shape()[0] {
-            out = out.put(s![row], x.row(row)?.sin()? + x.take([row], 0)?)?;
+            let next =
+                x.row(row)?.sin()? + x.take([row], 0)? + x.select(s![[row]])? * out.row(row / 2)?;
+            out = out.put(s![row], &next)?.scatter(Scatter::Assign, [row / 3], next, 0)?;
         }
         out.sum()
     };
     let compiled = compile(|x| grad(x, copy_rows));
     let cost = |rows: usize| {
-        let x = Tensor::ones([rows, 256], DType::F64).unwrap();
+        let x = Tensor::ones([rows, 4096], DType::F64).unwrap();
         [taken(|| grad(&x, copy_rows).unwrap()).bytes, taken(|| compiled.call(&x).unwrap()).bytes]
     };
-    for (short, long) in cost(50).into_iter().zip(cost(500)) {
+    for (short, long) in cost(20).into_iter().zip(cost(200)) {
         assert!(long < 13 * short, "{short} {long}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_plan_of_a_loop_does_not_hold_each_turn() -> Result<()> {
+    let x = Tensor::ones([512, 256], DType::F64)?;
+    type Turn = fn(&Tensor, Tensor, usize) -> Result<Tensor>;
+    let turns: [Turn; 2] = [
+        |x, y, turn| (y + x.roll(turn + 1, 0)?).softmax(1),
+        |x, y, turn| Ok(y + (x * turn).softmax(1)?.norm_l2()?),
+    ];
+    for turn in turns {
+        let looped =
+            compile(|x: &Tensor| (0..60).try_fold(x.sum()?, |y, number| turn(x, y, number)));
+        looped.plan(&x)?;
+        // Freed buffers are used again, so this counts what is live at once.
+        let bytes = taken(|| looped.call(&x)).bytes;
+        assert!(bytes < 20 << 20, "{bytes}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_shared_operand_gets_no_matrix_for_each_item_of_a_batch() -> Result<()> {
+    let weights = Tensor::eye(100, DType::F64)?;
+    let batch = Tensor::ones([200, 100, 1], DType::F64)?;
+    assert!(taken(|| grad(&weights, |w| w.matmul(&batch)?.sum()).unwrap()).bytes < 2 << 20);
     Ok(())
 }
 

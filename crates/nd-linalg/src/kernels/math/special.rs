@@ -29,7 +29,35 @@ pub fn polygamma(n: u32, x: f64) -> f64 {
     } else {
         zeta(power, x)
     };
-    sign * libm::tgamma(power) * sum
+    let value = libm::tgamma(power) * sum;
+    sign * if x > 0.0 && !(sum.is_normal() && value.is_finite()) {
+        scaled_zeta(power, x)
+    } else {
+        value
+    }
+}
+
+/// Returns `gamma(power) * zeta(power, x)`, where a factor alone is out of range.
+fn scaled_zeta(power: f64, x: f64) -> f64 {
+    if x.is_infinite() {
+        return 0.0;
+    }
+    // Each term is taken over the first. The tail is Euler and Maclaurin's.
+    let mut sum = 0.0;
+    let mut a = x;
+    let mut term = 1.0;
+    while a < 20.0 * power && term > 1e-20 {
+        sum += term;
+        a += 1.0;
+        term = (x / a).powf(power);
+    }
+    if a >= 20.0 * power {
+        let first = power / a;
+        let third = first * (power + 1.0) / a * (power + 2.0) / a;
+        let fifth = third * (power + 3.0) / a * (power + 4.0) / a;
+        sum += term * (a / (power - 1.0) + 0.5 + first / 12.0 - third / 720.0 + fifth / 30_240.0);
+    }
+    (libm::lgamma(power) - power * x.ln() + sum.ln()).exp()
 }
 
 pub fn erfinv(y: f64) -> f64 {

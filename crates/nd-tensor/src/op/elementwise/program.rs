@@ -4,6 +4,7 @@ use std::fmt;
 use std::mem::MaybeUninit;
 
 use nd_index::erased::{Access, MAX_OPERANDS, Rows, Run, Stream, for_each_block};
+use nd_index::simd::prefetch;
 use nd_index::{DType, Layout, Result};
 
 use super::call::{Call, MAX_ARITY, Slot};
@@ -13,8 +14,13 @@ use crate::op::{Op, Signature};
 
 /// The bytes of all registers together, which stay in the first-level cache.
 const ROOM: usize = 16 << 10;
-/// The most bytes in one. With longer pieces, the loads and the stores of a chain would take turns.
-const REGISTER: usize = 2 << 10;
+/// The most bytes in one.
+const REGISTER: usize = 4 << 10;
+/// Streams with more bytes than this, together, are not in a core's cache.
+const UNCACHED: usize = 4 << 20;
+/// The most bytes in a piece of such a stream. While the steps work on one, they ask for the next: else
+/// the loads, the arithmetic and the stores of a chain would take turns.
+const AHEAD: usize = 2 << 10;
 /// Pieces start at multiples of this many bytes.
 const ALIGN: usize = 64;
 
@@ -52,8 +58,8 @@ pub struct Program {
     outputs: Vec<(DType, usize)>,
     /// The bytes in a register.
     register: usize,
-    /// The most elements in a piece.
-    piece: usize,
+    /// The bytes in the widest element.
+    widest: usize,
     cost: usize,
 }
 
@@ -62,6 +68,16 @@ pub struct Program {
 enum Source {
     Stream(usize),
     Single(Slot),
+}
+
+/// How one run goes through its streams.
+struct Pass {
+    /// That of each input.
+    sources: Vec<Source>,
+    /// The most elements in a piece.
+    piece: usize,
+    /// The bytes in an element of each stream, if they are to be asked for ahead.
+    sizes_ahead: Vec<usize>,
 }
 
 impl Program {
@@ -131,7 +147,7 @@ impl Program {
             outputs: outputs.iter().enumerate().map(output).collect(),
             instructions,
             register,
-            piece: register / widest,
+            widest,
             cost: steps.iter().map(cost).sum(),
         })
     }
@@ -167,6 +183,7 @@ impl Program {
             });
         }
         let mut streams = Vec::new();
+        let mut sizes = Vec::from_iter(outputs.iter().map(|output| output.dtype().size()));
         for (number, output) in outputs.iter().enumerate() {
             let access =
                 if lent_to.contains(&Some(number)) { Access::Update } else { Access::Write };
@@ -183,14 +200,20 @@ impl Program {
                 }
                 None => {
                     streams.push(Stream::erased(start, dtype, input.layout(), Access::Read));
+                    sizes.push(dtype.size());
                     Source::Stream(streams.len() - 1)
                 }
             });
         }
         assert!(streams.len() <= Self::MAX_STREAMS);
+        let pass = if len.saturating_mul(sizes.iter().sum()) < UNCACHED {
+            Pass { sources, piece: self.register / self.widest, sizes_ahead: Vec::new() }
+        } else {
+            Pass { sources, piece: self.register.min(AHEAD) / self.widest, sizes_ahead: sizes }
+        };
 
         // SAFETY: the engine gives valid rows of the streams, which are in the order that `sources` says.
-        let kernel = |run: &Run, rows: &Rows| unsafe { self.run_block(&sources, run, rows) };
+        let kernel = |run: &Run, rows: &Rows| unsafe { self.run_block(&pass, run, rows) };
         // SAFETY: the inputs broadcast to the layout. Each output has its shape and is dense, and is new or
         // was its lender's alone, which is then no stream of its own. They are all plain data.
         unsafe { for_each_block(layout.shape(), &streams, false, self.cost, &kernel) };
@@ -200,18 +223,26 @@ impl Program {
     /// # Safety
     /// The rows must be valid for each output, and for each input that is a stream. They must lie apart,
     /// but that an input may be an output that is written no earlier than the input is last read.
-    unsafe fn run_block(&self, sources: &[Source], run: &Run, rows: &Rows) {
+    unsafe fn run_block(
+        &self,
+        Pass { sources, piece, sizes_ahead }: &Pass,
+        run: &Run,
+        rows: &Rows,
+    ) {
         let mut room = MaybeUninit::<Room>::uninit();
         let room = room.as_mut_ptr().cast::<u8>();
+        // Each step asks for so many elements of the next piece, since a burst would stall.
+        let share = piece.div_ceil(self.instructions.len()).next_multiple_of(ALIGN / self.widest);
         for row in 0..rows.count {
-            for start in (0..run.len).step_by(self.piece) {
-                let len = self.piece.min(run.len - start);
+            let element = |stream: usize, position: usize, size: usize| {
+                run.ptrs[stream]
+                    .wrapping_offset(row as isize * rows.pitches[stream])
+                    .wrapping_add(position * size)
+            };
+            for start in (0..run.len).step_by(*piece) {
+                let len = (run.len - start).min(*piece);
                 let slot = |(place, dtype): (Place, DType)| {
-                    let in_stream = |stream: usize| {
-                        let row =
-                            run.ptrs[stream].wrapping_offset(row as isize * rows.pitches[stream]);
-                        row.wrapping_add(start * dtype.size())
-                    };
+                    let in_stream = |stream: usize| element(stream, start, dtype.size());
                     let start = match place {
                         Place::Register(register) => room.wrapping_add(register * self.register),
                         Place::Output(stream) => in_stream(stream),
@@ -222,7 +253,13 @@ impl Program {
                     };
                     Slot { start, pitch: 0, dtype, is_constant: false }
                 };
+                let mut asked = 0;
                 for Instruction { op, dtype, operands, result } in &self.instructions {
+                    let count = share.min(len - asked);
+                    for (stream, &size) in sizes_ahead.iter().enumerate() {
+                        prefetch(element(stream, start + piece + asked, size), count * size);
+                    }
+                    asked += count;
                     let result = slot(*result);
                     let mut slots = [result; MAX_ARITY];
                     slots.iter_mut().zip(operands).for_each(|(to, &operand)| *to = slot(operand));

@@ -1,0 +1,126 @@
+//! Running steps a band at a time, with the bands shared among threads.
+
+use std::fmt;
+use std::ops::Range;
+
+use nd_index::resolve::AxisSet;
+use nd_index::threads::thread_count;
+use nd_index::{DType, Result};
+use nd_tensor::Tensor;
+use nd_tensor::op::{Op, Reduction, Signature, by_bands};
+
+use super::BAND;
+use super::division::Cuts;
+use crate::compile::schedule::Schedule;
+
+/// The band of a transposed operand is slow to read, unless it lies in runs of this many bytes.
+const LONG_RUN: usize = 2 << 10;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Banded {
+    rows: usize,
+    /// The rows in each band but the last.
+    height: usize,
+    cuts: Cuts,
+    /// Each result, and how its parts are merged, unless they are stacked.
+    results: Vec<(Signature, Option<Reduction>)>,
+    of_band: Schedule,
+    of_last_band: Schedule,
+    of_all_rows: Schedule,
+}
+
+impl Banded {
+    /// `schedule` gives the steps for so many rows.
+    pub(super) fn new(
+        rows: usize,
+        height: usize,
+        cuts: Cuts,
+        results: Vec<(Signature, Option<Reduction>)>,
+        schedule: &dyn Fn(usize) -> Schedule,
+    ) -> Self {
+        let [of_band, of_last_band, of_all_rows] =
+            [height, (rows - 1) % height + 1, rows].map(schedule);
+        Self { rows, height, cuts, results, of_band, of_last_band, of_all_rows }
+    }
+
+    /// Returns the bytes that its threads hold at once.
+    pub(crate) fn buffer_bytes(&self) -> usize {
+        self.of_band.buffer_bytes() * thread_count()
+    }
+
+    fn count(&self) -> usize {
+        self.rows.div_ceil(self.height)
+    }
+
+    fn band(&self, number: usize) -> Range<usize> {
+        number * self.height..self.rows.min((number + 1) * self.height)
+    }
+
+    /// Tells whether a band of `operand` is many short runs.
+    fn scatters(&self, operand: &Tensor, axis: usize) -> bool {
+        let steps = operand.layout().strides().iter().map(|stride| stride.unsigned_abs());
+        let own = operand.layout().strides()[axis].unsigned_abs();
+        let has_outer_axis = steps.zip(operand.shape()).any(|(step, &len)| len > 1 && step > own);
+        has_outer_axis && (1..LONG_RUN).contains(&(self.height * own * operand.dtype().size()))
+    }
+
+    pub(crate) fn run(&self, operands: Vec<Tensor>) -> Result<Vec<Tensor>> {
+        if operands
+            .iter()
+            .zip(&self.cuts)
+            .any(|(operand, cut)| cut.is_some_and(|axis| self.scatters(operand, axis)))
+        {
+            return self.of_all_rows.run(operands, &mut || {});
+        }
+        let count = self.count();
+        let stacked = |(signature, merge): &(Signature, Option<Reduction>)| {
+            if merge.is_none() {
+                return (signature.clone(), self.height);
+            }
+            let shape = [count].iter().chain(signature.shape.iter()).copied().collect();
+            (Signature { dtype: signature.dtype, shape }, 1)
+        };
+        let compute = |number: usize| {
+            let cut = |(operand, cut): (&Tensor, &Option<usize>)| match *cut {
+                Some(axis) => operand.slice_axis(self.band(number), axis),
+                None => Ok(operand.clone()),
+            };
+            let inputs = operands.iter().zip(&self.cuts).map(cut).collect::<Result<_>>()?;
+            if number + 1 == count { &self.of_last_band } else { &self.of_band }
+                .run(inputs, &mut || {})
+        };
+        let stacks = by_bands(
+            count,
+            &Vec::from_iter(self.results.iter().map(stacked)),
+            count * BAND,
+            &compute,
+        )?;
+        stacks
+            .into_iter()
+            .zip(&self.results)
+            .map(|(stack, (_, merge))| self.merged(stack, *merge))
+            .collect()
+    }
+
+    fn merged(&self, stack: Tensor, merge: Option<Reduction>) -> Result<Tensor> {
+        match merge {
+            None => Ok(stack),
+            Some(Reduction::Mean) => {
+                // The weights have a mean of 1, so that no term is far from its part.
+                let weight =
+                    |number| (self.band(number).len() * self.count()) as f64 / self.rows as f64;
+                let weights = Vec::from_iter((0..self.count()).map(weight));
+                let parts = stack.to_dtype(DType::F64)?.move_axis(0, -1)?;
+                parts.try_mul(weights)?.mean_axis(-1)?.to_dtype(stack.dtype())
+            }
+            Some(merge) => Op::Reduce(merge, AxisSet::of(&[0])).one("compile", [stack]),
+        }
+    }
+}
+
+impl fmt::Display for Banded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let steps = Vec::from_iter(self.of_band.steps().map(|step| step.work.to_string()));
+        write!(f, "Bands of {} rows[{}]", self.height, steps.join("; "))
+    }
+}
