@@ -27,6 +27,8 @@ use crate::tensors::{Structure, Tensors, fill, flatten};
 const MAX_PLANS: usize = 64;
 /// The allocator reuses buffers of fewer bytes than this well enough by itself.
 const LARGE_BUFFERS: usize = 128 << 10;
+/// The bytes that are kept for what kernels take for themselves, which would else push a buffer out.
+const SCRATCH: usize = 1 << 20;
 
 /// Returns `function`, compiled: it gives the same results to within rounding, with less work and memory.
 ///
@@ -153,7 +155,7 @@ impl<A: Tensors, R: Tensors, F: Fn(&A) -> Result<R>> Compiled<A, R, F> {
         if plan.buffer_bytes() < LARGE_BUFFERS || Workspace::current().is_some() {
             return plan.run(arguments, after_step);
         }
-        let workspace = self.cache().workspace(plan.buffer_bytes());
+        let workspace = self.cache().workspace(plan.buffer_bytes().saturating_add(SCRATCH));
         let mut results = workspace.scope(|| plan.run(arguments, after_step))?;
         // A loop drops each call's results, and fresh pages would cost more than a cheap chain does.
         results.iter_mut().for_each(|result| result.free_into(&workspace));

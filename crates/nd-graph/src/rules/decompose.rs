@@ -62,7 +62,7 @@ pub(super) fn shares(op: Decomposition, step: &Backward<'_>) -> Result<Shares> {
         SvdVals => of_singular_values(a, g())?,
         Pinv { rtol: None } => of_pinv(a, out, g())?,
         Pinv { rtol: Some(rtol) } => of_pinv(a, out, g())?.try_add(of_cut_values(a, rtol, g())?)?,
-        Lstsq { rtol } => return of_lstsq(rtol, step),
+        Lstsq { .. } => return of_lstsq(step),
         Cond if a.is_empty() => return Ok(Vec::new()),
         Cond => {
             return step.by_definition(|x| {
@@ -273,18 +273,19 @@ fn of_cut_values(a: &Tensor, rtol: f64, g: &Tensor) -> Result<Tensor> {
 }
 
 /// The solution is `pinv(A) b`. At full rank, the columns can first be scaled alike, as `lstsq` does.
-fn of_lstsq(rtol: Option<f64>, step: &Backward<'_>) -> Result<Shares> {
+fn of_lstsq(step: &Backward<'_>) -> Result<Shares> {
     let rank = step.out(1);
     let is_full = rank.equal(size(step.x(0))[1])?;
     let scale = where_(&is_full, step.x(0).detach().norm_l2_axis(Keep(0))?, 1)?;
     step.by_definitions(|x| {
         let scaled = x[0].try_div(&scale)?;
-        let (inverse, own_rank) = match rtol {
-            Some(rtol) => (x[0].pinv_rtol(rtol)?, x[0].matrix_rank_rtol(rtol)?),
-            None => (scaled.pinv()?.try_div(scale.t())?, scaled.matrix_rank()?),
-        };
-        // Where `lstsq` has judged the rank otherwise, this is another function.
-        let agrees = where_(own_rank.equal(rank)?, Tensor::scalar(1, scaled.dtype())?, f64::NAN)?;
+        let inverse = scaled.pinv()?.try_div(scale.t())?;
+        // Where `lstsq` has cut more than rounding errors, this is another function.
+        let agrees = where_(
+            scaled.matrix_rank()?.equal(rank)?,
+            Tensor::scalar(1, scaled.dtype())?,
+            f64::NAN,
+        )?;
         let solution = inverse.matmul(&x[1])?.try_mul(agrees)?;
         let residuals = x[0].matmul(&solution)?.try_sub(&x[1])?.square()?.sum_axis(0)?;
         Ok(vec![solution, rank.clone(), residuals])

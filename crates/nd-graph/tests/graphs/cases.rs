@@ -175,7 +175,7 @@ pub(crate) fn products() -> Vec<Case> {
             firm(a)?.solve(b); firm(a)?.solve(&b.column(0)?); firm(a)?.solve_triangular(b, Lower);
             firm(a)?.solve_triangular(&b.column(1)?, Upper); firm(a)?.flip(1)?.lu()?.solve(b); firm(a)?.cholesky()?.solve(b);
             firm(a)?.qr()?.solve(b); wide(b).lstsq(&a.index_axis(0, 0)?).and_then(|fit| flat([fit.x, fit.residuals]));
-            Ok((b * [1.0, 0.1]).lstsq_rtol(&a.slice(s![0, 0])?, 0.4)?.x);
+            Ok((b * [1.0, 0.1]).lstsq_rtol(&a.slice(s![0, 0])?, 1e-3)?.x);
             Ok(wide(b).t().lstsq(&a.slice(s![.., 0, 0])?)?.x);
         }
         [a]: ([2, 4, 3]) {

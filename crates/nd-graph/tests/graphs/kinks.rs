@@ -83,6 +83,8 @@ fn what_has_no_limit_at_equal_values_is_not_finite() -> Result<()> {
         ((&eigh.vectors * eigh.values).matmul(eigh.vectors.t())? * [1, 10]).sum()
     };
     assert!(grad(&identity, rebuilt)?.is_nan()?.any()?.item::<bool>()?);
+    let cut = |a: &Tensor| (a + 1.0).lstsq_rtol(&vector(&[1.0, 2.0]), 0.5)?.x.sum();
+    assert!(grad(&identity, cut)?.is_nan()?.any()?.item::<bool>()?);
     // Equal values that the loss leaves out do no harm.
     check(&[2.0, 0.0, 0.0], &[1.0, 0.0, 0.0], |d| {
         let svd = d.diag(0)?.svd()?;

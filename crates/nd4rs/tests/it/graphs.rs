@@ -4,7 +4,7 @@ use nd4rs::graph::{compile, grad};
 use nd4rs::prelude::*;
 use nd4rs::{Result, Tensor};
 
-use crate::support::allocator::{survives, taken};
+use crate::allocator::{survives, taken};
 
 #[test]
 fn a_compiled_chain_allocates_only_its_result() -> Result<()> {
