@@ -7,7 +7,7 @@ use crate::fuzz::FOLDER as FUZZ;
 use crate::tools;
 
 /// Each crate must build alone, with its default features and with none.
-const CRATES: [&str; 10] = [
+const CRATES: [&str; 11] = [
     "nd-shape",
     "nd-buffer",
     "nd-index",
@@ -17,6 +17,7 @@ const CRATES: [&str; 10] = [
     "nd-io",
     "nd-tensor",
     "nd-graph",
+    "nd-nn",
     "nd4rs",
 ];
 
@@ -57,11 +58,8 @@ fn lint(shell: &Shell) -> Result<()> {
     clippy(shell, "--locked --workspace --all-targets --all-features")?;
     clippy(shell, "--workspace --test oracle --all-features")?;
     clippy(shell, &format!("--manifest-path {FUZZ}/Cargo.toml"))?;
-    cmd!(
-        shell,
-        "cargo check --target wasm32-unknown-unknown --features image,serde,bincode,tensor"
-    )
-    .run()?;
+    cmd!(shell, "cargo check --target wasm32-unknown-unknown --features image,serde,bincode,nn")
+        .run()?;
 
     let doc = cmd!(shell, "cargo doc --workspace --no-deps --all-features");
     Ok(doc.env("RUSTDOCFLAGS", "-D warnings").run()?)

@@ -23,6 +23,7 @@
 //! | load and save | [`io`], [`AnyArray`] |
 //! | compute without naming the type | `Tensor`, with the `tensor` feature |
 //! | take gradients, and compile functions | `graph`, with the same feature |
+//! | build and train a network | `nn`, with the feature of that name |
 //! | write generic code | [`Float`], [`Element`] |
 
 #![forbid(unsafe_code)]
@@ -50,6 +51,9 @@ pub use nd_linalg::{
 #[cfg(feature = "metrics")]
 #[doc(inline)]
 pub use nd_metrics as metrics;
+#[cfg(feature = "nn")]
+#[doc(inline)]
+pub use nd_nn as nn;
 #[doc(inline)]
 pub use nd_random::Rng;
 #[cfg(feature = "tensor")]
@@ -92,3 +96,7 @@ struct Manual;
 #[cfg(all(doctest, feature = "tensor"))]
 #[doc = include_str!("../../../docs/gradients.md")]
 struct Gradients;
+
+#[cfg(all(doctest, feature = "nn", feature = "metrics"))]
+#[doc = include_str!("../../../docs/networks.md")]
+struct Networks;

@@ -1,0 +1,169 @@
+//! What a layer is given beside its input.
+
+use nd_index::{Error, Result};
+use nd_tensor::Tensor;
+
+use crate::{Layer, Parameters};
+
+/// Whether a network is being used or trained.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Nothing is dropped, and no statistic changes.
+    Inference,
+    /// Random draws follow this key.
+    Training(Tensor),
+}
+
+/// What one pass through a network shares among its layers.
+#[derive(Debug, Default)]
+pub(crate) struct Pass {
+    /// The statistics that have changed.
+    pub(crate) statistics: Parameters,
+    /// What recurrent layers carry from one call to the next, if anything is carried.
+    pub(crate) memory: Option<Parameters>,
+    /// Whether later steps of each sequence are still to come.
+    pub(crate) is_streaming: bool,
+    /// What layers have added to the loss, summed over the batch.
+    pub(crate) losses: Vec<Tensor>,
+}
+
+/// A layer's parameters, mask, key and mode, for one call.
+#[derive(Debug)]
+pub struct Context {
+    /// The layer's name, and those of the parts that have been entered.
+    pub(crate) path: String,
+    pub(crate) parameters: Parameters,
+    pub(crate) inputs: Vec<Tensor>,
+    /// That of each input.
+    pub(crate) masks: Vec<Option<Tensor>>,
+    pub(crate) mask: Option<Tensor>,
+    pub(crate) key: Option<Tensor>,
+    pub(crate) draws: usize,
+    /// Whether the layer is the output of a network that has no labels.
+    pub(crate) is_unsupervised: bool,
+    pub(crate) pass: Pass,
+}
+
+impl Context {
+    fn full_name(&self, name: &str) -> String {
+        format!("{}.{name}", self.path)
+    }
+
+    /// Returns a parameter that the layer has declared.
+    ///
+    /// # Errors
+    /// Fails when there is none of that name.
+    pub fn parameter(&self, name: &str) -> Result<Tensor> {
+        let name = self.full_name(name);
+        self.parameters
+            .get(&name)
+            .cloned()
+            .ok_or_else(|| Error::invalid("parameter", format_args!("there is no {name:?}")))
+    }
+
+    /// Gives a statistic its value for the next step. No gradient flows through it.
+    ///
+    /// # Errors
+    /// Fails when there is no parameter of that name and shape.
+    pub fn update(&mut self, name: &str, value: &Tensor) -> Result<()> {
+        let old = self.parameter(name)?;
+        if old.shape() != value.shape() {
+            let message =
+                format_args!("{name:?} has shape {:?}, not {:?}", old.shape(), value.shape());
+            return Err(Error::shapes("update", old.shape(), value.shape(), message));
+        }
+        self.pass.statistics.insert(self.full_name(name), value.detach().to_dtype(old.dtype())?);
+        Ok(())
+    }
+
+    /// Tells whether the layer is being trained. One that is frozen is not.
+    pub fn is_training(&self) -> bool {
+        self.key.is_some()
+    }
+
+    /// Returns a new key for a random draw.
+    ///
+    /// # Errors
+    /// Fails unless the layer is being trained.
+    pub fn key(&mut self) -> Result<Tensor> {
+        self.draws += 1;
+        self.key
+            .as_ref()
+            .ok_or_else(|| Error::invalid("key", "there is none outside training"))?
+            .stream(self.draws)
+    }
+
+    /// Returns all of the layer's inputs. The first is what `forward` gets.
+    pub fn inputs(&self) -> &[Tensor] {
+        &self.inputs
+    }
+
+    /// Returns which steps count, as `[batch, time]` of `bool`, unless all do.
+    pub fn mask(&self) -> Option<&Tensor> {
+        self.mask.as_ref()
+    }
+
+    /// Sets the mask that later layers get. A layer that changes or drops the time axis must call it.
+    pub fn set_mask(&mut self, mask: Option<Tensor>) {
+        self.mask = mask;
+    }
+
+    /// Returns what the layer has carried over from the earlier steps of these sequences, if there were any.
+    pub fn carried(&self, name: &str) -> Option<&Tensor> {
+        self.pass.memory.as_ref()?.get(&self.full_name(name))
+    }
+
+    /// Keeps `value` for the next steps of these sequences.
+    pub fn carry(&mut self, name: &str, value: Tensor) {
+        let name = self.full_name(name);
+        self.pass.memory.as_mut().map(|memory| memory.insert(name, value));
+    }
+
+    /// Adds a term to the loss. It is summed, and then divided by the size of the batch.
+    pub fn add_loss(&mut self, loss: Tensor) {
+        self.pass.losses.push(loss);
+    }
+
+    /// Returns what `layer` makes of `x`, with its activation. Its parameters are [`within`](crate::Parameter::within) `part`.
+    ///
+    /// # Errors
+    /// Fails when the layer does.
+    pub fn within(&mut self, part: &str, layer: &dyn Layer, x: &Tensor) -> Result<Tensor> {
+        let inner = self.full_name(part);
+        let outer = std::mem::replace(&mut self.path, inner);
+        let result = layer.forward(x, self);
+        self.path = outer;
+        layer.final_activation().apply(&result?)
+    }
+
+    /// Returns the mask as `[batch, 1, time]`, if there is one and `x` is sequences.
+    pub(crate) fn mask_for(&self, x: &Tensor) -> Result<Option<Tensor>> {
+        let Some(mask) = self.mask().filter(|_| x.rank() == 3) else { return Ok(None) };
+        if mask.shape() != [x.shape()[0], x.shape()[2]] {
+            let message = format_args!(
+                "a mask of {:?} does not fit sequences of {:?}",
+                mask.shape(),
+                x.shape()
+            );
+            return Err(Error::shapes("mask", mask.shape(), x.shape(), message));
+        }
+        mask.expand_dims(1).map(Some)
+    }
+
+    /// Returns `x` with `fill` at each masked step, whatever stood there.
+    pub(crate) fn masked(&self, x: &Tensor, fill: f64) -> Result<Tensor> {
+        self.mask_for(x)?.map_or(Ok(x.clone()), |mask| nd_tensor::where_(mask, x, fill))
+    }
+
+    /// Refuses to take a sequence in parts, for a layer that needs all of it.
+    pub(crate) fn need_whole(&self, x: &Tensor) -> Result<()> {
+        if self.pass.is_streaming && x.rank() == 3 {
+            return Err(Error::invalid(
+                "stream",
+                "it looks at other steps than it can carry, so it needs whole sequences",
+            ));
+        }
+        Ok(())
+    }
+}

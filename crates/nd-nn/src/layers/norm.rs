@@ -1,0 +1,175 @@
+//! The layers that normalise.
+
+use nd_index::{Keep, Result};
+use nd_tensor::Tensor;
+
+use super::{ONES, ZEROS, features, per_feature};
+use crate::{Activation, Context, Layer, Parameter};
+
+fn declare_gain_and_shift(len: usize) -> Vec<Parameter> {
+    vec![Parameter::gain("gain", [len], ONES), Parameter::gain("shift", [len], ZEROS)]
+}
+
+/// Returns `gain * deviations / sqrt(variance + epsilon) + shift`.
+fn scaled(deviations: &Tensor, variance: &Tensor, epsilon: f64, cx: &Context) -> Result<Tensor> {
+    let of_features = |name| per_feature(&cx.parameter(name)?, deviations);
+    deviations
+        .try_mul(variance.try_add(epsilon)?.rsqrt()?)?
+        .try_mul(of_features("gain")?)?
+        .try_add(of_features("shift")?)
+}
+
+/// Normalises each feature over the batch, and over its steps or pixels, and then applies a `gain` and a `shift`.
+///
+/// Outside training it goes by a running `mean` and `variance`. As in DL4J, that variance is the biased one.
+#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "BatchNormalization")]
+pub struct BatchNorm {
+    decay: f64,
+    epsilon: f64,
+    activation: Activation,
+}
+
+impl Default for BatchNorm {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl BatchNorm {
+    /// Returns one with the default settings.
+    pub fn new() -> Self {
+        Self { decay: 0.9, epsilon: 1e-5, activation: Activation::Identity }
+    }
+
+    setters! {
+        /// Sets the share of the running statistics that each step keeps. The default is 0.9.
+        decay: f64;
+        /// Sets what is added to the variance. The default is 1e-5.
+        epsilon: f64;
+        /// Sets what follows it. The default is nothing.
+        activation: Activation;
+    }
+}
+
+impl Layer for BatchNorm {
+    fn parameters(&self, input: &[usize]) -> Result<Vec<Parameter>> {
+        let len = features(input)?;
+        let statistics = [
+            Parameter::statistic("mean", [len], ZEROS),
+            Parameter::statistic("variance", [len], ONES),
+        ];
+        Ok(declare_gain_and_shift(len).into_iter().chain(statistics).collect())
+    }
+
+    fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
+        if !cx.is_training() {
+            let running = |name| per_feature(&cx.parameter(name)?, x);
+            return scaled(&x.try_sub(running("mean")?)?, &running("variance")?, self.epsilon, cx);
+        }
+        let axes = Vec::from_iter((0..x.rank()).filter(|&axis| axis != 1));
+        let mean_of = |x: &Tensor| match cx.mask_for(x)? {
+            Some(mask) => cx
+                .masked(x, 0.0)?
+                .sum_axis(&axes)?
+                .try_div(mask.sum()?.maximum(1)?.to_dtype(x.dtype())?),
+            None => x.mean_axis(&axes),
+        };
+        let mean = mean_of(x)?;
+        let deviations = x.try_sub(per_feature(&mean, x)?)?;
+        let variance = mean_of(&deviations.square()?)?;
+        for (name, of_batch) in [("mean", &mean), ("variance", &variance)] {
+            cx.update(
+                name,
+                &cx.parameter(name)?
+                    .try_mul(self.decay)?
+                    .try_add(of_batch.try_mul(1.0 - self.decay)?)?,
+            )?;
+        }
+        scaled(&deviations, &per_feature(&variance, x)?, self.epsilon, cx)
+    }
+
+    fn final_activation(&self) -> Activation {
+        self.activation
+    }
+}
+
+/// Normalises the features of each example, step or pixel, and then applies a `gain` and a `shift`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LayerNorm {
+    epsilon: f64,
+    activation: Activation,
+}
+
+impl Default for LayerNorm {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl LayerNorm {
+    /// Returns one with the default settings.
+    pub fn new() -> Self {
+        Self { epsilon: 1e-5, activation: Activation::Identity }
+    }
+
+    setters! {
+        /// Sets what is added to the variance. The default is 1e-5.
+        epsilon: f64;
+        /// Sets what follows it. The default is nothing.
+        activation: Activation;
+    }
+}
+
+impl Layer for LayerNorm {
+    fn parameters(&self, input: &[usize]) -> Result<Vec<Parameter>> {
+        features(input).map(declare_gain_and_shift)
+    }
+
+    fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
+        let deviations = x.try_sub(x.mean_axis(Keep(1))?)?;
+        scaled(&deviations, &deviations.square()?.mean_axis(Keep(1))?, self.epsilon, cx)
+    }
+
+    fn final_activation(&self) -> Activation {
+        self.activation
+    }
+}
+
+/// `x / (k + alpha * sum(x^2))^beta`, with the sum over neighbouring channels. As in DL4J, `alpha` is not
+/// divided by their number.
+#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "LocalResponseNormalization")]
+pub struct LocalResponseNorm {
+    size: usize,
+    k: f64,
+    alpha: f64,
+    beta: f64,
+}
+
+impl LocalResponseNorm {
+    /// Returns one that sums over `size / 2` channels on either side of each.
+    pub fn new(size: usize) -> Self {
+        Self { size, k: 2.0, alpha: 1e-4, beta: 0.75 }
+    }
+
+    setters! {
+        /// Sets `k`. The default is 2.
+        k: f64;
+        /// Sets `alpha`. The default is 1e-4.
+        alpha: f64;
+        /// Sets `beta`. The default is 0.75.
+        beta: f64;
+    }
+}
+
+impl Layer for LocalResponseNorm {
+    fn forward(&self, x: &Tensor, _: &mut Context) -> Result<Tensor> {
+        let reach = (self.size / 2).min(features(&x.shape()[1..])?);
+        let margins = Vec::from_iter(
+            (0..x.rank()).map(|axis| if axis == 1 { (reach, reach) } else { (0, 0) }),
+        );
+        let sums = x.square()?.pad_with(margins, 0)?.rolling_sum(2 * reach + 1, 1)?;
+        x.try_mul(sums.try_mul(self.alpha)?.try_add(self.k)?.powf(-self.beta)?)
+    }
+}

@@ -1,0 +1,292 @@
+//! Recurrent layers. At a masked step the state passes on unchanged, and the output is 0.
+
+use std::sync::Arc;
+
+use nd_index::{Error, Result};
+use nd_tensor::{Tensor, concat, stack, where_};
+
+use super::{ONES, ZEROS, sequence_features};
+use crate::{Activation, Context, Init, Layer, Parameter};
+
+/// Declares the `weight` and the `recurrent` weight of so many gates.
+fn declare(input: &[usize], units: usize, gates: usize, init: Init) -> Result<Vec<Parameter>> {
+    let features = sequence_features(input)?;
+    let matrix = |name, rows: usize| {
+        Parameter::weight(name, [rows, units.saturating_mul(gates)], init)
+            .fans(rows, units)
+            .in_parts(&vec![init; gates])
+    };
+    Ok(vec![matrix("weight", features), matrix("recurrent", units)])
+}
+
+/// Runs `cell` over the steps. It gets `x @ weight + bias` and the states, of which the first is the output.
+fn unroll<const N: usize>(
+    x: &Tensor,
+    cx: &mut Context,
+    names: [&str; N],
+    cell: impl Fn(&Tensor, &[Tensor; N]) -> Result<[Tensor; N]>,
+) -> Result<Tensor> {
+    let &[batch, features, time @ 1..=usize::MAX] = x.shape() else {
+        return Err(Error::rank(
+            "layer",
+            x.shape(),
+            "sequences of [batch, features, time] with a step",
+        ));
+    };
+    let weight = cx.parameter("weight")?;
+    let rows = x.permute([2, 0, 1])?.reshape([time * batch, features])?;
+    let inputs = rows.matmul(&weight)?.try_add(cx.parameter("bias")?)?.reshape([
+        time,
+        batch,
+        weight.shape()[1],
+    ])?;
+    let zeros = Tensor::zeros([batch, cx.parameter("recurrent")?.shape()[0]], x.dtype())?;
+    let mut states = names.map(|name| cx.carried(name).unwrap_or(&zeros).clone());
+    if states[0].shape() != zeros.shape() {
+        let message = format_args!(
+            "it carries {} sequences, and cannot go on with {batch}",
+            states[0].shape()[0]
+        );
+        return Err(Error::shapes("layer", states[0].shape(), x.shape(), message));
+    }
+    let mask = cx.mask_for(x)?;
+    let mut outputs = Vec::new();
+    for (step, input) in inputs.unstack(0)?.iter().enumerate() {
+        let next = cell(input, &states)?;
+        let counts = mask.as_ref().map(|mask| mask.index_axis(step, 2)).transpose()?;
+        for (state, next) in states.iter_mut().zip(next) {
+            *state =
+                counts.as_ref().map_or(Ok(next.clone()), |counts| where_(counts, next, &*state))?;
+        }
+        outputs.push(states[0].clone());
+    }
+    names.into_iter().zip(states).for_each(|(name, state)| cx.carry(name, state));
+    cx.masked(&stack(outputs, 0)?.permute([1, 2, 0])?, 0.0)
+}
+
+/// Returns the blocks of columns that belong to each gate.
+fn gates<const N: usize>(all: &Tensor) -> Result<[Tensor; N]> {
+    Ok(all.split(N, 1)?.try_into().expect("there are so many"))
+}
+
+/// `h' = activation(x @ weight + h @ recurrent + bias)`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SimpleRnn {
+    units: usize,
+    activation: Activation,
+    init: Init,
+}
+
+impl SimpleRnn {
+    /// Returns one with so many units.
+    pub fn new(units: usize) -> Self {
+        Self { units, activation: Activation::Tanh, init: Init::Xavier }
+    }
+
+    setters! {
+        /// Sets the activation. The default is `Tanh`.
+        activation: Activation;
+        /// Sets how its weights start. The default is Xavier's.
+        init: Init;
+    }
+}
+
+impl Layer for SimpleRnn {
+    fn parameters(&self, input: &[usize]) -> Result<Vec<Parameter>> {
+        Ok([
+            declare(input, self.units, 1, self.init)?,
+            vec![Parameter::bias("bias", [self.units], ZEROS)],
+        ]
+        .concat())
+    }
+
+    fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
+        let recurrent = cx.parameter("recurrent")?;
+        unroll(x, cx, ["hidden"], |input, [h]| {
+            Ok([self.activation.apply(&input.try_add(h.matmul(&recurrent)?)?)?])
+        })
+    }
+}
+
+/// A long short-term memory. The columns of its `weight`, `recurrent` and `bias` are those of the candidate, and
+/// then of the forget, output and input gates, as in DL4J. The forget gate's bias starts at 1.
+#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "LSTM")]
+pub struct Lstm {
+    units: usize,
+    has_peepholes: bool,
+    activation: Activation,
+    gate_activation: Activation,
+    init: Init,
+}
+
+impl Lstm {
+    /// Returns one with so many units.
+    pub fn new(units: usize) -> Self {
+        Self {
+            units,
+            has_peepholes: false,
+            activation: Activation::Tanh,
+            gate_activation: Activation::Sigmoid,
+            init: Init::Xavier,
+        }
+    }
+
+    /// Returns Graves's, whose gates also see the cell, through `peepholes` of `[units, 3]`.
+    #[doc(alias = "GravesLSTM")]
+    pub fn graves(units: usize) -> Self {
+        Self { has_peepholes: true, ..Self::new(units) }
+    }
+
+    setters! {
+        /// Sets that of the candidate and the output. The default is `Tanh`.
+        activation: Activation;
+        /// Sets that of the gates. The default is `Sigmoid`.
+        gate_activation: Activation;
+        /// Sets how its weights start. The default is Xavier's.
+        init: Init;
+    }
+}
+
+impl Layer for Lstm {
+    fn parameters(&self, input: &[usize]) -> Result<Vec<Parameter>> {
+        let mut parameters = declare(input, self.units, 4, self.init)?;
+        parameters.push(
+            Parameter::bias("bias", [self.units.saturating_mul(4)], ZEROS)
+                .in_parts(&[ZEROS, ONES, ZEROS, ZEROS]),
+        );
+        parameters.extend(
+            self.has_peepholes.then(|| Parameter::weight("peepholes", [self.units, 3], ZEROS)),
+        );
+        Ok(parameters)
+    }
+
+    fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
+        let recurrent = cx.parameter("recurrent")?;
+        let peepholes =
+            self.has_peepholes.then(|| cx.parameter("peepholes")?.unstack(1)).transpose()?;
+        let gate = |sum: &Tensor, number: usize, cell: &Tensor| match &peepholes {
+            Some(peepholes) => {
+                self.gate_activation.apply(&sum.try_add(cell.try_mul(&peepholes[number])?)?)
+            }
+            None => self.gate_activation.apply(sum),
+        };
+        unroll(x, cx, ["hidden", "cell"], |input, [h, cell]| {
+            let [candidate, forget, output, admit] = gates(&input.try_add(h.matmul(&recurrent)?)?)?;
+            let new = gate(&admit, 2, cell)?.try_mul(self.activation.apply(&candidate)?)?;
+            let cell = gate(&forget, 0, cell)?.try_mul(cell)?.try_add(new)?;
+            Ok([gate(&output, 1, &cell)?.try_mul(self.activation.apply(&cell)?)?, cell])
+        })
+    }
+}
+
+/// A gated recurrent unit, as PyTorch has it. The columns of its `weight`, `recurrent` and `bias` are those of the
+/// reset gate, the update gate and the candidate. The reset gate also covers a `recurrent_bias`.
+#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "GRU")]
+pub struct Gru {
+    units: usize,
+    init: Init,
+}
+
+impl Gru {
+    /// Returns one with so many units.
+    pub fn new(units: usize) -> Self {
+        Self { units, init: Init::Xavier }
+    }
+
+    setters! {
+        /// Sets how its weights start. The default is Xavier's.
+        init: Init;
+    }
+}
+
+impl Layer for Gru {
+    fn parameters(&self, input: &[usize]) -> Result<Vec<Parameter>> {
+        let biases = [
+            Parameter::bias("bias", [self.units.saturating_mul(3)], ZEROS),
+            Parameter::bias("recurrent_bias", [self.units], ZEROS),
+        ];
+        Ok([declare(input, self.units, 3, self.init)?, biases.into()].concat())
+    }
+
+    fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
+        let recurrent = cx.parameter("recurrent")?;
+        let recurrent_bias = cx.parameter("recurrent_bias")?;
+        unroll(x, cx, ["hidden"], |input, [h]| {
+            let [reset, update, candidate] = gates(input)?;
+            let [old_reset, old_update, old_candidate] = gates(&h.matmul(&recurrent)?)?;
+            let reset = reset.try_add(old_reset)?.sigmoid()?;
+            let update = update.try_add(old_update)?.sigmoid()?;
+            let candidate = candidate
+                .try_add(reset.try_mul(old_candidate.try_add(&recurrent_bias)?)?)?
+                .tanh()?;
+            Ok([h.try_sub(&candidate)?.try_mul(update)?.try_add(candidate)?])
+        })
+    }
+}
+
+/// How the two directions of a [`Bidirectional`] are put together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Directions {
+    /// The forward features, and then the backward ones.
+    Concat,
+    /// Their sum.
+    Add,
+    /// Their product.
+    Multiply,
+    /// Their mean.
+    Average,
+}
+
+/// Runs a layer `forward` and `backward` in time, with parameters for each.
+#[derive(Clone, Debug)]
+#[doc(alias = "GravesBidirectionalLSTM")]
+pub struct Bidirectional {
+    layer: Arc<dyn Layer>,
+    directions: Directions,
+}
+
+impl Bidirectional {
+    /// Returns one that joins the features of the two.
+    pub fn new(layer: impl Layer) -> Self {
+        Self { layer: Arc::new(layer), directions: Directions::Concat }
+    }
+
+    setters! {
+        /// Sets how the two are put together.
+        directions: Directions;
+    }
+}
+
+impl Layer for Bidirectional {
+    fn parameters(&self, input: &[usize]) -> Result<Vec<Parameter>> {
+        sequence_features(input)?;
+        let own = self.layer.parameters(input)?;
+        Ok(["forward", "backward"]
+            .iter()
+            .flat_map(|part| own.iter().map(|each| each.clone().within(part)))
+            .collect())
+    }
+
+    fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
+        cx.need_whole(x)?;
+        let reversed = |mask: Option<&Tensor>| mask.map(|mask| mask.flip(1)).transpose();
+        let mask = cx.mask().cloned();
+        // The backward direction starts afresh in each part of a sequence.
+        let memory = cx.pass.memory.take();
+        cx.set_mask(reversed(mask.as_ref())?);
+        let backward = cx.within("backward", &*self.layer, &x.flip(2)?);
+        cx.pass.memory = memory;
+        let backward = backward?.flip(2)?;
+        cx.set_mask(mask);
+        let forward = cx.within("forward", &*self.layer, x)?;
+        match self.directions {
+            Directions::Concat => concat([forward, backward], 1),
+            Directions::Add => forward.try_add(backward),
+            Directions::Multiply => forward.try_mul(backward),
+            Directions::Average => forward.try_add(backward)?.try_mul(0.5),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! One step of training, in DL4J's order: the gradient, clipping, l1 and l2, the updater, and weight decay.
+
+use nd_graph::{Tensors, Visitor, value_and_grad_aux};
+use nd_index::{DType, Result};
+use nd_tensor::Tensor;
+
+use super::UpdaterState;
+use crate::context::Pass;
+use crate::layer::Role;
+use crate::network::Node;
+use crate::{Dataset, Mode, Network, Parameter, Parameters};
+
+/// All that a step changes.
+#[derive(Clone, Debug)]
+pub(super) struct State {
+    pub(super) parameters: Parameters,
+    pub(super) updater: UpdaterState,
+    /// What recurrent layers carry to the next part of their sequences.
+    pub(super) memory: Parameters,
+}
+
+impl Tensors for State {
+    fn map_tensors(&self, visitor: &mut Visitor<'_>) -> Result<Self> {
+        Ok(Self {
+            parameters: self.parameters.map_tensors(visitor)?,
+            updater: self.updater.map_tensors(visitor)?,
+            memory: self.memory.map_tensors(visitor)?,
+        })
+    }
+}
+
+impl Node {
+    fn trained(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters
+            .iter()
+            .filter(|parameter| parameter.role != Role::Statistic && !self.learning.is_frozen)
+    }
+
+    /// Moves its parameters in `next`.
+    fn descend(&self, gradients: &Parameters, state: &State, next: &mut State) -> Result<()> {
+        let mut own =
+            Vec::from_iter(self.trained().map(|parameter| gradients[&parameter.name].clone()));
+        if let Some(clipping) = self.learning.clipping.filter(|_| !own.is_empty()) {
+            own = clipping.apply(&own)?;
+        }
+        for (Parameter { name, role, .. }, gradient) in self.trained().zip(own) {
+            let w = &state.parameters[name];
+            let penalty = self.learning.penalty_of(*role)?;
+            let updater = self.learning.updater_of(*role)?;
+            let mut change = updater.change(
+                name,
+                &penalty.add_gradient(gradient, w)?,
+                &state.updater,
+                &mut next.updater,
+            )?;
+            if penalty.weight_decay > 0.0 {
+                let share = updater
+                    .rate(&state.updater)?
+                    .try_mul(penalty.weight_decay)?
+                    .to_dtype(change.dtype())?;
+                change = change.try_add(w.try_mul(share)?)?;
+            }
+            next.parameters.insert(name.clone(), w.try_sub(change)?.to_dtype(w.dtype())?);
+        }
+        Ok(())
+    }
+}
+
+impl Network {
+    /// Returns what the penalties add to the score, as an `f64` of rank 0.
+    pub(crate) fn penalty(&self, parameters: &Parameters) -> Result<Tensor> {
+        let mut total = Tensor::scalar(0, DType::F64)?;
+        for node in &self.nodes {
+            for Parameter { name, role, .. } in node.trained() {
+                let terms = node
+                    .learning
+                    .penalty_of(*role)
+                    .map_err(|error| node.blame(error))?
+                    .terms(&parameters[name])?;
+                total = terms.into_iter().try_fold(total, |total, term| total.try_add(term))?;
+            }
+        }
+        Ok(total)
+    }
+
+    /// Returns the score of `batch`, and the state after learning from it. Random draws follow `key` and the step count.
+    pub(super) fn train_step(
+        &self,
+        state: &State,
+        batch: &Dataset,
+        key: &Tensor,
+    ) -> Result<(Tensor, State)> {
+        let mode = Mode::Training(key.stream(state.updater.steps.to_dtype(DType::U64)?)?);
+        let names = self.nodes.iter().flat_map(Node::trained).map(|parameter| &parameter.name);
+        let trained: Parameters =
+            names.map(|name| (name.clone(), state.parameters[name].clone())).collect();
+        let ((loss, (statistics, memory)), gradients) = value_and_grad_aux(&trained, |trained| {
+            let mut parameters = state.parameters.clone();
+            parameters.extend(trained.clone());
+            let mut pass =
+                Pass { memory: self.truncation.map(|_| state.memory.clone()), ..Pass::default() };
+            let loss = self.loss(&parameters, batch, &mode, &mut pass)?;
+            Ok((loss, (pass.statistics, pass.memory.unwrap_or_default())))
+        })?;
+        let mut next = State {
+            parameters: state.parameters.clone(),
+            updater: state.updater.advanced()?,
+            memory,
+        };
+        next.parameters.extend(statistics);
+        for node in &self.nodes {
+            node.descend(&gradients, state, &mut next).map_err(|error| node.blame(error))?;
+        }
+        Ok((self.penalty(&state.parameters)?.try_add(loss)?, next))
+    }
+}
