@@ -3,11 +3,11 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::fuzz::FOLDER as FUZZ;
+use crate::fuzz::FOLDERS as FUZZ;
 use crate::tools;
 
 /// Each crate must build alone, with its default features and with none.
-const CRATES: [&str; 11] = [
+const CRATES: [&str; 12] = [
     "nd-shape",
     "nd-buffer",
     "nd-index",
@@ -18,6 +18,7 @@ const CRATES: [&str; 11] = [
     "nd-tensor",
     "nd-graph",
     "nd-nn",
+    "nd-models",
     "nd4rs",
 ];
 
@@ -30,7 +31,9 @@ const PYTHON: [&str; 2] = ["benches", "xtask"];
 
 pub(crate) fn run(shell: &Shell, full: bool) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "cargo fmt --check --manifest-path {FUZZ}/Cargo.toml").run()?;
+    for (folder, _) in FUZZ {
+        cmd!(shell, "cargo fmt --check --manifest-path {folder}/Cargo.toml").run()?;
+    }
     crate::codegen::run(shell, true)?;
     // These use separate target folders, so each can fill the other's idle moments.
     let beside = shell.clone();
@@ -57,9 +60,14 @@ fn lint(shell: &Shell) -> Result<()> {
     check_python(shell)?;
     clippy(shell, "--locked --workspace --all-targets --all-features")?;
     clippy(shell, "--workspace --test oracle --all-features")?;
-    clippy(shell, &format!("--manifest-path {FUZZ}/Cargo.toml"))?;
-    cmd!(shell, "cargo check --target wasm32-unknown-unknown --features image,serde,bincode,nn")
-        .run()?;
+    for (folder, _) in FUZZ {
+        clippy(shell, &format!("--manifest-path {folder}/Cargo.toml"))?;
+    }
+    cmd!(
+        shell,
+        "cargo check --target wasm32-unknown-unknown --features image,serde,bincode,models"
+    )
+    .run()?;
 
     let doc = cmd!(shell, "cargo doc --workspace --no-deps --all-features");
     Ok(doc.env("RUSTDOCFLAGS", "-D warnings").run()?)

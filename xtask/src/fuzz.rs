@@ -1,25 +1,37 @@
 //! Fuzzing the parsers. It needs nightly Rust and `cargo install cargo-fuzz`.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
 use crate::tools;
 
-pub(crate) const FOLDER: &str = "crates/nd-io/fuzz";
+/// Each folder of targets, with that of the files that they start from.
+pub(crate) const FOLDERS: [(&str, &str); 2] = [
+    ("crates/nd-io/fuzz", "crates/nd4rs/tests/fixtures"),
+    ("crates/nd-models/fuzz", "crates/nd-models/tests/dl4j/fixtures"),
+];
 
-pub(crate) fn run(shell: &Shell, seconds: u32, mut targets: Vec<String>) -> Result<()> {
-    if targets.is_empty() {
-        let listed = cmd!(shell, "cargo +nightly fuzz list --fuzz-dir {FOLDER}").read()?;
-        targets = listed.lines().map(String::from).collect();
+pub(crate) fn run(shell: &Shell, seconds: u32, targets: Vec<String>) -> Result<()> {
+    let mut all = Vec::new();
+    for (folder, seeds) in FOLDERS {
+        let listed = cmd!(shell, "cargo +nightly fuzz list --fuzz-dir {folder}").read()?;
+        all.extend(listed.lines().map(|target| (target.to_owned(), folder, seeds)));
     }
-    let (build, seconds) = (tools::folder(shell, "fuzz/build")?, seconds.to_string());
-    for target in targets {
+    if let Some(unknown) =
+        targets.iter().find(|wanted| all.iter().all(|(target, ..)| target != *wanted))
+    {
+        bail!("there is no target {unknown}");
+    }
+    all.retain(|(target, ..)| targets.is_empty() || targets.contains(target));
+    let build = tools::folder(shell, "fuzz/build")?;
+    let seconds = seconds.to_string();
+    for (target, folder, seeds) in all {
         let corpus = tools::folder(shell, &format!("fuzz/{target}"))?;
         // The readers have no `unsafe`, so a sanitizer would only slow them.
         cmd!(
             shell,
-            "cargo +nightly fuzz run --fuzz-dir {FOLDER} --target-dir {build} --sanitizer none {target}
-             {corpus} crates/nd4rs/tests/fixtures --
+            "cargo +nightly fuzz run --fuzz-dir {folder} --target-dir {build} --sanitizer none --codegen-units 16 {target}
+             {corpus} {seeds} --
              -max_total_time={seconds} -rss_limit_mb=2048 -malloc_limit_mb=2048 -timeout=10 -max_len=8192"
         )
         .run()?;

@@ -1,4 +1,4 @@
-//! Exchanging files with ND4J, NumPy and safetensors.
+//! Exchanging files with ND4J, DL4J, NumPy and safetensors.
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
@@ -13,16 +13,27 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     [&nd4rs, &nd4j, &numpy]
         .into_iter()
         .try_for_each(|folder| shell.create_dir(folder).map(drop))?;
-    let ours = |test: &str| {
-        cmd!(shell, "cargo test --quiet --workspace --test files -- --ignored --exact --nocapture exchange::{test}")
-            .env("ND4RS_EXCHANGE", &root)
-            .run()
+    let ours = |binary: &str, test: &str| {
+        cmd!(
+            shell,
+            "cargo test --quiet --workspace --test {binary} -- --ignored --exact --nocapture {test}"
+        )
+        .env("ND4RS_EXCHANGE", &root)
+        .run()
     };
+    let java =
+        |class: &str| cmd!(shell, "java -Dfile.encoding=UTF-8 -cp {class_path} {class}").quiet();
 
-    ours("write_for_the_peers")?;
-    cmd!(shell, "java -Dfile.encoding=UTF-8 -cp {class_path} Interop {nd4j} {nd4rs}")
-        .quiet()
-        .run()?;
+    ours("files", "exchange::write_for_the_peers")?;
+    java("Interop").args([&nd4j, &nd4rs]).run()?;
     cmd!(shell, "{python} xtask/interop/exchange.py {numpy} {nd4rs}").run()?;
-    Ok(ours("read_from_the_peers")?)
+    ours("files", "exchange::read_from_the_peers")?;
+
+    java("Networks").arg("make").arg(root.join("dl4j")).run()?;
+    ours("dl4j", "exchange::agrees_with_dl4j")?;
+    ours("dl4j", "exchange::write_for_dl4j")?;
+    java("Networks").arg("check").arg(root.join("dl4j-saved")).run()?;
+
+    java("SameDiffs").arg(root.join("samediff")).run()?;
+    Ok(ours("samediff", "agreement::agrees_with_samediff")?)
 }

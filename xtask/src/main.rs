@@ -43,7 +43,7 @@ enum Task {
         /// The targets to run, if not all.
         targets: Vec<String>,
     },
-    /// Exchange files with ND4J, NumPy and safetensors, both ways.
+    /// Exchange files with ND4J, DL4J, NumPy and safetensors, both ways.
     Interop,
     Oracle(oracle::Options),
     /// Run the tests of the crates that have `unsafe` under AddressSanitizer. It needs nightly Rust.

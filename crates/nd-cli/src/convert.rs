@@ -133,13 +133,7 @@ impl Convert {
         if is_standard(&self.target) && format.is_none() {
             bail!("standard output has no extension; `--to` names the format");
         }
-        // Where a temporary file must have a name, an interrupt would leave it behind.
-        _ = ctrlc::try_set_handler(|| {
-            let _held = nd4rs::io::remove_unfinished();
-            // Only death by the signal stops a shell's loop too.
-            _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGINT);
-            std::process::exit(130);
-        });
+        clean_up_on_interrupt();
 
         let contents = match &self.sources[..] {
             [source] => self.input.cast(source, self.load(source, makes_picture)?)?,
@@ -280,4 +274,14 @@ impl Convert {
             false => options.save_all(&self.target, arrays),
         }?)
     }
+}
+
+/// Where a temporary file must have a name, an interrupt would leave it behind.
+pub(crate) fn clean_up_on_interrupt() {
+    _ = ctrlc::try_set_handler(|| {
+        let _held = nd4rs::io::remove_unfinished();
+        // Only death by the signal stops a shell's loop too.
+        _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGINT);
+        std::process::exit(130);
+    });
 }

@@ -1,19 +1,22 @@
 //! `nd info`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
+use nd4rs::io::Format;
+use nd4rs::models::Model;
 use nd4rs::prelude::*;
 use nd4rs::{Integer, match_dtype};
 use serde_json::{Value, json};
 
 use crate::contents::{Contents, name_of};
 use crate::input::Input;
+use crate::model::{self, ModelFlags};
 use crate::terminal::{is_control, printable};
 
-/// Print a file's format, and each array's dtype, shape, range, mean and NaN count
+/// Print a file's format, and each array's dtype, shape, range, mean and NaN count, and a model's layers
 #[derive(Args)]
 pub(crate) struct Info {
     /// The files to describe
@@ -25,6 +28,8 @@ pub(crate) struct Info {
     /// Print JSON: an object, or for several files a list of them
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    model: ModelFlags,
     #[command(flatten)]
     input: Input,
 }
@@ -111,17 +116,37 @@ fn brief(value: &Value) -> String {
 }
 
 impl Info {
+    /// Returns a file's arrays, and the model that it is. A DL4J zip has both.
+    fn load(&self, file: &Path) -> Result<(Option<Contents>, Option<Model>)> {
+        let mut contents = match self.input.load(file) {
+            Ok(contents) => contents,
+            Err(_) if self.input.may_be_model(file) && model::is_graph(file) => {
+                return Ok((None, Some(self.model.options(&self.input).load(file)?)));
+            }
+            Err(error) => return Err(error),
+        };
+        if self.by_column {
+            contents.arrays = columns(file, &contents)?;
+        }
+        let is_model = contents.format == Format::Dl4jModel && self.input.may_be_model(file);
+        Ok((Some(contents), is_model.then(|| self.model.outline(file, &self.input)).flatten()))
+    }
+
     pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
         let mut documents = Vec::new();
         for (number, file) in self.files.iter().enumerate() {
-            let mut contents = self.input.load(file)?;
-            if self.by_column {
-                contents.arrays = columns(file, &contents)?;
-            }
-            let summaries = contents.arrays.iter().map(|(_, array)| Summary::of(array));
+            let (contents, model) = self.load(file)?;
+            let summaries = contents
+                .iter()
+                .flat_map(|contents| &contents.arrays)
+                .map(|(_, array)| Summary::of(array));
             let summaries = summaries.collect::<nd4rs::Result<Vec<_>>>()?;
             if self.json {
-                documents.push(document(&contents, summaries));
+                let of_model = || json!({ "format": model.as_ref().map(Model::format) });
+                documents.push(
+                    contents.map_or_else(of_model, |contents| document(&contents, summaries)),
+                );
+                model.iter().for_each(|model| documents[number]["model"] = model::document(model));
                 if self.files.len() > 1 {
                     documents[number]["file"] = file.to_string_lossy().into();
                 }
@@ -135,7 +160,13 @@ impl Info {
                     printable(file.display())
                 )?;
             }
-            write_table(out, &contents, &summaries)?;
+            match (&contents, &model) {
+                (Some(contents), _) => write_table(out, contents, &summaries)?,
+                (None, model) => model
+                    .iter()
+                    .try_for_each(|model| writeln!(out, "format: {}", model.format()))?,
+            }
+            model.iter().try_for_each(|model| writeln!(out, "\n{model}"))?;
         }
         match documents.len() {
             0 => Ok(()),
@@ -146,7 +177,7 @@ impl Info {
 }
 
 /// Returns each column of a file's one matrix, with its name.
-fn columns(file: &std::path::Path, contents: &Contents) -> Result<Vec<(String, AnyArray)>> {
+fn columns(file: &Path, contents: &Contents) -> Result<Vec<(String, AnyArray)>> {
     let [(_, matrix)] = &contents.arrays[..] else {
         bail!("{file:?}: `--by-column` needs one array; `--entry` picks it");
     };

@@ -32,7 +32,7 @@ pub(crate) struct Input {
     channels_first: bool,
     /// Refuse a file that unpacks to more than this, such as 500M or 8G
     #[arg(long, value_name = "BYTES", default_value = "2G", value_parser = parse_size)]
-    decompression_limit: u64,
+    pub(crate) decompression_limit: u64,
     #[command(flatten)]
     table: Table,
 }
@@ -165,6 +165,11 @@ impl Input {
     pub(crate) fn picture(&self) -> image::Options {
         let options = image::Options::new();
         if self.channels_first { options.axes(image::AxisOrder::Nchw) } else { options }
+    }
+
+    /// Tells whether `path` can be read again as a model, and nothing asks for it as arrays.
+    pub(crate) fn may_be_model(&self, path: &Path) -> bool {
+        self.from.is_none() && self.entry.is_none() && !is_standard(path) && path.is_file()
     }
 
     fn archive(&self, path: &Path, picks_entry: bool) -> nd4rs::Result<Archive> {

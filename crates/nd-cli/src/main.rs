@@ -6,6 +6,8 @@ mod convert;
 mod diff;
 mod info;
 mod input;
+mod model;
+mod run;
 mod show;
 mod terminal;
 
@@ -15,7 +17,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 
-/// Inspect, convert and compare array files.
+/// Inspect, convert and compare array files, and run models.
 ///
 /// Reads ND4J's formats, DL4J model zips, npy, npz, safetensors, CSV, PNG and JPEG, told from the
 /// content. `-` stands for standard input or output. Exits with 1 when `diff` finds a difference, and with 2 on an error.
@@ -26,6 +28,7 @@ enum Command {
     Show(show::Show),
     Convert(convert::Convert),
     Diff(diff::Diff),
+    Run(run::Run),
 }
 
 /// Runs the command, and tells whether it found a difference.
@@ -36,6 +39,7 @@ fn run(command: Command) -> Result<bool> {
         Command::Show(show) => show.run(&mut out).map(|()| false),
         Command::Convert(convert) => convert.run().map(|()| false),
         Command::Diff(diff) => diff.run(&mut out),
+        Command::Run(run) => run.run(&mut out).map(|()| false),
     }?;
     out.flush()?;
     Ok(differs)

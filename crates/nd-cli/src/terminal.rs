@@ -23,13 +23,14 @@ pub(crate) fn printable(text: impl Display) -> String {
 
 /// Returns a message of the library's with each option that it names, such as `skip_lines`, as our flag.
 pub(crate) fn with_flags(message: &str) -> String {
-    const OPTIONS: [&str; 11] = [
+    const OPTIONS: [&str; 12] = [
         "columns",
         "decimal",
         "delimiter",
         "dtype",
         "header",
         "keep_empty",
+        "kernel_layout",
         "missing",
         "range",
         "skip_empty",

@@ -357,3 +357,66 @@ fn a_vector_equals_its_own_table() {
     folder.run("diff v.csv v.npy", 0);
     assert!(folder.run("diff v.npy column.npy", 1).0.contains("shapes differ"));
 }
+
+/// Returns a folder with `model.zip`, which standardizes `[x, y]` and gives `x + 2 y`, and a table for it.
+fn with_model() -> Folder {
+    use nd4rs::nn::{Dense, Network, Normalizer};
+    let folder = Folder::new();
+    let mut network = Network::sequential([2])
+        .named_layer("sum", Dense::new(1))
+        .build(&mut nd4rs::Rng::new(0))
+        .unwrap();
+    network.set_parameters([("sum.weight", array![[1.0], [2.0]])]).unwrap();
+    let seen = array![[0.0, 0.0], [2.0, 4.0]].into();
+    network.set_normalizer("input", Normalizer::standardize(&seen, None).unwrap()).unwrap();
+    nd4rs::models::dl4j::save(folder.0.path().join("model.zip"), &network).unwrap();
+    folder.write("rows.csv", "\u{feff}x;y\r\n3;6\r\n1;0\r\n");
+    folder
+}
+
+#[test]
+fn run_applies_a_model_and_its_normalizer() {
+    let folder = with_model();
+    let (out, err) = folder.run("run model.zip --input rows.csv", 0);
+    assert_eq!(out, format!("{}\n", array![[6.0_f32], [-2.0]]));
+    assert!(err.contains("normalizer is applied"), "{err}");
+    let (out, _) = folder
+        .run("run model.zip --input input=rows.csv --no-normalizer --output sum --save out.npy", 0);
+    assert_eq!((&*out, folder.load("out.npy")), ("", array![[15.0_f32], [1.0]].into()));
+    folder.save("one.npy", array![3, 6]);
+    assert_eq!(
+        folder.run("run model.zip --input one.npy", 0).0,
+        format!("{}\n", array![[6.0_f32]])
+    );
+}
+
+#[test]
+fn run_names_what_does_not_fit() {
+    let folder = with_model();
+    let rows = [
+        ("model.zip", "it needs the input input: f32 [?, 2]"),
+        ("model.zip --input a.npy --no-normalizer", "examples of [2], but the shape is [2, 3]"),
+        ("model.zip --input rows.csv --input rows.csv", "no input left"),
+        ("model.zip --input pair.npz", "`--entry` picks one"),
+        ("model.zip --input rows.csv --output other", "there is no layer \"other\""),
+        ("a.npy --input a.npy", "no model"),
+    ];
+    for (arguments, wanted) in rows {
+        let (_, err) = folder.run(&format!("run {arguments}"), 2);
+        assert!(err.contains(wanted), "{err}");
+    }
+}
+
+#[test]
+fn info_describes_a_model_after_its_arrays() {
+    let folder = with_model();
+    let (out, _) = folder.run("info model.zip", 0);
+    assert!(
+        ["coefficients", "input input: f32 [?, 2]", "output sum", "3 parameters"]
+            .iter()
+            .all(|part| out.contains(part)),
+        "{out}"
+    );
+    let document: Value = serde_json::from_str(&folder.run("info model.zip --json", 0).0).unwrap();
+    assert_eq!(document["model"]["parameters"], json!({ "sum.bias": [1], "sum.weight": [2, 1] }));
+}

@@ -34,7 +34,7 @@ pub(crate) fn recognises(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
 }
 
-fn failed(format: &'static str, cause: ZipError) -> Error {
+pub(crate) fn failed(format: &'static str, cause: ZipError) -> Error {
     match cause {
         ZipError::Io(cause) if cause.raw_os_error().is_some() => io_error(format, cause),
         cause => Error::new(format, ErrorKind::Format, &cause).with_source(cause),

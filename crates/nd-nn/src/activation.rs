@@ -22,6 +22,9 @@ pub enum Activation {
     Relu6,
     /// `x`, times this slope where it is negative.
     LeakyRelu(f64),
+    /// `min(x, max)` from `threshold` up, and `slope * (x - threshold)` below it.
+    #[doc(hidden)]
+    GeneralRelu { max: f64, threshold: f64, slope: f64 },
     /// `x` where it is above this threshold, and else 0.
     ThresholdedRelu(f64),
     /// `x`, or this factor times `e^x - 1` where it is negative.
@@ -30,8 +33,11 @@ pub enum Activation {
     Selu,
     /// `x` times the normal distribution's function.
     Gelu,
-    /// Its approximation by `tanh`: DL4J's precise GELU.
+    /// Its approximation by `tanh`.
     GeluTanh,
+    /// DL4J's precise GELU, which cubes that approximation's coefficient too.
+    #[doc(hidden)]
+    GeluPrecise,
     /// `x * sigmoid(1.702 x)`: DL4J's default GELU.
     GeluSigmoid,
     /// `x * sigmoid(x)`.
@@ -72,11 +78,22 @@ impl Activation {
             Self::Relu => x.relu(),
             Self::Relu6 => x.relu()?.minimum(6),
             Self::LeakyRelu(slope) => x.leaky_relu(slope),
+            Self::GeneralRelu { max, threshold, slope } => {
+                where_(x.less(threshold)?, x.try_sub(threshold)?.try_mul(slope)?, x)?.minimum(max)
+            }
             Self::ThresholdedRelu(threshold) => where_(x.less_equal(threshold)?, 0, x),
             Self::Elu(alpha) => x.elu(alpha),
             Self::Selu => x.elu(SELU_ALPHA)?.try_mul(SELU_SCALE),
             Self::Gelu => x.gelu(),
             Self::GeluTanh => x.gelu_tanh(),
+            Self::GeluPrecise => {
+                let inner = x
+                    .try_mul(0.044_715)?
+                    .pow(3)?
+                    .try_add(x)?
+                    .try_mul(std::f64::consts::FRAC_2_PI.sqrt())?;
+                inner.tanh()?.try_add(1)?.try_mul(x)?.try_mul(0.5)
+            }
             Self::GeluSigmoid => x.try_mul(x.try_mul(1.702)?.sigmoid()?),
             Self::Swish => x.swish(),
             Self::Mish => x.try_mul(x.softplus()?.tanh()?),

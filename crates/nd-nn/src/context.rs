@@ -18,6 +18,8 @@ pub enum Mode {
 /// What one pass through a network shares among its layers.
 #[derive(Debug, Default)]
 pub(crate) struct Pass {
+    /// The examples that the network was given.
+    pub(crate) batch: usize,
     /// The statistics that have changed.
     pub(crate) statistics: Parameters,
     /// What recurrent layers carry from one call to the next, if anything is carried.
@@ -34,14 +36,17 @@ pub struct Context {
     /// The layer's name, and those of the parts that have been entered.
     pub(crate) path: String,
     pub(crate) parameters: Parameters,
-    pub(crate) inputs: Vec<Tensor>,
+    #[doc(hidden)]
+    pub inputs: Vec<Tensor>,
     /// That of each input.
-    pub(crate) masks: Vec<Option<Tensor>>,
+    #[doc(hidden)]
+    pub masks: Vec<Option<Tensor>>,
     pub(crate) mask: Option<Tensor>,
     pub(crate) key: Option<Tensor>,
     pub(crate) draws: usize,
     /// Whether the layer is the output of a network that has no labels.
-    pub(crate) is_unsupervised: bool,
+    #[doc(hidden)]
+    pub is_unsupervised: bool,
     pub(crate) pass: Pass,
 }
 
@@ -137,8 +142,15 @@ impl Context {
         layer.final_activation().apply(&result?)
     }
 
+    /// Returns how many examples the network was given.
+    #[doc(hidden)]
+    pub fn batch(&self) -> usize {
+        self.pass.batch
+    }
+
     /// Returns the mask as `[batch, 1, time]`, if there is one and `x` is sequences.
-    pub(crate) fn mask_for(&self, x: &Tensor) -> Result<Option<Tensor>> {
+    #[doc(hidden)]
+    pub fn mask_for(&self, x: &Tensor) -> Result<Option<Tensor>> {
         let Some(mask) = self.mask().filter(|_| x.rank() == 3) else { return Ok(None) };
         if mask.shape() != [x.shape()[0], x.shape()[2]] {
             let message = format_args!(

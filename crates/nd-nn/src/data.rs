@@ -42,7 +42,7 @@ data! {
 /// let with_a_second_input = sequences.and(array![[0.5], [0.7]]);
 /// ```
 #[derive(Clone, Debug)]
-pub struct Inputs(pub(crate) Vec<(Tensor, Option<Tensor>)>);
+pub struct Inputs(#[doc(hidden)] pub Vec<(Tensor, Option<Tensor>)>);
 
 impl Inputs {
     /// Starts with the first input.
@@ -98,7 +98,7 @@ impl Tensors for Inputs {
 /// Examples with their labels, along axis 0.
 ///
 /// A label has the shape of the network's output. For the cross-entropies it may also be the number of a class,
-/// with no axis of classes. A mask of labels has the shape of the output, or lacks that axis.
+/// with no axis of classes. A mask of labels broadcasts to the output, or lacks that axis.
 #[derive(Clone, Debug)]
 #[doc(alias("DataSet", "MultiDataSet"))]
 pub struct Dataset {

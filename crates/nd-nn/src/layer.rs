@@ -68,11 +68,18 @@ pub trait Layer: Any + Debug + Send + Sync {
     fn takes_several(&self) -> bool {
         false
     }
+
+    /// Returns the layer of ours that an imported one is made of.
+    #[doc(hidden)]
+    fn core(&self) -> Option<&dyn Layer> {
+        None
+    }
 }
 
 /// How training treats a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+#[doc(hidden)]
+pub enum Role {
     Weight,
     Bias,
     /// It is trained as a weight is, but never penalised.
@@ -84,19 +91,35 @@ pub(crate) enum Role {
 /// A tensor that a layer declares.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
-    pub(crate) name: String,
-    pub(crate) shape: Vec<usize>,
-    pub(crate) role: Role,
+    #[doc(hidden)]
+    pub name: String,
+    #[doc(hidden)]
+    pub shape: Vec<usize>,
+    #[doc(hidden)]
+    pub role: Role,
+    /// Whether it is trained only where its layer learns without labels.
+    #[doc(hidden)]
+    pub is_unsupervised: bool,
+    /// The name of the parameter as a part of which its gradient is clipped.
+    pub(crate) whole: String,
     /// Each fills an equal part of the last axis.
-    inits: Vec<Init>,
-    fans: [usize; 2],
+    pub(crate) inits: Vec<Init>,
+    pub(crate) fans: [usize; 2],
 }
 
 impl Parameter {
     fn new(name: &str, shape: impl Shape, init: Init, role: Role) -> Self {
         let shape = shape.lengths().to_vec();
         let fans = [shape.first(), shape.last()].map(|len| len.copied().unwrap_or(1));
-        Self { name: name.into(), shape, role, inits: vec![init], fans }
+        Self {
+            name: name.into(),
+            shape,
+            role,
+            is_unsupervised: false,
+            whole: name.into(),
+            inits: vec![init],
+            fans,
+        }
     }
 
     /// Declares one that is trained and penalised. Its fans are its first and last lengths.
@@ -128,7 +151,17 @@ impl Parameter {
     /// Names it for a layer within a layer, which [`Context::within`] then calls.
     #[must_use]
     pub fn within(self, part: &str) -> Self {
-        Self { name: format!("{part}.{}", self.name), ..self }
+        Self {
+            name: format!("{part}.{}", self.name),
+            whole: format!("{part}.{}", self.whole),
+            ..self
+        }
+    }
+
+    /// Has its gradient clipped as a part of that of the parameter `whole`.
+    #[doc(hidden)]
+    pub fn clipped_with(self, whole: &str) -> Self {
+        Self { whole: whole.into(), ..self }
     }
 
     /// Has equal parts of the last axis start otherwise.

@@ -51,3 +51,19 @@ pub use normalizer::Normalizer;
 pub use training::{
     Clipping, History, Learning, Penalty, Progress, Schedule, Trainer, Updater, UpdaterState,
 };
+
+/// What `nd-models` reads and writes networks by. It is no part of the API.
+#[doc(hidden)]
+pub mod anatomy {
+    pub use crate::layer::Role;
+    pub use crate::layers::conv::ConvKind;
+    pub use crate::layers::per_feature;
+    pub use crate::layers::pool::PoolKind;
+    pub use crate::layers::resize::Margins;
+    pub use crate::layers::window::{Padding, Window, each};
+    pub use crate::network::pass::{inward, outward};
+    pub use crate::network::{Input, Node, Output};
+    pub use crate::training::schedule::Curve;
+    pub use crate::training::step::{Descent, Order};
+    pub use crate::training::updater::{Moments, Rule};
+}

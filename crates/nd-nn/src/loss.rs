@@ -4,7 +4,7 @@ use nd_index::{DType, Error, Keep, Result};
 use nd_tensor::{Tensor, where_};
 
 use crate::Activation;
-use crate::layers::positions;
+use crate::layers::{per_feature, positions};
 
 /// The least probability that a logarithm is taken of, and the least length that is divided by.
 const TINY: f64 = 1e-5;
@@ -65,6 +65,18 @@ impl Loss {
     /// # Errors
     /// Fails when the labels or the mask do not fit, as [`Dataset`](crate::Dataset) says they must.
     pub fn of(self, outputs: &Tensor, labels: &Tensor, mask: Option<&Tensor>) -> Result<Tensor> {
+        self.weighted(outputs, labels, mask, None, 0.0)
+    }
+
+    /// Like [`of`](Self::of), with each feature's terms times its weight, and a floor for probabilities.
+    pub(crate) fn weighted(
+        self,
+        outputs: &Tensor,
+        labels: &Tensor,
+        mask: Option<&Tensor>,
+        weights: Option<&Tensor>,
+        least_share: f64,
+    ) -> Result<Tensor> {
         if outputs.rank() < 2 {
             return Err(Error::rank(
                 "loss",
@@ -83,12 +95,19 @@ impl Loss {
         } else {
             kept(outputs, self.neutral())?
         };
-        let terms = self.terms(&outputs, &kept(&labels, self.neutral())?)?;
+        let mut terms = self.terms(&outputs, &kept(&labels, self.neutral())?, least_share)?;
+        if let Some(weights) = weights {
+            if weights.len() != outputs.shape()[1] {
+                return Err(misfit("weights", weights, &outputs));
+            }
+            terms = terms.try_mul(per_feature(&weights.to_dtype(terms.dtype())?, &outputs)?)?;
+        }
         kept(&terms, 0.0)?.sum()?.try_div(outputs.shape()[0])
     }
 
     /// Returns the activation that it includes.
-    pub(crate) fn activation(self) -> Option<Activation> {
+    #[doc(hidden)]
+    pub fn activation(self) -> Option<Activation> {
         match self {
             Self::SoftmaxCrossEntropy => Some(Activation::Softmax),
             Self::SigmoidCrossEntropy => Some(Activation::Sigmoid),
@@ -119,14 +138,31 @@ impl Loss {
             shape if shape == without_features(outputs) && width == 1 => {
                 labels.expand_dims(1)?.to_dtype(outputs.dtype())
             }
+            // DL4J keeps an axis of length 1 for the number of a class.
+            [_, 1, ..] if takes_classes && labels.rank() == outputs.rank() => {
+                self.fitted_labels(&labels.squeeze_axis(1)?, outputs, mask)
+            }
             _ => Err(misfit("labels", labels, outputs)),
         }
     }
 
-    fn terms(self, p: &Tensor, y: &Tensor) -> Result<Tensor> {
+    fn terms(self, p: &Tensor, y: &Tensor, least_share: f64) -> Result<Tensor> {
         let width = p.shape()[1];
         let shortfall = || p.try_mul(y)?.rsub(1)?.relu();
+        // DL4J's gradient passes through its limits.
+        let limited =
+            |x: Tensor, low: f64, high: f64| x.clamp(low, high)?.try_sub(&x)?.detach().try_add(x);
         match self {
+            Self::SoftmaxCrossEntropy if least_share > 0.0 => {
+                limited(where_(y.equal(0)?, 0, p.log_softmax(1)?)?, least_share.ln(), 0.0)?
+                    .try_mul(y.try_neg()?)
+            }
+            Self::SigmoidCrossEntropy if least_share > 0.0 => {
+                let ln_share = |logits: &Tensor| {
+                    limited(logits.sigmoid()?, least_share, 1.0 - least_share)?.ln()
+                };
+                ln_share(&p.try_neg()?)?.try_mul(y.try_sub(1)?)?.try_sub(ln_share(p)?.try_mul(y)?)
+            }
             // A class that is ruled out has a logit of minus infinity.
             Self::SoftmaxCrossEntropy => {
                 where_(y.equal(0)?, 0, p.log_softmax(1)?)?.try_mul(y.try_neg()?)
@@ -166,8 +202,13 @@ fn without_features(outputs: &Tensor) -> Vec<usize> {
 
 fn fitted_mask(mask: &Tensor, outputs: &Tensor) -> Result<Tensor> {
     let flags = mask.to_dtype(DType::Bool)?;
+    let spreads = |(&len, &wanted): (&usize, &usize)| len == wanted || len == 1;
     match mask.shape() {
-        shape if shape == outputs.shape() => Ok(flags),
+        shape
+            if shape.len() == outputs.rank() && shape.iter().zip(outputs.shape()).all(spreads) =>
+        {
+            Ok(flags)
+        }
         shape if shape == without_features(outputs) => flags.expand_dims(1),
         _ => Err(misfit("a mask", mask, outputs)),
     }

@@ -19,10 +19,14 @@ use nd_tensor::{Tensor, where_};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Normalizer {
     /// It maps `origin` to `low`, and `origin + extent` to `high`. Both are `f64`.
-    origin: Tensor,
-    extent: Tensor,
-    low: f64,
-    high: f64,
+    #[doc(hidden)]
+    pub origin: Tensor,
+    #[doc(hidden)]
+    pub extent: Tensor,
+    #[doc(hidden)]
+    pub low: f64,
+    #[doc(hidden)]
+    pub high: f64,
 }
 
 /// Returns a row of `f64` for each feature, with NaN where the mask is 0.
@@ -46,7 +50,8 @@ fn features(x: &Tensor, mask: Option<&Tensor>) -> Result<Tensor> {
 }
 
 impl Normalizer {
-    fn new(origin: Tensor, extent: Tensor, low: f64, high: f64) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn new(origin: Tensor, extent: Tensor, low: f64, high: f64) -> Result<Self> {
         let is_settled = origin.is_finite()?.try_bitand(extent.is_finite()?)?;
         if !is_settled.all()?.item::<bool>()? {
             let feature = is_settled.argmin()?;

@@ -1,14 +1,14 @@
 //! A small convolutional network learns to read handwritten digits.
 //!
-//! Usage: `cargo run --release --features nn --example convnet [-- FILE.safetensors]`. With a file, it saves
-//! the weights there.
+//! Usage: `cargo run --release --features models --example convnet [-- MODEL.zip]`. With a file, it saves the
+//! network there, for DL4J or for `nd run MODEL.zip --input crates/nd4rs/examples/data/digits.npy`.
 
 use std::ops::ControlFlow;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use nd4rs::metrics::Classification;
+use nd4rs::models::dl4j;
 use nd4rs::nn::*;
-use nd4rs::prelude::*;
 use nd4rs::{Result, Rng, Tensor, io};
 
 /// See `data/README.md` for the source and licence.
@@ -20,14 +20,14 @@ const EPOCHS: usize = 12;
 
 fn train(bar: &ProgressBar) -> Result<(Network, Classification)> {
     let mut rng = Rng::new(1);
-    let images =
-        Tensor::from(io::npy::read(DIGITS)?).reshape([INFER, 1, 8, 8])?.to_dtype(DType::F32)?
-            / 16.0;
+    let images = Tensor::from(io::npy::read(DIGITS)?);
     let labels = Tensor::from(io::npy::read(LABELS)?);
     let (held_out, kept) = Tensor::from(rng.permutation(labels.len())?).split_at(HELD_OUT, 0)?;
     let training = Dataset::new(images.take(&kept, 0)?, labels.take(&kept, 0)?);
 
-    let mut net = Network::sequential([1, 8, 8])
+    let mut net = Network::sequential(&images.shape()[1..])
+        .layer(Vertex::Reshape(vec![1, 8, 8]))
+        .layer(Vertex::Scale(1.0 / 16.0))
         .layer(Conv::new(16, [3, 3]).same_padding().activation(Activation::Relu))
         .layer(Conv::new(32, [3, 3]).bias(false))
         .layer(BatchNorm::new().activation(Activation::Relu))
@@ -57,7 +57,7 @@ fn main() -> Result<()> {
     let style = ProgressStyle::with_template("{bar:40} {msg}").expect("the template is sound");
     let (net, evaluation) = train(&ProgressBar::no_length().with_style(style))?;
     println!("{net}\n\n{evaluation}");
-    std::env::args_os().nth(1).map_or(Ok(()), |path| io::save_all(path, net.parameters()))
+    std::env::args_os().nth(1).map_or(Ok(()), |path| dl4j::save(path, &net).map(drop))
 }
 
 #[test]

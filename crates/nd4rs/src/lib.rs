@@ -51,6 +51,9 @@ pub use nd_linalg::{
 #[cfg(feature = "metrics")]
 #[doc(inline)]
 pub use nd_metrics as metrics;
+#[cfg(feature = "models")]
+#[doc(inline)]
+pub use nd_models as models;
 #[cfg(feature = "nn")]
 #[doc(inline)]
 pub use nd_nn as nn;
@@ -100,3 +103,7 @@ struct Gradients;
 #[cfg(all(doctest, feature = "nn", feature = "metrics"))]
 #[doc = include_str!("../../../docs/networks.md")]
 struct Networks;
+
+#[cfg(all(doctest, feature = "models"))]
+#[doc = include_str!("../../../docs/models.md")]
+struct Models;

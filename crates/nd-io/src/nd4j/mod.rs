@@ -24,6 +24,8 @@ pub mod dataset;
 mod field;
 #[cfg(feature = "serde")]
 pub mod json;
+#[doc(hidden)]
+pub mod members;
 pub mod model;
 pub mod normalizer;
 mod shape_info;

@@ -153,6 +153,18 @@ impl Options {
     }
 }
 
+/// Writes `bytes` to a file, as safely as [`save`] does.
+pub(crate) fn save_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
+    match Target::open(path).map_err(failed)? {
+        Target::Stream(mut stream) => {
+            stream.write_all(bytes).and_then(|()| stream.flush()).map_err(failed)
+        }
+        Target::File(place, old) => {
+            replace::replace(&place, old, |mut file| file.write_all(bytes).map_err(failed))
+        }
+    }
+}
+
 fn refuse(message: impl std::fmt::Display) -> Error {
     Error::new("save", ErrorKind::Format, message)
 }

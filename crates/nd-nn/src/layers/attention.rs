@@ -12,11 +12,16 @@ use crate::{Context, Init, Layer, Parameter};
 /// `[units, units]`. It has no biases.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias("SelfAttentionLayer", "MultiheadAttention"))]
+#[non_exhaustive]
 pub struct Attention {
-    units: usize,
-    heads: usize,
-    causal: bool,
-    init: Init,
+    #[doc(hidden)]
+    pub units: usize,
+    #[doc(hidden)]
+    pub heads: usize,
+    #[doc(hidden)]
+    pub causal: bool,
+    #[doc(hidden)]
+    pub init: Init,
 }
 
 impl Attention {

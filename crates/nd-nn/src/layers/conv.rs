@@ -8,7 +8,8 @@ use super::{add_bias, declare_bias, features};
 use crate::{Activation, Context, Init, Layer, Parameter};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
+#[doc(hidden)]
+pub enum ConvKind {
     Plain {
         groups: usize,
     },
@@ -20,13 +21,20 @@ enum Kind {
 /// A convolution in 1, 2 or 3 dimensions. Its `weight` is as [`Tensor::conv`] or [`Tensor::conv_transpose`] takes it.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias("ConvolutionLayer", "Convolution1DLayer", "Convolution3D", "Conv2d"))]
+#[non_exhaustive]
 pub struct Conv {
-    kind: Kind,
-    filters: usize,
-    window: Window,
-    activation: Activation,
-    init: Init,
-    bias: bool,
+    #[doc(hidden)]
+    pub kind: ConvKind,
+    #[doc(hidden)]
+    pub filters: usize,
+    #[doc(hidden)]
+    pub window: Window,
+    #[doc(hidden)]
+    pub activation: Activation,
+    #[doc(hidden)]
+    pub init: Init,
+    #[doc(hidden)]
+    pub bias: bool,
 }
 
 impl Conv {
@@ -39,7 +47,7 @@ impl Conv {
     pub fn grouped(filters: usize, kernel: impl Shape, groups: usize) -> Self {
         let window = Window::new(kernel, 1);
         Self {
-            kind: Kind::Plain { groups },
+            kind: ConvKind::Plain { groups },
             filters,
             window,
             activation: Activation::Identity,
@@ -51,13 +59,13 @@ impl Conv {
     /// Returns one that gives each input channel so many filters of its own.
     #[doc(alias = "DepthwiseConvolution2D")]
     pub fn depthwise(multiplier: usize, kernel: impl Shape) -> Self {
-        Self { kind: Kind::Depthwise, ..Self::new(multiplier, kernel) }
+        Self { kind: ConvKind::Depthwise, ..Self::new(multiplier, kernel) }
     }
 
     /// Returns one in which each element spreads over a window. It takes no mask.
     #[doc(alias = "Deconvolution2D")]
     pub fn transposed(filters: usize, kernel: impl Shape) -> Self {
-        Self { kind: Kind::Transposed, ..Self::new(filters, kernel) }
+        Self { kind: ConvKind::Transposed, ..Self::new(filters, kernel) }
     }
 
     affine_setters!();
@@ -69,9 +77,9 @@ impl Layer for Conv {
         let channels = features(input)?;
         let kernel = self.window.lengths(input)?;
         let (filters, groups) = match self.kind {
-            Kind::Plain { groups } => (self.filters, groups),
-            Kind::Depthwise => (channels.saturating_mul(self.filters), channels),
-            Kind::Transposed => (self.filters, 1),
+            ConvKind::Plain { groups } => (self.filters, groups),
+            ConvKind::Depthwise => (channels.saturating_mul(self.filters), channels),
+            ConvKind::Transposed => (self.filters, 1),
         };
         if groups == 0 || channels % groups != 0 || filters % groups != 0 {
             return Err(Error::invalid(
@@ -81,7 +89,7 @@ impl Layer for Conv {
                 ),
             ));
         }
-        let sides = if self.kind == Kind::Transposed {
+        let sides = if self.kind == ConvKind::Transposed {
             [channels, filters]
         } else {
             [filters, channels / groups]
@@ -99,12 +107,12 @@ impl Layer for Conv {
         let sliding = self.window.sliding(x)?;
         let counted = cx.masked(x, 0.0)?;
         let y = match self.kind {
-            Kind::Plain { groups } => counted.conv(weight, &sliding.groups(groups))?,
-            Kind::Depthwise => counted.conv(weight, &sliding.groups(x.shape()[1]))?,
-            Kind::Transposed if cx.mask_for(x)?.is_some() => {
+            ConvKind::Plain { groups } => counted.conv(weight, &sliding.groups(groups))?,
+            ConvKind::Depthwise => counted.conv(weight, &sliding.groups(x.shape()[1]))?,
+            ConvKind::Transposed if cx.mask_for(x)?.is_some() => {
                 return Err(Error::invalid("layer", "a transposed convolution takes no mask"));
             }
-            Kind::Transposed => x.conv_transpose(weight, &sliding)?,
+            ConvKind::Transposed => x.conv_transpose(weight, &sliding)?,
         };
         self.window.pass_mask(x, cx)?;
         add_bias(self.bias, y, cx)
@@ -118,13 +126,20 @@ impl Layer for Conv {
 /// A `depthwise` convolution with no bias, and then a `pointwise` one that mixes the channels.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "SeparableConvolution2D")]
+#[non_exhaustive]
 pub struct SeparableConv {
-    filters: usize,
-    multiplier: usize,
-    window: Window,
-    activation: Activation,
-    init: Init,
-    bias: bool,
+    #[doc(hidden)]
+    pub filters: usize,
+    #[doc(hidden)]
+    pub multiplier: usize,
+    #[doc(hidden)]
+    pub window: Window,
+    #[doc(hidden)]
+    pub activation: Activation,
+    #[doc(hidden)]
+    pub init: Init,
+    #[doc(hidden)]
+    pub bias: bool,
 }
 
 impl SeparableConv {

@@ -10,11 +10,16 @@ use crate::{Activation, Context, Init, Layer, Parameter};
 /// an image or a volume.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias("DenseLayer", "OutputLayer", "RnnOutputLayer", "Linear"))]
+#[non_exhaustive]
 pub struct Dense {
-    units: usize,
-    activation: Activation,
-    init: Init,
-    bias: bool,
+    #[doc(hidden)]
+    pub units: usize,
+    #[doc(hidden)]
+    pub activation: Activation,
+    #[doc(hidden)]
+    pub init: Init,
+    #[doc(hidden)]
+    pub bias: bool,
 }
 
 impl Dense {
@@ -55,12 +60,18 @@ impl Layer for Dense {
 /// `[batch, units, time]`. A position that is not a whole number below `count` is an error, unless it is masked.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias("EmbeddingLayer", "EmbeddingSequenceLayer"))]
+#[non_exhaustive]
 pub struct Embedding {
-    count: usize,
-    units: usize,
-    activation: Activation,
-    init: Init,
-    bias: bool,
+    #[doc(hidden)]
+    pub count: usize,
+    #[doc(hidden)]
+    pub units: usize,
+    #[doc(hidden)]
+    pub activation: Activation,
+    #[doc(hidden)]
+    pub init: Init,
+    #[doc(hidden)]
+    pub bias: bool,
 }
 
 impl Embedding {

@@ -8,9 +8,12 @@ use crate::{Context, Layer};
 /// During training, sets elements to 0 at random, and scales up the rest so that the mean stays.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "DropoutLayer")]
+#[non_exhaustive]
 pub struct Dropout {
-    rate: f64,
-    drops_channels: bool,
+    #[doc(hidden)]
+    pub rate: f64,
+    #[doc(hidden)]
+    pub drops_channels: bool,
 }
 
 impl Dropout {

@@ -26,16 +26,16 @@ macro_rules! affine_setters {
 }
 
 mod attention;
-mod conv;
+pub(crate) mod conv;
 mod dense;
 mod dropout;
 mod norm;
-mod pool;
+pub(crate) mod pool;
 mod recurrent;
-mod resize;
+pub(crate) mod resize;
 mod vae;
 mod vertex;
-mod window;
+pub(crate) mod window;
 
 use nd_index::{DType, Error, Result};
 use nd_tensor::{Tensor, where_};
@@ -72,7 +72,7 @@ fn sequence_features(input: &[usize]) -> Result<usize> {
 }
 
 /// Returns a value for each feature, in a shape that broadcasts along axis 1 of `x`.
-pub(crate) fn per_feature(values: &Tensor, x: &Tensor) -> Result<Tensor> {
+pub fn per_feature(values: &Tensor, x: &Tensor) -> Result<Tensor> {
     if x.rank() <= 2 {
         Ok(values.clone())
     } else {

@@ -10,13 +10,15 @@ fn declare_gain_and_shift(len: usize) -> Vec<Parameter> {
     vec![Parameter::gain("gain", [len], ONES), Parameter::gain("shift", [len], ZEROS)]
 }
 
-/// Returns `gain * deviations / sqrt(variance + epsilon) + shift`.
-fn scaled(deviations: &Tensor, variance: &Tensor, epsilon: f64, cx: &Context) -> Result<Tensor> {
-    let of_features = |name| per_feature(&cx.parameter(name)?, deviations);
-    deviations
-        .try_mul(variance.try_add(epsilon)?.rsqrt()?)?
-        .try_mul(of_features("gain")?)?
-        .try_add(of_features("shift")?)
+/// Returns `deviations / sqrt(variance + epsilon)`.
+fn standardized(deviations: &Tensor, variance: &Tensor, epsilon: f64) -> Result<Tensor> {
+    deviations.try_mul(variance.try_add(epsilon)?.rsqrt()?)
+}
+
+/// Returns `gain * x + shift`.
+fn scaled(x: &Tensor, cx: &Context) -> Result<Tensor> {
+    let of_features = |name| per_feature(&cx.parameter(name)?, x);
+    x.try_mul(of_features("gain")?)?.try_add(of_features("shift")?)
 }
 
 /// Normalises each feature over the batch, and over its steps or pixels, and then applies a `gain` and a `shift`.
@@ -24,10 +26,14 @@ fn scaled(deviations: &Tensor, variance: &Tensor, epsilon: f64, cx: &Context) ->
 /// Outside training it goes by a running `mean` and `variance`. As in DL4J, that variance is the biased one.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "BatchNormalization")]
+#[non_exhaustive]
 pub struct BatchNorm {
-    decay: f64,
-    epsilon: f64,
-    activation: Activation,
+    #[doc(hidden)]
+    pub decay: f64,
+    #[doc(hidden)]
+    pub epsilon: f64,
+    #[doc(hidden)]
+    pub activation: Activation,
 }
 
 impl Default for BatchNorm {
@@ -50,22 +56,17 @@ impl BatchNorm {
         /// Sets what follows it. The default is nothing.
         activation: Activation;
     }
-}
 
-impl Layer for BatchNorm {
-    fn parameters(&self, input: &[usize]) -> Result<Vec<Parameter>> {
-        let len = features(input)?;
-        let statistics = [
-            Parameter::statistic("mean", [len], ZEROS),
-            Parameter::statistic("variance", [len], ONES),
-        ];
-        Ok(declare_gain_and_shift(len).into_iter().chain(statistics).collect())
-    }
-
-    fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
+    /// Returns its result before the gain and the shift.
+    #[doc(hidden)]
+    pub fn normalized(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
         if !cx.is_training() {
             let running = |name| per_feature(&cx.parameter(name)?, x);
-            return scaled(&x.try_sub(running("mean")?)?, &running("variance")?, self.epsilon, cx);
+            return standardized(
+                &x.try_sub(running("mean")?)?,
+                &running("variance")?,
+                self.epsilon,
+            );
         }
         let axes = Vec::from_iter((0..x.rank()).filter(|&axis| axis != 1));
         let mean_of = |x: &Tensor| match cx.mask_for(x)? {
@@ -86,7 +87,22 @@ impl Layer for BatchNorm {
                     .try_add(of_batch.try_mul(1.0 - self.decay)?)?,
             )?;
         }
-        scaled(&deviations, &per_feature(&variance, x)?, self.epsilon, cx)
+        standardized(&deviations, &per_feature(&variance, x)?, self.epsilon)
+    }
+}
+
+impl Layer for BatchNorm {
+    fn parameters(&self, input: &[usize]) -> Result<Vec<Parameter>> {
+        let len = features(input)?;
+        let statistics = [
+            Parameter::statistic("mean", [len], ZEROS),
+            Parameter::statistic("variance", [len], ONES),
+        ];
+        Ok(declare_gain_and_shift(len).into_iter().chain(statistics).collect())
+    }
+
+    fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
+        scaled(&self.normalized(x, cx)?, cx)
     }
 
     fn final_activation(&self) -> Activation {
@@ -128,7 +144,10 @@ impl Layer for LayerNorm {
 
     fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
         let deviations = x.try_sub(x.mean_axis(Keep(1))?)?;
-        scaled(&deviations, &deviations.square()?.mean_axis(Keep(1))?, self.epsilon, cx)
+        scaled(
+            &standardized(&deviations, &deviations.square()?.mean_axis(Keep(1))?, self.epsilon)?,
+            cx,
+        )
     }
 
     fn final_activation(&self) -> Activation {
@@ -140,11 +159,16 @@ impl Layer for LayerNorm {
 /// divided by their number.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "LocalResponseNormalization")]
+#[non_exhaustive]
 pub struct LocalResponseNorm {
-    size: usize,
-    k: f64,
-    alpha: f64,
-    beta: f64,
+    #[doc(hidden)]
+    pub size: usize,
+    #[doc(hidden)]
+    pub k: f64,
+    #[doc(hidden)]
+    pub alpha: f64,
+    #[doc(hidden)]
+    pub beta: f64,
 }
 
 impl LocalResponseNorm {

@@ -7,7 +7,8 @@ use super::window::{Window, window_setters};
 use crate::{Context, Layer};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
+#[doc(hidden)]
+pub enum PoolKind {
     Max,
     Average,
     Sum,
@@ -17,30 +18,40 @@ enum Kind {
 /// One value for each window of each channel. By default the windows do not overlap.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias("SubsamplingLayer", "MaxPool2d", "AvgPool2d"))]
+#[non_exhaustive]
 pub struct Pool {
-    kind: Kind,
-    window: Window,
+    #[doc(hidden)]
+    pub kind: PoolKind,
+    #[doc(hidden)]
+    pub window: Window,
+    /// Whether the padding counts in a mean.
+    #[doc(hidden)]
+    pub counts_padding: bool,
 }
 
 impl Pool {
-    fn new(kind: Kind, window: impl Shape) -> Self {
-        Self { kind, window: Window::new(window.lengths(), window.lengths()) }
+    fn new(kind: PoolKind, window: impl Shape) -> Self {
+        Self {
+            kind,
+            window: Window::new(window.lengths(), window.lengths()),
+            counts_padding: false,
+        }
     }
 
     /// Takes the greatest element. The window has a length for each spatial axis, or one for all.
     pub fn max(window: impl Shape) -> Self {
-        Self::new(Kind::Max, window)
+        Self::new(PoolKind::Max, window)
     }
 
     /// Takes the mean.
     pub fn average(window: impl Shape) -> Self {
-        Self::new(Kind::Average, window)
+        Self::new(PoolKind::Average, window)
     }
 
     /// Takes `sum(|x|^p)^(1 / p)`.
     #[doc(alias = "PNORM")]
     pub fn norm(window: impl Shape, p: f64) -> Self {
-        Self::new(Kind::Norm(p), window)
+        Self::new(PoolKind::Norm(p), window)
     }
 
     window_setters!();
@@ -53,12 +64,12 @@ impl Layer for Pool {
         let sliding = self.window.sliding(x)?;
         let mask = cx.mask_for(x)?;
         let pooled = match (self.kind, mask) {
-            (Kind::Max, None) => x.max_pool(&size, &sliding)?,
-            (Kind::Max, Some(mask)) => {
+            (PoolKind::Max, None) => x.max_pool(&size, &sliding)?,
+            (PoolKind::Max, Some(mask)) => {
                 let greatest = cx.masked(x, f64::NEG_INFINITY)?.max_pool(&size, &sliding)?;
                 where_(mask.max_pool(&size, &sliding)?, greatest, 0)?
             }
-            (Kind::Norm(p), _) => {
+            (PoolKind::Norm(p), _) => {
                 let powers = cx.masked(x, 0.0)?.abs()?.powf(p)?;
                 let sums = powers
                     .avg_pool(&size, &sliding.count_padding(true))?
@@ -66,7 +77,7 @@ impl Layer for Pool {
                 let is_zero = sums.equal(0)?;
                 where_(&is_zero, 0, where_(&is_zero, 1, sums)?.powf(p.recip())?)?
             }
-            (_, None) => x.avg_pool(&size, &sliding)?,
+            (_, None) => x.avg_pool(&size, &sliding.count_padding(self.counts_padding))?,
             (_, Some(mask)) => {
                 let share = mask.to_dtype(x.dtype())?.avg_pool(&size, &sliding)?;
                 cx.masked(x, 0.0)?.avg_pool(&size, &sliding)?.try_div(where_(
@@ -84,27 +95,27 @@ impl Layer for Pool {
 /// One value for each channel, over all steps or pixels. A sequence that is all masked gives 0.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "GlobalPoolingLayer")]
-pub struct GlobalPool(Kind);
+pub struct GlobalPool(#[doc(hidden)] pub PoolKind);
 
 impl GlobalPool {
     /// Takes the greatest element.
     pub fn max() -> Self {
-        Self(Kind::Max)
+        Self(PoolKind::Max)
     }
 
     /// Takes the mean.
     pub fn average() -> Self {
-        Self(Kind::Average)
+        Self(PoolKind::Average)
     }
 
     /// Takes the sum.
     pub fn sum() -> Self {
-        Self(Kind::Sum)
+        Self(PoolKind::Sum)
     }
 
     /// Takes `sum(|x|^p)^(1 / p)`.
     pub fn norm(p: f64) -> Self {
-        Self(Kind::Norm(p))
+        Self(PoolKind::Norm(p))
     }
 }
 
@@ -119,16 +130,17 @@ impl Layer for GlobalPool {
             ));
         }
         let axes = Vec::from_iter(2..x.rank());
-        let counted = cx.masked(x, if self.0 == Kind::Max { f64::NEG_INFINITY } else { 0.0 })?;
+        let counted =
+            cx.masked(x, if self.0 == PoolKind::Max { f64::NEG_INFINITY } else { 0.0 })?;
         let pooled = match (self.0, cx.mask_for(x)?) {
-            (Kind::Max, None) => counted.max_axis(axes)?,
-            (Kind::Max, Some(mask)) => where_(mask.any_axis(2)?, counted.max_axis(2)?, 0)?,
-            (Kind::Average, None) => counted.mean_axis(axes)?,
-            (Kind::Average, Some(mask)) => {
+            (PoolKind::Max, None) => counted.max_axis(axes)?,
+            (PoolKind::Max, Some(mask)) => where_(mask.any_axis(2)?, counted.max_axis(2)?, 0)?,
+            (PoolKind::Average, None) => counted.mean_axis(axes)?,
+            (PoolKind::Average, Some(mask)) => {
                 counted.sum_axis(2)?.try_div(mask.sum_axis(2)?.maximum(1)?.to_dtype(x.dtype())?)?
             }
-            (Kind::Sum, _) => counted.sum_axis(axes)?,
-            (Kind::Norm(p), _) => counted.vector_norm_axis(p, axes)?,
+            (PoolKind::Sum, _) => counted.sum_axis(axes)?,
+            (PoolKind::Norm(p), _) => counted.vector_norm_axis(p, axes)?,
         };
         cx.set_mask(None);
         Ok(pooled)

@@ -20,10 +20,12 @@ fn declare(input: &[usize], units: usize, gates: usize, init: Init) -> Result<Ve
 }
 
 /// Runs `cell` over the steps. It gets `x @ weight + bias` and the states, of which the first is the output.
+/// With `resets`, a masked step sets them to 0.
 fn unroll<const N: usize>(
     x: &Tensor,
     cx: &mut Context,
     names: [&str; N],
+    resets: bool,
     cell: impl Fn(&Tensor, &[Tensor; N]) -> Result<[Tensor; N]>,
 ) -> Result<Tensor> {
     let &[batch, features, time @ 1..=usize::MAX] = x.shape() else {
@@ -55,8 +57,10 @@ fn unroll<const N: usize>(
         let next = cell(input, &states)?;
         let counts = mask.as_ref().map(|mask| mask.index_axis(step, 2)).transpose()?;
         for (state, next) in states.iter_mut().zip(next) {
-            *state =
-                counts.as_ref().map_or(Ok(next.clone()), |counts| where_(counts, next, &*state))?;
+            *state = match &counts {
+                Some(counts) => where_(counts, next, if resets { &zeros } else { &*state })?,
+                None => next,
+            };
         }
         outputs.push(states[0].clone());
     }
@@ -71,16 +75,23 @@ fn gates<const N: usize>(all: &Tensor) -> Result<[Tensor; N]> {
 
 /// `h' = activation(x @ weight + h @ recurrent + bias)`.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct SimpleRnn {
-    units: usize,
-    activation: Activation,
-    init: Init,
+    #[doc(hidden)]
+    pub units: usize,
+    #[doc(hidden)]
+    pub activation: Activation,
+    #[doc(hidden)]
+    pub init: Init,
+    /// Whether a masked step sets the state to 0, as in DL4J.
+    #[doc(hidden)]
+    pub resets: bool,
 }
 
 impl SimpleRnn {
     /// Returns one with so many units.
     pub fn new(units: usize) -> Self {
-        Self { units, activation: Activation::Tanh, init: Init::Xavier }
+        Self { units, activation: Activation::Tanh, init: Init::Xavier, resets: false }
     }
 
     setters! {
@@ -102,7 +113,7 @@ impl Layer for SimpleRnn {
 
     fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
         let recurrent = cx.parameter("recurrent")?;
-        unroll(x, cx, ["hidden"], |input, [h]| {
+        unroll(x, cx, ["hidden"], self.resets, |input, [h]| {
             Ok([self.activation.apply(&input.try_add(h.matmul(&recurrent)?)?)?])
         })
     }
@@ -112,12 +123,21 @@ impl Layer for SimpleRnn {
 /// then of the forget, output and input gates, as in DL4J. The forget gate's bias starts at 1.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "LSTM")]
+#[non_exhaustive]
 pub struct Lstm {
-    units: usize,
-    has_peepholes: bool,
-    activation: Activation,
-    gate_activation: Activation,
-    init: Init,
+    #[doc(hidden)]
+    pub units: usize,
+    #[doc(hidden)]
+    pub has_peepholes: bool,
+    #[doc(hidden)]
+    pub activation: Activation,
+    #[doc(hidden)]
+    pub gate_activation: Activation,
+    #[doc(hidden)]
+    pub init: Init,
+    /// Whether a masked step sets the state to 0, as in DL4J.
+    #[doc(hidden)]
+    pub resets: bool,
 }
 
 impl Lstm {
@@ -129,6 +149,7 @@ impl Lstm {
             activation: Activation::Tanh,
             gate_activation: Activation::Sigmoid,
             init: Init::Xavier,
+            resets: false,
         }
     }
 
@@ -155,9 +176,9 @@ impl Layer for Lstm {
             Parameter::bias("bias", [self.units.saturating_mul(4)], ZEROS)
                 .in_parts(&[ZEROS, ONES, ZEROS, ZEROS]),
         );
-        parameters.extend(
-            self.has_peepholes.then(|| Parameter::weight("peepholes", [self.units, 3], ZEROS)),
-        );
+        parameters.extend(self.has_peepholes.then(|| {
+            Parameter::weight("peepholes", [self.units, 3], ZEROS).clipped_with("recurrent")
+        }));
         Ok(parameters)
     }
 
@@ -171,7 +192,7 @@ impl Layer for Lstm {
             }
             None => self.gate_activation.apply(sum),
         };
-        unroll(x, cx, ["hidden", "cell"], |input, [h, cell]| {
+        unroll(x, cx, ["hidden", "cell"], self.resets, |input, [h, cell]| {
             let [candidate, forget, output, admit] = gates(&input.try_add(h.matmul(&recurrent)?)?)?;
             let new = gate(&admit, 2, cell)?.try_mul(self.activation.apply(&candidate)?)?;
             let cell = gate(&forget, 0, cell)?.try_mul(cell)?.try_add(new)?;
@@ -213,7 +234,7 @@ impl Layer for Gru {
     fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
         let recurrent = cx.parameter("recurrent")?;
         let recurrent_bias = cx.parameter("recurrent_bias")?;
-        unroll(x, cx, ["hidden"], |input, [h]| {
+        unroll(x, cx, ["hidden"], false, |input, [h]| {
             let [reset, update, candidate] = gates(input)?;
             let [old_reset, old_update, old_candidate] = gates(&h.matmul(&recurrent)?)?;
             let reset = reset.try_add(old_reset)?.sigmoid()?;
@@ -243,9 +264,12 @@ pub enum Directions {
 /// Runs a layer `forward` and `backward` in time, with parameters for each.
 #[derive(Clone, Debug)]
 #[doc(alias = "GravesBidirectionalLSTM")]
+#[non_exhaustive]
 pub struct Bidirectional {
-    layer: Arc<dyn Layer>,
-    directions: Directions,
+    #[doc(hidden)]
+    pub layer: Arc<dyn Layer>,
+    #[doc(hidden)]
+    pub directions: Directions,
 }
 
 impl Bidirectional {
@@ -279,7 +303,7 @@ impl Layer for Bidirectional {
         cx.set_mask(reversed(mask.as_ref())?);
         let backward = cx.within("backward", &*self.layer, &x.flip(2)?);
         cx.pass.memory = memory;
-        let backward = backward?.flip(2)?;
+        let backward = backward.and_then(|y| if y.rank() == 3 { y.flip(2) } else { Ok(y) })?;
         cx.set_mask(mask);
         let forward = cx.within("forward", &*self.layer, x)?;
         match self.directions {

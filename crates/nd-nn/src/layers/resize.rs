@@ -22,7 +22,8 @@ fn resized(
 
 /// So much at the start and at the end of each spatial axis.
 #[derive(Clone, Debug, PartialEq)]
-struct Margins([Vec<usize>; 2]);
+#[doc(hidden)]
+pub struct Margins(pub [Vec<usize>; 2]);
 
 impl Margins {
     fn new(before: impl Shape, after: impl Shape) -> Self {
@@ -40,7 +41,7 @@ impl Margins {
 /// Adds zeros around each image or sequence. Those of a sequence count, as if they were steps.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "ZeroPaddingLayer")]
-pub struct ZeroPad(Margins);
+pub struct ZeroPad(#[doc(hidden)] pub Margins);
 
 impl ZeroPad {
     /// Returns one that adds so many at the start and at the end of each spatial axis, or of all.
@@ -59,7 +60,7 @@ impl Layer for ZeroPad {
 /// Cuts the edges off each image or sequence.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias("Cropping1D", "Cropping2D", "Cropping3D"))]
-pub struct Crop(Margins);
+pub struct Crop(#[doc(hidden)] pub Margins);
 
 impl Crop {
     /// Returns one that cuts so many from the start and from the end of each spatial axis, or of all.
@@ -94,7 +95,7 @@ impl Layer for Crop {
 /// Repeats each pixel or step.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias("Upsampling1D", "Upsampling2D", "Upsampling3D"))]
-pub struct Upsample(Vec<usize>);
+pub struct Upsample(#[doc(hidden)] pub Vec<usize>);
 
 impl Upsample {
     /// Returns one with a factor for each spatial axis, or one for all.

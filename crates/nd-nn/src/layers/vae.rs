@@ -23,13 +23,20 @@ pub enum Reconstruction {
 /// evidence lower bound. Otherwise only its encoder is trained.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "VariationalAutoencoder")]
+#[non_exhaustive]
 pub struct Vae {
-    encoder: Vec<usize>,
-    code: usize,
-    decoder: Vec<usize>,
-    reconstruction: Reconstruction,
-    activation: Activation,
-    init: Init,
+    #[doc(hidden)]
+    pub encoder: Vec<usize>,
+    #[doc(hidden)]
+    pub code: usize,
+    #[doc(hidden)]
+    pub decoder: Vec<usize>,
+    #[doc(hidden)]
+    pub reconstruction: Reconstruction,
+    #[doc(hidden)]
+    pub activation: Activation,
+    #[doc(hidden)]
+    pub init: Init,
 }
 
 impl Vae {
@@ -118,7 +125,7 @@ impl Layer for Vae {
         let head = |name: &str, units, inputs: &[usize]| {
             ((name.into(), Dense::new(units)), inputs[inputs.len() - 1])
         };
-        let mut parts = Vec::from_iter(
+        let mut parts: Vec<((String, Dense), usize)> = Vec::from_iter(
             self.hidden("encoder", &self.encoder).into_iter().zip(encoder_inputs.clone()),
         );
         parts.extend(["mean", "log_variance"].map(|name| head(name, self.code, &encoder_inputs)));
@@ -126,13 +133,11 @@ impl Layer for Vae {
         parts.push(head("reconstruction", self.width(features), &decoder_inputs));
         let mut parameters = Vec::new();
         for ((name, layer), inputs) in parts {
-            parameters.extend(
-                layer
-                    .init(self.init)
-                    .parameters(&[inputs])?
-                    .into_iter()
-                    .map(|each| each.within(&name)),
-            );
+            let is_encoder = name.starts_with("encoder") || name == "mean";
+            for parameter in layer.init(self.init).parameters(&[inputs])? {
+                parameters
+                    .push(Parameter { is_unsupervised: !is_encoder, ..parameter.within(&name) });
+            }
         }
         Ok(parameters)
     }

@@ -7,7 +7,8 @@ use nd_tensor::Tensor;
 use crate::Context;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Padding {
+#[doc(hidden)]
+pub enum Padding {
     /// So much at both ends of each axis.
     Even(Vec<usize>),
     Same,
@@ -16,11 +17,12 @@ pub(super) enum Padding {
 
 /// Each setting has a value for each spatial axis, or one for all.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Window {
-    pub(super) size: Vec<usize>,
-    pub(super) stride: Vec<usize>,
-    pub(super) dilation: Vec<usize>,
-    pub(super) padding: Padding,
+#[doc(hidden)]
+pub struct Window {
+    pub size: Vec<usize>,
+    pub stride: Vec<usize>,
+    pub dilation: Vec<usize>,
+    pub padding: Padding,
 }
 
 /// Gives a layer the setters of its `window`.
@@ -66,7 +68,7 @@ macro_rules! window_setters {
 pub(super) use window_setters;
 
 /// Returns a setting's value for each of `rank` axes.
-pub(super) fn each(name: &str, values: &[usize], rank: usize) -> Result<Vec<usize>> {
+pub fn each(name: &str, values: &[usize], rank: usize) -> Result<Vec<usize>> {
     if rank == 0 || values.len() != 1 && values.len() != rank {
         return Err(Error::invalid(
             "layer",
@@ -92,7 +94,7 @@ impl Window {
         each("window", &self.size, input.len().saturating_sub(1))
     }
 
-    pub(super) fn sliding(&self, x: &Tensor) -> Result<Sliding> {
+    pub fn sliding(&self, x: &Tensor) -> Result<Sliding> {
         let sliding = Sliding::new().stride(&self.stride).dilation(&self.dilation);
         Ok(match &self.padding {
             Padding::Even(padding) => sliding.padding(padding),

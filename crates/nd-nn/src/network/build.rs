@@ -1,6 +1,6 @@
 //! Putting a network together, and inferring its shapes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use nd_index::{DType, Error, INFER, Result, Shape};
@@ -8,10 +8,11 @@ use nd_linalg::Channels;
 use nd_random::Rng;
 use nd_tensor::{KeyExt, Tensor};
 
-use super::pass::Value;
+use super::pass::{Value, outward};
 use super::{Input, Network, Node, Output};
 use crate::context::Pass;
-use crate::{Inputs, Layer, Learning, Parameters, UpdaterState, Vertex};
+use crate::training::step::Descent;
+use crate::{Inputs, Layer, Parameters, UpdaterState, Vertex};
 
 /// Each open length is tried as both of these. A length that then differs is open too.
 const TRIED: [usize; 2] = [64, 128];
@@ -109,7 +110,7 @@ fn refuse<T>(message: std::fmt::Arguments<'_>) -> Result<T> {
 impl Graph {
     /// Adds an input, for examples of this shape. It has no batch axis, and `INFER` is any length.
     pub fn input(mut self, name: &str, shape: impl Shape) -> Self {
-        self.inputs.push(Input { name: name.into(), shape: shape.lengths().into() });
+        self.inputs.push(Input { name: name.into(), shapes: vec![shape.lengths().into()] });
         self
     }
 
@@ -160,9 +161,12 @@ impl Graph {
             dtype: self.dtype,
             channels: self.channels,
             parameters: Parameters::new(),
+            normalizers: BTreeMap::new(),
             updater_state: UpdaterState::new(),
+            descent: Descent::default(),
             seed: rng.integers([], 0..=i64::MAX)?.item()? as u64,
             truncation: None,
+            origin: None,
         };
         let mut trials = network.trials(&nodes)?;
         for mut node in nodes {
@@ -201,15 +205,11 @@ impl Graph {
                     "layer {name:?} takes {source:?}, which is no input or earlier layer"
                 )),
             };
-            nodes.push(Node {
-                name: name.clone(),
-                layer: layer.clone(),
-                sources: sources.iter().map(earlier).collect::<Result<_>>()?,
-                activation: layer.final_activation(),
-                parameters: Vec::new(),
-                shape: Vec::new(),
-                learning: Learning::default(),
-            });
+            nodes.push(Node::new(
+                name,
+                layer.clone(),
+                sources.iter().map(earlier).collect::<Result<_>>()?,
+            ));
         }
         if self.outputs.is_empty()
             || HashSet::<&String>::from_iter(&self.outputs).len() < self.outputs.len()
@@ -222,7 +222,7 @@ impl Graph {
         let output =
             |name| match numbers.get(name).and_then(|number| number.checked_sub(self.inputs.len()))
             {
-                Some(node) => Ok(Output { node, loss: None }),
+                Some(node) => Ok(Output::new(node, self.channels)),
                 None => refuse(format_args!("the output {name:?} is no layer")),
             };
         Ok((nodes, self.outputs.iter().map(output).collect::<Result<_>>()?))
@@ -237,10 +237,11 @@ impl Network {
             _ => 1,
         };
         let batch = nodes.iter().map(parts).fold(1, usize::max);
-        let is_open = self.inputs.iter().any(|input| input.shape.contains(&INFER));
+        let is_open = self.inputs.iter().any(|input| input.shapes[0].contains(&INFER));
         let trial = |&open: &usize| {
             let zeros = |input: &Input| {
-                let lengths = input.shape.iter().map(|&len| if len == INFER { open } else { len });
+                let lengths =
+                    input.shapes[0].iter().map(|&len| if len == INFER { open } else { len });
                 Ok((
                     Tensor::zeros(Vec::from_iter([batch].into_iter().chain(lengths)), self.dtype)?,
                     None,
@@ -260,8 +261,7 @@ impl Network {
         if declared.first() != declared.last() {
             return refuse(format_args!("its parameters depend on a length that is open"));
         }
-        node.parameters =
-            declared.remove(0).into_iter().map(|parameter| parameter.within(&node.name)).collect();
+        node.declare(declared.remove(0));
         for parameter in &node.parameters {
             if self
                 .parameters
@@ -279,14 +279,11 @@ impl Network {
             let sources = node.sources.iter().map(|&source| values[source].clone()).collect();
             let value =
                 self.step(node, sources, &self.parameters, None, false, &mut Pass::default())?;
-            shapes.push(self.outward(&value.tensor)?.shape()[1..].to_vec());
+            shapes.push(outward(&value.tensor, self.channels)?.shape()[1..].to_vec());
             values.push(value);
         }
-        node.shape = shapes[0]
-            .iter()
-            .zip(&shapes[shapes.len() - 1])
-            .map(|(&a, &b)| if a == b { a } else { INFER })
-            .collect();
+        let lengths = shapes[0].iter().zip(&shapes[shapes.len() - 1]);
+        node.shape = Some(lengths.map(|(&a, &b)| if a == b { a } else { INFER }).collect());
         Ok(())
     }
 }

@@ -1,10 +1,11 @@
 //! A network: its layers, its parameters, and how far it has been trained.
 
 mod build;
-mod pass;
+pub(crate) mod pass;
 mod summary;
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use nd_index::{DType, Error, Result};
@@ -14,8 +15,10 @@ use nd_tensor::Tensor;
 pub use self::build::{Graph, Sequential};
 pub use self::pass::{Applied, Stream};
 use crate::context::Pass;
+use crate::training::step::Descent;
 use crate::{
-    Activation, Context, Inputs, Layer, Learning, Loss, Mode, Parameter, Parameters, UpdaterState,
+    Activation, Context, Inputs, Layer, Learning, Loss, Mode, Normalizer, Parameter, Parameters,
+    UpdaterState,
 };
 
 /// Layers in a sequence or a graph, with their parameters. It prints as a summary.
@@ -24,45 +27,102 @@ use crate::{
 #[derive(Clone, Debug)]
 #[doc(alias("MultiLayerNetwork", "ComputationGraph"))]
 pub struct Network {
-    pub(crate) inputs: Vec<Input>,
+    #[doc(hidden)]
+    pub inputs: Vec<Input>,
     /// Each comes after its sources.
-    pub(crate) nodes: Vec<Node>,
-    pub(crate) outputs: Vec<Output>,
-    pub(crate) dtype: DType,
-    pub(crate) channels: Channels,
-    pub(crate) parameters: Parameters,
-    pub(crate) updater_state: UpdaterState,
+    #[doc(hidden)]
+    pub nodes: Vec<Node>,
+    #[doc(hidden)]
+    pub outputs: Vec<Output>,
+    #[doc(hidden)]
+    pub dtype: DType,
+    #[doc(hidden)]
+    pub channels: Channels,
+    #[doc(hidden)]
+    pub parameters: Parameters,
+    #[doc(hidden)]
+    pub normalizers: BTreeMap<String, Normalizer>,
+    #[doc(hidden)]
+    pub updater_state: UpdaterState,
+    #[doc(hidden)]
+    pub descent: Descent,
     /// Shuffling and dropout follow it and the counts.
-    pub(crate) seed: u64,
+    #[doc(hidden)]
+    pub seed: u64,
     /// The most steps that a gradient goes back.
-    pub(crate) truncation: Option<usize>,
+    #[doc(hidden)]
+    pub truncation: Option<usize>,
+    /// What an importer needs to write it back. Its layers then see masked steps as they were given.
+    #[doc(hidden)]
+    pub origin: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Input {
-    name: String,
-    /// That of an example, with `INFER` for any length.
-    shape: Vec<usize>,
+#[doc(hidden)]
+pub struct Input {
+    pub name: String,
+    /// Those that an example may have, with `INFER` for any length. If there are none, the layers decide.
+    pub shapes: Vec<Vec<usize>>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Node {
-    pub(crate) name: String,
-    layer: Arc<dyn Layer>,
+#[doc(hidden)]
+pub struct Node {
+    pub name: String,
+    pub layer: Arc<dyn Layer>,
     /// The values that it takes. The inputs are numbered first, and then the nodes.
-    sources: Vec<usize>,
-    activation: Activation,
-    /// They have their full names.
-    pub(crate) parameters: Vec<Parameter>,
-    /// That of its result for an example, as an input's is.
-    shape: Vec<usize>,
-    pub(crate) learning: Learning,
+    pub sources: Vec<usize>,
+    pub activation: Activation,
+    /// They have their full names, and are sorted by them.
+    pub parameters: Vec<Parameter>,
+    /// That of its result for an example, as an input's is, if it is known.
+    pub shape: Option<Vec<usize>>,
+    pub learning: Learning,
+    /// Whether it is an output that learns without labels.
+    pub is_unsupervised: bool,
+}
+
+impl Node {
+    /// Returns one with no parameters, no shape and no updater.
+    pub fn new(name: &str, layer: Arc<dyn Layer>, sources: Vec<usize>) -> Self {
+        Self {
+            name: name.into(),
+            activation: layer.final_activation(),
+            layer,
+            sources,
+            parameters: Vec::new(),
+            shape: None,
+            learning: Learning::default(),
+            is_unsupervised: false,
+        }
+    }
+
+    /// Gives it the parameters that its layer declares.
+    pub fn declare(&mut self, parameters: impl IntoIterator<Item = Parameter>) {
+        self.parameters =
+            parameters.into_iter().map(|parameter| parameter.within(&self.name)).collect();
+        self.parameters.sort_by(|a, b| a.name.cmp(&b.name));
+    }
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Output {
-    node: usize,
-    loss: Option<Loss>,
+#[doc(hidden)]
+pub struct Output {
+    pub node: usize,
+    /// Where it and its labels have their features.
+    pub channels: Channels,
+    pub loss: Option<Loss>,
+    /// What the loss of each feature counts for.
+    pub weights: Option<Tensor>,
+    /// The least probability that a cross-entropy goes by, as in DL4J, or 0.
+    pub least_share: f64,
+}
+
+impl Output {
+    /// Returns one with no loss.
+    pub fn new(node: usize, channels: Channels) -> Self {
+        Self { node, channels, loss: None, weights: None, least_share: 0.0 }
+    }
 }
 
 impl Network {
@@ -124,6 +184,39 @@ impl Network {
         Ok(self.apply(&self.parameters, &inputs.into(), &Mode::Inference)?.outputs)
     }
 
+    /// Returns the normalizers that it keeps, by the name of their input, or of the output whose labels they scale.
+    /// They are saved with it, and it does not apply them.
+    pub fn normalizers(&self) -> &BTreeMap<String, Normalizer> {
+        &self.normalizers
+    }
+
+    /// Keeps `normalizer` for the input or the output `name`. The input of a sequence of layers is `input`.
+    ///
+    /// # Errors
+    /// Fails when there is no such input or output.
+    pub fn set_normalizer(&mut self, name: &str, normalizer: Normalizer) -> Result<()> {
+        let is_input = self.inputs.iter().any(|input| input.name == name);
+        if !is_input && !self.outputs.iter().any(|output| self.nodes[output.node].name == name) {
+            return Err(Error::invalid(
+                "set_normalizer",
+                format_args!("there is no input or output {name:?}"),
+            ));
+        }
+        self.normalizers.insert(name.into(), normalizer);
+        Ok(())
+    }
+
+    /// Returns the same network with the layers of these names as its outputs.
+    #[doc(hidden)]
+    pub fn ending_at(&self, names: &[&str]) -> Result<Self> {
+        let output = |name: &&str| {
+            let node = self.find(name)?;
+            let known = self.outputs.iter().find(|output| output.node == node).cloned();
+            Ok(known.unwrap_or(Output::new(node, self.channels)))
+        };
+        Ok(Self { outputs: names.iter().map(output).collect::<Result<_>>()?, ..self.clone() })
+    }
+
     /// Returns how many batches it has been trained on.
     #[doc(alias = "getIterationCount")]
     pub fn steps(&self) -> usize {
@@ -163,7 +256,11 @@ impl Network {
             }
             _ => own,
         };
-        output.loss = Some(loss);
+        if output.loss.replace(loss).is_some_and(|old| old != loss) {
+            output.weights = None;
+            output.least_share = 0.0;
+        }
+        self.nodes[number].is_unsupervised = loss == Loss::Unsupervised;
         self.nodes[number].activation = activation;
         Ok(())
     }
@@ -182,7 +279,7 @@ impl Network {
     /// Returns the layer `name` as an `L`, with a context outside training.
     pub(crate) fn enter<L: Layer>(&self, name: &str) -> Result<(&L, Context)> {
         let node = &self.nodes[self.find(name)?];
-        let layer = (&*node.layer as &dyn Any).downcast_ref();
+        let layer = (node.layer.core().unwrap_or(&*node.layer) as &dyn Any).downcast_ref();
         let layer = layer.ok_or_else(|| {
             Error::invalid("network", format_args!("the layer {name:?} is a {}", node.kind()))
         })?;

@@ -85,52 +85,57 @@ impl Node {
 }
 
 impl Input {
-    fn check(&self, x: &Tensor, mask: Option<&Tensor>, channels: Channels) -> Result<()> {
-        let fits = |(&wanted, &found): (&usize, &usize)| wanted == INFER || wanted == found;
-        if x.rank() != self.shape.len() + 1 || !self.shape.iter().zip(&x.shape()[1..]).all(fits) {
-            let message = format_args!(
-                "it needs a batch of examples of {}, but the shape is {:?}",
-                Open(&self.shape),
-                x.shape()
-            );
-            return Err(Error::shapes("network", &self.shape, x.shape(), message));
-        }
-        let steps = match *x.shape() {
-            [batch, time] => Some([batch, time]),
-            [batch, time, _] if channels == Channels::Last => Some([batch, time]),
-            [batch, _, time] => Some([batch, time]),
-            _ => None,
+    fn check(&self, x: &Tensor) -> Result<()> {
+        let fits = |shape: &Vec<usize>| {
+            let agrees = |(&wanted, &found): (&usize, &usize)| wanted == INFER || wanted == found;
+            x.rank() == shape.len() + 1 && shape.iter().zip(&x.shape()[1..]).all(agrees)
         };
-        match mask {
-            Some(mask) if steps.is_none_or(|steps| mask.shape() != steps) => {
+        match self.shapes.first() {
+            Some(shape) if !self.shapes.iter().any(fits) => {
                 let message = format_args!(
-                    "a mask is [batch, time], and one of {:?} does not fit {:?}",
-                    mask.shape(),
+                    "it needs a batch of examples of {}, but the shape is {:?}",
+                    Open(shape),
                     x.shape()
                 );
-                Err(Error::shapes("network", mask.shape(), x.shape(), message))
+                Err(Error::shapes("network", shape, x.shape(), message))
+            }
+            None if x.rank() < 2 => {
+                Err(Error::rank("network", x.shape(), "a batch of examples with features"))
             }
             _ => Ok(()),
         }
     }
 }
 
-impl Network {
-    /// Moves the features of a batch from where the user has them to axis 1.
-    pub(super) fn inward(&self, x: &Tensor) -> Result<Tensor> {
-        if self.channels == Channels::Last && x.rank() > 2 {
-            x.move_axis(-1, 1)
-        } else {
-            Ok(x.clone())
-        }
-    }
+/// Moves the features of a batch from where the user has them to axis 1.
+pub fn inward(x: &Tensor, channels: Channels) -> Result<Tensor> {
+    if channels == Channels::Last && x.rank() > 2 { x.move_axis(-1, 1) } else { Ok(x.clone()) }
+}
 
-    pub(super) fn outward(&self, x: &Tensor) -> Result<Tensor> {
-        if self.channels == Channels::Last && x.rank() > 2 {
-            x.move_axis(1, -1)
-        } else {
-            Ok(x.clone())
+/// Undoes [`inward`].
+pub fn outward(x: &Tensor, channels: Channels) -> Result<Tensor> {
+    if channels == Channels::Last && x.rank() > 2 { x.move_axis(1, -1) } else { Ok(x.clone()) }
+}
+
+impl Network {
+    fn check_mask(&self, x: &Tensor, mask: &Tensor) -> Result<()> {
+        let fits = match (x.shape(), mask.shape()) {
+            // An imported layer may take time on either axis, or a mask of whole examples.
+            ([batch, ..], [rows, _]) if self.origin.is_some() => rows == batch,
+            (&[batch, time], steps) => steps == [batch, time],
+            (&[batch, time, _], steps) if self.channels == Channels::Last => steps == [batch, time],
+            (&[batch, _, time], steps) => steps == [batch, time],
+            _ => false,
+        };
+        if fits {
+            return Ok(());
         }
+        let message = format_args!(
+            "a mask is [batch, time], and one of {:?} does not fit {:?}",
+            mask.shape(),
+            x.shape()
+        );
+        Err(Error::shapes("network", mask.shape(), x.shape(), message))
     }
 
     pub(super) fn admit(&self, inputs: &Inputs) -> Result<Vec<Value>> {
@@ -143,12 +148,13 @@ impl Network {
         }
         let admit = |(input, (x, mask)): (&Input, &(Tensor, Option<Tensor>))| {
             input
-                .check(x, mask.as_ref(), self.channels)
+                .check(x)
+                .and_then(|()| mask.iter().try_for_each(|mask| self.check_mask(x, mask)))
                 .map_err(|error| error.context(format_args!("input {:?}", input.name)))?;
             let mask = mask.as_ref().map(|mask| mask.to_dtype(DType::Bool)).transpose()?;
-            let mut tensor = self.inward(x)?;
+            let mut tensor = inward(x, self.channels)?;
             // Padding may be anything, and 0 times NaN would reach a gradient.
-            if let Some(mask) = mask.as_ref().filter(|_| x.rank() == 3) {
+            if let Some(mask) = mask.as_ref().filter(|_| x.rank() == 3 && self.origin.is_none()) {
                 tensor = where_(mask.expand_dims(1)?, tensor, false)?;
             }
             Ok(Value { logits: tensor.clone(), tensor, mask })
@@ -204,10 +210,16 @@ impl Network {
         let mut values = Vec::from_iter(self.admit(inputs)?.into_iter().map(Some));
         let first = values.len();
         let mut uses = vec![0; first + self.nodes.len()];
-        let sources = self.nodes.iter().flat_map(|node| node.sources.iter().copied());
-        sources
-            .chain(self.outputs.iter().map(|output| first + output.node))
-            .for_each(|value| uses[value] += 1);
+        self.outputs.iter().for_each(|output| uses[first + output.node] += 1);
+        let mut is_needed = vec![true; self.nodes.len()];
+        for (number, node) in self.nodes.iter().enumerate().rev() {
+            // A layer that leads to no output may still add to the loss.
+            is_needed[number] = scores || uses[first + number] > 0;
+            if is_needed[number] {
+                node.sources.iter().for_each(|&source| uses[source] += 1);
+            }
+        }
+        pass.batch = inputs.0[0].0.shape()[0];
         // Each value is freed at its last use.
         let mut hand_out = |values: &mut Vec<Option<Value>>, number: usize| {
             uses[number] -= 1;
@@ -215,25 +227,29 @@ impl Network {
                 .expect("it is still needed")
         };
         for (number, node) in self.nodes.iter().enumerate() {
+            if !is_needed[number] {
+                values.push(None);
+                continue;
+            }
             let sources =
                 node.sources.iter().map(|&source| hand_out(&mut values, source)).collect();
             let key = match mode {
                 Mode::Training(key) if !node.learning.is_frozen => Some(key.stream(number)?),
                 _ => None,
             };
-            let is_unsupervised = scores
-                && self
-                    .outputs
-                    .iter()
-                    .any(|output| output.node == number && output.loss == Some(Loss::Unsupervised));
-            let value = self.step(node, sources, parameters, key, is_unsupervised, pass);
+            let value =
+                self.step(node, sources, parameters, key, scores && node.is_unsupervised, pass);
             values.push(Some(value.map_err(|error| node.blame(error))?));
         }
         Ok(self.outputs.iter().map(|output| hand_out(&mut values, first + output.node)).collect())
     }
 
     fn visible(&self, values: &[Value], pick: fn(&Value) -> &Tensor) -> Result<Vec<Tensor>> {
-        values.iter().map(|value| self.outward(pick(value))).collect()
+        values
+            .iter()
+            .zip(&self.outputs)
+            .map(|(value, output)| outward(pick(value), output.channels))
+            .collect()
     }
 
     /// Returns what it would make of a batch with these `parameters`. It is pure, so it can be differentiated
@@ -290,14 +306,20 @@ impl Network {
                     labels.next().ok_or_else(|| Error::invalid("loss", "it has no labels"))?;
                 let outputs =
                     if loss.activation().is_some() { &value.logits } else { &value.tensor };
-                let inward = |x: &Tensor| {
-                    if x.rank() == outputs.rank() { self.inward(x) } else { Ok(x.clone()) }
+                let placed = |x: &Tensor| {
+                    if x.rank() == outputs.rank() {
+                        inward(x, output.channels)
+                    } else {
+                        Ok(x.clone())
+                    }
                 };
                 let of_steps = value.mask.clone().filter(|_| outputs.rank() == 3);
-                loss.of(
+                loss.weighted(
                     outputs,
-                    &inward(labels)?,
-                    mask.as_ref().map(inward).transpose()?.or(of_steps).as_ref(),
+                    &placed(labels)?,
+                    mask.as_ref().map(placed).transpose()?.or(of_steps).as_ref(),
+                    output.weights.as_ref(),
+                    output.least_share,
                 )
             };
             total = total

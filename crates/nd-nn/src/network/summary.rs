@@ -5,7 +5,10 @@ use std::fmt;
 use nd_index::{Error, INFER};
 
 use super::{Network, Node};
-use crate::layer::Role;
+use crate::Parameter;
+
+/// A longer cell does not widen its column.
+const WIDEST: usize = 48;
 
 /// A shape, with `?` for each open length.
 pub(super) struct Open<'a>(pub(super) &'a [usize]);
@@ -18,23 +21,27 @@ impl fmt::Display for Open<'_> {
     }
 }
 
+fn described(shape: Option<&Vec<usize>>) -> String {
+    shape.map_or("-".into(), |shape| Open(shape).to_string())
+}
+
 impl Node {
     /// Returns the name of its layer's type or variant.
-    pub(super) fn kind(&self) -> String {
+    pub fn kind(&self) -> String {
         format!("{:?}", self.layer)
             .chars()
             .take_while(|c| c.is_alphanumeric() || *c == '_')
             .collect()
     }
 
-    pub(crate) fn blame(&self, error: Error) -> Error {
+    /// Puts its name before the message.
+    pub fn blame(&self, error: Error) -> Error {
         error.context(format_args!("layer {:?} ({})", self.name, self.kind()))
     }
+}
 
-    fn count(&self, counts: impl Fn(Role) -> bool) -> usize {
-        let counted = self.parameters.iter().filter(|parameter| counts(parameter.role));
-        counted.map(|parameter| parameter.shape.iter().product::<usize>()).sum()
-    }
+fn elements<'a>(parameters: impl IntoIterator<Item = &'a Parameter>) -> usize {
+    parameters.into_iter().map(|parameter| parameter.shape.iter().product::<usize>()).sum()
 }
 
 /// A row for each input and layer, with the shape of one example.
@@ -51,7 +58,7 @@ impl fmt::Display for Network {
             rows.push([
                 name.clone(),
                 "input".into(),
-                Open(&input.shape).to_string(),
+                described(input.shapes.first()),
                 String::new(),
                 String::new(),
             ]);
@@ -63,13 +70,13 @@ impl fmt::Display for Network {
             rows.push([
                 name.clone(),
                 kind,
-                Open(&node.shape).to_string(),
-                node.count(|_| true).to_string(),
+                described(node.shape.as_ref()),
+                elements(&node.parameters).to_string(),
                 sources,
             ]);
         }
         let width = |column: usize| {
-            rows.iter().fold(0, |width, row| row[column].chars().count().max(width))
+            rows.iter().fold(0, |width, row| row[column].chars().count().min(WIDEST).max(width))
         };
         let [a, b, c, d] = [0, 1, 2, 3].map(width);
         for [name, kind, shape, count, sources] in &rows {
@@ -79,14 +86,13 @@ impl fmt::Display for Network {
                 format!("{name:a$}  {kind:b$}  {shape:c$}  {count:>d$}  {sources}").trim_end()
             )?;
         }
-        let all: usize = self.nodes.iter().map(|node| node.count(|_| true)).sum();
-        let trained =
-            |node: &Node| node.count(|role| role != Role::Statistic && !node.learning.is_frozen);
+        let all: usize = self.nodes.iter().map(|node| elements(&node.parameters)).sum();
+
         write!(
             f,
             "{all} parameters of {}, of which {} are trained",
             self.dtype,
-            self.nodes.iter().map(trained).sum::<usize>()
+            elements(self.nodes.iter().flat_map(Node::trained))
         )
     }
 }

@@ -4,6 +4,7 @@ use nd_index::{DType, Error, Result};
 use nd_tensor::{Tensor, stack, where_};
 
 use super::Updater;
+use super::step::Order;
 use crate::layer::Role;
 
 /// How one layer is trained. A [`Trainer`](super::Trainer) sets the same for all, and
@@ -26,7 +27,8 @@ pub struct Learning {
 }
 
 impl Learning {
-    pub(super) fn updater_of(&self, role: Role) -> Result<&Updater> {
+    #[doc(hidden)]
+    pub fn updater_of(&self, role: Role) -> Result<&Updater> {
         let updater =
             self.bias_updater.as_ref().filter(|_| role == Role::Bias).or(self.updater.as_ref());
         updater.ok_or_else(|| {
@@ -43,14 +45,17 @@ impl Learning {
             Role::Bias => self.bias_penalty,
             Role::Gain | Role::Statistic => Penalty::default(),
         };
-        if [penalty.l1, penalty.l2, penalty.weight_decay].iter().all(|&weight| weight >= 0.0) {
+        if [penalty.l1, penalty.l2, penalty.weight_decay, penalty.fixed_decay]
+            .iter()
+            .all(|&weight| weight >= 0.0)
+        {
             return Ok(penalty);
         }
         Err(Error::invalid("fit", format_args!("each part of {penalty:?} must be 0 or more")))
     }
 }
 
-/// What keeps parameters small. The score gains `l1 * sum(|w|) + (l2 + weight_decay) * sum(w^2) / 2`.
+/// What keeps parameters small. The score gains `l1 * sum(|w|) + (l2 + weight_decay + fixed_decay) * sum(w^2) / 2`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Penalty {
@@ -60,16 +65,25 @@ pub struct Penalty {
     pub l2: f64,
     /// After the updater, a step takes off this times the rate times `w`, as AdamW does.
     pub weight_decay: f64,
+    /// It also takes off this times `w`, whatever the rate. The `l2` of DL4J before 1.0.0-beta4 did so.
+    pub fixed_decay: f64,
 }
 
 impl Penalty {
     /// Lists its terms in the score.
     pub(super) fn terms(self, w: &Tensor) -> Result<Vec<Tensor>> {
-        let squares = (self.l2 + self.weight_decay) / 2.0;
+        let squares = (self.l2 + self.weight_decay + self.fixed_decay) / 2.0;
         let of_sizes = (self.l1 > 0.0).then(|| w.norm_l1()?.to_dtype(DType::F64)?.try_mul(self.l1));
         let of_squares =
             (squares > 0.0).then(|| w.norm_l2()?.to_dtype(DType::F64)?.square()?.try_mul(squares));
         of_sizes.into_iter().chain(of_squares).collect()
+    }
+
+    /// Returns the parts that meet the gradient, and those that meet the updater's result.
+    pub(super) fn split(self, order: Order) -> [Self; 2] {
+        let late_l1 = if order == Order::Current { 0.0 } else { self.l1 };
+        let early = Self { l1: self.l1 - late_l1, l2: self.l2, ..Self::default() };
+        [early, Self { l1: late_l1, l2: self.fixed_decay, ..Self::default() }]
     }
 
     pub(super) fn add_gradient(self, mut gradient: Tensor, w: &Tensor) -> Result<Tensor> {
@@ -98,7 +112,8 @@ pub enum Clipping {
 }
 
 impl Clipping {
-    pub(super) fn apply(self, gradients: &[Tensor]) -> Result<Vec<Tensor>> {
+    /// Gradients that have the same name in `wholes` count as one parameter's.
+    pub(super) fn apply(self, gradients: &[Tensor], wholes: &[&str]) -> Result<Vec<Tensor>> {
         if let Self::Elements(most) | Self::LayerNorm(most) | Self::ParameterNorm(most) = self
             && (most.is_nan() || most <= 0.0)
         {
@@ -108,13 +123,10 @@ impl Clipping {
             ));
         }
         let norms = gradients.iter().map(Tensor::norm_l2).collect::<Result<Vec<_>>>()?;
-        let together = stack(&norms, 0)?.norm_l2()?;
-        let clip = |(gradient, own): (&Tensor, &Tensor)| {
-            let norm = if matches!(self, Self::LayerNorm(_) | Self::UnitLayerNorm) {
-                &together
-            } else {
-                own
-            };
+        let is_of_layer = matches!(self, Self::LayerNorm(_) | Self::UnitLayerNorm);
+        let clip = |(gradient, own): (&Tensor, &&str)| {
+            let parts = norms.iter().zip(wholes).filter(|(_, whole)| is_of_layer || *whole == own);
+            let norm = &stack(Vec::from_iter(parts.map(|(norm, _)| norm)), 0)?.norm_l2()?;
             match self {
                 Self::Elements(most) => gradient.clamp(-most, most),
                 Self::LayerNorm(most) | Self::ParameterNorm(most) => {
@@ -125,6 +137,6 @@ impl Clipping {
                 }
             }
         };
-        gradients.iter().zip(&norms).map(clip).collect()
+        gradients.iter().zip(wholes).map(clip).collect()
     }
 }

@@ -1,10 +1,10 @@
 //! Training: the rules of one step, and the loop over them.
 
-mod learning;
-mod schedule;
-mod step;
+pub(crate) mod learning;
+pub(crate) mod schedule;
+pub(crate) mod step;
 mod trainer;
-mod updater;
+pub(crate) mod updater;
 
 pub use self::learning::{Clipping, Learning, Penalty};
 pub use self::schedule::Schedule;

@@ -9,20 +9,50 @@ use super::UpdaterState;
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "ISchedule")]
 pub struct Schedule {
-    curve: Curve,
-    counts_epochs: bool,
+    #[doc(hidden)]
+    pub curve: Curve,
+    #[doc(hidden)]
+    pub counts_epochs: bool,
     /// The steps over which it rises from 0.
-    ramp: usize,
+    #[doc(hidden)]
+    pub ramp: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Curve {
+#[doc(hidden)]
+pub enum Curve {
     Fixed(f64),
-    Stepped { first: f64, factor: f64, every: usize },
-    Inverse { first: f64, gamma: f64, power: f64 },
-    Polynomial { first: f64, power: f64, end: usize },
-    Sigmoid { first: f64, gamma: f64, middle: usize },
-    Cosine { first: f64, last: f64, end: usize },
+    Stepped {
+        first: f64,
+        factor: f64,
+        every: usize,
+    },
+    Inverse {
+        first: f64,
+        gamma: f64,
+        power: f64,
+    },
+    Polynomial {
+        first: f64,
+        power: f64,
+        end: usize,
+    },
+    /// DL4J's `PolySchedule`.
+    Rising {
+        first: f64,
+        power: f64,
+        end: usize,
+    },
+    Sigmoid {
+        first: f64,
+        gamma: f64,
+        middle: usize,
+    },
+    Cosine {
+        first: f64,
+        last: f64,
+        end: usize,
+    },
     Piecewise(Vec<(usize, f64)>),
 }
 
@@ -96,6 +126,7 @@ impl Schedule {
             | Curve::Sigmoid { first: rate, .. } => is_rate(rate),
             Curve::Stepped { first, factor: other, every: count }
             | Curve::Polynomial { first, power: other, end: count }
+            | Curve::Rising { first, power: other, end: count }
             | Curve::Cosine { first, last: other, end: count } => {
                 is_rate(first) && is_rate(other) && count > 0
             }
@@ -126,6 +157,9 @@ impl Schedule {
             }
             Curve::Polynomial { first, power, end } => {
                 where_(i.less(end)?, done(end)?.rsub(1)?.powf(power)?.try_mul(first)?, 0)?
+            }
+            Curve::Rising { first, power, end } => {
+                where_(i.less(end)?, done(end)?.try_add(1)?.powf(power)?.try_mul(first)?, 0)?
             }
             Curve::Sigmoid { first, gamma, middle } => {
                 i.try_sub(middle)?.try_mul(gamma)?.sigmoid()?.try_mul(first)?

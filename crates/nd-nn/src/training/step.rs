@@ -10,6 +10,29 @@ use crate::layer::Role;
 use crate::network::Node;
 use crate::{Dataset, Mode, Network, Parameter, Parameters};
 
+/// How a network that came from a file takes a step, until a [`Trainer`](super::Trainer) starts it afresh.
+#[derive(Clone, Debug, Default)]
+#[doc(hidden)]
+pub struct Descent {
+    pub order: Order,
+    /// Whether the loss is summed over the batch, and not averaged.
+    pub sums: bool,
+    /// What its training did that ours cannot.
+    pub obstacle: Option<String>,
+}
+
+/// The orders that DL4J's step has had.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Order {
+    #[default]
+    Current,
+    /// In 1.0.0-beta3, l1 came after the updater.
+    PenaltiesLast,
+    /// Before that, the gradient was also a sum, and the whole change was divided by the size of the batch.
+    DivisionLast,
+}
+
 /// All that a step changes.
 #[derive(Clone, Debug)]
 pub(super) struct State {
@@ -30,28 +53,37 @@ impl Tensors for State {
 }
 
 impl Node {
-    fn trained(&self) -> impl Iterator<Item = &Parameter> {
-        self.parameters
-            .iter()
-            .filter(|parameter| parameter.role != Role::Statistic && !self.learning.is_frozen)
+    pub(crate) fn trained(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().filter(|parameter| {
+            let is_idle = parameter.is_unsupervised && !self.is_unsupervised;
+            parameter.role != Role::Statistic && !self.learning.is_frozen && !is_idle
+        })
     }
 
-    /// Moves its parameters in `next`.
-    fn descend(&self, gradients: &Parameters, state: &State, next: &mut State) -> Result<()> {
-        let mut own =
-            Vec::from_iter(self.trained().map(|parameter| gradients[&parameter.name].clone()));
-        if let Some(clipping) = self.learning.clipping.filter(|_| !own.is_empty()) {
-            own = clipping.apply(&own)?;
+    /// Moves its parameters in `next`. `divisor` is the size of the batch, if the change is to be divided by it.
+    fn descend(
+        &self,
+        gradients: &Parameters,
+        order: Order,
+        divisor: usize,
+        state: &State,
+        next: &mut State,
+    ) -> Result<()> {
+        let gradient = |parameter: &Parameter| gradients[&parameter.name].try_mul(divisor);
+        let mut own = self.trained().map(gradient).collect::<Result<Vec<_>>>()?;
+        if let Some(clipping) = self.learning.clipping {
+            own = clipping
+                .apply(&own, &Vec::from_iter(self.trained().map(|parameter| &*parameter.whole)))?;
         }
         for (Parameter { name, role, .. }, gradient) in self.trained().zip(own) {
             let w = &state.parameters[name];
             let penalty = self.learning.penalty_of(*role)?;
+            let [early, late] = penalty.split(order);
             let updater = self.learning.updater_of(*role)?;
-            let mut change = updater.change(
-                name,
-                &penalty.add_gradient(gradient, w)?,
-                &state.updater,
-                &mut next.updater,
+            let gradient = early.add_gradient(gradient, w)?;
+            let mut change = late.add_gradient(
+                updater.change(name, &gradient, &state.updater, &mut next.updater)?,
+                w,
             )?;
             if penalty.weight_decay > 0.0 {
                 let share = updater
@@ -60,7 +92,8 @@ impl Node {
                     .to_dtype(change.dtype())?;
                 change = change.try_add(w.try_mul(share)?)?;
             }
-            next.parameters.insert(name.clone(), w.try_sub(change)?.to_dtype(w.dtype())?);
+            let moved = w.try_sub(change.try_div(divisor)?)?;
+            next.parameters.insert(name.clone(), moved.to_dtype(w.dtype())?);
         }
         Ok(())
     }
@@ -99,7 +132,8 @@ impl Network {
             parameters.extend(trained.clone());
             let mut pass =
                 Pass { memory: self.truncation.map(|_| state.memory.clone()), ..Pass::default() };
-            let loss = self.loss(&parameters, batch, &mode, &mut pass)?;
+            let mean = self.loss(&parameters, batch, &mode, &mut pass)?;
+            let loss = if self.descent.sums { mean.try_mul(batch.count()?)? } else { mean };
             Ok((loss, (pass.statistics, pass.memory.unwrap_or_default())))
         })?;
         let mut next = State {
@@ -108,9 +142,13 @@ impl Network {
             memory,
         };
         next.parameters.extend(statistics);
+        let order = self.descent.order;
+        let divisor =
+            if order == Order::DivisionLast && !self.descent.sums { batch.count()? } else { 1 };
         for node in &self.nodes {
-            node.descend(&gradients, state, &mut next).map_err(|error| node.blame(error))?;
+            node.descend(&gradients, order, divisor, state, &mut next)
+                .map_err(|error| node.blame(error))?;
         }
-        Ok((self.penalty(&state.parameters)?.try_add(loss)?, next))
+        Ok((self.penalty(&state.parameters)?.try_div(divisor)?.try_add(loss)?, next))
     }
 }

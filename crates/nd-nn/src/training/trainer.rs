@@ -8,7 +8,7 @@ use nd_linalg::Channels;
 use nd_random::Rng;
 use nd_tensor::{KeyExt, Tensor};
 
-use super::step::State;
+use super::step::{Descent, State};
 use super::{Clipping, Updater};
 use crate::{Dataset, Loss, Network, Parameters};
 
@@ -166,6 +166,15 @@ impl Trainer {
             return Err(Error::invalid("fit", "neither `stop_early` nor `truncate` can take 0"));
         }
         let mut network = network.clone();
+        if self.start.is_some() {
+            network.descent = Descent::default();
+        }
+        if let Some(obstacle) = &network.descent.obstacle {
+            let message = format_args!(
+                "its training cannot be resumed, since {obstacle}; `Trainer::new` starts afresh"
+            );
+            return Err(Error::invalid("fit", message));
+        }
         network.truncation = self.truncation.or(network.truncation);
         for learning in network.nodes.iter_mut().map(|node| &mut node.learning) {
             if let Some((_, updater)) = &self.start {

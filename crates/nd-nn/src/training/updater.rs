@@ -13,7 +13,8 @@ use crate::Parameters;
 const ADAMAX_FLOOR: f64 = 1e-32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Rule {
+#[doc(hidden)]
+pub enum Rule {
     Sgd,
     Nesterov,
     Adam,
@@ -32,11 +33,15 @@ enum Rule {
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias("IUpdater", "optimizer"))]
 pub struct Updater {
-    rule: Rule,
-    rate: Schedule,
+    #[doc(hidden)]
+    pub rule: Rule,
+    #[doc(hidden)]
+    pub rate: Schedule,
     /// The share that a step keeps of the running mean of the gradients, and of that of their squares.
-    decays: [f64; 2],
-    epsilon: f64,
+    #[doc(hidden)]
+    pub decays: [f64; 2],
+    #[doc(hidden)]
+    pub epsilon: f64,
 }
 
 macro_rules! updaters {
@@ -126,8 +131,15 @@ impl Updater {
     }
 
     /// Returns the rate for the step after `state`, as an `f64` of rank 0.
-    pub(super) fn rate(&self, state: &UpdaterState) -> Result<Tensor> {
+    #[doc(hidden)]
+    pub fn rate(&self, state: &UpdaterState) -> Result<Tensor> {
         self.rate.at(state)
+    }
+
+    /// Returns what its moments start from.
+    #[doc(hidden)]
+    pub fn first_moment(&self) -> f64 {
+        if matches!(self.rule, Rule::AdaGrad | Rule::RmsProp) { self.epsilon } else { 0.0 }
     }
 
     fn check(&self) -> Result<()> {
@@ -162,11 +174,10 @@ impl Updater {
         let g = gradient.to_dtype(dtype)?;
         let [momentum, decay] = self.decays;
         let epsilon = self.epsilon;
-        let start = if matches!(self.rule, Rule::AdaGrad | Rule::RmsProp) { epsilon } else { 0.0 };
         let known = state.moments.get(name).filter(|moments| moments.rule == self.rule);
         let old = |number: usize| {
             known.map_or_else(
-                || Tensor::scalar(start, dtype),
+                || Tensor::scalar(self.first_moment(), dtype),
                 |moments| Ok(moments.tensors[number].clone()),
             )
         };
@@ -245,20 +256,24 @@ impl Updater {
 
 /// What an updater has learnt of one parameter's gradients.
 #[derive(Clone, Debug, PartialEq)]
-struct Moments {
-    rule: Rule,
-    /// The steps that have gone into them.
-    age: Tensor,
-    tensors: Vec<Tensor>,
+#[doc(hidden)]
+pub struct Moments {
+    pub rule: Rule,
+    /// The steps that have gone into them, as an `f64` of rank 0.
+    pub age: Tensor,
+    pub tensors: Vec<Tensor>,
 }
 
 /// What updaters keep from one step to the next. It is made of tensors, so a compiled step takes it as an argument.
 #[derive(Clone, Debug, PartialEq)]
 pub struct UpdaterState {
     /// The two counts are `f64` of rank 0.
-    pub(super) steps: Tensor,
-    pub(super) epochs: Tensor,
-    moments: BTreeMap<String, Moments>,
+    #[doc(hidden)]
+    pub steps: Tensor,
+    #[doc(hidden)]
+    pub epochs: Tensor,
+    #[doc(hidden)]
+    pub moments: BTreeMap<String, Moments>,
 }
 
 impl Default for UpdaterState {
@@ -283,7 +298,8 @@ impl UpdaterState {
         count(&self.steps)
     }
 
-    pub(super) fn epochs(&self) -> usize {
+    #[doc(hidden)]
+    pub fn epochs(&self) -> usize {
         count(&self.epochs)
     }
 

@@ -1,0 +1,115 @@
+//! A model in any format.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use nd_index::{Error, Result};
+use nd_tensor::Tensor;
+
+use crate::program::Program;
+use crate::{Input, Named, Options};
+
+/// A function on tensors, with named inputs, outputs and parameters. It prints as a summary, and clones share
+/// their memory.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(crate) program: Arc<dyn Program>,
+    pub(crate) parameters: Named,
+}
+
+impl Model {
+    /// Reads a DL4J zip or a SameDiff file, told from the content. [`Options`] has the settings.
+    ///
+    /// # Errors
+    /// Fails when the file cannot be read, is damaged or ambiguous, or needs what we lack. The error lists all that
+    /// is lacking.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Options::new().load(path)
+    }
+
+    /// Returns the name of its format, for people.
+    pub fn format(&self) -> &'static str {
+        self.program.format()
+    }
+
+    /// Lists what it takes, in the file's order.
+    pub fn inputs(&self) -> Vec<Input> {
+        self.program.inputs()
+    }
+
+    /// Names its outputs. Any other layer or operation can be asked for too.
+    pub fn outputs(&self) -> Vec<String> {
+        let inputs = self.inputs();
+        self.outputs_given(&Vec::from_iter(inputs.iter().map(|input| &*input.name)))
+    }
+
+    /// Names its outputs when it has only these inputs. A SameDiff graph without its labels ends before its loss.
+    pub fn outputs_given(&self, inputs: &[&str]) -> Vec<String> {
+        self.program.outputs(inputs)
+    }
+
+    /// Returns its weights and running statistics.
+    pub fn parameters(&self) -> &Named {
+        &self.parameters
+    }
+
+    /// Replaces those of its parameters that are named, each cast to its dtype.
+    ///
+    /// # Errors
+    /// Fails, and changes nothing, when it has no parameter of some name and shape.
+    pub fn set_parameters(
+        &mut self,
+        parameters: impl IntoIterator<Item = (impl Into<String>, impl Into<Tensor>)>,
+    ) -> Result<()> {
+        let mut changed = self.parameters.clone();
+        for (name, value) in parameters {
+            let name = name.into();
+            let value: Tensor = value.into();
+            let Some(old) = changed.get_mut(&name).filter(|old| old.shape() == value.shape())
+            else {
+                let message =
+                    format_args!("there is no parameter {name:?} of shape {:?}", value.shape());
+                return Err(Error::invalid("set_parameters", message));
+            };
+            *old = value.to_dtype(old.dtype())?;
+        }
+        self.parameters = changed;
+        Ok(())
+    }
+
+    /// Returns each of its outputs for these inputs, in the order of [`outputs_given`](Self::outputs_given).
+    ///
+    /// # Errors
+    /// Fails as [`apply`](Self::apply) does.
+    pub fn run(
+        &self,
+        inputs: impl IntoIterator<Item = (impl Into<String>, impl Into<Tensor>)>,
+    ) -> Result<Vec<Tensor>> {
+        let inputs = Named::from_iter(inputs.into_iter().map(|(name, x)| (name.into(), x.into())));
+        let outputs = self.outputs_given(&Vec::from_iter(inputs.keys().map(String::as_str)));
+        self.apply(&self.parameters, &inputs, &Vec::from_iter(outputs.iter().map(String::as_str)))
+    }
+
+    /// Returns the `outputs` of these names, with these `parameters`. It is pure, so it can be differentiated and
+    /// compiled.
+    ///
+    /// # Errors
+    /// Fails when a name is unknown, or an input or a parameter is missing or does not fit. The error names it.
+    pub fn apply(
+        &self,
+        parameters: &Named,
+        inputs: &Named,
+        outputs: &[&str],
+    ) -> Result<Vec<Tensor>> {
+        self.program.apply(parameters, inputs, outputs).map_err(|error| error.during("run"))
+    }
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inputs().iter().try_for_each(|input| writeln!(f, "input {input}"))?;
+        self.outputs().iter().try_for_each(|name| writeln!(f, "output {}", name.escape_debug()))?;
+        write!(f, "\n{}", self.program)
+    }
+}
