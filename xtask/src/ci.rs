@@ -26,6 +26,9 @@ const CRATES: [&str; 12] = [
 const FORMATS: [&str; 8] =
     ["nd4j", "npy", "npz", "csv", "safetensors", "image", "serde", "bincode"];
 
+/// So must each of those of `nd-models`.
+const MODEL_FORMATS: [&str; 4] = ["dl4j", "samediff", "onnx", "tensorflow"];
+
 /// The folders that hold Python.
 const PYTHON: [&str; 2] = ["benches", "xtask"];
 
@@ -43,6 +46,7 @@ pub(crate) fn run(shell: &Shell, full: bool) -> Result<()> {
         (test(shell), linted.join().expect("a failed check is an error, not a panic"))
     });
     tested.and(linted)?;
+    crate::onnx::run(shell, false)?;
     crate::oracle::run(shell, &crate::oracle::Options::CI)?;
     if full { check_other_builds(shell) } else { Ok(()) }
 }
@@ -86,6 +90,9 @@ fn check_other_builds(shell: &Shell) -> Result<()> {
     }
     for format in FORMATS {
         clippy(shell, &format!("--package nd-io --no-default-features --features {format}"))?;
+    }
+    for format in MODEL_FORMATS {
+        clippy(shell, &format!("--package nd-models --no-default-features --features {format}"))?;
     }
     clippy(shell, "--package nd4rs --no-default-features --features openblas")?;
 

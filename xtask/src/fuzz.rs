@@ -1,6 +1,6 @@
 //! Fuzzing the parsers. It needs nightly Rust and `cargo install cargo-fuzz`.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
 use crate::tools;
@@ -27,6 +27,14 @@ pub(crate) fn run(shell: &Shell, seconds: u32, targets: Vec<String>) -> Result<(
     let seconds = seconds.to_string();
     for (target, folder, seeds) in all {
         let corpus = tools::folder(shell, &format!("fuzz/{target}"))?;
+        if target == "onnx" {
+            for case in
+                shell.read_dir(crate::onnx::write_cases(shell, "cases.py", "onnx")?.join("onnx"))?
+            {
+                let name = case.file_name().context("a case has a name")?;
+                shell.copy_file(case.join("model.onnx"), corpus.join(name))?;
+            }
+        }
         // The readers have no `unsafe`, so a sanitizer would only slow them.
         cmd!(
             shell,

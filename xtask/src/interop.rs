@@ -34,6 +34,9 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     ours("dl4j", "exchange::write_for_dl4j")?;
     java("Networks").arg("check").arg(root.join("dl4j-saved")).run()?;
 
+    ours("export", "write_for_onnx_runtime")?;
+    cmd!(shell, "{python} xtask/interop/exported.py").arg(root.join("exported")).run()?;
+
     java("SameDiffs").arg(root.join("samediff")).run()?;
     Ok(ours("samediff", "agreement::agrees_with_samediff")?)
 }

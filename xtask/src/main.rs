@@ -6,6 +6,7 @@ mod codegen;
 mod compile_time;
 mod fuzz;
 mod interop;
+mod onnx;
 mod oracle;
 mod portability;
 mod tools;
@@ -45,6 +46,12 @@ enum Task {
     },
     /// Exchange files with ND4J, DL4J, NumPy and safetensors, both ways.
     Interop,
+    /// Run ONNX's node tests, and random windows and resizings beside ONNX Runtime.
+    Onnx {
+        /// Run real models from Hugging Face instead.
+        #[arg(long)]
+        models: bool,
+    },
     Oracle(oracle::Options),
     /// Run the tests of the crates that have `unsafe` under AddressSanitizer. It needs nightly Rust.
     Sanitize,
@@ -75,6 +82,7 @@ fn main() -> Result<()> {
         Task::CompileTime => compile_time::run(&shell),
         Task::Fuzz { seconds, targets } => fuzz::run(&shell, seconds, targets),
         Task::Interop => interop::run(&shell),
+        Task::Onnx { models } => onnx::run(&shell, models),
         Task::Oracle(options) => oracle::run(&shell, &options),
         Task::Sanitize => portability::sanitize(&shell),
         Task::Miri => portability::miri(&shell),

@@ -11,6 +11,7 @@ use nd4rs::prelude::*;
 use nd4rs::shape::Selector;
 
 use crate::contents::{Contents, name_of};
+use crate::export::{Export, is_onnx};
 use crate::input::{Input, format_parser, is_picture, is_standard};
 use crate::terminal::{Stdout, tell, with_bar};
 
@@ -21,7 +22,7 @@ const TOO_DARK: f64 = 16.0;
 ///
 /// An archive (.npz, .safetensors, .dataset) takes all of them. The other formats take one: .npy,
 /// .bin (ND4J's binary stream), .binaryserde, .txt (ND4J's text), .csv, .tsv, .png, .jpg and
-/// .bincode. Whatever the output cannot hold is named on stderr.
+/// .bincode. Whatever the output cannot hold is named on stderr. A DL4J zip can also become an .onnx model.
 #[derive(Args)]
 pub(crate) struct Convert {
     /// The file to read. Several go into one new archive, where a lone array is named after its file
@@ -45,6 +46,8 @@ pub(crate) struct Convert {
     range: Option<[f64; 2]>,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    export: Export,
 }
 
 fn parse_range(text: &str) -> Result<[f64; 2], &'static str> {
@@ -134,6 +137,12 @@ impl Convert {
             bail!("standard output has no extension; `--to` names the format");
         }
         clean_up_on_interrupt();
+        if format.is_none() && is_onnx(&self.target) && self.slice.is_none() {
+            return self.export.run(&self.sources, &self.target, &self.input);
+        }
+        if self.export.is_asked() {
+            bail!("`--masks`, `--normalizer` and `--input-shape` are for writing an ONNX model");
+        }
 
         let contents = match &self.sources[..] {
             [source] => self.input.cast(source, self.load(source, makes_picture)?)?,

@@ -121,7 +121,7 @@ impl Info {
         let mut contents = match self.input.load(file) {
             Ok(contents) => contents,
             Err(_) if self.input.may_be_model(file) && model::is_graph(file) => {
-                return Ok((None, Some(self.model.options(&self.input).load(file)?)));
+                return Ok((None, Some(self.model.load(file, &self.input)?)));
             }
             Err(error) => return Err(error),
         };

@@ -105,7 +105,7 @@ pub(crate) fn format_parser(test: fn(&&Format) -> bool) -> impl TypedValueParser
     names.try_map(|name| Format::from_name(&name).ok_or("no such format"))
 }
 
-fn parse_size(text: &str) -> Result<u64, &'static str> {
+pub(crate) fn parse_size(text: &str) -> Result<u64, &'static str> {
     let mut units = ['K', 'M', 'G', 'T'].into_iter().zip(1..);
     let scaled =
         units.find_map(|(unit, power)| Some((text.strip_suffix(unit)?, 1024_u64.pow(power))));

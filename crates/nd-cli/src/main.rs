@@ -4,6 +4,7 @@ mod cast;
 mod contents;
 mod convert;
 mod diff;
+mod export;
 mod info;
 mod input;
 mod model;

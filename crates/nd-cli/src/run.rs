@@ -9,11 +9,12 @@ use nd4rs::io::{self, Format};
 use nd4rs::models::{self, Model, Named};
 use nd4rs::{INFER, Tensor};
 
-use crate::input::Input;
+use crate::contents::Contents;
+use crate::input::{Input, is_picture};
 use crate::model::ModelFlags;
 use crate::terminal::{printable, tell};
 
-/// Run a DL4J zip or a SameDiff graph, and print or save its outputs
+/// Run a DL4J, SameDiff, ONNX or TensorFlow model, and print or save its outputs
 #[derive(Args)]
 pub(crate) struct Run {
     /// The model's file
@@ -46,7 +47,7 @@ impl Run {
                 "{path:?}: the extension names no format that can be saved, such as .npy, .npz or .csv"
             );
         }
-        let model = self.flags.options(&self.reading).load(&self.model)?;
+        let model = self.flags.load(&self.model, &self.reading)?;
         let mut inputs = self.inputs(&model)?;
         let network = model.to_network().filter(|_| !self.no_normalizer);
         let normalizers =
@@ -109,14 +110,41 @@ impl Run {
             wanted.iter().filter(|input| !named.iter().any(|(name, _)| *name == Some(&input.name)));
         let mut inputs = Named::new();
         for &(name, path) in named.iter().chain(&unnamed) {
-            let name = name.or_else(|| Some(&free.next()?.name));
-            let name = name.ok_or_else(|| {
-                anyhow!("{path:?}: the model has no input left for it, of its {}", wanted.len())
-            })?;
-            let x = self.array(path)?;
-            let x = wanted.iter().filter(|input| input.name == name).try_fold(x, as_batch)?;
-            if inputs.insert(name.into(), x).is_some() {
-                bail!("the input {name:?} is given twice");
+            let Contents { format, mut arrays, .. } = self.contents(path)?;
+            // An archive's arrays go to the inputs of their names.
+            let is_wanted = |entry: &str| {
+                name.map_or(wanted.iter().any(|input| input.name == entry), |name| name == entry)
+            };
+            if arrays.len() == 1 {
+                let name = name
+                    .or_else(|| Some(&free.find(|input| !inputs.contains_key(&input.name))?.name));
+                arrays[0].0 = name
+                    .ok_or_else(|| {
+                        anyhow!(
+                            "{path:?}: the model has no input left for it, of its {}",
+                            wanted.len()
+                        )
+                    })?
+                    .into();
+            } else if arrays.iter().any(|(entry, _)| is_wanted(entry)) {
+                arrays.retain(|(entry, _)| is_wanted(entry.strip_suffix(".mask").unwrap_or(entry)));
+            } else {
+                bail!(
+                    "{path:?}: none of its {} arrays is named as an input is; `--entry` picks one",
+                    arrays.len()
+                );
+            }
+            for (name, x) in arrays {
+                let shape = wanted
+                    .iter()
+                    .find(|input| input.name == name)
+                    .and_then(|input| input.shape.as_deref());
+                let x = shape
+                    .into_iter()
+                    .try_fold(x.into(), |x, shape| arranged(x, shape, is_picture(format)))?;
+                if inputs.insert(name.clone(), x).is_some() {
+                    bail!("the input {name:?} is given twice");
+                }
             }
         }
         if let Some(path) = &self.mask {
@@ -129,7 +157,10 @@ impl Run {
                     bail!("`--mask` could be that of several inputs; pass `--input NAME.mask=FILE`")
                 }
             };
-            let mask = self.array(path)?;
+            let Ok([(_, mask)]) = <[_; 1]>::try_from(self.contents(path)?.arrays) else {
+                bail!("{path:?}: a mask is one array")
+            };
+            let mask = Tensor::from(mask);
             if inputs
                 .insert(name, if mask.rank() == 1 { mask.expand_dims(0)? } else { mask })
                 .is_some()
@@ -140,8 +171,8 @@ impl Run {
         Ok(inputs)
     }
 
-    fn array(&self, path: &Path) -> Result<Tensor> {
-        let mut contents = self.reading.load(path)?;
+    fn contents(&self, path: &Path) -> Result<Contents> {
+        let contents = self.reading.load(path)?;
         contents.pass_over_refused(path)?;
         for labels in &contents.labels {
             tell(
@@ -152,10 +183,7 @@ impl Run {
                 ),
             );
         }
-        match contents.arrays.len() {
-            1 => Ok(contents.arrays.remove(0).1.into()),
-            count => bail!("{path:?}: it has {count} arrays; `--entry` picks one"),
-        }
+        Ok(contents)
     }
 }
 
@@ -167,10 +195,23 @@ fn split(text: &str) -> (Option<&str>, &Path) {
     }
 }
 
-/// Returns one example as a batch of one, if it is plainly that.
-fn as_batch(x: Tensor, input: &models::Input) -> nd4rs::Result<Tensor> {
-    match input.shape.as_deref() {
-        Some([INFER, example @ ..]) if example == x.shape() => x.expand_dims(0),
-        _ => Ok(x),
+/// Returns one example as a batch of one, if it is plainly that. A picture also gets its channels where the model has
+/// them, or is flattened if it is grey.
+fn arranged(x: Tensor, wanted: &[usize], is_picture: bool) -> nd4rs::Result<Tensor> {
+    let mut forms = vec![x.clone(), x.expand_dims(0)?];
+    match (is_picture, x.rank()) {
+        (true, 2) => {
+            forms.extend([x.expand_dims([0, 1])?, x.expand_dims([0, 3])?, x.reshape([1, INFER])?])
+        }
+        (true, 3) => forms.push(x.move_axis(2, 0)?.expand_dims(0)?),
+        _ => {}
     }
+    let fits = |form: &&Tensor| {
+        form.rank() == wanted.len()
+            && wanted
+                .iter()
+                .zip(form.shape())
+                .all(|(&wanted, &len)| wanted == INFER || wanted == len)
+    };
+    Ok(forms.iter().find(fits).cloned().unwrap_or(x))
 }

@@ -23,16 +23,19 @@ pub(crate) fn printable(text: impl Display) -> String {
 
 /// Returns a message of the library's with each option that it names, such as `skip_lines`, as our flag.
 pub(crate) fn with_flags(message: &str) -> String {
-    const OPTIONS: [&str; 12] = [
+    const OPTIONS: [&str; 15] = [
         "columns",
         "decimal",
         "delimiter",
         "dtype",
         "header",
+        "input_shape",
+        "iteration_limit",
         "keep_empty",
         "kernel_layout",
         "missing",
         "range",
+        "size_limit",
         "skip_empty",
         "skip_lines",
         "text_columns",

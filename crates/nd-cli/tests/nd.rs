@@ -368,7 +368,7 @@ fn with_model() -> Folder {
         .unwrap();
     network.set_parameters([("sum.weight", array![[1.0], [2.0]])]).unwrap();
     let seen = array![[0.0, 0.0], [2.0, 4.0]].into();
-    network.set_normalizer("input", Normalizer::standardize(&seen, None).unwrap()).unwrap();
+    network.set_normalizer("input", Normalizer::standardize(&seen, None, 1).unwrap()).unwrap();
     nd4rs::models::dl4j::save(folder.0.path().join("model.zip"), &network).unwrap();
     folder.write("rows.csv", "\u{feff}x;y\r\n3;6\r\n1;0\r\n");
     folder
@@ -383,11 +383,19 @@ fn run_applies_a_model_and_its_normalizer() {
     let (out, _) = folder
         .run("run model.zip --input input=rows.csv --no-normalizer --output sum --save out.npy", 0);
     assert_eq!((&*out, folder.load("out.npy")), ("", array![[15.0_f32], [1.0]].into()));
+    folder.save("grey.png", array![[3_u8, 6]]);
+    io::save_all(
+        folder.0.path().join("named.npz"),
+        [("other", array![[0, 0]]), ("input", array![[3, 6]])],
+    )
+    .unwrap();
     folder.save("one.npy", array![3, 6]);
-    assert_eq!(
-        folder.run("run model.zip --input one.npy", 0).0,
-        format!("{}\n", array![[6.0_f32]])
-    );
+    for file in ["one.npy", "grey.png", "named.npz"] {
+        assert_eq!(
+            folder.run(&format!("run model.zip --input {file}"), 0).0,
+            format!("{}\n", array![[6.0_f32]])
+        );
+    }
 }
 
 #[test]
@@ -412,11 +420,26 @@ fn info_describes_a_model_after_its_arrays() {
     let folder = with_model();
     let (out, _) = folder.run("info model.zip", 0);
     assert!(
-        ["coefficients", "input input: f32 [?, 2]", "output sum", "3 parameters"]
+        ["coefficients", "Input   input: f32 [?, 2]", "Output  sum", "3 parameters"]
             .iter()
             .all(|part| out.contains(part)),
         "{out}"
     );
     let document: Value = serde_json::from_str(&folder.run("info model.zip --json", 0).0).unwrap();
     assert_eq!(document["model"]["parameters"], json!({ "sum.bias": [1], "sum.weight": [2, 1] }));
+}
+
+#[test]
+fn convert_writes_a_zip_as_onnx() {
+    let folder = with_model();
+    assert!(folder.run("convert model.zip plain.onnx", 0).1.contains("normalizer is left out"));
+    folder.run("convert model.zip whole.onnx --normalizer", 0);
+    for (model, wanted) in [("plain", array![[15.0_f32], [1.0]]), ("whole", array![[6.0], [-2.0]])]
+    {
+        assert_eq!(
+            folder.run(&format!("run {model}.onnx --input rows.csv"), 0).0,
+            format!("{wanted}\n")
+        );
+    }
+    assert!(folder.run("info whole.onnx", 0).0.contains("Input   input: f32 [?, 2]"));
 }

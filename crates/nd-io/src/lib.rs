@@ -66,7 +66,7 @@ pub use load::{load, load_all, load_entry};
 pub use options::Options;
 pub use output::Savable;
 #[doc(hidden)]
-pub use save::remove_unfinished;
+pub use save::{remove_unfinished, save_bytes};
 pub use save::{save, save_all};
 
 use nd_index::{Error, ErrorKind};

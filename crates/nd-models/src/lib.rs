@@ -7,15 +7,25 @@
 
 #[cfg(feature = "dl4j")]
 pub mod dl4j;
+#[cfg(any(feature = "samediff", feature = "onnx", feature = "tensorflow"))]
+// The formats share helpers, of which a small build leaves some unused.
+#[cfg_attr(
+    not(all(feature = "samediff", feature = "onnx", feature = "tensorflow")),
+    allow(dead_code)
+)]
+mod graph;
 mod model;
+#[cfg(feature = "onnx")]
+pub mod onnx;
 mod options;
 mod program;
 #[cfg(feature = "samediff")]
 mod samediff;
+#[cfg(feature = "tensorflow")]
+mod tensorflow;
 
 pub use model::Model;
 pub use options::Options;
-pub use program::{Input, Named};
-#[cfg(feature = "samediff")]
 #[doc(hidden)]
-pub use samediff::recognises as is_graph;
+pub use options::is_graph;
+pub use program::{Input, Named};

@@ -19,7 +19,7 @@ pub struct Model {
 }
 
 impl Model {
-    /// Reads a DL4J zip or a SameDiff file, told from the content. [`Options`] has the settings.
+    /// Reads a DL4J zip, a SameDiff file, an ONNX model or a frozen TensorFlow graph, told from the content. [`Options`] has the settings.
     ///
     /// # Errors
     /// Fails when the file cannot be read, is damaged or ambiguous, or needs what we lack. The error lists all that
@@ -108,8 +108,10 @@ impl Model {
 
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.inputs().iter().try_for_each(|input| writeln!(f, "input {input}"))?;
-        self.outputs().iter().try_for_each(|name| writeln!(f, "output {}", name.escape_debug()))?;
+        self.inputs().iter().try_for_each(|input| writeln!(f, "Input   {input}"))?;
+        self.outputs()
+            .iter()
+            .try_for_each(|name| writeln!(f, "Output  {}", name.escape_debug()))?;
         write!(f, "\n{}", self.program)
     }
 }

@@ -1,5 +1,8 @@
 //! What a layer is given beside its input.
 
+use std::fmt::Debug;
+use std::sync::Arc;
+
 use nd_index::{Error, Result};
 use nd_tensor::Tensor;
 
@@ -15,6 +18,21 @@ pub enum Mode {
     Training(Tensor),
 }
 
+/// Takes one step of each sequence, and the states, to the next states.
+pub type Advance<'a> = &'a dyn Fn(&[Tensor], &[Tensor]) -> Result<Vec<Tensor>>;
+
+/// What an exporter puts in place of a recurrent layer's loop, so that the number of steps stays open.
+#[doc(hidden)]
+pub trait Scan: Debug + Send + Sync {
+    /// Returns what stands for the first state after each step. The sequences have their steps on axis 0.
+    fn record(
+        &self,
+        sequences: Vec<Tensor>,
+        states: Vec<Tensor>,
+        advance: Advance<'_>,
+    ) -> Result<Tensor>;
+}
+
 /// What one pass through a network shares among its layers.
 #[derive(Debug, Default)]
 pub(crate) struct Pass {
@@ -28,6 +46,7 @@ pub(crate) struct Pass {
     pub(crate) is_streaming: bool,
     /// What layers have added to the loss, summed over the batch.
     pub(crate) losses: Vec<Tensor>,
+    pub(crate) scan: Option<Arc<dyn Scan>>,
 }
 
 /// A layer's parameters, mask, key and mode, for one call.

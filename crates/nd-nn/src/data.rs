@@ -98,7 +98,7 @@ impl Tensors for Inputs {
 /// Examples with their labels, along axis 0.
 ///
 /// A label has the shape of the network's output. For the cross-entropies it may also be the number of a class,
-/// with no axis of classes. A mask of labels broadcasts to the output, or lacks that axis.
+/// with no axis of classes. A mask of labels broadcasts to the output, or lacks that axis. Its numbers weigh the loss.
 #[derive(Clone, Debug)]
 #[doc(alias("DataSet", "MultiDataSet"))]
 pub struct Dataset {

@@ -55,6 +55,7 @@ pub use training::{
 /// What `nd-models` reads and writes networks by. It is no part of the API.
 #[doc(hidden)]
 pub mod anatomy {
+    pub use crate::context::{Advance, Scan};
     pub use crate::layer::Role;
     pub use crate::layers::conv::ConvKind;
     pub use crate::layers::per_feature;

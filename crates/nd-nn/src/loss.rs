@@ -84,7 +84,14 @@ impl Loss {
                 "outputs with a batch axis and an axis of features",
             ));
         }
-        let mask = mask.map(|mask| fitted_mask(mask, outputs)).transpose()?;
+        if self == Self::SoftmaxCrossEntropy && outputs.shape()[1] == 1 {
+            return Err(Error::invalid(
+                "loss",
+                "the softmax of one output is always 1; use `SigmoidCrossEntropy`, or two outputs",
+            ));
+        }
+        let shares = mask.map(|mask| fitted_mask(mask, outputs)).transpose()?;
+        let mask = shares.as_ref().map(|shares| shares.to_dtype(DType::Bool)).transpose()?;
         let labels = self.fitted_labels(labels, outputs, mask.as_ref())?;
         // What is masked may be anything, and must reach neither the loss nor its gradient.
         let kept = |x: &Tensor, fill: f64| {
@@ -101,6 +108,9 @@ impl Loss {
                 return Err(misfit("weights", weights, &outputs));
             }
             terms = terms.try_mul(per_feature(&weights.to_dtype(terms.dtype())?, &outputs)?)?;
+        }
+        if let Some(shares) = shares.as_ref().filter(|shares| shares.dtype() != DType::Bool) {
+            terms = kept(&terms, 0.0)?.try_mul(shares.to_dtype(terms.dtype())?)?;
         }
         kept(&terms, 0.0)?.sum()?.try_div(outputs.shape()[0])
     }
@@ -200,16 +210,15 @@ fn without_features(outputs: &Tensor) -> Vec<usize> {
     [&outputs.shape()[..1], &outputs.shape()[2..]].concat()
 }
 
-fn fitted_mask(mask: &Tensor, outputs: &Tensor) -> Result<Tensor> {
-    let flags = mask.to_dtype(DType::Bool)?;
+pub(crate) fn fitted_mask(mask: &Tensor, outputs: &Tensor) -> Result<Tensor> {
     let spreads = |(&len, &wanted): (&usize, &usize)| len == wanted || len == 1;
     match mask.shape() {
         shape
             if shape.len() == outputs.rank() && shape.iter().zip(outputs.shape()).all(spreads) =>
         {
-            Ok(flags)
+            Ok(mask.clone())
         }
-        shape if shape == without_features(outputs) => flags.expand_dims(1),
+        shape if shape == without_features(outputs) => mask.expand_dims(1),
         _ => Err(misfit("a mask", mask, outputs)),
     }
 }

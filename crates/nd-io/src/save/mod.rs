@@ -154,7 +154,8 @@ impl Options {
 }
 
 /// Writes `bytes` to a file, as safely as [`save`] does.
-pub(crate) fn save_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
+#[doc(hidden)]
+pub fn save_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
     match Target::open(path).map_err(failed)? {
         Target::Stream(mut stream) => {
             stream.write_all(bytes).and_then(|()| stream.flush()).map_err(failed)

@@ -2,6 +2,4 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    drop(nd_models::Options::new().read(data).map(|model| model.to_string()));
-});
+libfuzzer_sys::fuzz_target!(|data: &[u8]| nd_models_fuzz::read(data));

@@ -16,10 +16,6 @@ static GRAPHS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     paths.iter().map(graph).collect()
 });
 
-libfuzzer_sys::fuzz_target!(|input: (u8, Vec<(u32, u8)>)| {
-    let (choice, changes) = input;
-    let mut bytes = GRAPHS[usize::from(choice) % GRAPHS.len()].clone();
-    let len = bytes.len();
-    changes.into_iter().for_each(|(position, byte)| bytes[position as usize % len] = byte);
-    drop(nd_models::Options::new().read(&bytes).map(|model| model.to_string()));
-});
+libfuzzer_sys::fuzz_target!(|changes: nd_models_fuzz::Changes| nd_models_fuzz::read_changed(
+    &GRAPHS, changes
+));

@@ -193,7 +193,10 @@ fn bidirectional(both: &Bidirectional, input: &[usize]) -> Result<Value> {
     if !inner.is::<Lstm>() && !inner.is::<SimpleRnn>() {
         return lacks("bidirectional form of this layer");
     }
-    let one = layer(&*both.layer, input, Activation::Identity)?;
+    let mut one = layer(&*both.layer, input, Activation::Identity)?;
+    if both.last_step {
+        one = object("LastTimeStep", json!({ "underlying": one }));
+    }
     let mode = match both.directions {
         Directions::Add => "ADD",
         Directions::Multiply => "MUL",

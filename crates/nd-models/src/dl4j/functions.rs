@@ -115,13 +115,14 @@ pub(super) fn loss_named(name: &str) -> Option<Loss> {
         .find(|loss| format!("{loss:?}") == name)
 }
 
-/// Returns what each class counts for in a loss. Until 1.0.0-beta4 that was a bare list.
-pub(super) fn read_loss_weights(config: Config<'_>) -> Result<Option<Tensor>> {
-    let Some(weights) = config.get("weights") else { return Ok(None) };
-    let list = weights.get("data").unwrap_or(weights).0.as_array();
+/// Returns the elements of an array within the configuration. Until 1.0.0-beta4 that was a bare list.
+pub(super) fn read_numbers(array: Config<'_>) -> Result<Tensor> {
+    let list = array.get("data").unwrap_or(array).0.as_array();
     let values: Option<Vec<f64>> = list.and_then(|list| list.iter().map(Value::as_f64).collect());
-    let values = values.ok_or_else(|| refuse("the weights of the loss must be numbers"))?;
-    Ok(Some(Array::from_vec([values.len()], values)?.into()))
+    Ok(Array::from(
+        values.ok_or_else(|| refuse("an array in the configuration must list numbers"))?,
+    )
+    .into())
 }
 
 pub(super) fn write_loss(loss: Loss, weights: Option<&Tensor>) -> Result<Option<Value>> {

@@ -99,7 +99,16 @@ fn check_len(entry: &str, found: usize, lens: impl Iterator<Item = usize>) -> Re
 }
 
 pub(super) fn read_parameters(slots: &[Placed<'_>], mut flat: Tensor) -> Result<Parameters> {
-    check_len("coefficients.bin", flat.len(), slots.iter().map(|placed| placed.slot.len()))?;
+    let lens = |has_statistics: bool| {
+        slots
+            .iter()
+            .filter(move |placed| has_statistics || placed.slot.parameter.role != Role::Statistic)
+            .map(|placed| placed.slot.len())
+    };
+    check_len("coefficients.bin", flat.len(), lens(true)).map_err(|error| match check_len("", flat.len(), lens(false)) {
+        Ok(()) => refuse("it lacks the running statistics of its batch normalisation, which DL4J 0.5 did not save"),
+        Err(_) => error,
+    })?;
     let mut parameters = Parameters::new();
     for Placed { slot, .. } in slots {
         let mut value = slot.read(&mut flat)?;

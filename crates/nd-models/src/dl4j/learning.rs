@@ -2,7 +2,7 @@
 
 use nd_index::Result;
 use nd_nn::anatomy::{Curve, Rule};
-use nd_nn::{Clipping, Learning, Penalty, Schedule, Updater, UpdaterState};
+use nd_nn::{Activation, Clipping, Learning, Penalty, Schedule, Updater, UpdaterState};
 use serde_json::{Value, json};
 
 use super::config::{Config, merged, object};
@@ -259,7 +259,7 @@ fn is_plain(dropout: Config<'_>) -> bool {
 pub(super) fn clear_unsupported(layer: &mut Value) {
     let keeps_dropout = Config(layer).get("idropout").is_some_and(is_plain);
     let is_kept = |key: &str| {
-        !matches!(key, "weightNoise" | "constraints" | "momentumSchedule")
+        !matches!(key, "weightNoise" | "lossFunction" | "constraints" | "momentumSchedule")
             && (key != "idropout" || keeps_dropout)
     };
     layer.as_object_mut().into_iter().for_each(|fields| fields.retain(|key, _| is_kept(key)));
@@ -281,6 +281,14 @@ pub(super) fn unsupported(vertex: Config<'_>) -> Option<&'static str> {
         ("useDropConnect", conf.flag("useDropConnect", false)),
         ("learningRatePolicy", conf.text("learningRatePolicy").is_some_and(|name| name != "None")),
         ("momentumSchedule", has_entries("momentumSchedule")),
+        // Only a softmax with its cross-entropy had today's gradient in 0.5.
+        (
+            "lossFunction",
+            layer.get("lossFn").zip(layer.text("lossFunction")).is_some_and(|(_, name)| {
+                !matches!(name, "MCXENT" | "NEGATIVELOGLIKELIHOOD")
+                    || layer.activation("activationFn").ok() != Some(Activation::Softmax)
+            }),
+        ),
         ("weightNoise", layer.get("weightNoise").is_some()),
         ("constraints", layer.list("constraints").next().is_some()),
         ("idropout", layer.get("idropout").is_some_and(|dropout| !is_plain(dropout))),

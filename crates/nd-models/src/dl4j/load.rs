@@ -21,6 +21,8 @@ use super::{KernelLayout, Options, functions, learning, normalizer, refuse};
 pub(super) const CONFIGURATION: &str = "configuration.json";
 pub(super) const COEFFICIENTS: &str = "coefficients.bin";
 pub(super) const UPDATER_STATE: &str = "updaterState.bin";
+/// Where the state goes if DL4J would fail to open a zip that has one.
+pub(super) const OUR_UPDATER_STATE: &str = "nd4rs.updaterState.bin";
 pub(super) const NORMALIZER: &str = "normalizer.bin";
 /// The key of the configuration under which we keep what DL4J has no word for. It ignores unknown keys.
 pub(super) const OURS: &str = "nd4rs";
@@ -99,6 +101,7 @@ pub(super) fn read(bytes: &[u8], options: &Options) -> Result<Network> {
         options.kernel_layout = Some(KernelLayout::Milestone);
     } else if era < Era::Current {
         options.kernel_layout = Some(KernelLayout::Beta);
+        options.has_old_depthwise = settings.get("legacyBatchScaledL2").is_none();
     }
     let parts = parts(&blueprint, &options)?;
     let slots = placed(&blueprint, &parts);
@@ -134,7 +137,8 @@ pub(super) fn read(bytes: &[u8], options: &Options) -> Result<Network> {
     };
     join(&mut network, &blueprint, parts, ours, &options)?;
 
-    let state = vector(members.get(UPDATER_STATE), UPDATER_STATE)?;
+    let own_state = members.remove(OUR_UPDATER_STATE);
+    let state = vector(members.get(UPDATER_STATE).or(own_state.as_ref()), UPDATER_STATE)?;
     let age = |name: &str| {
         ours.get("ages").and_then(|ages| ages.count(name).ok()).unwrap_or(network.steps())
     };
@@ -244,6 +248,24 @@ pub(super) fn placed<'a>(blueprint: &'a Blueprint, parts: &[Part]) -> Vec<Placed
     all
 }
 
+/// Tells whether a vertex gives as many axes and features as it takes, whatever those are.
+fn keeps_features(vertex: Config<'_>) -> bool {
+    let class = vertex.layer().unwrap_or(vertex).innermost().class();
+    let families = [
+        "Activation",
+        "BatchNorm",
+        "Cropping",
+        "Dropout",
+        "LocalResponse",
+        "Scale",
+        "Shift",
+        "Subsampling",
+        "Upsampling",
+        "ZeroPadding",
+    ];
+    vertex.get("preProcessor").is_none() && families.iter().any(|family| class.starts_with(family))
+}
+
 fn read_shape(config: Config<'_>) -> Option<Vec<usize>> {
     Some(
         config
@@ -278,6 +300,8 @@ fn join(
     }
     let first = network.inputs.len();
     let mut ends = Vec::new();
+    // For each value, the input whose features it still has.
+    let mut roots = Vec::from_iter((0..first).map(Some));
     for (vertex, mut part) in blueprint.vertices.iter().zip(parts) {
         let name = &vertex.name;
         let own = Config(&ours.0["layers"][name]);
@@ -323,11 +347,18 @@ fn join(
         if is_added {
             continue;
         }
+        let root = roots[sources[0]];
         if let Some(input) =
-            network.inputs.get_mut(sources[0]).filter(|input| input.shapes.is_empty())
+            root.map(|root| &mut network.inputs[root]).filter(|input| input.shapes.is_empty())
         {
-            input.shapes = part.takes.clone();
+            let is_open = |shape: &&Vec<usize>| {
+                sources[0] < first
+                    || shape.contains(&INFER)
+                    || part.takes.len() == 1 && shape.len() == 1
+            };
+            input.shapes = part.takes.iter().filter(is_open).cloned().collect();
         }
+        roots.push(root.filter(|_| keeps_features(Config(&config))));
         let read = learning::read(Config(&config));
         let obstacle =
             learning::unsupported(Config(&config)).map(|key| format!("its {key} is not supported"));
@@ -345,6 +376,7 @@ fn join(
         node.declare(declared);
         node.shape = own.get("shape").and_then(read_shape);
         node.learning = read.unwrap_or_default();
+        node.common_learning = node.learning.clone();
         node.learning.is_frozen = is_frozen;
         network.nodes.push(node);
     }
@@ -383,7 +415,10 @@ fn add_output(
         Some(name) => functions::loss_named(name),
         None => written.and_then(|written| functions::read_loss(written, node.activation)),
     };
-    let weights = written.map_or(Ok(None), functions::read_loss_weights)?;
+    let weights = written
+        .and_then(|written| written.get("weights"))
+        .map(functions::read_numbers)
+        .transpose()?;
     let least_share = written
         .and_then(|written| written.number("clipEps").or(written.number("softmaxClipEps")).ok());
     let least_share = least_share.filter(|share| (0.0..0.5).contains(share)).unwrap_or(0.0);

@@ -70,6 +70,8 @@ type Factory = Arc<dyn Fn(Config<'_>) -> Result<Arc<dyn Layer>> + Send + Sync>;
 #[must_use]
 pub struct Options {
     kernel_layout: Option<KernelLayout>,
+    /// Whether depthwise kernels are `[multiplier, in, height, width]`, as before 1.0.0-beta3. The file tells this.
+    has_old_depthwise: bool,
     decompression_limit: u64,
     layers: BTreeMap<String, Factory>,
 }
@@ -77,7 +79,12 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let decompression_limit = nd_io::Options::DEFAULT_DECOMPRESSION_LIMIT;
-        Self { kernel_layout: None, decompression_limit, layers: BTreeMap::new() }
+        Self {
+            kernel_layout: None,
+            has_old_depthwise: false,
+            decompression_limit,
+            layers: BTreeMap::new(),
+        }
     }
 }
 
@@ -87,7 +94,7 @@ impl fmt::Debug for Options {
             .field("kernel_layout", &self.kernel_layout)
             .field("decompression_limit", &self.decompression_limit)
             .field("layers", &self.layers.keys())
-            .finish()
+            .finish_non_exhaustive()
     }
 }
 
@@ -125,7 +132,7 @@ impl Options {
     /// # Errors
     /// Fails as that does.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Network> {
-        crate::options::from_file(path.as_ref(), |bytes| self.read(bytes))
+        crate::options::from_file(path.as_ref(), |bytes| self.read(&bytes))
     }
 
     /// As [`load`], from a file's bytes.

@@ -32,9 +32,9 @@ pub(super) fn read(bytes: &[u8], network: &Network) -> Result<BTreeMap<String, N
     let mut all = BTreeMap::new();
     for (prefix, names) in ["", "label_"].into_iter().zip(sides(network)) {
         for (number, name) in names.into_iter().enumerate() {
-            all.extend(
-                read_one(&archive, prefix, number)?.map(|normalizer| (name.clone(), normalizer)),
-            );
+            all.extend(read_one(&archive, prefix, number)?.map(|normalizer| {
+                (name.clone(), Normalizer { channels: network.channels, ..normalizer })
+            }));
         }
     }
     Ok(all)

@@ -16,7 +16,8 @@ use super::config::{Config, each_layer, merged, object};
 use super::functions::{read_loss, write_activation, write_loss};
 use super::import::Imported;
 use super::load::{
-    self, COEFFICIENTS, CONFIGURATION, DTYPES, NORMALIZER, OURS, Origin, UPDATER_STATE,
+    self, COEFFICIENTS, CONFIGURATION, DTYPES, NORMALIZER, OUR_UPDATER_STATE, OURS, Origin,
+    UPDATER_STATE,
 };
 use super::{KernelLayout, Options, export, layout, learning, normalizer, refuse};
 
@@ -93,13 +94,15 @@ impl<'a> Writer<'a> {
             is_graph: true,
             settings: Value::Null,
         };
-        blueprint.is_graph = self.origin.map_or(!blueprint.is_sequence(), |origin| origin.is_graph);
+        blueprint.is_graph =
+            self.origin.is_some_and(|origin| origin.is_graph) || !blueprint.is_sequence();
 
         // The parameters go where reading this configuration would look for them.
         let options = self
             .origin
             .map_or_else(Options::new, |origin| origin.options.clone())
             .kernel_layout(KernelLayout::Milestone);
+        let options = Options { has_old_depthwise: false, ..options };
         let parts = load::parts(&blueprint, &options)?;
         let slots = load::placed(&blueprint, &parts);
         let mut members = self.origin.map(|origin| origin.members.clone()).unwrap_or_default();
@@ -118,7 +121,18 @@ impl<'a> Writer<'a> {
                 layout::write_moments(&slots, &network.updater_state.moments, network.dtype)?;
             members.remove(UPDATER_STATE);
             if let Some(state) = state.filter(|_| !network.updater_state.moments.is_empty()) {
-                members.insert(UPDATER_STATE.into(), encode(&state)?);
+                let is_stuck = |layer: Config<'_>| {
+                    layer.class() == "Bidirectional"
+                        && layer.wrapped().is_some_and(|one| one.class() == "LastTimeStep")
+                };
+                let is_trainable = !slots.iter().any(|placed| placed.layer.nest().any(is_stuck));
+                if !is_trainable {
+                    self.differences.insert("DL4J runs a bidirectional layer that gives its last step, but cannot train it".into());
+                }
+                members.insert(
+                    if is_trainable { UPDATER_STATE } else { OUR_UPDATER_STATE }.into(),
+                    encode(&state)?,
+                );
             }
         }
         ages.retain(|_, age| *age != network.steps());

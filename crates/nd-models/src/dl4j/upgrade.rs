@@ -110,7 +110,8 @@ fn loss(layer: Config<'_>) -> Option<Value> {
             "NEGATIVELOGLIKELIHOOD" => "NegativeLogLikelihood",
             "XENT" => "BinaryXENT",
             "SQUARED_LOSS" => "L2",
-            name => name,
+            name @ ("MSE" | "MCXENT") => name,
+            _ => return None,
         };
     Some(object(&format!("Loss{name}"), json!({})))
 }
@@ -145,7 +146,8 @@ fn penalties(l1: f64, l2: f64) -> Value {
     super::learning::write_penalty([l1, 0.0, 0.0, l2])
 }
 
-fn upgrade_layer(layer: &mut Value, is_penalised: bool) {
+/// `conf` is what stands round the layer.
+fn upgrade_layer(layer: &mut Value, conf: Config<'_>) {
     unwrap(layer);
     for key in ["activationFn", "gateActivationFn", "pzxActivationFn"] {
         layer.get_mut(key).into_iter().for_each(|value| *value = activation(value));
@@ -157,20 +159,37 @@ fn upgrade_layer(layer: &mut Value, is_penalised: bool) {
             .into_iter()
             .for_each(|value| *value = activation(value));
     }
+    if let Some(p) = Config(layer).number("dropOut").ok().filter(|&kept| kept > 0.0) {
+        layer["idropout"] = object("Dropout", json!({ "p": p }));
+    }
     let old = Config(layer);
     if old.0.get("l1").is_none() {
         return;
     }
+    let is_penalised = conf.flag("useRegularization", true);
     let mut new = json!({ "weightInitFn": object("WeightInitXavier", json!({})) });
     let mut set =
         |key: &str, value: Option<Value>| value.into_iter().for_each(|value| new[key] = value);
     set("activationFn", old.get("activationFunction").map(|name| activation(name.0)));
+    // In 0.5, which has no `epsilon`, a dense layer took its slope from outside, where it is mostly 0.
+    if old.class() == "DenseLayer"
+        && old.text("activationFunction") == Some("leakyrelu")
+        && old.0.get("epsilon").is_none()
+    {
+        set(
+            "activationFn",
+            conf.number("leakyreluAlpha")
+                .ok()
+                .map(|alpha| object("ActivationLReLU", json!({ "alpha": alpha }))),
+        );
+    }
     set("lossFn", loss(old));
+    // A bare name then marks a loss of 0.5.
+    set("lossFunction", old.get("lossFn").map(|_| Value::Null));
     let own = updater(old, "learningRate");
     set("biasUpdater", updater(old, "biasLearningRate").filter(|bias| Some(bias) != own.as_ref()));
     set("iupdater", own);
-    let kept = old.number("dropOut").ok().filter(|&kept| kept > 0.0);
-    set("idropout", kept.map(|p| object("Dropout", json!({ "p": p }))));
+
     let weight = |keys: &[&str]| {
         keys.iter().find_map(|key| old.number(key).ok().filter(|_| is_penalised)).unwrap_or(0.0)
     };
@@ -188,6 +207,12 @@ fn upgrade_layer(layer: &mut Value, is_penalised: bool) {
 
 fn upgrade_preprocessor(preprocessor: &mut Value) {
     unwrap(preprocessor);
+    // Those from Keras have moved to another package.
+    if let class @ ("KerasFlattenRnnPreprocessor" | "ReshapePreprocessor" | "PermutePreprocessor") =
+        Config(preprocessor).class()
+    {
+        preprocessor["@class"] = format!("org.deeplearning4j.preprocessors.{class}").into();
+    }
     let parts = preprocessor.get_mut("inputPreProcessors").and_then(Value::as_array_mut);
     parts.into_iter().flatten().for_each(upgrade_preprocessor);
 }
@@ -197,15 +222,17 @@ pub(super) fn vertex(vertex: &mut Value) {
     unwrap(vertex);
     vertex.get_mut("preProcessor").into_iter().for_each(upgrade_preprocessor);
     let Some(conf) = vertex.get_mut("layerConf").filter(|conf| conf.is_object()) else { return };
-    let is_penalised = Config(conf).flag("useRegularization", true);
+
     let has_log_std = Config(conf).list("variables").any(|name| name.0 == "log10stdev");
     conf["stepFunction"] = Value::Null;
-    each_layer(&mut conf["layer"], &mut |layer| {
-        upgrade_layer(layer, is_penalised);
+    let mut outermost = conf["layer"].take();
+    each_layer(&mut outermost, &mut |layer| {
+        upgrade_layer(layer, Config(conf));
         if has_log_std {
             layer["useLogStd"] = true.into();
         }
     });
+    conf["layer"] = outermost;
 }
 
 /// How a release differed from M2.1 in what its configuration does not say.

@@ -1,14 +1,14 @@
 //! From a file's tables to a checked graph.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use nd_index::{INFER, Result};
+use nd_index::{DType, INFER, Result};
+use nd_tensor::Tensor;
 
+use super::array;
 use super::flat::{Table, with_root};
-use super::graph::{Graph, Operation, Source, Variable};
 use super::ops::{self, Attributes};
-use super::{array, refusal};
+use crate::graph::{Graph, Kernel, Operation, Source, Variable, refusal};
 use crate::{Model, Named};
 
 /// The slots of the schema's tables.
@@ -48,7 +48,7 @@ type Id = (i32, i32);
 
 /// The format has no signature. But its root table is written last, so that it stands near the start, and it lists
 /// variables and nodes.
-pub fn recognises(bytes: &[u8]) -> bool {
+pub(crate) fn recognises(bytes: &[u8]) -> bool {
     let starts_early = bytes.first_chunk().is_some_and(|&root| u32::from_le_bytes(root) < 256);
     let has_lists = |root: Table<'_, '_>| {
         Ok(root.tables(slot::GRAPH_VARIABLES)?.len() > 0 && root.has(slot::GRAPH_NODES))
@@ -78,9 +78,8 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Model> {
                     .map_err(|error| error.context(format_args!("operation {name:?} ({kind})")))?,
             );
         }
-        let operations = in_order(operations, &reader.variables)?;
-        let graph = Graph { variables: reader.variables, names: reader.names, operations };
-        Ok(Model { program: Arc::new(graph), parameters: reader.parameters })
+        let graph = Graph::new("samediff", reader.variables, reader.names, operations, Vec::new())?;
+        Ok(graph.into_model(reader.parameters))
     })
 }
 
@@ -136,7 +135,7 @@ impl Reader {
                 self.parameters.insert(name.into(), value);
                 Source::Parameter(shape)
             }
-            1 => Source::Constant(value()?),
+            1 => Source::Constant(value()?.into()),
             2 => Source::Result,
             3 => {
                 let lengths = table.numbers(slot::VARIABLE_SHAPE, i64::from_le_bytes)?;
@@ -152,7 +151,7 @@ impl Reader {
         if self.ids.insert(id, index).is_some() || self.names.insert(name.into(), index).is_some() {
             return Err(refusal("another has the same name or id"));
         }
-        self.variables.push(Variable { name: name.into(), dtype, source });
+        self.variables.push(Variable { name: name.into(), dtype: Some(dtype), source });
         Ok(())
     }
 
@@ -183,10 +182,12 @@ impl Reader {
                 properties.insert(property.text(slot::PROPERTY_NAME)?.into(), flag != 0);
             }
         }
+        let dtypes =
+            Vec::from_iter(results.iter().filter_map(|&result| self.variables[result].dtype));
         let attributes = Attributes {
             operands: operands.len(),
             results: results.len(),
-            dtype: self.variables[results[0]].dtype,
+            dtype: dtypes[0],
             integers: table.numbers(slot::NODE_INTEGERS, i64::from_le_bytes)?.into(),
             floats: table.numbers(slot::NODE_FLOATS, f64::from_le_bytes)?.into(),
             flags: table.numbers(slot::NODE_FLAGS, |[flag]| flag != 0)?.into(),
@@ -196,44 +197,24 @@ impl Reader {
         };
         let kernel = ops::build(kind, attributes)?;
         let is_legacy = table.byte(slot::NODE_CLASS)? != CUSTOM;
-        Ok(Operation { kind: kind.into(), kernel, is_legacy, operands, results })
+        Ok(Operation {
+            kind: kind.into(),
+            kernel: as_declared(kernel, dtypes, is_legacy),
+            operands,
+            results,
+        })
     }
 }
 
-/// Puts each operation after those that it needs, and otherwise keeps the file's order.
-fn in_order(operations: Vec<Operation>, variables: &[Variable]) -> Result<Vec<Operation>> {
-    let mut users = vec![Vec::new(); variables.len()];
-    let mut awaited = vec![0_usize; operations.len()];
-    for (index, operation) in operations.iter().enumerate() {
-        for &operand in &operation.operands {
-            if matches!(variables[operand].source, Source::Result) {
-                users[operand].push(index);
-                awaited[index] += 1;
-            }
-        }
-    }
-    let mut ready = BTreeSet::from_iter((0..operations.len()).filter(|&index| awaited[index] == 0));
-    let mut waiting = Vec::from_iter(operations.into_iter().map(Some));
-    let mut is_known =
-        Vec::from_iter(variables.iter().map(|variable| !matches!(variable.source, Source::Result)));
-    let mut ordered = Vec::new();
-    while let Some(operation) = ready.pop_first().and_then(|index| waiting[index].take()) {
-        for &result in &operation.results {
-            is_known[result] = true;
-            for &user in &users[result] {
-                awaited[user] -= 1;
-                if awaited[user] == 0 {
-                    ready.insert(user);
-                }
-            }
-        }
-        ordered.push(operation);
-    }
-    match is_known.iter().position(|known| !known) {
-        Some(index) => Err(refusal(format_args!(
-            "variable {:?} depends on a cycle, or on a result that no operation gives",
-            variables[index].name
-        ))),
-        None => Ok(ordered),
-    }
+/// Has `kernel` give its results in the `dtypes` that the file declares. An operation from before ND4J's "custom" ones
+/// keeps its operand's float, though after dropout the file always declares `f32`.
+fn as_declared(kernel: ops::Kernel, dtypes: Vec<DType>, is_legacy: bool) -> Kernel {
+    Kernel::on_tensors(move |operands| {
+        let kept =
+            operands.first().map(Tensor::dtype).filter(|dtype| is_legacy && dtype.is_float());
+        let cast = |(result, &dtype): (&Tensor, &DType)| {
+            result.to_dtype(kept.filter(|_| dtype.is_float()).unwrap_or(dtype))
+        };
+        kernel.run(operands)?.iter().zip(&dtypes).map(cast).collect()
+    })
 }

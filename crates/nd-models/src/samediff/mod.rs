@@ -1,22 +1,10 @@
-//! SameDiff's graphs: `flat` and `array` decode a file, `load` checks it and orders its operations, and `graph`
-//! runs them.
+//! SameDiff's graphs: `flat` and `array` decode a file, and `load` checks it and gives each operation its kernel.
 
 mod array;
 mod flat;
-mod graph;
 mod load;
 mod ops;
-mod summary;
 
-use std::fmt::Display;
+pub(crate) use load::{read, recognises};
 
-use nd_index::{Error, ErrorKind};
-
-pub(crate) use load::read;
-pub use load::recognises;
-
-/// Returns the error for a file that we cannot take.
-#[cold]
-fn refusal(message: impl Display) -> Error {
-    Error::new("load", ErrorKind::Format, message)
-}
+use crate::graph::refusal;

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// An output layer of 2 inputs and 1 unit as 0.5 wrote it, with these settings changed.
+/// An output layer of 2 inputs and 1 unit as 0.6 wrote it, with these settings changed.
 fn old_output(changes: Value) -> Value {
     let mut fields = json!({
-        "nin": 2, "nout": 1, "activationFunction": "identity", "lossFunction": "MSE", "dropOut": 0.0, "updater": "SGD",
+        "nin": 2, "nout": 1, "activationFunction": "identity", "lossFunction": "MSE", "lossFn": { "MSE": {} }, "dropOut": 0.0, "updater": "SGD",
         "learningRate": 0.1, "biasLearningRate": 0.1, "momentum": "NaN", "l1": 0.0, "l2": 0.0, "biasL1": 0.0, "biasL2": 0.0,
     });
     fields.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
@@ -107,4 +107,35 @@ fn training_that_we_cannot_follow_is_not_resumed_and_stays_in_the_file() -> Resu
     Trainer::new(nd_nn::Loss::L2, nd_nn::Updater::sgd(0.1)).fit(&mut network, &data())?;
     assert_values(&network.parameters()["layer0.weight"], &[0.85, 1.75]);
     Trainer::resume().fit(&mut round_trip(&network)?, &data()).map(drop)
+}
+
+/// The expected outputs are those of DL4J 0.5.0.
+#[test]
+fn a_leaky_relu_of_0_5_has_the_slope_that_stands_outside_it_and_its_mse_is_not_resumed()
+-> Result<()> {
+    let fields = old_output(json!({ "nin": 1, "activationFunction": "leakyrelu", "lossFn": null }))
+        ["output"]
+        .take();
+    let of = |wrapper: &str| json!({ "confs": [{ "layer": { wrapper: fields }, "leakyreluAlpha": 0.0 }] });
+    assert_values(
+        &read(&model(&of("dense"), &[1.0, 0.0]))?.output(array![[-100.0], [100.0]])?,
+        &[0.0, 100.0],
+    );
+    let mut network = read(&model(&of("output"), &[1.0, 0.0]))?;
+    assert!(message(Trainer::resume().fit(&mut network, &data())).contains("lossFunction"));
+    Ok(())
+}
+
+#[test]
+fn depthwise_kernels_changed_their_layout_in_beta3() -> Result<()> {
+    let fields = json!({ "nin": 2, "nout": 2, "depthMultiplier": 1, "kernelSize": 2, "stride": 1, "padding": 0, "hasBias": false, "l1": 0.0 });
+    let mut configuration = sequence([layer("DepthwiseConvolution2D", fields)]);
+    for (marker, wanted) in [(json!(null), [10.0, 26.0]), (json!(false), [16.0, 20.0])] {
+        configuration["legacyBatchScaledL2"] = marker;
+        let network = read(&model(&configuration, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]))?;
+        for network in [round_trip(&network)?, network] {
+            assert_values(&network.output(nd_index::Array::<f64>::ones([1, 2, 2, 2]))?, &wanted);
+        }
+    }
+    Ok(())
 }

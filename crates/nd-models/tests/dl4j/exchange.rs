@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use nd_index::Result;
 use nd_models::dl4j;
 
-use crate::built::{self, Sample};
+use crate::built;
 use crate::case::{Case, cases};
+use crate::samples::{Sample, samples};
 use crate::support::fixtures;
 
 /// Checks each case as it was loaded, and again once we have saved and loaded it. Returns how many there were.
@@ -68,7 +69,7 @@ fn write_for_dl4j() -> Result<()> {
         ours.record(theirs.network("model.zip")?, theirs.0.join("scores.npy").exists())?;
     }
     let mut normalizers = built::normalizers()?.into_iter();
-    for Sample { name, mut network, inputs, labels, trains_alike } in built::samples()? {
+    for Sample { name, mut network, inputs, labels, trains_alike } in samples()? {
         let ours = Case(folder.join(format!("built-{name}")));
         fs::create_dir_all(&ours.0).unwrap();
         for (stem, arrays) in [("input", &inputs), ("labels", &labels)] {

@@ -6,4 +6,5 @@ mod damage;
 mod eras;
 mod exchange;
 mod loading;
+mod samples;
 mod support;

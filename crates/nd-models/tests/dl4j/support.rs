@@ -7,13 +7,8 @@ use std::path::{Path, PathBuf};
 use nd_index::{Array, Result};
 use nd_models::dl4j;
 use nd_nn::Network;
-use nd_random::Rng;
 use nd_tensor::Tensor;
 use serde_json::{Value, json};
-
-pub(crate) fn drawn(seed: u64, shape: &[usize]) -> Tensor {
-    Rng::new(seed).normal(shape, 0.0_f64, 1.0).unwrap().into()
-}
 
 #[track_caller]
 pub(crate) fn message<T: Debug>(result: Result<T>) -> String {

@@ -127,9 +127,9 @@ fn a_long_chain_runs_whatever_its_order() {
 #[test]
 fn it_prints_as_a_table() {
     let expected = "\
-input in0: f64 [?, 4]
-input labels: f64 [?, 3]
-output loss
+Input   in0: f64 [?, 4]
+Input   labels: f64 [?, 3]
+Output  loss
 
 Name        Operation  Parameters  Takes
 matmul      matmul             20  in0, w0

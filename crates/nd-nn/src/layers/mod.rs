@@ -83,7 +83,18 @@ pub fn per_feature(values: &Tensor, x: &Tensor) -> Result<Tensor> {
 /// Returns `x` as positions among `count`. One that is negative or not whole is put out of range, to be refused.
 pub(crate) fn positions(x: &Tensor, count: usize) -> Result<Tensor> {
     let whole = x.detach().to_dtype(DType::I64)?;
-    where_(x.greater_equal(0)?.try_bitand(whole.equal(x)?)?, whole, count)
+    let is_sound =
+        x.greater_equal(0)?.try_bitand(whole.equal(x)?)?.try_bitand(whole.less(count)?)?;
+    if !is_sound.is_recording() && !is_sound.all()?.item::<bool>()? {
+        let value = x.detach().ravel()?.take(is_sound.argmin()?, 0)?;
+        return Err(Error::invalid(
+            "layer",
+            format_args!(
+                "{value} is out of range: it must be a whole number from 0 to below {count}"
+            ),
+        ));
+    }
+    where_(is_sound, whole, count)
 }
 
 fn declare_bias(has_bias: bool, len: usize) -> Option<Parameter> {

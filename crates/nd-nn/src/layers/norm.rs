@@ -60,7 +60,12 @@ impl BatchNorm {
     /// Returns its result before the gain and the shift.
     #[doc(hidden)]
     pub fn normalized(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
-        if !cx.is_training() {
+        // The squares of halves would overflow.
+        if x.dtype().size() < 4 {
+            return self.normalized(&x.to_dtype(nd_index::DType::F32)?, cx)?.to_dtype(x.dtype());
+        }
+        // One value has no spread, as in a last batch of one example.
+        if !cx.is_training() || x.len() == x.shape()[1] {
             let running = |name| per_feature(&cx.parameter(name)?, x);
             return standardized(
                 &x.try_sub(running("mean")?)?,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use nd_index::{Error, Result};
 use nd_tensor::{Tensor, concat, stack, where_};
 
+use super::vertex::last_step;
 use super::{ONES, ZEROS, sequence_features};
 use crate::{Activation, Context, Init, Layer, Parameter};
 
@@ -43,7 +44,7 @@ fn unroll<const N: usize>(
         weight.shape()[1],
     ])?;
     let zeros = Tensor::zeros([batch, cx.parameter("recurrent")?.shape()[0]], x.dtype())?;
-    let mut states = names.map(|name| cx.carried(name).unwrap_or(&zeros).clone());
+    let states = names.map(|name| cx.carried(name).unwrap_or(&zeros).clone());
     if states[0].shape() != zeros.shape() {
         let message = format_args!(
             "it carries {} sequences, and cannot go on with {batch}",
@@ -52,16 +53,27 @@ fn unroll<const N: usize>(
         return Err(Error::shapes("layer", states[0].shape(), x.shape(), message));
     }
     let mask = cx.mask_for(x)?;
+    let sequences = [Ok(inputs)]
+        .into_iter()
+        .chain(mask.map(|mask| mask.move_axis(2, 0)))
+        .collect::<Result<Vec<_>>>()?;
+    let advance = |step: &[Tensor], states: &[Tensor]| {
+        let next = cell(&step[0], states.try_into().expect("each state is passed on"))?;
+        let Some(counts) = step.get(1) else { return Ok(next.into()) };
+        let kept = |(next, state)| where_(counts, next, if resets { &zeros } else { state });
+        next.iter().zip(states).map(kept).collect()
+    };
+    if let Some(scan) = &cx.pass.scan {
+        return cx
+            .masked(&scan.record(sequences, states.into(), &advance)?.permute([1, 2, 0])?, 0.0);
+    }
+    let mut states = Vec::from(states);
     let mut outputs = Vec::new();
-    for (step, input) in inputs.unstack(0)?.iter().enumerate() {
-        let next = cell(input, &states)?;
-        let counts = mask.as_ref().map(|mask| mask.index_axis(step, 2)).transpose()?;
-        for (state, next) in states.iter_mut().zip(next) {
-            *state = match &counts {
-                Some(counts) => where_(counts, next, if resets { &zeros } else { &*state })?,
-                None => next,
-            };
-        }
+    for step in 0..time {
+        states = advance(
+            &sequences.iter().map(|x| x.index_axis(step, 0)).collect::<Result<Vec<_>>>()?,
+            &states,
+        )?;
         outputs.push(states[0].clone());
     }
     names.into_iter().zip(states).for_each(|(name, state)| cx.carry(name, state));
@@ -270,17 +282,21 @@ pub struct Bidirectional {
     pub layer: Arc<dyn Layer>,
     #[doc(hidden)]
     pub directions: Directions,
+    #[doc(hidden)]
+    pub last_step: bool,
 }
 
 impl Bidirectional {
     /// Returns one that joins the features of the two.
     pub fn new(layer: impl Layer) -> Self {
-        Self { layer: Arc::new(layer), directions: Directions::Concat }
+        Self { layer: Arc::new(layer), directions: Directions::Concat, last_step: false }
     }
 
     setters! {
         /// Sets how the two are put together.
         directions: Directions;
+        /// Sets whether it gives only where each direction ends, having seen the whole sequence, as `[batch, features]`.
+        last_step: bool;
     }
 }
 
@@ -298,14 +314,21 @@ impl Layer for Bidirectional {
         cx.need_whole(x)?;
         let reversed = |mask: Option<&Tensor>| mask.map(|mask| mask.flip(1)).transpose();
         let mask = cx.mask().cloned();
+        let one_way = |part, x: &Tensor, cx: &mut Context| {
+            let y = cx.within(part, &*self.layer, x)?;
+            if self.last_step { last_step(&y, cx) } else { Ok(y) }
+        };
         // The backward direction starts afresh in each part of a sequence.
         let memory = cx.pass.memory.take();
         cx.set_mask(reversed(mask.as_ref())?);
-        let backward = cx.within("backward", &*self.layer, &x.flip(2)?);
+        let backward = one_way("backward", &x.flip(2)?, cx);
         cx.pass.memory = memory;
         let backward = backward.and_then(|y| if y.rank() == 3 { y.flip(2) } else { Ok(y) })?;
         cx.set_mask(mask);
-        let forward = cx.within("forward", &*self.layer, x)?;
+        let forward = one_way("forward", x, cx)?;
+        if self.last_step {
+            cx.set_mask(None);
+        }
         match self.directions {
             Directions::Concat => concat([forward, backward], 1),
             Directions::Add => forward.try_add(backward),

@@ -3,7 +3,7 @@
 use nd_index::{Error, Result, Selector, Shape};
 use nd_tensor::Tensor;
 
-use super::window::each;
+use super::window::{each, lengthened, shortened};
 use crate::{Context, Layer};
 
 /// Applies `change` to `x` and to its mask.
@@ -53,7 +53,13 @@ impl ZeroPad {
 impl Layer for ZeroPad {
     fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
         let margins = self.0.of(x)?;
-        resized(x, cx, |x, is_mask| x.pad_with(&margins, is_mask))
+        resized(x, cx, |x, is_mask| {
+            if is_mask {
+                lengthened(x, margins[2].0 + margins[2].1)
+            } else {
+                x.pad_with(&margins, 0)
+            }
+        })
     }
 }
 
@@ -84,11 +90,9 @@ impl Layer for Crop {
             }
             kept.push((before..len - after).into());
         }
-        // A sequence that ends early loses its own last steps.
-        let cut = |mask: &Tensor| {
-            mask.slice(&kept)?.try_bitand(mask.slice_axis(margins[2].0 + margins[2].1.., 2)?)
-        };
-        resized(x, cx, |x, is_mask| if is_mask { cut(x) } else { x.slice(&kept) })
+        resized(x, cx, |x, is_mask| {
+            if is_mask { shortened(x, margins[2].0 + margins[2].1) } else { x.slice(&kept) }
+        })
     }
 }
 

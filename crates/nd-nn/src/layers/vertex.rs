@@ -47,7 +47,8 @@ pub enum Vertex {
     Flatten,
     /// Each example in this shape.
     Reshape(Vec<usize>),
-    /// The last step of each sequence that counts, or 0 if none does.
+    /// The last step of each sequence that counts, or 0 if none does. For both directions of a recurrent layer, use
+    /// [`Bidirectional::last_step`](crate::Bidirectional::last_step).
     LastStep,
     /// Each sequence backwards, with its mask.
     #[doc(alias = "ReverseTimeSeriesVertex")]
@@ -84,11 +85,14 @@ impl Layer for Vertex {
             Self::Multiply => fold(|a, b| a.try_mul(b))?,
             Self::Average => fold(|a, b| a.try_add(b))?.try_div(inputs.len())?,
             Self::Max => fold(|a, b| a.maximum(b))?,
-            Self::Distance => flat(&x.try_sub(&inputs[1])?)?.norm_l2_axis(Keep(1))?,
+            Self::Distance => {
+                flat(&cx.masked(&x.try_sub(&inputs[1])?, 0.0)?)?.norm_l2_axis(Keep(1))?
+            }
             Self::Stack => return stacked(&inputs, cx),
             &Self::Unstack { index, count } => {
                 let part = |x: &Tensor| {
-                    x.slice_axis(batch / count * index..batch / count * (index + 1), 0)
+                    x.reshape([&[count, batch / count], &x.shape()[1..]].concat())?
+                        .index_axis(index, 0)
                 };
                 cx.set_mask(cx.mask().map(part).transpose()?);
                 part(x)?
@@ -97,7 +101,9 @@ impl Layer for Vertex {
             Self::Scale(factor) => x.try_mul(*factor)?,
             Self::Shift(term) => x.try_add(*term)?,
             Self::L2Normalize => x.try_div(
-                x.norm_l2_axis(Keep(Vec::from_iter(1..x.rank())))?.maximum(LEAST_LENGTH)?,
+                cx.masked(x, 0.0)?
+                    .norm_l2_axis(Keep(Vec::from_iter(1..x.rank())))?
+                    .maximum(LEAST_LENGTH)?,
             )?,
             Self::Flatten => flat(x)?,
             Self::Reshape(shape) => x.reshape([&[batch], &shape[..]].concat())?,
@@ -174,7 +180,7 @@ fn stacked(inputs: &[Tensor], cx: &mut Context) -> Result<Tensor> {
     Ok(all)
 }
 
-fn last_step(x: &Tensor, cx: &Context) -> Result<Tensor> {
+pub(super) fn last_step(x: &Tensor, cx: &Context) -> Result<Tensor> {
     let Some(mask) = cx.mask_for(x)? else { return x.index_axis(-1, 2) };
     let last =
         where_(mask, Tensor::arange(0, x.shape()[2], 1, DType::I64)?, 0)?.max_axis(Keep(2))?;

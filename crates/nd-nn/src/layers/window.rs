@@ -78,6 +78,18 @@ pub fn each(name: &str, values: &[usize], rank: usize) -> Result<Vec<usize>> {
     Ok(values.iter().copied().cycle().take(rank).collect())
 }
 
+/// Returns a mask of `[batch, 1, time]` for sequences that each lose so many steps, wherever their padding is.
+pub(super) fn shortened(mask: &Tensor, steps: usize) -> Result<Tensor> {
+    mask.slice_axis(..mask.shape()[2].saturating_sub(steps), 2)?
+        .try_bitand(mask.slice_axis(steps.., 2)?)
+}
+
+/// Like [`shortened`], for sequences that each gain so many.
+pub(super) fn lengthened(mask: &Tensor, steps: usize) -> Result<Tensor> {
+    mask.pad_with([(0, 0), (0, 0), (steps, steps)], false)?
+        .max_pool(steps.saturating_add(1), &Sliding::new().stride(1))
+}
+
 impl Window {
     pub(super) fn new(size: impl Shape, stride: impl Shape) -> Self {
         let padding = Padding::Even(vec![0]);
@@ -114,13 +126,14 @@ impl Window {
     pub(super) fn pass_mask(&self, x: &Tensor, cx: &mut Context) -> Result<()> {
         let Some(mask) = cx.mask_for(x)? else { return Ok(()) };
         let counted = match &self.padding {
-            // Here a window needs each of its steps, or the padding that would stand for them.
             Padding::Even(padding) => {
                 let reach = self.size[0].saturating_sub(1).saturating_mul(self.dilation[0]);
-                let last = reach.saturating_sub(2 * padding[0]);
-                let lead = (2 * padding[0]).saturating_sub(reach);
-                let mask = mask.pad([(0, 0), (0, 0), (lead, 0)], nd_index::Pad::Edge)?;
-                mask.slice_axis(last.., 2)?
+                let margins = padding[0].saturating_mul(2);
+                if reach >= margins {
+                    shortened(&mask, reach - margins)?
+                } else {
+                    lengthened(&mask, margins - reach)?
+                }
             }
             Padding::Same | Padding::Causal => mask,
         };

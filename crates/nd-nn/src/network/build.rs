@@ -6,16 +6,32 @@ use std::sync::Arc;
 use nd_index::{DType, Error, INFER, Result, Shape};
 use nd_linalg::Channels;
 use nd_random::Rng;
+use nd_tensor::trace::{Purpose, Recorder};
 use nd_tensor::{KeyExt, Tensor};
 
 use super::pass::{Value, outward};
 use super::{Input, Network, Node, Output};
-use crate::context::Pass;
+use crate::context::{Advance, Pass, Scan};
 use crate::training::step::Descent;
 use crate::{Inputs, Layer, Parameters, UpdaterState, Vertex};
 
-/// Each open length is tried as both of these. A length that then differs is open too.
-const TRIED: [usize; 2] = [64, 128];
+/// Each open length is traced as both of these, which halve and divide by 3 often. A length that then differs is open too.
+const TRIED: [usize; 2] = [2304, 4608];
+
+/// Stands for a loop over steps, of which only the shape is wanted.
+#[derive(Debug)]
+struct Unrun;
+
+impl Scan for Unrun {
+    fn record(
+        &self,
+        sequences: Vec<Tensor>,
+        states: Vec<Tensor>,
+        _: Advance<'_>,
+    ) -> Result<Tensor> {
+        sequences[0].slice_axis(..states[0].shape()[1], 2)
+    }
+}
 
 impl Network {
     /// Starts a sequence of layers, for examples of this shape. It has no batch axis, and `INFER` is any length.
@@ -168,7 +184,8 @@ impl Graph {
             truncation: None,
             origin: None,
         };
-        let mut trials = network.trials(&nodes)?;
+        let recorder = Recorder::start(Purpose::Plan);
+        let mut trials = network.trials(&nodes, &recorder)?;
         for mut node in nodes {
             network
                 .settle(&mut node, &mut trials, rng)
@@ -230,8 +247,8 @@ impl Graph {
 }
 
 impl Network {
-    /// Returns zeros for each input: once, or twice if a length is open.
-    fn trials(&self, nodes: &[Node]) -> Result<Vec<Vec<Value>>> {
+    /// Returns a tensor with no elements for each input: once, or twice if a length is open.
+    fn trials(&self, nodes: &[Node], recorder: &Recorder) -> Result<Vec<Vec<Value>>> {
         let parts = |node: &Node| match (&*node.layer as &dyn std::any::Any).downcast_ref() {
             Some(&Vertex::Unstack { count, .. }) => count,
             _ => 1,
@@ -243,11 +260,14 @@ impl Network {
                 let lengths =
                     input.shapes[0].iter().map(|&len| if len == INFER { open } else { len });
                 Ok((
-                    Tensor::zeros(Vec::from_iter([batch].into_iter().chain(lengths)), self.dtype)?,
+                    recorder.argument(
+                        &Tensor::scalar(0, self.dtype)?
+                            .broadcast_to(Vec::from_iter([batch].into_iter().chain(lengths)))?,
+                    )?,
                     None,
                 ))
             };
-            self.admit(&Inputs(self.inputs.iter().map(zeros).collect::<Result<_>>()?))
+            self.admit(&Inputs(self.inputs.iter().map(zeros).collect::<Result<_>>()?), false)
         };
         TRIED[..1 + usize::from(is_open)].iter().map(trial).collect()
     }
@@ -277,8 +297,14 @@ impl Network {
         let mut shapes = Vec::new();
         for values in trials {
             let sources = node.sources.iter().map(|&source| values[source].clone()).collect();
-            let value =
-                self.step(node, sources, &self.parameters, None, false, &mut Pass::default())?;
+            let value = self.step(
+                node,
+                sources,
+                &self.parameters,
+                None,
+                false,
+                &mut Pass { scan: Some(Arc::new(Unrun)), ..Pass::default() },
+            )?;
             shapes.push(outward(&value.tensor, self.channels)?.shape()[1..].to_vec());
             values.push(value);
         }

@@ -17,8 +17,8 @@ pub use self::pass::{Applied, Stream};
 use crate::context::Pass;
 use crate::training::step::Descent;
 use crate::{
-    Activation, Context, Inputs, Layer, Learning, Loss, Mode, Normalizer, Parameter, Parameters,
-    UpdaterState,
+    Activation, Context, Conv, Dense, Inputs, Layer, Learning, Loss, Mode, Normalizer, Parameter,
+    Parameters, UpdaterState,
 };
 
 /// Layers in a sequence or a graph, with their parameters. It prints as a summary.
@@ -78,6 +78,8 @@ pub struct Node {
     /// That of its result for an example, as an input's is, if it is known.
     pub shape: Option<Vec<usize>>,
     pub learning: Learning,
+    /// What a trainer or a file has set. Where `learning` differs, the user has.
+    pub common_learning: Learning,
     /// Whether it is an output that learns without labels.
     pub is_unsupervised: bool,
 }
@@ -93,8 +95,26 @@ impl Node {
             parameters: Vec::new(),
             shape: None,
             learning: Learning::default(),
+            common_learning: Learning::default(),
             is_unsupervised: false,
         }
+    }
+
+    /// Takes each setting of `common` that the user has not made for it alone.
+    pub(crate) fn set_common_learning(&mut self, common: Learning) {
+        fn follow<T: Clone + PartialEq>(own: &mut T, old: &T, new: &T) {
+            if own == old {
+                *own = new.clone();
+            }
+        }
+        let old = &self.common_learning;
+        let own = &mut self.learning;
+        follow(&mut own.updater, &old.updater, &common.updater);
+        follow(&mut own.bias_updater, &old.bias_updater, &common.bias_updater);
+        follow(&mut own.penalty, &old.penalty, &common.penalty);
+        follow(&mut own.bias_penalty, &old.bias_penalty, &common.bias_penalty);
+        follow(&mut own.clipping, &old.clipping, &common.clipping);
+        self.common_learning = common;
     }
 
     /// Gives it the parameters that its layer declares.
@@ -202,6 +222,16 @@ impl Network {
                 format_args!("there is no input or output {name:?}"),
             ));
         }
+        let has_axes = self
+            .inputs
+            .iter()
+            .any(|input| input.name == name && input.shapes.iter().any(|shape| shape.len() > 1));
+        if has_axes && normalizer.origin.rank() > 0 && normalizer.channels != self.channels {
+            return Err(Error::invalid(
+                "set_normalizer",
+                "it was fitted to another axis than the one that has the features",
+            ));
+        }
         self.normalizers.insert(name.into(), normalizer);
         Ok(())
     }
@@ -217,13 +247,13 @@ impl Network {
         Ok(Self { outputs: names.iter().map(output).collect::<Result<_>>()?, ..self.clone() })
     }
 
-    /// Returns how many batches it has been trained on.
+    /// Returns how many batches it has been trained on since it got its updater.
     #[doc(alias = "getIterationCount")]
     pub fn steps(&self) -> usize {
         self.updater_state.steps()
     }
 
-    /// Returns how the layer `name` is trained.
+    /// Returns how the layer `name` is trained. What you change there outlasts any [`Trainer`](crate::Trainer).
     ///
     /// # Errors
     /// Fails when there is no such layer.
@@ -247,6 +277,14 @@ impl Network {
         let own = self.nodes[number].layer.final_activation();
         let is_source =
             self.nodes.iter().any(|node| node.sources.contains(&(self.inputs.len() + number)));
+        let layer = &*self.nodes[number].layer as &dyn Any;
+        let gives_logits =
+            own == Activation::Identity && (layer.is::<Dense>() || layer.is::<Conv>());
+        if gives_logits && matches!(loss, Loss::CrossEntropy | Loss::KlDivergence) {
+            return refuse(format_args!(
+                "{loss:?} takes probabilities; give it a softmax, or use `SoftmaxCrossEntropy`"
+            ));
+        }
         let activation = match loss.activation() {
             Some(included) if own == Activation::Identity && !is_source => included,
             Some(included) if included != own => {

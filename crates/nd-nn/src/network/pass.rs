@@ -1,12 +1,15 @@
 //! Taking a batch through a network.
 
+use std::sync::Arc;
+
 use nd_index::{DType, Error, INFER, Result};
 use nd_linalg::Channels;
 use nd_tensor::{Tensor, where_};
 
 use super::summary::Open;
 use super::{Input, Network, Node, only};
-use crate::context::Pass;
+use crate::context::{Pass, Scan};
+use crate::loss::fitted_mask;
 use crate::{Context, Dataset, Inputs, Loss, Mode, Parameters};
 
 /// The examples that are scored at once.
@@ -85,10 +88,13 @@ impl Node {
 }
 
 impl Input {
-    fn check(&self, x: &Tensor) -> Result<()> {
+    /// `open` is an axis of examples that may have any length.
+    fn check(&self, x: &Tensor, open: Option<usize>) -> Result<()> {
         let fits = |shape: &Vec<usize>| {
-            let agrees = |(&wanted, &found): (&usize, &usize)| wanted == INFER || wanted == found;
-            x.rank() == shape.len() + 1 && shape.iter().zip(&x.shape()[1..]).all(agrees)
+            let agrees = |axis: usize| {
+                [INFER, x.shape()[axis + 1]].contains(&shape[axis]) || open == Some(axis)
+            };
+            x.rank() == shape.len() + 1 && (0..shape.len()).all(agrees)
         };
         match self.shapes.first() {
             Some(shape) if !self.shapes.iter().any(fits) => {
@@ -138,7 +144,8 @@ impl Network {
         Err(Error::shapes("network", mask.shape(), x.shape(), message))
     }
 
-    pub(super) fn admit(&self, inputs: &Inputs) -> Result<Vec<Value>> {
+    /// With `is_in_parts`, sequences may have any number of steps.
+    pub(super) fn admit(&self, inputs: &Inputs, is_in_parts: bool) -> Result<Vec<Value>> {
         if inputs.0.len() != self.inputs.len() {
             let names = Vec::from_iter(self.inputs.iter().map(|input| &input.name));
             return Err(Error::invalid(
@@ -147,8 +154,13 @@ impl Network {
             ));
         }
         let admit = |(input, (x, mask)): (&Input, &(Tensor, Option<Tensor>))| {
+            let time_axis = match x.rank() {
+                3 => Some(usize::from(self.channels == Channels::First)),
+                2 if !x.dtype().is_float() => Some(0),
+                _ => None,
+            };
             input
-                .check(x)
+                .check(x, time_axis.filter(|_| is_in_parts))
                 .and_then(|()| mask.iter().try_for_each(|mask| self.check_mask(x, mask)))
                 .map_err(|error| error.context(format_args!("input {:?}", input.name)))?;
             let mask = mask.as_ref().map(|mask| mask.to_dtype(DType::Bool)).transpose()?;
@@ -207,7 +219,8 @@ impl Network {
         scores: bool,
         pass: &mut Pass,
     ) -> Result<Vec<Value>> {
-        let mut values = Vec::from_iter(self.admit(inputs)?.into_iter().map(Some));
+        let mut values =
+            Vec::from_iter(self.admit(inputs, pass.memory.is_some())?.into_iter().map(Some));
         let first = values.len();
         let mut uses = vec![0; first + self.nodes.len()];
         self.outputs.iter().for_each(|output| uses[first + output.node] += 1);
@@ -267,6 +280,20 @@ impl Network {
         })
     }
 
+    /// Returns its outputs outside training, with `scan` in place of each loop over steps.
+    #[doc(hidden)]
+    pub fn scanned(
+        &self,
+        parameters: &Parameters,
+        inputs: &Inputs,
+        scan: Arc<dyn Scan>,
+    ) -> Result<Vec<Tensor>> {
+        let mut pass = Pass { scan: Some(scan), ..Pass::default() };
+        self.visible(&self.run(parameters, inputs, &Mode::Inference, false, &mut pass)?, |value| {
+            &value.tensor
+        })
+    }
+
     /// Returns the sum of its outputs' losses on a batch, without the penalties.
     pub(crate) fn loss(
         &self,
@@ -314,10 +341,17 @@ impl Network {
                     }
                 };
                 let of_steps = value.mask.clone().filter(|_| outputs.rank() == 3);
+                let mask = match (mask.as_ref().map(placed).transpose()?, of_steps) {
+                    // In DL4J a mask of labels stands alone.
+                    (Some(own), Some(steps)) if self.origin.is_none() => {
+                        Some(where_(steps.expand_dims(1)?, fitted_mask(&own, outputs)?, false)?)
+                    }
+                    (own, steps) => own.or(steps),
+                };
                 loss.weighted(
                     outputs,
                     &placed(labels)?,
-                    mask.as_ref().map(placed).transpose()?.or(of_steps).as_ref(),
+                    mask.as_ref(),
                     output.weights.as_ref(),
                     output.least_share,
                 )
@@ -339,14 +373,18 @@ impl Network {
     /// # Errors
     /// Fails when it has no loss, or the data does not fit.
     pub fn score(&self, data: &Dataset) -> Result<f64> {
+        Ok(self.mean_loss(&self.parameters, data)?
+            + self.penalty(&self.parameters)?.item::<f64>()?)
+    }
+
+    pub(crate) fn mean_loss(&self, parameters: &Parameters, data: &Dataset) -> Result<f64> {
         let mut total = 0.0;
         for batch in data.batches(SCORED, None)? {
             let batch = batch?;
-            let loss =
-                self.loss(&self.parameters, &batch, &Mode::Inference, &mut Pass::default())?;
+            let loss = self.loss(parameters, &batch, &Mode::Inference, &mut Pass::default())?;
             total += loss.item::<f64>()? * batch.count()? as f64;
         }
-        Ok(total / data.count()? as f64 + self.penalty(&self.parameters)?.item::<f64>()?)
+        Ok(total / data.count()? as f64)
     }
 
     /// Starts sequences that are fed a few steps at a time.

@@ -2,7 +2,7 @@
 
 use nd_graph::{Tensors, Visitor, value_and_grad_aux};
 use nd_index::{DType, Result};
-use nd_tensor::Tensor;
+use nd_tensor::{Tensor, where_};
 
 use super::UpdaterState;
 use crate::context::Pass;
@@ -141,6 +141,10 @@ impl Network {
             updater: state.updater.advanced()?,
             memory,
         };
+        // A running statistic does not reach the loss, which must show that it is spoilt.
+        let loss = statistics
+            .values()
+            .try_fold(loss, |loss, values| where_(values.is_finite()?.all()?, loss, f64::NAN))?;
         next.parameters.extend(statistics);
         let order = self.descent.order;
         let divisor =

@@ -8,9 +8,11 @@ use nd_linalg::Channels;
 use nd_random::Rng;
 use nd_tensor::{KeyExt, Tensor};
 
-use super::step::{Descent, State};
-use super::{Clipping, Updater};
-use crate::{Dataset, Loss, Network, Parameters};
+use super::step::{Descent, Order, State};
+use super::{Clipping, Learning, Updater, UpdaterState};
+use crate::context::Pass;
+use crate::network::Node;
+use crate::{Dataset, Loss, Mode, Network, Parameters};
 
 /// The settings of a run of training.
 ///
@@ -46,7 +48,7 @@ pub struct Progress {
     pub score: f64,
 }
 
-/// The scores of a run. Each is a loss with the penalties.
+/// The scores of a run. A score is a loss with the penalties.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct History {
@@ -54,7 +56,7 @@ pub struct History {
     pub batches: Vec<f64>,
     /// Their mean over the examples of each whole epoch.
     pub epochs: Vec<f64>,
-    /// That of the validation set after each whole epoch, if there is one.
+    /// The loss alone of the validation set after each whole epoch, if there is one.
     pub validation: Vec<f64>,
 }
 
@@ -70,6 +72,9 @@ macro_rules! options {
 impl Trainer {
     /// Returns one that gives each output this loss, and each layer this updater. It runs one epoch of shuffled
     /// batches of 32.
+    ///
+    /// The settings of an earlier run or a file go, and those made by [`Network::learning_mut`] stay. If the updater is
+    /// new to the network, its schedule starts from the first step.
     pub fn new(loss: Loss, updater: Updater) -> Self {
         Self { start: Some((loss, updater)), ..Self::resume() }
     }
@@ -143,10 +148,16 @@ impl Trainer {
             updater: configured.updater_state.clone(),
             memory: Parameters::new(),
         };
-        let mut run =
-            Run { network: &configured, good: state.clone(), state, history: History::default() };
+        let mut run = Run {
+            network: &configured,
+            good: state.clone(),
+            state,
+            best: None,
+            history: History::default(),
+        };
         let outcome = self.run(&mut run, data, &mut report).and_then(|()| run.check_weights());
-        let Run { state, history, .. } = run;
+        let Run { state, best, history, .. } = run;
+        let state = best.map_or(state, |(.., best)| best);
         // A run that is refused at once changes nothing.
         if outcome.is_ok() || !history.batches.is_empty() {
             *network = Network {
@@ -166,26 +177,25 @@ impl Trainer {
             return Err(Error::invalid("fit", "neither `stop_early` nor `truncate` can take 0"));
         }
         let mut network = network.clone();
-        if self.start.is_some() {
-            network.descent = Descent::default();
-        }
-        if let Some(obstacle) = &network.descent.obstacle {
-            let message = format_args!(
-                "its training cannot be resumed, since {obstacle}; `Trainer::new` starts afresh"
-            );
-            return Err(Error::invalid("fit", message));
+        match (&self.start, &network.descent.obstacle) {
+            (Some((_, updater)), _) => start_afresh(&mut network, updater),
+            (None, Some(obstacle)) => {
+                let message = format_args!(
+                    "its training cannot be resumed, since {obstacle}; `Trainer::new` starts afresh"
+                );
+                return Err(Error::invalid("fit", message));
+            }
+            (None, None) => {}
         }
         network.truncation = self.truncation.or(network.truncation);
-        for learning in network.nodes.iter_mut().map(|node| &mut node.learning) {
-            if let Some((_, updater)) = &self.start {
-                learning.updater = Some(updater.clone());
-                learning.bias_updater = None;
-            }
-            let penalty = &mut learning.penalty;
+        for node in &mut network.nodes {
+            let mut common = node.common_learning.clone();
+            let penalty = &mut common.penalty;
             penalty.l1 = self.l1.unwrap_or(penalty.l1);
             penalty.l2 = self.l2.unwrap_or(penalty.l2);
             penalty.weight_decay = self.weight_decay.unwrap_or(penalty.weight_decay);
-            learning.clipping = self.clipping.or(learning.clipping);
+            common.clipping = self.clipping.or(common.clipping);
+            node.set_common_learning(common);
         }
         self.start.iter().try_for_each(|&(loss, _)| network.set_each_loss(loss))?;
         Ok(network)
@@ -202,9 +212,19 @@ impl Trainer {
         let key = rng.key();
         let step =
             compile(|(state, batch): &(State, Dataset)| network.train_step(state, batch, &key));
-        let mut best = None::<(f64, usize, State)>;
+        let validate = |validation: &Dataset, parameters: &Parameters| {
+            network
+                .mean_loss(parameters, validation)
+                .map_err(|error| error.context("the validation set"))
+        };
+        if let Some(validation) = &self.validation {
+            validation
+                .batches(1, None)?
+                .take(1)
+                .try_for_each(|first| validate(&first?, &run.state.parameters).map(drop))?;
+        }
         'epochs: for epoch in 0..self.epochs {
-            let mut order = rng.stream(run.state.updater.epochs() as u64);
+            let mut order = rng.stream(run.state.updater.steps() as u64);
             let batches = data.batches(self.batch_size, self.shuffle.then_some(&mut order))?;
             let in_all = batches.len().saturating_mul(self.epochs);
             let mut total = 0.0;
@@ -227,8 +247,7 @@ impl Trainer {
             run.state.updater.end_epoch();
             run.history.epochs.push(total / data.count()? as f64);
             let Some(validation) = &self.validation else { continue };
-            let score = Network { parameters: run.state.parameters.clone(), ..network.clone() }
-                .score(validation)?;
+            let score = validate(validation, &run.state.parameters)?;
             run.history.validation.push(score);
             if !score.is_finite() {
                 run.check_weights()?;
@@ -238,17 +257,29 @@ impl Trainer {
                 ));
             }
             let Some(patience) = self.patience else { continue };
-            match best {
+            match run.best {
                 Some((least, then, _)) if least <= score && epoch - then >= patience => break,
                 Some((least, ..)) if least <= score => {}
-                _ => best = Some((score, epoch, run.state.clone())),
+                _ => run.best = Some((score, epoch, run.state.clone())),
             }
         }
-        if let Some((.., state)) = best {
-            run.state = state;
-        }
+
         Ok(())
     }
+}
+
+/// Gives `network` only this updater. Its counts and moments go on if it had that already.
+fn start_afresh(network: &mut Network, updater: &Updater) {
+    let had_it = |node: &Node| {
+        node.parameters.is_empty() || node.common_learning.updater.as_ref() == Some(updater)
+    };
+    if !network.nodes.iter().all(had_it) || network.descent.order != Order::Current {
+        network.updater_state = UpdaterState::new();
+    }
+    network.descent = Descent::default();
+    network.truncation = None;
+    let common = Learning { updater: Some(updater.clone()), ..Learning::default() };
+    network.nodes.iter_mut().for_each(|node| node.set_common_learning(common.clone()));
 }
 
 type Step<'a> = &'a dyn Fn(&(State, Dataset)) -> Result<(Tensor, State)>;
@@ -259,6 +290,8 @@ struct Run<'a> {
     state: State,
     /// The last state whose score was finite.
     good: State,
+    /// The least validation loss, its epoch and its state, if the run is to stop early.
+    best: Option<(f64, usize, State)>,
     history: History,
 }
 
@@ -268,7 +301,14 @@ impl Run<'_> {
         let mut total = 0.0;
         self.state.memory.clear();
         for part in self.parts(batch)? {
-            let (score, next) = step(&(self.state.clone(), part))?;
+            // Outside a compiled step, an error can name the value that is wrong.
+            let explain = |error| {
+                self.network
+                    .loss(&self.state.parameters, batch, &Mode::Inference, &mut Pass::default())
+                    .err()
+                    .unwrap_or(error)
+            };
+            let (score, next) = step(&(self.state.clone(), part)).map_err(explain)?;
             let score = score.item::<f64>()?;
             if !score.is_finite() {
                 return Err(self.fall_back(format_args!("the score is {score}")));

@@ -153,8 +153,10 @@ impl Updater {
         if fits(momentum, has_momentum) && fits(decay, has_decay) && self.epsilon >= 0.0 {
             return Ok(());
         }
+        let advice =
+            if self.rule == Rule::Sgd { "; `nesterov` is descent with momentum" } else { "" };
         let message = format_args!(
-            "{:?} cannot take a momentum of {momentum}, a decay of {decay} and an epsilon of {}",
+            "{:?} cannot take a momentum of {momentum}, a decay of {decay} and an epsilon of {}{advice}",
             self.rule, self.epsilon
         );
         Err(Error::invalid("updater", message))

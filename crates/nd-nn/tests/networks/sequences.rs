@@ -170,3 +170,55 @@ fn features_may_come_last() -> Result<()> {
     assert_close(&last.output(x.swap_axes(1, 2)?)?, &first.output(&x)?.swap_axes(1, 2)?);
     Ok(())
 }
+
+#[test]
+fn padding_on_either_side_changes_nothing() -> Result<()> {
+    let start = || doubles([2, INFER]).layer(Dense::new(2).activation(Activation::Sigmoid));
+    let rows = [
+        start().layer(Conv::new(2, 3)),
+        start().layer(Conv::new(2, 2).padding(2)),
+        start().layer(Vertex::Reverse).layer(Conv::new(2, 3)),
+        start().layer(ZeroPad::new(1, 2)).layer(Conv::new(2, 3)),
+        start().layer(Crop::new(1, 2)),
+        start().layer(Vertex::L2Normalize),
+    ];
+    let x = drawn(1, [1, 2, 6]);
+    for layers in rows {
+        let network = built(layers.layer(GlobalPool::average()));
+        for margins in [(3, 0), (0, 3), (1, 1)] {
+            let mask =
+                Tensor::ones([1, 6], nd_index::DType::Bool)?.pad_with([(0, 0), margins], false)?;
+            let padded = Inputs::new(x.pad_with([(0, 0), (0, 0), margins], 9)?).mask(mask);
+            assert!(
+                network.output(padded)?.allclose(network.output(&x)?, 0.0, 1e-12)?,
+                "{network}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn each_direction_ends_at_its_own_last_step() -> Result<()> {
+    let network = |last_step| {
+        built(doubles([2, INFER]).layer(Bidirectional::new(Gru::new(1)).last_step(last_step)))
+    };
+    let inputs = Inputs::new(drawn(1, [1, 2, 5])).mask(array![[0, 1, 1, 1, 0]]);
+    let steps = network(false).output(&inputs)?;
+    assert_eq!(
+        network(true).output(&inputs)?,
+        nd_tensor::stack([steps.slice(s![.., 0, 3])?, steps.slice(s![.., 1, 1])?], 1)?
+    );
+    Ok(())
+}
+
+#[test]
+fn a_mask_of_labels_weighs_the_steps_that_count() -> Result<()> {
+    let mut network = built(doubles([1, 3]).layer(Activation::Identity));
+    network.set_loss("layer0", Loss::L1)?;
+    let inputs = Inputs::new(array![[[1.0, 2.0, 4.0]]]).mask(array![[1, 1, 0]]);
+    let labels = Inputs::new(array![[[0.0, 0.0, 99.0]]]).mask(array![[0.5, 3.0, 1.0]]);
+    assert_eq!(network.score(&Dataset::new(inputs, labels))?, 6.5);
+    assert_eq!(network.stream().output(array![[[7.0]]])?, array![[[7.0]]].into());
+    Ok(())
+}

@@ -267,3 +267,76 @@ fn batches_cover_the_data_once() -> Result<()> {
     assert!(data.batches(0, None).is_err());
     Ok(())
 }
+
+/// One weight of 1 whose gradient is always 1.
+fn slope() -> Result<(Network, Dataset)> {
+    let one = || Dense::new(1).bias(false).init(Init::Constant(1.0));
+    let network = doubles([1]).layer(one()).build(&mut Rng::new(0))?;
+    Ok((network, Dataset::new(array![[1.0]], array![[1.0]])))
+}
+
+fn weight(network: &Network) -> Result<f64> {
+    network.parameters()["layer0.weight"].item()
+}
+
+#[test]
+fn a_new_updater_starts_its_schedule_afresh_and_without_the_old_penalties() -> Result<()> {
+    let (mut network, data) = slope()?;
+    Trainer::new(Loss::Wasserstein, Updater::sgd(0.0))
+        .l2(4.0)
+        .epochs(5)
+        .fit(&mut network, &data)?;
+    let halving = Trainer::new(Loss::Wasserstein, Updater::sgd(Schedule::exponential(0.5, 0.5)));
+    for wanted in [0.5, 0.25] {
+        halving.fit(&mut network, &data)?;
+        assert_eq!(weight(&network)?, wanted);
+    }
+    network.learning_mut("layer0")?.updater = Some(Updater::sgd(2.0));
+    Trainer::new(Loss::Wasserstein, Updater::adam(0.1)).fit(&mut network, &data)?;
+    assert_eq!(weight(&network)?, -1.75);
+    Ok(())
+}
+
+#[test]
+fn the_best_weights_outlast_a_divergence_and_validation_has_no_penalties() -> Result<()> {
+    let (mut network, _) = slope()?;
+    let data = Dataset::new(array![[1.0]], array![[0.0]]);
+    let updater = Updater::sgd(Schedule::piecewise([(0, 0.125), (1, 1e200)]));
+    let trainer = Trainer::new(Loss::L2, updater).l2(2.0).validation(data.clone()).stop_early(9);
+    assert_eq!(trainer.fit(&mut network.clone(), &data)?.validation, [0.25]);
+    assert!(trainer.epochs(9).fit(&mut network, &data).is_err());
+    assert_eq!(weight(&network)?, 0.5);
+    Ok(())
+}
+
+#[test]
+fn a_run_that_is_stopped_and_resumed_meets_other_batches() -> Result<()> {
+    let mut network = built(doubles([2]).layer(Dense::new(2)));
+    let still = Trainer::new(Loss::SoftmaxCrossEntropy, Updater::sgd(0.0));
+    let mut first_score = || still.fit_with(&mut network, &data(300), |_| ControlFlow::Break(()));
+    assert_ne!(first_score()?.batches, first_score()?.batches);
+    Ok(())
+}
+
+#[test]
+fn a_batch_of_one_example_leaves_the_running_statistics() -> Result<()> {
+    let mut network = built(doubles([2]).layer(BatchNorm::new()).layer(Dense::new(2)));
+    let before = network.parameters()["layer0.variance"].clone();
+    trainer().fit(&mut network, &data(1))?;
+    assert_eq!(network.parameters()["layer0.variance"], before);
+    Ok(())
+}
+
+#[test]
+fn a_loss_that_cannot_suit_its_layer_or_its_labels_is_refused() {
+    let fit = |loss, units, label: f64| {
+        let data = Dataset::new(array![[1.0]], array![label]);
+        message(
+            Trainer::new(loss, Updater::sgd(0.1))
+                .fit(&mut built(doubles([1]).layer(Dense::new(units))), &data),
+        )
+    };
+    assert!(fit(Loss::CrossEntropy, 2, 0.0).contains("use `SoftmaxCrossEntropy`"));
+    assert!(fit(Loss::SoftmaxCrossEntropy, 1, 0.0).contains("use `SigmoidCrossEntropy`"));
+    assert!(fit(Loss::SoftmaxCrossEntropy, 3, 1.5).contains("1.5 is out of range"));
+}

@@ -93,6 +93,7 @@ fn layer(config: Config<'_>, site: Site<'_>) -> Result<Part> {
         | "Cropping2D" | "Cropping3D" | "Upsampling1D" | "Upsampling2D" | "Upsampling3D" => {
             return spatial::resize(config);
         }
+        "Yolo2OutputLayer" => return spatial::yolo(config),
         "SpaceToDepthLayer" => return spatial::space_to_depth(config),
 
         "SimpleRnn" => sequence::simple_rnn(config),

@@ -132,6 +132,34 @@ pub(super) fn put_before(part: Part, config: Config<'_>) -> Result<Part> {
                 }),
             )
         }
+        // These three come from Keras.
+        "KerasFlattenRnnPreprocessor" => (Vec::new(), part.first(|x, _| flattened(x, &[]))),
+        "ReshapePreprocessor" => {
+            let lengths = |key| {
+                let skipped = usize::from(config.flag("hasMiniBatchDimension", false));
+                config
+                    .list(key)
+                    .skip(skipped)
+                    .map(|len| len.0.as_u64().map(|len| len as usize))
+                    .collect::<Option<Vec<_>>>()
+            };
+            let example = lengths("targetShape")
+                .ok_or_else(|| crate::dl4j::refuse("\"targetShape\" must be lengths"))?;
+            (
+                lengths("inputShape").into_iter().collect(),
+                part.first(move |x, cx| x.reshape([&[cx.batch()], &example[..]].concat())),
+            )
+        }
+        "PermutePreprocessor" => {
+            let axes =
+                config.counts("permutationIndices", config.list("permutationIndices").count())?;
+            (
+                Vec::new(),
+                part.first(move |x, _| {
+                    x.permute([&[0][..usize::from(axes.len() < x.rank())], &axes].concat())
+                }),
+            )
+        }
         "ComposableInputPreProcessor" => {
             let steps = Vec::from_iter(config.list("inputPreProcessors"));
             if steps.len() > MOST_STEPS || steps.iter().any(|step| step.class() == config.class()) {

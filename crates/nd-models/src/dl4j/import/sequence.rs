@@ -54,12 +54,12 @@ pub(super) fn lstm(config: Config<'_>, site: Site<'_>) -> Result<Part> {
     resetting_lstm(config).map(|part| if site.is_handed_mask { part } else { part.ignoring_mask() })
 }
 
-fn both_ways(one: Part, directions: Directions) -> Part {
+fn both_ways(one: Part, directions: Directions, last_step: bool) -> Part {
     let slots = ["forward", "backward"]
         .iter()
         .flat_map(|way| one.slots.iter().map(|slot| slot.clone().within(way)));
     let both = Bidirectional::new(Part { slots: Vec::new(), ..one.clone() }).directions(directions);
-    let mut core = both.clone();
+    let mut core = both.clone().last_step(last_step);
     core.layer = one.core.clone().unwrap_or(core.layer);
     Part {
         slots: slots.collect(),
@@ -70,7 +70,7 @@ fn both_ways(one: Part, directions: Directions) -> Part {
 }
 
 pub(super) fn graves_bidirectional(config: Config<'_>) -> Result<Part> {
-    Ok(both_ways(resetting_lstm(config)?, Directions::Add))
+    Ok(both_ways(resetting_lstm(config)?, Directions::Add, false))
 }
 
 pub(super) fn bidirectional(config: Config<'_>, site: Site<'_>) -> Result<Part> {
@@ -85,7 +85,11 @@ pub(super) fn bidirectional(config: Config<'_>, site: Site<'_>) -> Result<Part> 
     if config.nest().skip(1).any(|inner| inner.class() == "Bidirectional") {
         return Err(refuse("a Bidirectional cannot hold another"));
     }
-    Ok(both_ways(wrapped(config, Site { is_last: false, ..site })?, directions))
+    Ok(both_ways(
+        wrapped(config, Site { is_last: false, ..site })?,
+        directions,
+        config.nest().any(|inner| inner.class() == "LastTimeStep"),
+    ))
 }
 
 pub(super) fn last_step(config: Config<'_>, site: Site<'_>) -> Result<Part> {

@@ -97,11 +97,12 @@ pub(super) fn convolution(config: Config<'_>, site: Site<'_>) -> Result<Part> {
         "DepthwiseConvolution2D" => {
             let multiplier = config.count("depthMultiplier")?;
             filters = inputs.saturating_mul(multiplier);
-            let stored = [kernel, &[inputs, multiplier]].concat();
-            (
-                Conv::depthwise(multiplier, 1),
-                Slot::weight("weight", &shape([filters, 1])).stored(&stored, &[2, 3, 0, 1]),
-            )
+            let weight = Slot::weight("weight", &shape([filters, 1]));
+            let weight = match site.options.has_old_depthwise {
+                true => weight.stored(&shape([multiplier, inputs]), &[1, 0, 2, 3]),
+                false => weight.stored(&[kernel, &[inputs, multiplier]].concat(), &[2, 3, 0, 1]),
+            };
+            (Conv::depthwise(multiplier, 1), weight)
         }
         _ => {
             let weight = Slot::weight("weight", &shape([filters, inputs]));
@@ -249,4 +250,22 @@ pub(super) fn space_to_depth(config: Config<'_>) -> Result<Part> {
         blocks.permute([0, 3, 5, 1, 2, 4])?.reshape([batch, INFER, height / block, width / block])
     };
     Ok(Part::new(move |x, _| gather(x)).channels(channels(config)))
+}
+
+/// Turns each box's numbers into a centre, a size, a confidence and the shares of the classes.
+pub(super) fn yolo(config: Config<'_>) -> Result<Part> {
+    let priors = crate::dl4j::functions::read_numbers(config.part("boundingBoxes")?)?
+        .reshape([INFER, 2, 1, 1])?;
+    let part = Part::new(move |x, _| {
+        let [batch, _, height, width] = shape_of(x)?;
+        let boxes = x.reshape([batch, priors.shape()[0], INFER, height, width])?;
+        let parts = [
+            boxes.slice_axis(..2, 2)?.sigmoid()?,
+            boxes.slice_axis(2..4, 2)?.exp()?.try_mul(priors.to_dtype(x.dtype())?)?,
+            boxes.slice_axis(4..5, 2)?.sigmoid()?,
+            boxes.slice_axis(5.., 2)?.softmax(2)?,
+        ];
+        nd_tensor::concat(parts, 2)?.reshape(x.shape())
+    });
+    Ok(part.channels(channels(config)))
 }

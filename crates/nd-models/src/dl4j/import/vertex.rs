@@ -21,7 +21,7 @@ pub(super) fn read(config: Config<'_>, site: Site<'_>) -> Result<Part> {
         "SubsetVertex" => Part::of(Vertex::Subset(config.count("from")?..config.count("to")? + 1)),
         "ScaleVertex" => Part::of(Vertex::Scale(config.number("scaleFactor")?)),
         "ShiftVertex" => Part::of(Vertex::Shift(config.number("shiftFactor")?)),
-        "L2Vertex" => Part::of(Vertex::Distance),
+        "L2Vertex" => Part::of(Vertex::Distance).ignoring_mask().ending_mask(),
         "L2NormalizeVertex" => l2_normalize(config)?,
         "StackVertex" => Part::of(Vertex::Stack),
         "UnstackVertex" => Part::of(Vertex::Unstack {
@@ -111,7 +111,7 @@ fn reversed(x: &Tensor, mask: Option<&Tensor>) -> Result<Tensor> {
     shape_of::<3>(x)?;
     let Some(mask) = mask else { return x.flip(2) };
     let counts = mask.to_dtype(DType::I64)?;
-    let counted_first = counts.argsort_descending(1)?;
+    let counted_first = counts.try_neg()?.argsort(1)?;
     let from_end = counts.sum_axis(Keep(1))?.try_sub(counts.cumsum(1)?)?;
     let sources = counted_first.take_along_axis(where_(mask, from_end, 0)?, 1)?;
     where_(mask.expand_dims(1)?, x.take_along_axis(sources.expand_dims(1)?, 2)?, 0)

@@ -6,6 +6,7 @@ use nd_tensor::Tensor;
 
 use super::window::{Window, channel_axis, channels};
 use super::{Attributes, Family, Kernel, along, shape_of};
+use crate::graph::images::depthwise_weights;
 
 pub(super) const OPERATIONS: Family = &[
     ("conv1d", |a| with_bias(a, 1, Convolution::plain)),
@@ -66,8 +67,8 @@ impl Convolution {
 
     fn depthwise(&self, x: &Tensor, weights: &Tensor) -> Result<Tensor> {
         let weights = self.arrange(weights)?;
-        let [multiplier, groups, height, width] = shape_of(&weights)?;
-        let weights = weights.swap_axes(0, 1)?.reshape([groups * multiplier, 1, height, width])?;
+        let [_, groups, _, _] = shape_of(&weights)?;
+        let weights = depthwise_weights(&weights)?;
         x.conv(&weights, &self.sliding(&weights)?.groups(groups))
     }
 

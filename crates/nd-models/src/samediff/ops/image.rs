@@ -1,11 +1,12 @@
 //! Pools, and other operations on images that have no weights.
 
-use nd_index::{INFER, Result};
-use nd_linalg::{Channels, Sliding};
+use nd_index::Result;
+use nd_linalg::Sliding;
 use nd_tensor::Tensor;
 
 use super::window::{Window, channels};
-use super::{Attributes, Family, Kernel, lengths, misfit, shape_of};
+use super::{Attributes, Family, Kernel, lengths};
+use crate::graph::images::{LocalResponse, depth_to_space, space_to_depth, with_channels_last};
 
 pub(super) const OPERATIONS: Family = &[
     ("maxpool2d", |a| pool(a, 2, |x, size, sliding| x.max_pool(size, sliding))),
@@ -46,48 +47,11 @@ fn upsample(a: &mut Attributes, rank: usize) -> Result<Kernel> {
 fn in_blocks(a: &mut Attributes, function: fn(&Tensor, usize) -> Result<Tensor>) -> Result<Kernel> {
     let block = a.length()?;
     let channels = channels(a)?;
-    a.unary(move |x| match channels {
-        Channels::Last => function(x, block),
-        _ => function(&x.move_axis(1, -1)?, block)?.move_axis(-1, 1),
-    })
+    a.unary(move |x| with_channels_last(x, channels, |x| function(x, block)))
 }
 
-/// Returns how many blocks make up a length.
-fn blocks(len: usize, block: usize) -> Result<usize> {
-    let count = len.checked_div(block).filter(|&count| count > 0 && count * block == len);
-    count.ok_or_else(|| {
-        misfit(format_args!("a length of {len} does not divide into blocks of {block}"))
-    })
-}
-
-fn space_to_depth(x: &Tensor, block: usize) -> Result<Tensor> {
-    let [batch, height, width, depth] = shape_of(x)?;
-    let rows = blocks(height, block)?;
-    let columns = blocks(width, block)?;
-    let tiles = x.reshape([batch, rows, block, columns, block, depth])?.swap_axes(2, 3)?;
-    tiles.reshape([batch, rows, columns, block * block * depth])
-}
-
-fn depth_to_space(x: &Tensor, block: usize) -> Result<Tensor> {
-    let [batch, rows, columns, depth] = shape_of(x)?;
-    let depth = blocks(blocks(depth, block)?, block)?;
-    let tiles = x.reshape([batch, rows, columns, block, block, depth])?.swap_axes(2, 3)?;
-    tiles.reshape([batch, rows * block, columns * block, depth])
-}
-
-/// The channels are last, and each is divided by a power of its neighbours' squares.
 fn local_response(a: &mut Attributes) -> Result<Kernel> {
-    let reach = a.length()?;
-    let bias = a.float()?;
-    let alpha = a.float()?;
-    let beta = a.float()?;
-    a.unary(move |x| {
-        let [.., depth] = shape_of::<4>(x)?;
-        let reach = reach.min(depth);
-        let size = reach.saturating_mul(2).saturating_add(1);
-        let sliding = Sliding::new().stride(1).padding(reach).count_padding(true);
-        let means =
-            x.square()?.reshape([INFER, 1, depth])?.avg_pool(size, &sliding)?.reshape(x.shape())?;
-        x.try_mul(means.try_mul(alpha * size as f64)?.try_add(bias)?.powf(-beta)?)
-    })
+    let response =
+        LocalResponse { reach: a.length()?, bias: a.float()?, alpha: a.float()?, beta: a.float()? };
+    a.unary(move |x| response.apply(x))
 }

@@ -1,9 +1,10 @@
 //! Slicing, gathering and scattering.
 
-use nd_index::{DType, NewAxis, Result, Scatter, Selector};
-use nd_tensor::{Tensor, where_};
+use nd_index::{DType, Result, Scatter};
+use nd_tensor::Tensor;
 
-use super::{Attributes, Family, Kernel, length, listed, misfit};
+use super::{Attributes, Family, Kernel, listed, misfit};
+use crate::graph::indexing::{self, Masks, slice};
 use crate::samediff::array::MAX_RANK;
 use crate::samediff::refusal;
 
@@ -55,47 +56,15 @@ fn with_lists<const N: usize>(
     })
 }
 
-/// A size of -1 reaches the end.
-fn slice(x: &Tensor, [starts, sizes]: [&[i64]; 2]) -> Result<Tensor> {
-    let outside =
-        || misfit(format_args!("sizes {sizes:?} from {starts:?} do not fit {:?}", x.shape()));
-    if starts.len() != x.rank() {
-        return Err(outside());
-    }
-    let mut selectors = Vec::new();
-    for ((&start, &size), &len) in starts.iter().zip(sizes).zip(x.shape()) {
-        let start = length(start)?;
-        let end = if size == -1 { len } else { start.saturating_add(length(size)?) };
-        if start > end || end > len {
-            return Err(outside());
-        }
-        selectors.push(Selector::from(start..end));
-    }
-    x.slice(&selectors)
-}
-
-/// Each mask has a bit for each selector.
 fn strided_slice(a: &mut Attributes) -> Result<Kernel> {
-    let open_starts = a.integer()?;
-    let ellipses = a.integer()?;
-    let open_ends = a.integer()?;
-    let new_axes = a.integer()?;
-    let points = a.integer()?;
-    with_lists(a, move |x, [starts, ends, steps]| {
-        let selector = |k: usize| {
-            let is_in = |mask: i64| mask >> k & 1 == 1;
-            match (is_in(open_starts), is_in(open_ends)) {
-                _ if is_in(ellipses) => Selector::ELLIPSIS,
-                _ if is_in(new_axes) => NewAxis.into(),
-                _ if is_in(points) => starts[k].into(),
-                (true, true) => Selector::stepped(.., steps[k]),
-                (true, false) => Selector::stepped(..ends[k], steps[k]),
-                (false, true) => Selector::stepped(starts[k].., steps[k]),
-                (false, false) => Selector::stepped(starts[k]..ends[k], steps[k]),
-            }
-        };
-        x.slice(&Vec::from_iter((0..starts.len()).map(selector)))
-    })
+    let masks = Masks {
+        open_starts: a.integer()?,
+        ellipses: a.integer()?,
+        open_ends: a.integer()?,
+        new_axes: a.integer()?,
+        points: a.integer()?,
+    };
+    with_lists(a, move |x, bounds| masks.slice(x, bounds))
 }
 
 fn gather(a: &mut Attributes) -> Result<Kernel> {
@@ -111,17 +80,12 @@ fn embedding(a: &mut Attributes) -> Result<Kernel> {
     a.binary(|table, rows| table.take(rows, 0))
 }
 
-/// A class that is out of range is off everywhere.
 fn one_hot(a: &mut Attributes) -> Result<Kernel> {
     let axis = a.integer()?;
     let depth = a.length()?;
     let on = Tensor::scalar(a.float_or(1.0), DType::F64)?.to_dtype(a.dtype)?;
     let off = Tensor::scalar(a.float_or(0.0), DType::F64)?.to_dtype(a.dtype)?;
-    a.unary(move |classes| {
-        let all = Tensor::arange(0, depth, 1, DType::I64)?;
-        let is_on = classes.to_dtype(DType::I64)?.expand_dims(-1)?.equal(all)?;
-        where_(is_on, &on, &off)?.move_axis(-1, axis)
-    })
+    a.unary(move |classes| indexing::one_hot(classes, depth, &on, &off, axis))
 }
 
 /// SameDiff widens the mask to hold the longest sequence. A trace cannot tell that, and keeps the declared width.

@@ -4,9 +4,10 @@ use std::f64::consts::LN_2;
 
 use nd_index::{Keep, Result};
 use nd_linalg::Ddof;
-use nd_tensor::{Tensor, concat};
+use nd_tensor::Tensor;
 
 use super::{Attributes, Family, Kernel, axes_or_all, listed};
+use crate::graph::scan::Scan;
 use crate::samediff::refusal;
 
 pub(super) const OPERATIONS: Family = &[
@@ -45,8 +46,8 @@ pub(super) const OPERATIONS: Family = &[
     ("cosinedistance", |a| compare(a, |x, y, axes| cosine(x, y, axes)?.rsub(1))),
     ("hammingdistance", |a| compare(a, |x, y, axes| x.not_equal(y)?.mean_axis(axes))),
     ("jaccarddistance", |a| compare(a, jaccard)),
-    ("cumsum", |a| scan(a, 0, |x, axis| x.cumsum(axis))),
-    ("cumprod", |a| scan(a, 1, |x, axis| x.cumprod(axis))),
+    ("cumsum", |a| scan(a, Scan::sum)),
+    ("cumprod", |a| scan(a, Scan::product)),
 ];
 
 type Kept<'a> = Keep<&'a [i64]>;
@@ -164,23 +165,8 @@ fn clip_by_norm(a: &mut Attributes) -> Result<Kernel> {
     })
 }
 
-/// Runs a total along one axis. An exclusive one starts from `identity`.
-fn scan(
-    a: &mut Attributes,
-    identity: i64,
-    function: fn(&Tensor, i64) -> Result<Tensor>,
-) -> Result<Kernel> {
-    let is_exclusive = a.switch()?;
-    let is_reversed = a.switch()?;
+fn scan(a: &mut Attributes, function: fn(Scan, &Tensor, i64) -> Result<Tensor>) -> Result<Kernel> {
+    let scan = Scan { is_exclusive: a.switch()?, is_reversed: a.switch()? };
     let axis = a.integer()?;
-    a.unary(move |x| {
-        let turn = |x: Tensor| if is_reversed { x.flip(axis) } else { Ok(x) };
-        let mut totals = function(&turn(x.clone())?, axis)?;
-        if is_exclusive && !totals.is_empty() {
-            let start =
-                Tensor::full(totals.slice_axis(..1, axis)?.shape(), identity, totals.dtype())?;
-            totals = concat([start, totals.slice_axis(..-1, axis)?], axis)?;
-        }
-        turn(totals)
-    })
+    a.unary(move |x| function(scan, x, axis))
 }

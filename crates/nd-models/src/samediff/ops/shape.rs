@@ -3,7 +3,8 @@
 use nd_index::{Array, DType, INFER, Order, Pad, Result};
 use nd_tensor::{Tensor, concat, stack};
 
-use super::{Attributes, Family, Kernel, length, lengths, listed, misfit, number, resolve_axis};
+use super::{Attributes, Family, Kernel, length, lengths, listed, number, resolve_axis};
+use crate::graph::indexing::{margins, split_sizes, unstack_exactly};
 use crate::samediff::{array, refusal};
 
 pub(super) const OPERATIONS: Family = &[
@@ -61,17 +62,7 @@ fn permute(x: &Tensor, axes: &[i64]) -> Result<Tensor> {
 fn pad(a: &mut Attributes) -> Result<Kernel> {
     let constant = Pad::Constant(a.float_or(0.0));
     let fill = a.choice("padding mode", &[constant, Pad::Reflect, Pad::Symmetric])?;
-    a.binary(move |x, margins| {
-        if margins.shape() != [x.rank(), 2] {
-            return Err(misfit(format_args!(
-                "margins of shape {:?} do not fit {:?}",
-                margins.shape(),
-                x.shape()
-            )));
-        }
-        let margins = lengths(&listed(margins)?)?;
-        x.pad(Vec::from_iter(margins.chunks(2).map(|pair| (pair[0], pair[1]))), fill)
-    })
+    a.binary(move |x, pads| x.pad(margins(pads, x.rank())?, fill))
 }
 
 fn join(a: &mut Attributes, function: fn(&[Tensor], i64) -> Result<Tensor>) -> Result<Kernel> {
@@ -96,15 +87,7 @@ fn flatten(a: &mut Attributes) -> Result<Kernel> {
 fn unstack(a: &mut Attributes) -> Result<Kernel> {
     let axis = a.integer()?;
     let count = a.results;
-    a.several(1..=1, move |x| {
-        if x[0].shape()[resolve_axis(axis, &x[0])?] != count {
-            return Err(misfit(format_args!(
-                "axis {axis} of {:?} does not have length {count}",
-                x[0].shape()
-            )));
-        }
-        x[0].unstack(axis)
-    })
+    a.several(1..=1, move |x| unstack_exactly(&x[0], count, axis))
 }
 
 /// Takes the count of parts, which must be that of the results.
@@ -127,22 +110,7 @@ fn split_unevenly(a: &mut Attributes) -> Result<Kernel> {
     if !a.integers.is_empty() {
         parts(a)?;
     }
-    a.several(2..=2, move |x| {
-        let sizes = lengths(&listed(&x[1])?)?;
-        let total = sizes.iter().copied().fold(0, usize::saturating_add);
-        if total != x[0].shape()[resolve_axis(axis, &x[0])?] {
-            return Err(misfit(format_args!(
-                "sizes {sizes:?} do not make up axis {axis} of {:?}",
-                x[0].shape()
-            )));
-        }
-        let mut end = 0;
-        let next = |size: usize| {
-            end += size;
-            x[0].slice_axis(end - size..end, axis)
-        };
-        sizes.into_iter().map(next).collect()
-    })
+    a.several(2..=2, move |x| split_sizes(&x[0], &lengths(&listed(&x[1])?)?, axis))
 }
 
 fn size_at(a: &mut Attributes) -> Result<Kernel> {

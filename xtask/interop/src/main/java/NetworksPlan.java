@@ -169,6 +169,12 @@ final class NetworksPlan extends NetworksDice {
     return this;
   }
 
+  /** Adds an output whose labels are drawn only to have some. */
+  NetworksPlan unlabelled(Layer layer) {
+    heads.add(new Head(add(layer).last, objectives(null).get(0)));
+    return this;
+  }
+
   NetworksPlan output() {
     return head(new OutputLayer.Builder().nOut(3));
   }

@@ -16,6 +16,8 @@ import org.deeplearning4j.nn.conf.layers.recurrent.*;
 import org.deeplearning4j.nn.conf.layers.util.*;
 import org.deeplearning4j.nn.conf.layers.variational.*;
 import org.deeplearning4j.nn.conf.preprocessor.*;
+import org.deeplearning4j.nn.conf.layers.objdetect.Yolo2OutputLayer;
+import org.deeplearning4j.preprocessors.*;
 import org.nd4j.linalg.activations.impl.*;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.dataset.api.preprocessor.*;
@@ -556,6 +558,19 @@ final class NetworksRecipes {
     recipe("pool-helper", 1, p -> {
       p.trains = false; // DL4J gives its gradient the wrong shape, and throws.
       image(p, 4, 3).add(new PoolHelperVertex()).head(new CnnLossLayer.Builder());
+    });
+    recipe("keras", 3, p -> {
+      declared(p).sequence(3).through(p.each(List.<InputPreProcessor>of(
+          new KerasFlattenRnnPreprocessor(3, p.time),
+          new ReshapePreprocessor(new long[] {3, p.time}, new long[] {3 * p.time}, false),
+          new ComposableInputPreProcessor(new PermutePreprocessor(2, 1), new KerasFlattenRnnPreprocessor(3, p.time)))));
+      p.head(new OutputLayer.Builder().nIn(3 * p.time).nOut(3));
+    });
+    recipe("yolo", 1, p -> {
+      p.trains = false; // We lack its loss.
+      p.isGraph = false;
+      p.image(3, 4, 2).add(new ConvolutionLayer.Builder(1, 1).nOut(14))
+          .unlabelled(new Yolo2OutputLayer.Builder().boundingBoxPriors(p.uniform(0.5, 2, 2, 2)).build());
     });
     recipe("frozen-vertex", 1, p -> p.vector(3).add(new FrozenVertex(new ScaleVertex(1.5))).dense(4).output());
     recipe("large-graph", 3, p -> {

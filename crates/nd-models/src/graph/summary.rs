@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::graph::{Graph, Source};
+use super::{Graph, Source};
 
 /// A longer cell pushes the rest of its own row along, and no other.
 const MAX_WIDTH: usize = 48;

@@ -1,0 +1,71 @@
+//! Passing on and checking.
+
+use nd_index::{DType, INFER, Result};
+use nd_tensor::Tensor;
+
+use super::{Attributes, Built, Family, Kernel, misfit};
+
+pub(super) const OPERATIONS: Family = &[
+    ("Identity", identity),
+    ("IdentityN", identities),
+    ("Snapshot", identity),
+    ("PlaceholderWithDefault", with_default),
+    ("StopGradient", |a| a.unary(|x| Ok(x.detach()))),
+    ("NoOp", |a| a.several(0..=0, Vec::new(), |_| Ok(Vec::new()))),
+    ("Assert", assert),
+    ("CheckNumerics", check_numerics),
+    ("EnsureShape", ensure_shape),
+];
+
+fn identity(a: &mut Attributes) -> Result<Built> {
+    a.unary(|x| Ok(x.clone()))
+}
+
+fn identities(a: &mut Attributes) -> Result<Built> {
+    let dtypes: Vec<DType> = a.required("T")?;
+    let count = dtypes.len();
+    a.several(count..=count, dtypes.into_iter().map(Some).collect(), |x| Ok(x.to_vec()))
+}
+
+fn with_default(a: &mut Attributes) -> Result<Built> {
+    let dtype = a.required("dtype")?;
+    identity(a.skip(&["shape"]).giving(dtype))
+}
+
+/// Tells whether a condition is known to be false somewhere. One that is being traced is not known.
+fn fails(condition: &Tensor) -> Result<bool> {
+    Ok(!condition.is_recording() && !condition.all()?.item::<bool>()?)
+}
+
+/// The operands after the condition are its message.
+fn assert(a: &mut Attributes) -> Result<Built> {
+    a.skip(&["T", "summarize"]).expect_operands(1..)?;
+    let kernel = Kernel::new(|mut operands| {
+        if fails(&operands.swap_remove(0).into_tensor()?)? {
+            return Err(misfit("the assertion fails"));
+        }
+        Ok(Vec::new())
+    });
+    Ok(Built { kernel, dtypes: Vec::new(), shown: 0 })
+}
+
+fn check_numerics(a: &mut Attributes) -> Result<Built> {
+    let message = a.get_or("message", String::new())?;
+    a.unary(move |x| {
+        if fails(&x.is_finite()?)? {
+            return Err(misfit(format_args!("a value is not finite: {message:?}")));
+        }
+        Ok(x.clone())
+    })
+}
+
+fn ensure_shape(a: &mut Attributes) -> Result<Built> {
+    let Some(shape) = a.shape("shape")? else { return identity(a) };
+    a.unary(move |x| {
+        let agree = |(&wanted, &len): (&usize, &usize)| wanted == len || wanted == INFER;
+        if shape.len() != x.rank() || !shape.iter().zip(x.shape()).all(agree) {
+            return Err(misfit(format_args!("{:?} is not the shape that it ensures", x.shape())));
+        }
+        Ok(x.clone())
+    })
+}
