@@ -1,4 +1,4 @@
-"""Has ONNX check each model that we have exported, and ONNX Runtime run it. Usage: exported.py FOLDER"""
+"""Has ONNX check our exports, and ONNX Runtime run them: `exported.py FOLDER`."""
 
 import sys
 from pathlib import Path

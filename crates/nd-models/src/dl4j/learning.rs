@@ -53,7 +53,10 @@ const PENALTIES: [(&str, &str, Option<bool>); 4] = [
     ("WeightDecay", "coeff", Some(false)),
 ];
 
-const CLIPPINGS: [(&str, fn(f64) -> Clipping); 5] = [
+/// Makes a clipping from its threshold.
+type NewClipping = fn(f64) -> Clipping;
+
+const CLIPPINGS: [(&str, NewClipping); 5] = [
     ("ClipElementWiseAbsoluteValue", Clipping::Elements),
     ("ClipL2PerLayer", Clipping::LayerNorm),
     ("ClipL2PerParamType", Clipping::ParameterNorm),

@@ -15,6 +15,7 @@
 //!
 //! A configuration of any era is first upgraded to the form of 1.0.0-M2.1, which is all that the rest reads and writes.
 
+mod assemble;
 mod blueprint;
 mod config;
 mod export;

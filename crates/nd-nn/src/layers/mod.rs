@@ -72,6 +72,7 @@ fn sequence_features(input: &[usize]) -> Result<usize> {
 }
 
 /// Returns a value for each feature, in a shape that broadcasts along axis 1 of `x`.
+#[doc(hidden)]
 pub fn per_feature(values: &Tensor, x: &Tensor) -> Result<Tensor> {
     if x.rank() <= 2 {
         Ok(values.clone())

@@ -68,6 +68,7 @@ macro_rules! window_setters {
 pub(super) use window_setters;
 
 /// Returns a setting's value for each of `rank` axes.
+#[doc(hidden)]
 pub fn each(name: &str, values: &[usize], rank: usize) -> Result<Vec<usize>> {
     if rank == 0 || values.len() != 1 && values.len() != rank {
         return Err(Error::invalid(
@@ -106,6 +107,7 @@ impl Window {
         each("window", &self.size, input.len().saturating_sub(1))
     }
 
+    #[doc(hidden)]
     pub fn sliding(&self, x: &Tensor) -> Result<Sliding> {
         let sliding = Sliding::new().stride(&self.stride).dilation(&self.dilation);
         Ok(match &self.padding {

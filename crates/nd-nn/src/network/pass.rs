@@ -114,11 +114,13 @@ impl Input {
 }
 
 /// Moves the features of a batch from where the user has them to axis 1.
+#[doc(hidden)]
 pub fn inward(x: &Tensor, channels: Channels) -> Result<Tensor> {
     if channels == Channels::Last && x.rank() > 2 { x.move_axis(-1, 1) } else { Ok(x.clone()) }
 }
 
 /// Undoes [`inward`].
+#[doc(hidden)]
 pub fn outward(x: &Tensor, channels: Channels) -> Result<Tensor> {
     if channels == Channels::Last && x.rank() > 2 { x.move_axis(1, -1) } else { Ok(x.clone()) }
 }

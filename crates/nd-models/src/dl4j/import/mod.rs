@@ -8,7 +8,6 @@ mod spatial;
 mod vertex;
 
 use std::fmt;
-use std::sync::Arc;
 
 use nd_index::Result;
 use nd_linalg::Channels;
@@ -35,7 +34,7 @@ pub(super) struct Site<'a> {
 /// Returns what the vertex `config` does, with its preprocessor.
 pub(super) fn vertex(config: Config<'_>, site: Site<'_>) -> Result<Part> {
     if config.class() != "LayerVertex" {
-        return vertex::read(config, site);
+        return vertex::read(config);
     }
     let mut part = layer(config.part("layerConf")?.part("layer")?, site)?;
     let channels = part.channels;
@@ -126,12 +125,6 @@ pub(super) struct Imported {
     /// That of its vertex.
     pub(super) config: Value,
     pub(super) part: Part,
-}
-
-impl Imported {
-    pub(super) fn new(config: Value, part: Part) -> Arc<dyn Layer> {
-        Arc::new(Self { config, part })
-    }
 }
 
 /// It is the name of its class, which a network's summary and errors show.

@@ -5,11 +5,11 @@ use nd_nn::{Activation, Layer, Vertex};
 use nd_tensor::{Tensor, concat, where_};
 
 use super::part::shape_of;
-use super::{Part, Site, preprocessor};
+use super::{Part, preprocessor};
 use crate::dl4j::config::Config;
 use crate::dl4j::refuse;
 
-pub(super) fn read(config: Config<'_>, site: Site<'_>) -> Result<Part> {
+pub(super) fn read(config: Config<'_>) -> Result<Part> {
     let consulting =
         |part: Part, key| Part { consults: config.text(key).map(String::from), ..part };
     Ok(match config.class() {
@@ -33,7 +33,7 @@ pub(super) fn read(config: Config<'_>, site: Site<'_>) -> Result<Part> {
         "PreprocessorVertex" => {
             preprocessor::put_before(Part::of(Activation::Identity), config.part("preProcessor")?)?
         }
-        "FrozenVertex" => read(config.part("underlying")?, site)?,
+        "FrozenVertex" => read(config.part("underlying")?)?,
         "DuplicateToTimeSeriesVertex" => consulting(Part::of(Vertex::RepeatOverTime), "inputName"),
         "LastTimeStepVertex" => {
             let part = Part::new(|x, cx| {

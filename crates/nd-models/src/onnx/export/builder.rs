@@ -279,7 +279,7 @@ impl<'a> Builder<'a> {
             let shape = proto::Shape { dim: shape.into_iter().map(&mut dimension).collect() };
             let tensor_type =
                 Some(proto::TensorType { elem_type: element_type(dtype), shape: Some(shape) });
-            proto::ValueInfo { name, kind: Some(proto::Type { tensor_type, ..Default::default() }) }
+            proto::ValueInfo { name, kind: Some(proto::Type { tensor_type }) }
         };
         for index in 0..inputs {
             let input = self.operand(&self.each(|program| &program.arguments[index]))?;

@@ -5,8 +5,10 @@
 //! the model runs.
 
 mod builder;
+mod elementwise;
 mod lengths;
 mod program;
+mod slice;
 mod translate;
 mod window;
 

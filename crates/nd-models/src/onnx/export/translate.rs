@@ -1,21 +1,20 @@
 //! From our operations to ONNX's operators.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
 use std::mem::discriminant;
 
 use nd_index::resolve::AxisSet;
-use nd_index::{DType, Layout, NewAxis, Order, Pad, Result, Selector};
-use nd_tensor::op::{Along, Arrange, Elementwise, Indexer, Op, Product, Reduction, Rolling, View};
+use nd_index::{DType, Pad, Result};
+use nd_tensor::op::{Along, Arrange, Indexer, Op, Product, Reduction, Rolling, View};
 
-use super::builder::{Builder, Length, Operand, fixed, int, ints, shape_of, subgraph, text};
+use super::builder::{Builder, Operand, fixed, int, ints, shape_of, subgraph, text};
 use super::inexpressible;
 use super::program::{Action, Program, Step};
 
-fn names(operands: &[Operand]) -> Vec<&str> {
+pub(super) fn names(operands: &[Operand]) -> Vec<&str> {
     operands.iter().map(|operand| &*operand.name).collect()
 }
 
-fn unsteady() -> nd_index::Error {
+pub(super) fn unsteady() -> nd_index::Error {
     inexpressible("steps that depend on an open length")
 }
 
@@ -211,86 +210,6 @@ impl<'a> Builder<'a> {
         if x.dtype == dtype { x.name.clone() } else { self.cast(&x.name, dtype) }
     }
 
-    /// Applies `operator` to `x` and a number.
-    fn by(&mut self, operator: &str, x: &str, number: f64, dtype: DType) -> Result<String> {
-        let number = self.number(number, dtype)?;
-        Ok(self.node(operator, &[x, &number]))
-    }
-
-    fn chain(&mut self, x: &str, operators: &[&str]) -> String {
-        operators.iter().fold(x.into(), |x, operator| self.node(operator, &[&x]))
-    }
-
-    fn elementwise(&mut self, op: Elementwise, operands: &[Operand]) -> Result<String> {
-        use Elementwise::*;
-        let all = names(operands);
-        let x = all[0];
-        let dtype = operands[0].dtype;
-        Ok(match op {
-            Add | Sub | Mul | Div | Neg | Equal | Less | Greater | Where | Abs | Sign | Sqrt
-            | Exp | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh | Asinh | Acosh
-            | Atanh | Erf | Floor | Ceil | Sigmoid | Relu | Softplus | Softsign => {
-                self.node(&format!("{op:?}"), &all)
-            }
-            Bitand if dtype == DType::Bool => self.node("And", &all),
-            Bitor if dtype == DType::Bool => self.node("Or", &all),
-            Bitxor if dtype == DType::Bool => self.node("Xor", &all),
-            Not if dtype == DType::Bool => self.node("Not", &all),
-            LessEqual => self.node("LessOrEqual", &all),
-            GreaterEqual => self.node("GreaterOrEqual", &all),
-            Recip => self.node("Reciprocal", &all),
-            Ln => self.node("Log", &all),
-            RoundTiesEven => self.node("Round", &all),
-            Maximum => self.node("Max", &all),
-            Minimum => self.node("Min", &all),
-            IsNan => self.node("IsNaN", &all),
-            Powf | PowEach => self.node("Pow", &all),
-            Rem => self.with("Mod", &all, [int("fmod", 1)]),
-            Rsub => self.node("Sub", &[all[1], x]),
-            Rdiv => self.node("Div", &[all[1], x]),
-            Square => self.node("Mul", &[x, x]),
-            Pow(power) => self.by("Pow", x, power.into(), dtype)?,
-            Powi(power) => self.by("Pow", x, power.into(), dtype)?,
-            Rsqrt => self.chain(x, &["Sqrt", "Reciprocal"]),
-            LogSigmoid => self.chain(x, &["Neg", "Softplus", "Neg"]),
-            NotEqual => {
-                let is_equal = self.node("Equal", &all);
-                self.node("Not", &[&is_equal])
-            }
-            Clamp | ClampEach => {
-                let raised = self.node("Max", &all[..2]);
-                self.node("Min", &[&raised, all[2]])
-            }
-            Swish => {
-                let share = self.node("Sigmoid", &all);
-                self.node("Mul", &[x, &share])
-            }
-            // An attribute would hold the factor as an `f32`.
-            LeakyRelu(factor) | Elu(factor) => {
-                let curve = if matches!(op, Elu(_)) { self.node("Elu", &all) } else { x.into() };
-                let below = self.by("Mul", &curve, factor, dtype)?;
-                let is_below = self.by("Less", x, 0.0, dtype)?;
-                self.node("Where", &[&is_below, &below, x])
-            }
-            Gelu | GeluTanh => {
-                let step = if op == Gelu {
-                    let scaled = self.by("Mul", x, FRAC_1_SQRT_2, dtype)?;
-                    self.node("Erf", &[&scaled])
-                } else {
-                    let cube = self.by("Pow", x, 3.0, dtype)?;
-                    let term = self.by("Mul", &cube, 0.044_715, dtype)?;
-                    let sum = self.node("Add", &[x, &term]);
-                    let scaled = self.by("Mul", &sum, FRAC_2_PI.sqrt(), dtype)?;
-                    self.node("Tanh", &[&scaled])
-                };
-                let twice = self.by("Add", &step, 1.0, dtype)?;
-                let share = self.by("Mul", &twice, 0.5, dtype)?;
-                self.node("Mul", &[x, &share])
-            }
-            _ => return Err(inexpressible(format_args!("the operation {op:?}"))),
-        })
-    }
-
     fn reduce(
         &mut self,
         op: Reduction,
@@ -348,69 +267,4 @@ impl<'a> Builder<'a> {
         let result = apply(self, &floats);
         self.cast(&result, dtype)
     }
-
-    fn range(&mut self, x: &str, axis: usize, [start, end, step]: [i64; 3]) -> Result<String> {
-        let [start, end, axis, step] =
-            [start, end, axis as i64, step].map(|value| self.list([value]));
-        Ok(self.node("Slice", &[x, &start?, &end?, &axis?, &step?]))
-    }
-
-    /// Each axis is cut alone, and the result then gets its shape, which drops and adds axes.
-    fn slice(&mut self, steps: &[&Step], x: &Operand, result: &Operand) -> Result<String> {
-        let selectors = |step: &&Step| match &step.action {
-            Action::Op(Op::View(View::Slice(all))) => Vec::from_iter(
-                all.iter().filter(|selector| **selector != Selector::from(NewAxis)).cloned(),
-            ),
-            _ => Vec::new(),
-        };
-        let selectors = Vec::from_iter(steps.iter().map(selectors));
-        let count = fixed(&Vec::from_iter(selectors.iter().map(Vec::len))).ok_or_else(unsteady)?;
-        let ellipsis = selectors[0]
-            .iter()
-            .position(|selector| *selector == Selector::ELLIPSIS)
-            .unwrap_or(count);
-        let mut cut = x.name.clone();
-        for position in (0..count).filter(|&position| position != ellipsis) {
-            let axis =
-                if position < ellipsis { position } else { x.shape.len() + position - count };
-            let picked = Vec::from_iter(selectors.iter().map(|all| &all[position]));
-            if let Some(bounds) = bounds(&picked, &x.shape[axis])? {
-                cut = self.range(&cut, axis, bounds)?;
-            }
-        }
-        let drops = result.shape.len() != x.shape.len();
-        let adds =
-            matches!(&steps[0].action, Action::Op(Op::View(View::Slice(all))) if all.len() > count);
-        if !drops && !adds {
-            return Ok(cut);
-        }
-        let shape = self.shape(&result.shape, true)?;
-        Ok(self.node("Reshape", &[&cut, &shape]))
-    }
-}
-
-/// Returns the start, the end and the step that pick what each trace's selector does, unless that is all.
-fn bounds(selectors: &[&Selector], length: &Length) -> Result<Option<[i64; 3]>> {
-    let mut spans = [const { Vec::new() }; 3];
-    for (&selector, &len) in selectors.iter().zip(length) {
-        let (picked, start) =
-            Layout::contiguous([len], Order::C)?.slice(std::slice::from_ref(selector))?;
-        let count = picked.len() as i64;
-        let step = picked.strides().first().filter(|_| count > 1).map_or(1, |&step| step as i64);
-        let start = start as i64;
-        let end = if count == 0 { start } else { start + (count - 1) * step + step.signum() };
-        spans.iter_mut().zip([start, end, step]).for_each(|(all, own)| all.push(own));
-    }
-    let [starts, ends, steps] = spans;
-    let step = fixed(&steps).ok_or_else(unsteady)?;
-    let from_end = |places: &[i64]| {
-        Vec::from_iter(places.iter().zip(length).map(|(place, &len)| place - len as i64))
-    };
-    let place = |places: &[i64]| fixed(places).or(fixed(&from_end(places))).ok_or_else(unsteady);
-    let end = match step {
-        1.. if from_end(&ends).iter().all(|&short| short > -step) => i64::MAX,
-        ..0 if ends.iter().all(|&end| end < -step - 1) => i64::MIN,
-        _ => place(&ends)?,
-    };
-    Ok(Some([place(&starts)?, end, step]).filter(|&bounds| bounds != [0, i64::MAX, 1]))
 }
