@@ -91,7 +91,11 @@ impl Run {
         }
         if let Some(path) = &self.save {
             crate::convert::clean_up_on_interrupt();
-            return Ok(io::save_all(path, names.iter().zip(&outputs))?);
+            // An npz's names are paths within it, and PyTorch's start with a slash.
+            let is_npz = Format::from_path(path) == Some(Format::Npz);
+            let names =
+                names.iter().map(|name| if is_npz { name.trim_start_matches('/') } else { name });
+            return Ok(io::save_all(path, names.zip(&outputs))?);
         }
         for (name, output) in names.iter().zip(&outputs) {
             if names.len() > 1 {

@@ -50,10 +50,10 @@ class Sliding:
         """Padding is `fill`, and what a last window reaches after it is `beyond`."""
         before, after = self.margins(x.shape[2:], window)
         slack = x.shape[2:] + before + after - self.spans(window)
-        require((slack >= 0).all())
         counts = slack // self.stride + 1
         if self.rounds_up:
             counts += (slack % self.stride > 0) & (counts * self.stride < x.shape[2:] + before)
+        require((counts > 0).all())
         for margins, value in [
             (zip(before, after, strict=True), fill),
             (((0, s) for s in self.stride), beyond),

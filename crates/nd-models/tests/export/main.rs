@@ -74,7 +74,9 @@ impl Case {
             .dtype(dtype)
             .masks(self.inputs.keys().any(|name| name.ends_with(".mask")));
         match options.save(path, &self.network) {
-            Err(error) if error.to_string().contains("`input_shape`") => {
+            Err(error)
+                if self.network.origin.is_some() && error.to_string().contains("`input_shape`") =>
+            {
                 let given = |options: onnx::Options, input: &anatomy::Input| {
                     options.input_shape(&input.name, &self.inputs[&input.name].shape()[1..])
                 };
@@ -134,9 +136,18 @@ fn built() -> Result<Vec<Case>> {
         .layer(Pool::average(2).dilation(2).same_padding())
         .layer(Pool::max(1).stride(3).same_padding())
         .layer(Upsample::new(2));
+    let again =
+        |size| doubles(&[1, INFER, INFER]).layer(Pool::max(size)).layer(Upsample::new(size));
+    let blocks = doubles(&[1, INFER, INFER]).layer(Own(|x| {
+        x.reshape([x.shape()[0], x.shape()[2] / 2, 2, x.shape()[3] / 2, 2])?
+            .permute([0, 2, 4, 1, 3])
+    }));
     let mask = nd_index::array![[1.0, 1.0, 1.0, 0.0, 0.0], [1.0, 0.0, 1.0, 1.0, 1.0]].into();
     let more = [
         Case::built("steps", steps.build(rng)?, vec![drawn(1, &[2, 5, 4])], Some(mask)),
+        Case::built("halved", again(2).build(rng)?, vec![drawn(1, &[1, 1, 7, 9])], None),
+        Case::built("thirds", again(3).build(rng)?, vec![drawn(1, &[2, 1, 12, 7])], None),
+        Case::built("blocks", blocks.build(rng)?, vec![drawn(1, &[3, 1, 4, 6])], None),
         Case::built("open", pixels.build(rng)?, vec![drawn(1, &[1, 2, 14, 21])], None),
     ];
     samples()?

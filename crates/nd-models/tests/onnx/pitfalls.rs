@@ -88,3 +88,15 @@ fn random_nodes_differ_from_each_other_and_not_between_runs() {
     let power: f64 = drawn[0].square().unwrap().mean().unwrap().item().unwrap();
     assert!((power - 1.0).abs() < 0.1, "{power}");
 }
+
+#[test]
+fn with_ceil_mode_the_only_window_may_hang_over() {
+    for (operator, wanted) in [("MaxPool", 6.0_f32), ("AveragePool", 3.0)] {
+        let pool = node(operator, "a", "y")
+            .ints("kernel_shape", &[3, 3])
+            .ints("strides", &[2, 2])
+            .int("ceil_mode", 1);
+        let y = result(18, pool, [array![[[[1.0_f32, 2.0], [3.0, 6.0]]]].into()]);
+        assert_eq!(y, array![[[[wanted]]]].into());
+    }
+}

@@ -341,8 +341,11 @@ impl Extent {
             self.before = total / 2;
             self.after = total - self.before;
         }
-        let Some(slack) = (self.before + self.input + self.after).checked_sub(self.span()) else {
-            return false;
+        let padded = self.before + self.input + self.after;
+        let Some(slack) = padded.checked_sub(self.span()) else {
+            // The first window may hang over, as the last may.
+            self.output = 1;
+            return rounds_up && self.input > 0 && self.span() - padded < self.stride;
         };
         self.output = slack / self.stride + 1;
         if rounds_up

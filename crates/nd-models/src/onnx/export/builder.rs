@@ -88,8 +88,10 @@ pub(super) struct Builder<'a> {
     graph: proto::Graph,
     /// By their numbers in the first trace.
     values: HashMap<usize, Operand>,
-    /// The latest value that has each open length, and on which axis.
-    holders: HashMap<Length, (String, usize)>,
+    /// The operands of the step that is being added.
+    pub(super) operands: Vec<Operand>,
+    /// The values so far.
+    earlier: Vec<Operand>,
 }
 
 impl<'a> Builder<'a> {
@@ -101,7 +103,8 @@ impl<'a> Builder<'a> {
             count: 0,
             graph,
             values: HashMap::new(),
-            holders: HashMap::new(),
+            operands: Vec::new(),
+            earlier: Vec::new(),
         };
         for (index, name) in arguments.iter().enumerate() {
             builder.bind(&builder.each(|program| &program.arguments[index]), name.clone());
@@ -120,15 +123,9 @@ impl<'a> Builder<'a> {
 
     /// Has `name` stand for a value of the traces.
     pub(super) fn bind(&mut self, entries: &[&Entry], name: String) {
-        let shape = shape_of(entries);
-        self.holders.extend(
-            shape.iter().enumerate().map(|(axis, length)| (length.clone(), (name.clone(), axis))),
-        );
-        self.values.extend(
-            entries[0]
-                .id
-                .map(|id| (id, Operand { name, dtype: entries[0].signature.dtype, shape })),
-        );
+        let value = Operand { name, dtype: entries[0].signature.dtype, shape: shape_of(entries) };
+        self.values.extend(entries[0].id.map(|id| (id, value.clone())));
+        self.earlier.push(value);
     }
 
     pub(super) fn push(
@@ -186,12 +183,40 @@ impl<'a> Builder<'a> {
         self.with("Shape", &[x], [int("start", axis), int("end", axis + 1)])
     }
 
-    /// Returns a list of one length, unless it is open and no value has it.
-    pub(super) fn length(&mut self, length: &[usize]) -> Result<Option<String>> {
+    /// Returns a list of one length. An open one is read from the nearest value that has it, or a multiple or a part of it,
+    /// unless there is none.
+    fn length(&mut self, length: &[usize]) -> Result<Option<String>> {
         if let Some(len) = fixed(length) {
             return self.list([len as i64]).map(Some);
         }
-        Ok(self.holders.get(length).cloned().map(|(name, axis)| self.length_of(&name, axis)))
+        let factor = |large: &[usize], small: &[usize]| {
+            let factor = large[0].checked_div(small[0])?;
+            large
+                .iter()
+                .zip(small)
+                .all(|(&large, &small)| large == small * factor)
+                .then_some(factor)
+        };
+        let within = |value: &Operand| {
+            let related = |(axis, own): (usize, &Length)| {
+                let (operator, factor) = factor(length, own)
+                    .map(|factor| ("Mul", factor))
+                    .or(factor(own, length).map(|factor| ("Div", factor)))?;
+                Some((factor, operator, value.name.clone(), axis))
+            };
+            value.shape.iter().enumerate().filter_map(related).min()
+        };
+        let Some((factor, operator, name, axis)) =
+            self.operands.iter().chain(self.earlier.iter().rev()).find_map(within)
+        else {
+            return Ok(None);
+        };
+        let own = self.length_of(&name, axis);
+        if factor == 1 {
+            Ok(Some(own))
+        } else {
+            self.by(operator, &own, factor as f64, DType::I64).map(Some)
+        }
     }
 
     /// Returns a list of lengths. With `infers`, one of them may be left to `Reshape`.
@@ -207,7 +232,7 @@ impl<'a> Builder<'a> {
             parts.push(match self.length(length)? {
                 Some(part) => part,
                 None if std::mem::take(&mut may_infer) => self.list([-1])?,
-                None => return Err(inexpressible("a length that is worked out from an open one")),
+                None => return Err(inexpressible("a length that we cannot work out from the open ones, unless those are set by `input_shape`")),
             });
         }
         Ok(self.with("Concat", &Vec::from_iter(parts.iter().map(String::as_str)), [int("axis", 0)]))

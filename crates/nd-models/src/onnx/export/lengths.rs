@@ -7,10 +7,11 @@ use nd_index::{ErrorKind, INFER, Result};
 use super::program::{Program, Tracer};
 
 /// The size of the batch in each trace.
-const BATCHES: [usize; 3] = [2, 3, 5];
-/// An open length in each trace is one of these, plus a multiple of the last for each further axis. Odd lengths keep
-/// what rounds down apart from what rounds up. Round ones suit a network that halves images and joins them again.
-const LENGTHS: [([usize; 3], usize); 2] = [([257, 398, 611], 29), ([256, 384, 640], 64)];
+const BATCHES: [usize; 4] = [2, 3, 5, 7];
+/// An open length in each trace is one of these, plus a multiple of the last for each further axis. The first ones differ
+/// in what they leave over 2, 3, 4 and 5, which keeps what is rounded apart from what is not. The others suit a network that
+/// halves images and joins them again.
+const LENGTHS: [([usize; 4], usize); 2] = [([241, 422, 603, 904], 60), ([256, 448, 704, 1088], 64)];
 /// The longest axis that is looked for, where only some lengths fit.
 const LONGEST: usize = 1 << 13;
 

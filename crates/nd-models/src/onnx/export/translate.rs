@@ -44,10 +44,12 @@ impl<'a> Builder<'a> {
             if !steps.iter().all(|step| are_alike(step, steps[0])) {
                 return Err(unsteady());
             }
+            self.operands.clear();
             let operand = |position: usize| {
                 self.operand(&Vec::from_iter(steps.iter().map(|step| &step.operands[position])))
             };
             let operands = (0..steps[0].operands.len()).map(operand).collect::<Result<Vec<_>>>()?;
+            self.operands = operands.clone();
             let results = Vec::from_iter(steps.iter().map(|step| &step.result));
             let result = Operand {
                 name: String::new(),

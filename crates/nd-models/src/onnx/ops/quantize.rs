@@ -72,8 +72,10 @@ fn dequantize(n: &mut Node) -> Result<Kernel> {
 
 /// The levels of a `u8` cover the elements and 0.
 fn quantize_to_fit(x: &Operands) -> Result<Vec<Tensor>> {
-    let low = x[0].min()?.minimum(0)?;
-    let span = x[0].max()?.maximum(0)?.try_sub(&low)?;
+    // The range takes in 0, which is all of it for an empty cache.
+    let values = if x[0].is_empty() { Tensor::scalar(0, x[0].dtype())? } else { x[0].clone() };
+    let low = values.min()?.minimum(0)?;
+    let span = values.max()?.maximum(0)?.try_sub(&low)?;
     let scale = where_(span.equal(0)?, 1, span.try_div(u8::MAX)?)?;
     let zero = low.try_neg()?.try_div(&scale)?.round_ties_even()?.to_dtype(DType::U8)?;
     Ok(vec![levels(&x[0].try_div(&scale)?, &zero)?, scale, zero])
