@@ -28,8 +28,8 @@ pub(crate) fn run(shell: &Shell, seconds: u32, targets: Vec<String>) -> Result<(
     for (target, folder, seeds) in all {
         let corpus = tools::folder(shell, &format!("fuzz/{target}"))?;
         if target == "onnx" {
-            for case in
-                shell.read_dir(crate::onnx::write_cases(shell, "cases.py", "onnx")?.join("onnx"))?
+            for case in shell
+                .read_dir(crate::onnx::write_cases(shell, "cases.py", "onnx")?.join("onnx/node"))?
             {
                 let name = case.file_name().context("a case has a name")?;
                 shell.copy_file(case.join("model.onnx"), corpus.join(name))?;
