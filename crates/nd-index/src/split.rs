@@ -36,7 +36,7 @@ fn disjoint_slices<const N: usize>(
 ) -> Result<[Piece; N]> {
     let mut pieces = [const { (Layout::SCALAR, 0) }; N];
     for (i, selectors) in slices.iter().enumerate() {
-        pieces[i] = layout.slice(selectors).during("slices_mut")?;
+        pieces[i] = layout.slice_anyhow(selectors).during("slices_mut")?;
         for (j, earlier) in slices[..i].iter().enumerate() {
             if slices_meet("slices_mut", layout.shape(), earlier, selectors)? {
                 let message = format_args!("slices {j} and {i} of {:?} overlap", layout.shape());
@@ -243,8 +243,8 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     pub fn copy_within(&mut self, source: &[Selector], target: &[Selector]) -> Result<()> {
         let mut copy = || {
             if slices_meet("copy_within", self.shape(), source, target)? {
-                let source = self.slice(source)?.copy_in("copy_within", Order::C)?;
-                return self.slice_mut(target)?.assign(source);
+                let source = self.slice_anyhow(source)?.copy_in("copy_within", Order::C)?;
+                return self.slice_anyhow_mut(target)?.assign(source);
             }
             let [source, mut target] = self.slices_mut([source, target])?;
             target.assign(source)

@@ -131,6 +131,10 @@ views! {
     #[doc(alias("get", "stridedSlice"))]
     fn slice, slice_mut, into_slice(selectors: &[Selector]) = slice?;
 
+    /// Like [`slice`](Self::slice), for the library's own generic code, where inlining is not repaid.
+    #[doc(hidden)]
+    fn slice_anyhow, slice_anyhow_mut, into_slice_anyhow(selectors: &[Selector]) = slice_anyhow?;
+
     /// Like [`slice`](Self::slice), with one selector for `axis` and the other axes whole.
     ///
     /// # Errors

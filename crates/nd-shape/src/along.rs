@@ -30,9 +30,12 @@ impl Layout {
         selector: impl Into<Selector>,
         axis: impl Position,
     ) -> Result<(Self, isize)> {
+        self.slice_one(selector.into(), resolve_axis("slice_axis", axis, self.rank())?)
+    }
+
+    fn slice_one(&self, selector: Selector, axis: usize) -> Result<(Self, isize)> {
         let mut selectors = [const { Selector::ALL }; MAX_RANK];
-        let axis = resolve_axis("slice_axis", axis, self.rank())?;
-        selectors[axis] = selector.into();
+        selectors[axis] = selector;
         self.slice(&selectors[..=axis]).during("slice_axis")
     }
 

@@ -312,8 +312,11 @@ impl Layout {
 }
 
 /// Checks invariants 1 and 2.
+///
+/// # Errors
+/// Fails when the rank or the number of elements is too large.
 #[inline]
-pub(crate) fn check_shape(operation: &'static str, shape: &[usize]) -> Result<()> {
+pub fn check_shape(operation: &'static str, shape: &[usize]) -> Result<()> {
     check_rank(operation, shape.len())?;
     let count = shape.iter().try_fold(1_usize, |count, &len| count.checked_mul(len.max(1)));
     match count {

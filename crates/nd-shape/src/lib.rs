@@ -62,6 +62,7 @@ pub use error::During;
 #[doc(hidden)]
 pub mod resolve {
     pub use crate::axes::AxisSet;
+    pub use crate::layout::check_shape;
     pub use crate::overlap::slices_meet;
     pub use crate::position::{resolve_axis, resolve_index};
     pub use crate::reshape::resolve_shape;

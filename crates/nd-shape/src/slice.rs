@@ -190,7 +190,10 @@ impl Layout {
         ))
     }
 
-    fn slice_anyhow(&self, selectors: &[Selector]) -> Result<(Self, isize)> {
+    /// Like [`slice`](Self::slice), but compiled once. Inlined, that takes some kilobytes at each call whose
+    /// selectors are not written out.
+    #[doc(hidden)]
+    pub fn slice_anyhow(&self, selectors: &[Selector]) -> Result<(Self, isize)> {
         let (shape, strides) = self.parts();
         let (mut layout, mut offset) = (Self::SCALAR, 0);
         resolve_selectors(

@@ -53,7 +53,7 @@ impl<T> Pad<T> {
         T: Copy + Send + Sync,
     {
         let (elements, mut margin) =
-            array.slice_mut(s![inside.start..])?.into_split_at(inside.len(), 0)?;
+            array.slice_anyhow_mut(s![inside.start..])?.into_split_at(inside.len(), 0)?;
         let (width, cycle) = (margin.shape()[0], self.cycle(inside.len()));
         let cycle = {
             let mut positions = scratch::with_room("pad", width.min(2 * inside.len()))?;

@@ -10,7 +10,7 @@ use super::{Access, Kernel, Run, Stream};
 use crate::simd::prefetch;
 
 /// Operands with fewer bytes than this, together, may well be in a core's own cache.
-const UNCACHED: usize = 4 << 20;
+pub const UNCACHED: usize = 4 << 20;
 /// How many bytes ahead of the kernel to ask.
 pub(super) const DISTANCE: usize = 4 << 10;
 /// How many bytes of the widest operand the kernel gets between requests.

@@ -7,7 +7,7 @@
 
 pub(crate) mod halves;
 pub(crate) mod indexed;
-mod lookahead;
+pub(crate) mod lookahead;
 pub(crate) mod merge;
 pub(crate) mod movers;
 pub(crate) mod reduce;
@@ -232,9 +232,15 @@ unsafe fn run_plan(
     let work = len.saturating_mul(cost);
     let one_row = |run: &Run| kernel(run, &Rows { has_row_constant, ..Rows::ONE });
     if streams.iter().all(|stream| stream.layout.contiguous_len(Order::C) == Some(len)) {
-        return split_run(streams, len, work, &|run| match &lookahead {
-            Some(lookahead) => lookahead.feed(*run, &one_row),
-            None => one_row(run),
+        return split_run(streams[0].ptr, streams[0].element.size(), len, work, |part| {
+            let mut run = Run { position: part.start, ..Run::whole(None, streams, part.len()) };
+            for (ptr, stream) in run.ptrs.iter_mut().zip(streams) {
+                *ptr = stream.at(part.start as isize);
+            }
+            match &lookahead {
+                Some(lookahead) => lookahead.feed(run, &one_row),
+                None => one_row(&run),
+            }
         });
     }
     threads::split(plan.block_count(), work, &|blocks| {
@@ -247,24 +253,22 @@ unsafe fn run_plan(
     });
 }
 
-/// Calls `kernel` on parts of `streams`, each of which is one run of `len`. A task's part is one call.
-fn split_run(streams: &[Stream<'_>], len: usize, work: usize, kernel: Kernel<'_>) {
-    let call = |part: Range<usize>| {
-        let mut run = Run { position: part.start, ..Run::whole(None, streams, part.len()) };
-        run.ptrs
-            .iter_mut()
-            .zip(streams)
-            .for_each(|(ptr, stream)| *ptr = stream.at(part.start as isize));
-        kernel(&run);
-    };
+/// Calls `call` on parts of one run of `len` elements of `size` bytes, from `start`. A task's part is one call.
+#[inline]
+pub fn split_run(
+    start: *const u8,
+    size: usize,
+    len: usize,
+    work: usize,
+    call: impl Fn(Range<usize>) + Sync,
+) {
     // Stores that start on a cache line are a tenth faster, so what lies before the first goes alone.
-    let gap = streams[0].ptr.addr().wrapping_neg() % 64;
-    let size = streams[0].element.size();
+    let gap = start.addr().wrapping_neg() % 64;
     let head = if len >= LONG_RUN && gap > 0 && gap.is_multiple_of(size) { gap / size } else { 0 };
     if head > 0 {
         call(0..head);
     }
-    threads::split((len - head).div_ceil(RUN_UNIT), work, &|units| {
+    threads::split((len - head).div_ceil(RUN_UNIT), work, &move |units| {
         call(head + units.start * RUN_UNIT..len.min(head + units.end * RUN_UNIT))
     });
 }

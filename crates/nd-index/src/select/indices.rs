@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::ops::BitOr;
 
 use nd_shape::resolve::resolve_index;
-use nd_shape::{Result, Selector};
+use nd_shape::{Layout, Result, Selector};
 
 use crate::sealed::Sealed;
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray, Zip};
@@ -114,35 +114,26 @@ macro_rules! masks {
 
 masks!(&ArrayRef<bool>, &Array<bool>, &ArrayView<'_, bool>, Array<bool>, ArrayView<'_, bool>);
 
-/// Checks `positions` against `axis` of `array`, and returns their offsets along it, row-major.
-pub(super) fn offsets<T, I: IndexInt>(
+/// Checks `positions` against `axis` of `layout`, and returns their offsets along it, row-major.
+pub(super) fn offsets<I: IndexInt>(
     operation: &'static str,
-    array: &ArrayRef<T>,
+    layout: &Layout,
     positions: &ArrayRef<I>,
     axis: usize,
 ) -> Result<Array<isize>> {
-    fn inner<I: IndexInt>(
-        operation: &'static str,
-        positions: &ArrayRef<I>,
-        (axis, len, stride): (usize, usize, isize),
-    ) -> Result<Array<isize>> {
-        let place = move |position: I| match position.saturated() {
-            negative @ ..0 => negative + len as isize,
-            position => position,
-        };
-        // The table comes first, since its size is checked. Bad entries are never used.
-        let table = Zip::of(operation, positions)
-            .map_positions(move |_, p| place(p).wrapping_mul(stride))?;
-        if Zip::of(operation, positions).reduce(
-            false,
-            move |p| place(p) as usize >= len,
-            bool::bitor,
-        ) {
-            positions
-                .iter()
-                .try_for_each(|p| resolve_index(operation, p.exact(), axis, len).map(drop))?;
-        }
-        Ok(table)
+    let len = layout.shape()[axis];
+    let stride = layout.strides()[axis];
+    let place = move |position: I| match position.saturated() {
+        negative @ ..0 => negative + len as isize,
+        position => position,
+    };
+    // The table comes first, since its size is checked. Bad entries are never used.
+    let table =
+        Zip::of(operation, positions).map_positions(move |_, p| place(p).wrapping_mul(stride))?;
+    if Zip::of(operation, positions).reduce(false, move |p| place(p) as usize >= len, bool::bitor) {
+        positions
+            .iter()
+            .try_for_each(|p| resolve_index(operation, p.exact(), axis, len).map(drop))?;
     }
-    inner(operation, positions, (axis, array.shape()[axis], array.strides()[axis]))
+    Ok(table)
 }

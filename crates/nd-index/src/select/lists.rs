@@ -85,7 +85,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
         match outer("select", self.layout(), selectors)? {
             // SAFETY: the selection was checked against this array.
             Some(selection) => unsafe { selection.gather(self) },
-            None => self.slice(selectors).during("select")?.copy_in("select", Order::C),
+            None => self.slice_anyhow(selectors).during("select")?.copy_in("select", Order::C),
         }
     }
 
@@ -98,7 +98,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
         values.with_array(|values| match outer("put", self.layout(), selectors)? {
             // SAFETY: the selection was checked against this array.
             Some(selection) => unsafe { selection.assign(self, values) },
-            None => self.slice_mut(selectors).during("put")?.copy_from("put", values),
+            None => self.slice_anyhow_mut(selectors).during("put")?.copy_from("put", values),
         })
     }
 }

@@ -157,7 +157,7 @@ impl<T: Element> ArrayRef<T> {
         values: impl Operand<T>,
         axis: impl Position,
     ) -> Result<()> {
-        let selection = on_axis("scatter", self, &positions.positions(), axis)?;
+        let selection = on_axis("scatter", self.layout(), &positions.positions(), axis)?;
         // SAFETY: the selection was checked against this array.
         values.with_array(|values| unsafe { apply("scatter", how, &selection, self, values) })
     }
@@ -183,7 +183,7 @@ impl<T: Element> ArrayRef<T> {
         points: impl IndexArray,
         values: impl Operand<T>,
     ) -> Result<()> {
-        let selection = at_points("scatter_nd", self, &points.positions())?;
+        let selection = at_points("scatter_nd", self.layout(), &points.positions())?;
         // SAFETY: the selection was checked against this array.
         values.with_array(|values| unsafe { apply("scatter_nd", how, &selection, self, values) })
     }

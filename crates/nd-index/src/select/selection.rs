@@ -5,7 +5,7 @@ use nd_shape::{Dims, Layout, Order, Result};
 
 use crate::engine::indexed::for_each_line;
 use crate::engine::{Access, Stream};
-use crate::{Array, ArrayRef, Zip, scratch};
+use crate::{Array, ArrayRef, CowArray, Zip, scratch};
 
 /// Elements of an array, named by a table of offsets with strided axes on either side.
 pub(super) struct Selection {
@@ -107,6 +107,15 @@ impl Selection {
         shape
     }
 
+    /// Returns `values`, broadcast to what is selected, with the table as one axis.
+    fn listed<'a, T: Copy + Send + Sync>(
+        &self,
+        values: &'a ArrayRef<T>,
+    ) -> Result<CowArray<'a, T>> {
+        let values = values.without_extra_axes(self.shape.len()).broadcast_to(&self.shape);
+        values.and_then(|values| values.reshape(self.listed_shape())).during(self.operation)
+    }
+
     /// Calls `f` with the addresses of each selected element and its partner in `listed`.
     ///
     /// # Safety
@@ -157,11 +166,7 @@ impl Selection {
         values: &ArrayRef<T>,
         f: impl Fn(T, T) -> T + Sync,
     ) -> Result<()> {
-        let values = values
-            .without_extra_axes(self.shape.len())
-            .broadcast_to(&self.shape)
-            .and_then(|v| v.reshape(self.listed_shape()));
-        let values = values.during(self.operation)?;
+        let values = self.listed(values)?;
         // SAFETY: the caller checked the selection, and the mutable borrow keeps `array` apart from `values`.
         unsafe {
             self.pair(array.as_mut_ptr(), Access::Update, Stream::read(&values), |to, from| {

@@ -11,31 +11,31 @@ use super::{IndexArray, IndexInt};
 use crate::{Array, ArrayRef, Operand, Zip};
 
 /// Selects `positions` along one axis.
-pub(super) fn on_axis<T, I: IndexInt>(
+pub(super) fn on_axis<I: IndexInt>(
     operation: &'static str,
-    array: &ArrayRef<T>,
+    layout: &Layout,
     positions: &ArrayRef<I>,
     axis: impl Position,
 ) -> Result<Selection> {
-    let axis = resolve_axis(operation, axis, array.rank())?;
+    let axis = resolve_axis(operation, axis, layout.rank())?;
     Selection::replacing(
         operation,
-        array.layout(),
+        layout,
         axis..axis + 1,
-        offsets(operation, array, positions, axis)?,
+        offsets(operation, layout, positions, axis)?,
     )
 }
 
 /// Selects by the coordinates along the last axis of `points`.
-pub(super) fn at_points<T, I: IndexInt>(
+pub(super) fn at_points<I: IndexInt>(
     operation: &'static str,
-    array: &ArrayRef<T>,
+    layout: &Layout,
     points: &ArrayRef<I>,
 ) -> Result<Selection> {
     let Some((&depth, outer)) =
-        points.shape().split_last().filter(|(depth, _)| **depth <= array.rank())
+        points.shape().split_last().filter(|(depth, _)| **depth <= layout.rank())
     else {
-        let (shape, points) = (array.shape(), points.shape());
+        let (shape, points) = (layout.shape(), points.shape());
         let message = format_args!(
             "the last axis of {points:?} must hold at most one position for each axis of {shape:?}"
         );
@@ -43,39 +43,39 @@ pub(super) fn at_points<T, I: IndexInt>(
     };
     let mut table = Array::try_full(outer, 0).during(operation)?;
     for axis in 0..depth {
-        let steps = offsets(operation, array, &points.index_axis(axis, -1)?, axis)?;
+        let steps = offsets(operation, layout, &points.index_axis(axis, -1)?, axis)?;
         Zip::new((&mut table, &steps))?.for_each(|(offset, step)| *offset += step);
     }
-    Selection::replacing(operation, array.layout(), 0..depth, table)
+    Selection::replacing(operation, layout, 0..depth, table)
 }
 
 /// Selects a position along `axis` for each index of the other axes.
-fn along_axis<T, I: IndexInt>(
+fn along_axis<I: IndexInt>(
     operation: &'static str,
-    array: &ArrayRef<T>,
+    layout: &Layout,
     positions: &ArrayRef<I>,
     axis: impl Position,
 ) -> Result<Selection> {
-    let axis = resolve_axis(operation, axis, array.rank())?;
-    let mut lengths = Dims::from(array.shape());
+    let axis = resolve_axis(operation, axis, layout.rank())?;
+    let mut lengths = Dims::from(layout.shape());
     lengths[axis] = 1;
     let shape = broadcast_shapes(&lengths, positions.shape()).ok();
-    let Some(shape) = shape.filter(|_| positions.rank() == array.rank()) else {
-        let (shape, positions) = (array.shape(), positions.shape());
+    let Some(shape) = shape.filter(|_| positions.rank() == layout.rank()) else {
+        let (shape, positions) = (layout.shape(), positions.shape());
         let message = format_args!(
             "positions of shape {positions:?} do not match {shape:?} apart from axis {axis}"
         );
         return Err(Error::shapes(operation, shape, positions, message));
     };
-    let steps = offsets(operation, array, positions, axis)?;
+    let steps = offsets(operation, layout, positions, axis)?;
     let mut table = if shape == steps.shape() {
         steps
     } else {
         steps.broadcast_to(&shape)?.copy_in(operation, Order::C)?
     };
-    let starts = Offsets::new(&Layout::new(lengths, array.strides())?.broadcast_to(&shape)?);
+    let starts = Offsets::new(&Layout::new(lengths, layout.strides())?.broadcast_to(&shape)?);
     table.iter_mut().zip(starts).for_each(|(offset, start)| *offset += start);
-    Selection::replacing(operation, array.layout(), 0..array.rank(), table)
+    Selection::replacing(operation, layout, 0..layout.rank(), table)
 }
 
 impl<T: Copy + Send + Sync> ArrayRef<T> {
@@ -95,7 +95,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     #[doc(alias("gather", "getRows", "getColumns", "pullRows", "embeddingLookup", "index_select"))]
     pub fn take(&self, positions: impl IndexArray, axis: impl Position) -> Result<Array<T>> {
         // SAFETY: the selection was checked against this array.
-        unsafe { on_axis("take", self, &positions.positions(), axis)?.gather(self) }
+        unsafe { on_axis("take", self.layout(), &positions.positions(), axis)?.gather(self) }
     }
 
     /// Returns the elements or sub-arrays at the coordinates along the last axis of `points`.
@@ -116,7 +116,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     #[doc(alias = "gatherNd")]
     pub fn gather_nd(&self, points: impl IndexArray) -> Result<Array<T>> {
         // SAFETY: the selection was checked against this array.
-        unsafe { at_points("gather_nd", self, &points.positions())?.gather(self) }
+        unsafe { at_points("gather_nd", self.layout(), &points.positions())?.gather(self) }
     }
 
     /// Takes its own positions from each lane along `axis`, such as those that `argsort` gives.
@@ -141,7 +141,9 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
         axis: impl Position,
     ) -> Result<Array<T>> {
         // SAFETY: the selection was checked against this array.
-        unsafe { along_axis("take_along_axis", self, &positions.positions(), axis)?.gather(self) }
+        unsafe {
+            along_axis("take_along_axis", self.layout(), &positions.positions(), axis)?.gather(self)
+        }
     }
 
     /// Writes `values`, broadcast, where [`take_along_axis`](Self::take_along_axis) would read. Of
@@ -155,7 +157,7 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
         values: impl Operand<T>,
         axis: impl Position,
     ) -> Result<()> {
-        let selection = along_axis("put_along_axis", self, &positions.positions(), axis)?;
+        let selection = along_axis("put_along_axis", self.layout(), &positions.positions(), axis)?;
         // SAFETY: the selection was checked against this array.
         values.with_array(|values| unsafe { selection.assign(self, values) })
     }

@@ -223,7 +223,7 @@ impl<T: Number> Pair<'_, T> {
         let room = &mut elements_mut(&mut padded)[reach.saturating_sub(first)..];
         room.iter_mut().zip(reached).for_each(|(slot, x)| *slot = f(*x));
 
-        let segments = padded.windows(len, 0)?.slice(s![..;hop])?;
+        let segments = padded.windows(len, 0)?.slice_anyhow(s![..;hop])?;
         let kernel =
             Array::from(scratch::collect("convolve", self.reversed.iter().rev().map(|&x| f(x)))?);
         let floors = segments.norm_l2_axis(1)?.try_into_cast::<f64>()?

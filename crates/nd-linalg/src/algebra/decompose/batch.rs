@@ -6,8 +6,7 @@ use nd_index::kernel::greater;
 use nd_index::resolve::broadcast_shapes;
 use nd_index::threads::{split_mut, thread_count};
 use nd_index::{
-    Array, ArrayRef, Dims, Element, Error, ErrorKind, Float, Inexact, NewAxis, Order, Result, Zip,
-    s, scratch,
+    Array, ArrayRef, Dims, Element, Error, ErrorKind, Float, Inexact, Order, Result, Zip, scratch,
 };
 
 use super::Triangle;
@@ -274,7 +273,7 @@ impl<W: Inexact> Batch<W> {
         b: &ArrayRef<T>,
         f: impl Fn(usize, Array<W>) -> Result<Array<W>> + Sync,
     ) -> Result<Array<T>> {
-        let sides = if b.rank() == 1 { b.slice(s![.., NewAxis])? } else { b.view() };
+        let sides = if b.rank() == 1 { b.expand_dims(1)? } else { b.view() };
         let fits = sides.shape().split_last_chunk().filter(|(_, [rows, _])| *rows == self.rows);
         let Some((batch, count)) = fits.and_then(|(batch, &[_, count])| {
             Some((broadcast_shapes(&self.shape, batch).ok()?, count))

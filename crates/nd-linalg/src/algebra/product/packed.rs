@@ -19,9 +19,9 @@ pub fn panels<T: Float>(matrix: &ArrayRef<T>) -> Result<Option<Array<T>>> {
     let len = shape.into_iter().fold(1, usize::saturating_mul);
     let room = Array::<T>::try_zeros([len.saturating_add(ALIGN)])?;
     let gap = room.as_ptr().addr().wrapping_neg() % ALIGN / size_of::<T>();
-    let mut panels = room.into_slice(s![gap..gap + len])?.into_reshape(shape)?;
+    let mut panels = room.into_slice_anyhow(s![gap..gap + len])?.into_reshape(shape)?;
     for (number, columns) in matrix.chunks(width, 1)?.enumerate() {
-        panels.slice_mut(s![number, .., ..columns.shape()[1]])?.assign(columns)?;
+        panels.slice_anyhow_mut(s![number, .., ..columns.shape()[1]])?.assign(columns)?;
     }
     Ok(Some(panels))
 }
@@ -35,11 +35,11 @@ pub fn matmul<T: Float>(left: &ArrayRef<T>, panels: &ArrayRef<T>, cols: usize) -
     let suits = !left.is_empty() && cols > 0 && panels.is_contiguous(Order::C);
     let Some(tiler) = Tiler::of::<T>().filter(|tiler| suits && tiler.width() == width) else {
         let rows = panels.swap_axes(0, 1)?;
-        return left.matmul(&*rows.reshape([depth, count * width])?.slice(s![.., ..cols])?);
+        return left.matmul(&*rows.reshape([depth, count * width])?.slice_anyhow(s![.., ..cols])?);
     };
     let mut product = Array::try_zeros([left.shape()[0], cols])?;
     threaded::multiply(&mut product, false, depth, &|out, accumulates, block: &Block| {
-        let left = left.slice(s![block.rows.clone(), block.steps.clone()]);
+        let left = left.slice_anyhow(s![block.rows.clone(), block.steps.clone()]);
         let left = left.expect("the block is within the product");
         let corner = [block.steps.start, block.cols.start];
         tiler.multiply_packed(out, accumulates, &left, panels, corner);

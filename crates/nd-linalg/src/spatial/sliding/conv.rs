@@ -156,7 +156,7 @@ pub(super) fn conv_transpose<T: Float>(
             taps.push(own.into());
             places.push(Selector::stepped(*first.., extent.stride));
         }
-        let mut target = result.slice_mut(&places)?;
+        let mut target = result.slice_anyhow_mut(&places)?;
         let part =
             slide(&images, &weights.select(&taps)?, &Geometry::new(axes)?, groups, target.shape())?;
         target.assign(part)?;
