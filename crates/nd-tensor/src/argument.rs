@@ -12,6 +12,7 @@ use crate::scalar::{Scalar, Value, to_vector};
 
 /// A tensor, a Rust number or a list of them that has been passed to a method.
 #[derive(Debug)]
+#[allow(missing_docs)]
 pub enum Argument<'a> {
     Tensor(Input<'a>),
     Number(Value),
@@ -207,7 +208,7 @@ impl<'a> Argument<'a> {
 
     /// Returns its Rust numbers, of which a tensor has none.
     #[inline]
-    pub(crate) fn numbers(&self) -> &[Value] {
+    pub fn numbers(&self) -> &[Value] {
         match self {
             Self::Tensor(_) => &[],
             Self::Number(number) => std::slice::from_ref(number),
@@ -217,7 +218,7 @@ impl<'a> Argument<'a> {
 
     /// Returns the type that it has when it meets no other.
     #[inline]
-    pub(crate) fn dtype(&self) -> DType {
+    pub fn dtype(&self) -> DType {
         let needs_u64 =
             |number: &Value| matches!(number, Value::Integer(x) if *x > i64::MAX.into());
         match self {
@@ -237,7 +238,7 @@ impl<'a> Argument<'a> {
     }
 
     /// Returns that tensor, and keeps no hold on one that it owned.
-    pub(crate) fn take(&mut self) -> Tensor {
+    pub fn take(&mut self) -> Tensor {
         match std::mem::replace(self, Self::Number(Value::Bool(false))) {
             Self::Tensor(input) => input.into_owned(),
             _ => unreachable!("the numbers have been converted"),
@@ -246,7 +247,7 @@ impl<'a> Argument<'a> {
 
     /// Makes it a tensor of `dtype`.
     #[inline]
-    pub(crate) fn convert(&mut self, dtype: DType) -> Result<()> {
+    pub fn convert(&mut self, dtype: DType) -> Result<()> {
         let tensor = match self {
             Self::Tensor(tensor) if tensor.dtype() == dtype => return Ok(()),
             Self::Tensor(tensor) => tensor.to_dtype(dtype)?,
@@ -257,7 +258,8 @@ impl<'a> Argument<'a> {
         Ok(())
     }
 
-    pub(crate) fn into_tensor(self, dtype: DType) -> Result<Tensor> {
+    /// Returns it as a tensor of `dtype`.
+    pub fn into_tensor(self, dtype: DType) -> Result<Tensor> {
         match self {
             Self::Tensor(tensor) => tensor.into_owned().into_dtype(dtype),
             Self::Number(number) => number.to_tensor(dtype),

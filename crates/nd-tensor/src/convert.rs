@@ -5,7 +5,7 @@ use std::fmt;
 use nd_index::{AnyArray, Array, ArrayView, DType, Element, Error, ErrorKind, Result, match_dtype};
 
 use crate::Tensor;
-use crate::op::{Op, attributed};
+use crate::op::{Op, attributed, cast};
 use crate::scalar::Value;
 use crate::trace::named;
 
@@ -31,7 +31,7 @@ impl Tensor {
     }
 
     /// Returns the elements as an array of the type that they have. They are copied only if the memory
-    /// is shared or foreign, or the tensor repeats them.
+    /// is shared or foreign, the tensor repeats them, or they are a result of at most 128 bytes.
     #[track_caller]
     pub fn into_array<T: Element>(self) -> Result<Array<T>> {
         named("into_array", || self.check::<T>())?;
@@ -55,7 +55,13 @@ impl Tensor {
     }
 
     pub(crate) fn into_dtype(self, dtype: DType) -> Result<Self> {
-        if self.dtype() == dtype { Ok(self) } else { Op::Cast(dtype).one("cast", [self]) }
+        if self.dtype() == dtype {
+            Ok(self)
+        } else if self.is_recording() {
+            Op::Cast(dtype).one("cast", [self])
+        } else {
+            cast(self, dtype).map_err(|error| attributed(error, "cast", dtype))
+        }
     }
 
     /// Returns the only element as a `T`, whatever the rank and the dtype. It works under `grad`, so that
@@ -65,11 +71,14 @@ impl Tensor {
     /// Fails unless there is one element, and when `T` cannot hold it. A float may round it.
     #[track_caller]
     pub fn item<T: Element>(&self) -> Result<T> {
-        named("item", || self.known()?.value()?.within(T::DTYPE)?.to_element())
+        named("item", || self.number()?.within(T::DTYPE)?.to_element())
     }
 
-    fn value(&self) -> Result<Value> {
-        match_dtype!(self.dtype(), T => self.typed::<T>().item().map(Value::of))
+    /// Returns the only element, as it is.
+    #[doc(hidden)]
+    pub fn number(&self) -> Result<Value> {
+        let known = self.known()?;
+        match_dtype!(known.dtype(), T => known.typed::<T>().item().map(Value::of))
     }
 }
 

@@ -21,6 +21,8 @@
 mod argument;
 mod convert;
 mod dtypes;
+#[allow(unsafe_code)]
+mod memory;
 mod methods;
 #[doc(hidden)]
 pub mod op;

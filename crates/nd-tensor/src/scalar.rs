@@ -20,6 +20,7 @@ pub trait Sealed {
 
 /// Any number, held exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
 pub enum Value {
     Bool(bool),
     Integer(i128),
@@ -58,7 +59,7 @@ impl Value {
     }
 
     /// Returns the type that it and elements of `dtype` meet in.
-    pub(crate) fn beside(self, dtype: DType) -> DType {
+    pub fn beside(self, dtype: DType) -> DType {
         match self {
             Self::Integer(_) if dtype == DType::Bool => DType::I64,
             Self::Float(_) if !crate::dtypes::is_inexact(dtype) => DType::F64,
@@ -93,7 +94,7 @@ impl Value {
     }
 
     /// Tells whether `dtype` holds this integer as it is.
-    pub(crate) fn is_exact_as(self, dtype: DType) -> bool {
+    pub fn is_exact_as(self, dtype: DType) -> bool {
         match_dtype!(dtype, T => self.to_element::<T>().is_ok_and(|element| Self::of(element).whole() == self.whole()))
     }
 
@@ -118,7 +119,7 @@ impl Value {
 
     /// Returns it as a tensor of rank 0.
     pub(crate) fn to_tensor(self, dtype: DType) -> Result<Tensor> {
-        match_dtype!(dtype, T => Ok(Array::scalar(self.to_element::<T>()?).into()))
+        match_dtype!(dtype, T => self.to_element::<T>().map(Tensor::of))
     }
 }
 

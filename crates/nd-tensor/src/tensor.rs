@@ -1,12 +1,15 @@
 //! The tensor type, and the ownership of its memory.
 
 use std::ptr::NonNull;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use nd_buffer::RawBuffer;
 use nd_index::erased::{AnyView, AsAnyView};
-use nd_index::{Array, ArrayView, DType, Dims, Element, Error, Layout, Order, Result, Workspace};
+use nd_index::{
+    Array, ArrayView, ArrayViewMut, DType, Dims, Element, Error, Layout, Order, Result, Workspace,
+};
 
+use crate::memory::{Memory, Source};
 use crate::op::Signature;
 use crate::trace::Recording;
 
@@ -56,50 +59,6 @@ pub struct Tensor {
     memory: Arc<Memory>,
 }
 
-enum Memory {
-    /// Our own, which its only holder may write or take.
-    Owned(RawBuffer),
-    /// The same, but that it goes back to a workspace.
-    Lent(Loan),
-    /// It is only read, and stays valid while this lives.
-    Foreign { _owner: Arc<dyn Send + Sync> },
-    /// There is none, since the tensor is a value in a trace.
-    Recording(Box<Recording>),
-}
-
-/// A buffer that is freed into a workspace, if that still lives.
-struct Loan {
-    buffer: Option<RawBuffer>,
-    home: Weak<Workspace>,
-}
-
-impl Drop for Loan {
-    fn drop(&mut self) {
-        if let Some(home) = self.home.upgrade().filter(|_| self.buffer.is_some()) {
-            home.scope(|| self.buffer = None);
-        }
-    }
-}
-
-impl Memory {
-    /// Returns the buffer, if it is ours.
-    fn buffer(&self) -> Option<&RawBuffer> {
-        match self {
-            Self::Owned(buffer) => Some(buffer),
-            Self::Lent(loan) => loan.buffer.as_ref(),
-            Self::Foreign { .. } | Self::Recording(_) => None,
-        }
-    }
-
-    fn into_buffer(self) -> Option<RawBuffer> {
-        match self {
-            Self::Owned(buffer) => Some(buffer),
-            Self::Lent(mut loan) => loan.buffer.take(),
-            Self::Foreign { .. } | Self::Recording(_) => None,
-        }
-    }
-}
-
 // SAFETY: the elements are plain data that is never written while it is shared (invariant 2), and
 // `Memory` is `Send` and `Sync`.
 unsafe impl Send for Tensor {}
@@ -108,6 +67,7 @@ unsafe impl Sync for Tensor {}
 
 /// Takes over the array's memory, without copying.
 impl<T: Element> From<Array<T>> for Tensor {
+    #[inline(never)]
     fn from(array: Array<T>) -> Self {
         let (buffer, first, layout) = array.into_parts();
         Self {
@@ -115,7 +75,7 @@ impl<T: Element> From<Array<T>> for Tensor {
             is_recording: false,
             first: first.cast(),
             layout,
-            memory: Arc::new(Memory::Owned(buffer.into())),
+            memory: Memory::new(Source::Owned(buffer.into())),
         }
     }
 }
@@ -169,7 +129,7 @@ impl Tensor {
                 format_args!("{first:p} is no address of {dtype}"),
             ));
         };
-        let memory = Arc::new(Memory::Foreign { _owner: owner });
+        let memory = Memory::new(Source::Foreign { _owner: owner });
         Ok(Self { dtype, is_recording: false, first, layout, memory })
     }
 
@@ -195,6 +155,11 @@ impl Tensor {
         self.layout.len()
     }
 
+    /// Tells whether the elements lie in `order` with no gaps. A recording tensor's are not known to.
+    pub fn is_contiguous(&self, order: Order) -> bool {
+        !self.is_recording && self.layout.is_contiguous(order)
+    }
+
     /// Tells whether some axis has length 0.
     pub fn is_empty(&self) -> bool {
         self.layout.is_empty()
@@ -209,8 +174,9 @@ impl Tensor {
     ///
     /// # Panics
     /// Panics if the tensor is recording.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn first(&self) -> *mut u8 {
+    pub fn first(&self) -> *mut u8 {
         assert!(!self.is_recording, "a recording tensor has no elements");
         self.first.as_ptr()
     }
@@ -242,14 +208,30 @@ impl Tensor {
         blame: &dyn Fn(Error) -> Error,
         write: impl FnOnce(*mut u8),
     ) -> Result<Self> {
-        let buffer = RawBuffer::uninit(dtype.element_layout(), len);
-        let buffer = buffer.map_err(|cause| {
-            blame(nd_index::kernel::out_of_memory("tensor", layout.shape(), cause))
-        })?;
-        let first = buffer.start();
-        let memory = Arc::new(Memory::Owned(buffer));
+        let memory;
+        let first;
+        if len.saturating_mul(dtype.size()) <= Memory::ROOM {
+            memory = Memory::new(Source::Room);
+            first = Memory::room(&memory);
+        } else {
+            let buffer = RawBuffer::uninit(dtype.element_layout(), len).map_err(|cause| {
+                blame(nd_index::kernel::out_of_memory("tensor", layout.shape(), cause))
+            })?;
+            first = buffer.start();
+            memory = Memory::new(Source::Owned(buffer));
+        }
         write(first.as_ptr());
         Ok(Self { dtype, is_recording: false, first, layout: layout.clone(), memory })
+    }
+
+    /// Returns the tensor of rank 0 that holds `element`.
+    pub(crate) fn of<T: Element>(element: T) -> Self {
+        const { assert!(size_of::<T>() <= Memory::ROOM && align_of::<T>() <= align_of::<u64>()) };
+        let memory = Memory::new(Source::Room);
+        let first = Memory::room(&memory);
+        // SAFETY: the room is new, and as asserted it holds any element.
+        unsafe { first.cast().write(element) };
+        Self { dtype: T::DTYPE, is_recording: false, first, layout: Layout::SCALAR, memory }
     }
 
     /// Returns another view of the same elements.
@@ -290,8 +272,21 @@ impl Tensor {
 
     /// Tells whether the memory is ours, and nothing else shares it. Until this borrow ends, the
     /// elements may then be written.
-    pub(crate) fn is_sole_owner(&mut self) -> bool {
-        Arc::get_mut(&mut self.memory).is_some_and(|memory| memory.buffer().is_some())
+    #[doc(hidden)]
+    pub fn is_sole_owner(&mut self) -> bool {
+        Arc::get_mut(&mut self.memory).is_some_and(|memory| memory.is_writable())
+    }
+
+    /// Returns the elements, which must be `T`, for writing. They are first copied unless this is their
+    /// only owner, and reaches each once.
+    pub(crate) fn typed_mut<T: Element>(&mut self) -> Result<ArrayViewMut<'_, T>> {
+        assert_eq!(self.dtype, T::DTYPE);
+        if !self.is_sole_owner() || self.layout.check_no_overlap().is_err() {
+            *self = self.typed::<T>().copy_in("copy", Order::C)?.into();
+        }
+        // SAFETY: the layout reaches valid elements of `T` (invariant 1), and each once. Their only owner
+        // is borrowed mutably (invariant 2).
+        Ok(unsafe { ArrayViewMut::from_raw_parts(self.first.as_ptr().cast(), self.layout.clone()) })
     }
 
     /// Returns the elements, which must be `T`, in an array of their own. They are copied unless this is
@@ -306,7 +301,7 @@ impl Tensor {
             return self.typed::<T>().copy_in("into_array", Order::C);
         }
         let buffer = Arc::into_inner(self.memory)
-            .and_then(Memory::into_buffer)
+            .and_then(|mut memory| memory.take_buffer())
             .expect("it was the only owner");
         // SAFETY: the layout reaches valid elements of `T` in the buffer (invariant 1), and each once.
         Ok(unsafe { Array::from_parts(buffer.into_typed(), self.first.cast(), self.layout) })
@@ -340,11 +335,20 @@ impl Tensor {
 
     /// Has the memory go to `home` when it is freed, if it is ours and nothing shares it.
     pub fn free_into(&mut self, home: &Arc<Workspace>) {
-        if let Some(memory @ Memory::Owned(_)) = Arc::get_mut(&mut self.memory) {
-            let empty = || Loan { buffer: None, home: Arc::downgrade(home) };
-            let mut loan = empty();
-            loan.buffer = std::mem::replace(memory, Memory::Lent(empty())).into_buffer();
-            *memory = Memory::Lent(loan);
+        if let Some(memory) = Arc::get_mut(&mut self.memory) {
+            memory.free_into(home);
+        }
+    }
+
+    /// Returns a tensor of the same elements that acts as their only owner, so that a writer works in place.
+    ///
+    /// # Safety
+    /// The memory must be writable. While the result or any that shares it lives, nothing else may read
+    /// or write these elements, and no trace or plan may hold them.
+    pub unsafe fn borrow_for_writing(&self) -> Self {
+        Self {
+            memory: Memory::new(Source::Borrowed { _lender: self.memory.clone() }),
+            ..self.clone()
         }
     }
 
@@ -354,21 +358,21 @@ impl Tensor {
             is_recording: true,
             first: NonNull::dangling(),
             layout: Layout::contiguous(&signature.shape, Order::C)?,
-            memory: Arc::new(Memory::Recording(Box::new(recording))),
+            memory: Memory::new(Source::Recording(Box::new(recording))),
         })
     }
 
     pub(crate) fn recording(&self) -> Option<&Recording> {
-        if let Memory::Recording(recording) = &*self.memory { Some(recording) } else { None }
+        self.memory.recording()
     }
 
     /// Returns the recording, which it must be. The only holder of that gives up its value.
     pub(crate) fn into_recording(self) -> Recording {
-        match Arc::try_unwrap(self.memory) {
-            Ok(Memory::Recording(recording)) => *recording,
-            Ok(_) => unreachable!("the tensor is recording"),
-            Err(memory) => Self { memory, ..self }.recording().expect("it is recording").clone(),
-        }
+        let recording = match Arc::try_unwrap(self.memory) {
+            Ok(memory) => memory.into_recording(),
+            Err(memory) => memory.recording().cloned(),
+        };
+        recording.expect("the tensor is recording")
     }
 }
 

@@ -32,7 +32,7 @@ pub fn where_(
 impl Elementwise {
     /// Applies it to `arguments`, once they have one dtype.
     #[track_caller]
-    pub(crate) fn of(self, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
+    pub fn of(self, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
         let row = self.row();
         let dtype = arguments[0].dtype();
         let is_ready = |argument: &Argument<'_>| matches!(argument, Argument::Tensor(tensor) if tensor.dtype() == dtype && !tensor.is_recording());

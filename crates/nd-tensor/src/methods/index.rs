@@ -21,7 +21,7 @@ impl Tensor {
         indexer: Indexer,
         index: Result<Self>,
     ) -> Result<Self> {
-        named(operation, || Op::Gather(indexer).one(operation, [self.clone(), index?]))
+        named(operation, || Op::Gather(indexer).of_borrowed(operation, [self, &index?]))
     }
 
     #[track_caller]

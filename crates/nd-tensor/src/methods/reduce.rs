@@ -14,16 +14,16 @@ use crate::op::{Op, Reduction, Statistic};
 impl Tensor {
     #[track_caller]
     fn reduce(&self, operation: &'static str, reduction: Reduction, axes: AxisSet) -> Result<Self> {
-        named(operation, || {
-            let has_no_nan = !is_inexact(self.dtype());
-            let reduction = reduction.without_nan().filter(|_| has_no_nan).unwrap_or(reduction);
-            let dtype = if reduction == Reduction::LogSumExp {
-                inexact(self.dtype())
-            } else {
-                self.dtype()
-            };
-            Op::Reduce(reduction, axes).one(operation, [self.to_dtype(dtype)?])
-        })
+        if is_inexact(self.dtype()) {
+            return Op::Reduce(reduction, axes).of_borrowed(operation, [self]);
+        }
+        if reduction == Reduction::LogSumExp {
+            return named(operation, || {
+                self.to_dtype(inexact(self.dtype()))?.reduce(operation, reduction, axes)
+            });
+        }
+        Op::Reduce(reduction.without_nan().unwrap_or(reduction), axes)
+            .of_borrowed(operation, [self])
     }
 }
 

@@ -3,9 +3,10 @@
 #[cfg(doc)]
 use nd_index::ArrayRef;
 use nd_index::kernel::or_panic;
-use nd_index::resolve::{resolve_axis, resolve_cut, resolve_shape, saturate};
+use nd_index::resolve::{Indices, resolve_axis, resolve_cut, resolve_shape, saturate};
 use nd_index::{
-    Axes, Dims, Error, Layout, Order, Position, Result, Sections, Selector, Shape, scratch,
+    Axes, Dims, ElementIndex, Error, Layout, Order, Position, Result, Sections, Selector, Shape,
+    scratch,
 };
 
 use super::named;
@@ -15,7 +16,7 @@ use crate::op::{Arrange, Op, View};
 impl Tensor {
     #[track_caller]
     fn seen(&self, operation: &'static str, view: View) -> Result<Self> {
-        Op::View(view).one(operation, [self.clone()])
+        Op::View(view).of_borrowed(operation, [self])
     }
 
     /// Returns the view with the shape of `layout`, which differs only in axes of length 1.
@@ -56,6 +57,23 @@ impl Tensor {
     pub fn index_axis(&self, index: impl Position, axis: impl Position) -> Result<Self> {
         named("index_axis", || {
             self.picked("index_axis", index, resolve_axis("index_axis", axis, self.rank())?)
+        })
+    }
+
+    /// Returns the element at `index`, which has a position for each axis, as a tensor of rank 0.
+    #[doc(alias("getDouble", "getScalar"))]
+    #[track_caller]
+    pub fn get(&self, index: impl ElementIndex) -> Result<Self> {
+        named("get", || {
+            let selectors = Vec::from_iter(index.positions().iter().map(|&at| Selector::from(at)));
+            if selectors.len() != self.rank() {
+                return Err(Error::rank(
+                    "get",
+                    self.shape(),
+                    format_args!("{} axes", selectors.len()),
+                ));
+            }
+            self.seen("get", View::Slice(selectors))
         })
     }
 
@@ -206,8 +224,7 @@ impl Tensor {
     /// As [`ArrayRef::to_contiguous`].
     #[track_caller]
     pub fn to_contiguous(&self, order: Order) -> Result<Self> {
-        // How a recording tensor lies is not known.
-        if self.layout().is_contiguous(order) && !self.is_recording() {
+        if self.is_contiguous(order) {
             Ok(self.clone())
         } else {
             named("to_contiguous", || self.to_order(order))
@@ -269,6 +286,26 @@ impl Tensor {
             let mut parts = scratch::with_room("chunks", starts.len())?;
             for start in starts {
                 parts.push(self.picked("chunks", start..start.saturating_add(size), axis)?);
+            }
+            Ok(parts)
+        })
+    }
+
+    /// Returns the views that [`ArrayRef::tensors_along`] gives.
+    #[doc(alias("tensorsAlongDimension", "TAD"))]
+    #[track_caller]
+    pub fn tensors_along(&self, axes: impl Axes) -> Result<Vec<Self>> {
+        named("tensors_along", || {
+            let spanned = axes.resolve("tensors_along", self.rank())?;
+            let others = Vec::from_iter((0..self.rank()).filter(|axis| !spanned.contains(axis)));
+            let lengths = Dims::from_iter(others.iter().map(|&axis| self.shape()[axis]));
+            let mut parts = scratch::with_room("tensors_along", lengths.iter().product())?;
+            for index in Indices::new(lengths, Order::C) {
+                let mut selectors = vec![Selector::ALL; self.rank()];
+                for (&axis, &position) in others.iter().zip(&index) {
+                    selectors[axis] = position.into();
+                }
+                parts.push(self.seen("tensors_along", View::Slice(selectors))?);
             }
             Ok(parts)
         })

@@ -84,11 +84,10 @@ impl Indexer {
         Ok(Outcome::new(operands[0].dtype, &operands[0].shape))
     }
 
-    pub(super) fn gather(&self, operands: Vec<Tensor>) -> Result<Tensor> {
-        let array = carried(operands[0].clone());
-        let index = &operands[operands.len() - 1];
+    pub(super) fn gather(&self, tensor: &Tensor, index: &Tensor) -> Result<Tensor> {
+        let array = carried(tensor.clone());
         let result = match_among!(carrier, array.dtype(), T => self.read::<T>(&array.typed(), index).map(Tensor::from));
-        Ok(result?.reinterpreted(operands[0].dtype()))
+        Ok(result?.reinterpreted(tensor.dtype()))
     }
 
     fn read<T: Element>(&self, array: &ArrayRef<T>, index: &Tensor) -> Result<Array<T>> {
@@ -118,11 +117,11 @@ impl Indexer {
     fn combine<T: Element>(
         &self,
         how: Scatter,
-        target: Tensor,
+        mut target: Tensor,
         values: &Tensor,
         index: &Tensor,
     ) -> Result<Tensor> {
-        let mut array = target.into_typed::<T>()?;
+        let mut array = target.typed_mut::<T>()?;
         let values = &*values.typed::<T>();
         match *self {
             Self::Take(axis) => {
@@ -130,16 +129,16 @@ impl Indexer {
             }
             _ => with_positions!(index, points => array.scatter_nd(how, points, values)),
         }?;
-        Ok(array.into())
+        Ok(target)
     }
 
     fn assign<T: Element>(
         &self,
-        target: Tensor,
+        mut target: Tensor,
         values: &Tensor,
         index: &Tensor,
     ) -> Result<Tensor> {
-        let mut array = target.into_typed::<T>()?;
+        let mut array = target.typed_mut::<T>()?;
         let values = &*values.typed::<T>();
         match *self {
             Self::Select(ref selectors) => array.put(selectors, values),
@@ -148,7 +147,7 @@ impl Indexer {
             }
             _ => array.mask_assign(&index.typed(), values),
         }?;
-        Ok(array.into())
+        Ok(target)
     }
 }
 

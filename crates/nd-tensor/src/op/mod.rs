@@ -48,6 +48,8 @@ pub use self::signal::Signal;
 pub use self::spatial::Spatial;
 pub use self::stats::{Segment, Statistic};
 pub use self::view::View;
+pub use crate::argument::Argument;
+pub use crate::scalar::Value;
 use crate::trace::{named, record};
 use crate::{Tensor, dtypes};
 
@@ -126,9 +128,9 @@ impl Op {
             Self::Cast(dtype) => cast(only(operands), *dtype),
             Self::View(view) => view.run(only(operands)),
             Self::Arrange(op) => op.run(operands),
-            Self::Gather(indexer) => indexer.gather(operands),
+            Self::Gather(indexer) => indexer.gather(&operands[0], &operands[operands.len() - 1]),
             Self::Scatter(indexer, how) => indexer.scatter(*how, operands),
-            Self::Reduce(op, axes) => op.run(*axes, only(operands)),
+            Self::Reduce(op, axes) => op.run(*axes, &operands[0]),
             Self::Along(op, axis) => return op.run(*axis, only(operands)),
             Self::Search(op) => return op.run(operands),
             Self::Statistic(op) => return op.run(operands),
@@ -152,9 +154,13 @@ impl Op {
     }
 
     fn compute(&self, operation: &'static str, operands: Vec<Tensor>) -> Result<Vec<Tensor>> {
-        let signatures = Vec::from_iter(operands.iter().map(Signature::of));
+        let signatures: &[Signature] = match &operands[..] {
+            [x] => &[Signature::of(x)],
+            [x, y] => &[Signature::of(x), Signature::of(y)],
+            all => &Vec::from_iter(all.iter().map(Signature::of)),
+        };
         let compute = || {
-            let outcomes = self.outcomes(&signatures)?;
+            let outcomes = self.outcomes(signatures)?;
             let mut results =
                 self.run(operands).inspect_err(|error| self.check_refusal(&outcomes, error))?;
             assert_eq!(results.len(), outcomes.len(), "the rule of {self:?} is wrong");
@@ -186,6 +192,38 @@ impl Op {
             Shape { .. } | Rank { .. } | Axis { .. } | Length { .. } | DType
         );
         debug_assert!(needs_values || !is_static, "the rule of {self:?} missed this: {error}");
+    }
+
+    /// Like [`one`](Self::one), for the cheap operations that only read their operands. Those need no lists,
+    /// which would take a good part of their time.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn of_borrowed<const N: usize>(
+        &self,
+        operation: &'static str,
+        operands: [&Tensor; N],
+    ) -> Result<Tensor> {
+        if operands.iter().any(|operand| operand.is_recording()) {
+            return self.one(operation, operands.map(Tensor::clone));
+        }
+        let x = operands[0];
+        let compute = || {
+            let (outcome, result) = match self {
+                // A view's rule derives the same layout as its kernel, and so has nothing to add.
+                Self::View(view) => return view.run(x.clone()),
+                Self::Reduce(op, axes) => {
+                    (op.outcome(*axes, &Signature::of(x))?, op.run(*axes, x)?)
+                }
+                Self::Gather(indexer) => (
+                    indexer.gather_outcome(&operands.map(Signature::of))?,
+                    indexer.gather(x, operands[N - 1])?,
+                ),
+                _ => unreachable!("{self:?} takes its operands"),
+            };
+            assert!(outcome.admits(result.shape()), "the rule of {self:?} is wrong");
+            if result.dtype() == outcome.dtype { Ok(result) } else { cast(result, outcome.dtype) }
+        };
+        named(operation, || compute().map_err(|error| attributed(error, operation, x.dtype())))
     }
 
     /// Like [`apply`](Self::apply), for an operation with `N` results.

@@ -1,7 +1,7 @@
 //! Reductions.
 
 use nd_index::resolve::AxisSet;
-use nd_index::{Array, ArrayRef, DType, Element, Float, Ordered, Result};
+use nd_index::{ArrayRef, DType, Element, Float, Ordered, Result};
 use nd_linalg::rules::check_not_empty;
 use nd_linalg::{Ddof, Quantile, ReduceExt};
 
@@ -93,13 +93,15 @@ impl Reduction {
         Ok(Outcome::new(dtype, &axes.reduce(&operand.shape)))
     }
 
-    pub(super) fn run(self, axes: AxisSet, operand: Tensor) -> Result<Tensor> {
+    pub(super) fn run(self, axes: AxisSet, operand: &Tensor) -> Result<Tensor> {
         // A mask has kernels of its own, since a vector holds more of its flags than of sums.
         if operand.dtype() == DType::Bool && self == R::Sum {
             return R::CountNonzero.run(axes, operand);
         }
-        let operand = widen(operand)?;
         let dtype = operand.dtype();
+        if widened(dtype) != dtype {
+            return self.run(axes, &widen(operand.clone())?);
+        }
         if self.needs_floats() {
             match_among!(widened, dtype, T: Float => self.of_floats::<T>(&operand.typed(), axes))
         } else if self.picks() {
@@ -111,14 +113,14 @@ impl Reduction {
 
     fn of_any<T: Element>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
         Ok(match (self, axes == AxisSet::ALL) {
-            (R::Sum, true) => Array::scalar(array.sum()).into(),
-            (R::Mean, true) => Array::scalar(array.mean()).into(),
-            (R::Var(ddof), true) => Array::scalar(array.var(ddof)).into(),
-            (R::Std(ddof), true) => Array::scalar(array.std(ddof)).into(),
-            (R::Any, true) => Array::scalar(array.any()).into(),
-            (R::All, true) => Array::scalar(array.all()).into(),
-            (R::CountNonzero, true) => Array::scalar(array.count_nonzero() as i64).into(),
-            (R::NormL2, true) => Array::scalar(array.norm_l2()).into(),
+            (R::Sum, true) => Tensor::of(array.sum()),
+            (R::Mean, true) => Tensor::of(array.mean()),
+            (R::Var(ddof), true) => Tensor::of(array.var(ddof)),
+            (R::Std(ddof), true) => Tensor::of(array.std(ddof)),
+            (R::Any, true) => Tensor::of(array.any()),
+            (R::All, true) => Tensor::of(array.all()),
+            (R::CountNonzero, true) => Tensor::of(array.count_nonzero() as i64),
+            (R::NormL2, true) => Tensor::of(array.norm_l2()),
             (R::Sum, _) => array.sum_axis(axes)?.into(),
             (R::Prod, _) => array.prod_axis(axes)?.into(),
             (R::Mean, _) => array.mean_axis(axes)?.into(),
@@ -137,8 +139,8 @@ impl Reduction {
 
     fn of_ordered<T: Ordered>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
         Ok(match (self, axes == AxisSet::ALL) {
-            (R::Min, true) => Array::scalar(array.min()?).into(),
-            (R::Max, true) => Array::scalar(array.max()?).into(),
+            (R::Min, true) => Tensor::of(array.min()?),
+            (R::Max, true) => Tensor::of(array.max()?),
             (R::Min, _) => array.min_axis(axes)?.into(),
             (R::Max, _) => array.max_axis(axes)?.into(),
             (R::ArgMin, _) => array.argmin_axis(axes)?.into(),

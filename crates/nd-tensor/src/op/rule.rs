@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use nd_index::resolve::check_shape;
 use nd_index::{DType, Dims, Error, Layout, Order, Result};
 
 use crate::Tensor;
@@ -112,7 +113,7 @@ impl Outcome {
     }
 
     pub(super) fn check_size(&self) -> Result<()> {
-        self.shape.iter().try_for_each(|shape| Layout::contiguous(shape, Order::C).map(drop))
+        self.shape.iter().try_for_each(|shape| check_shape("layout", shape))
     }
 
     pub(crate) fn admits(&self, shape: &[usize]) -> bool {

@@ -111,3 +111,28 @@ fn threads_share_one_tensor() {
     });
     assert!(doubled.iter().all(|y| y.view::<f32>().unwrap() == array![[2.0, 4.0], [6.0, 8.0]]));
 }
+
+#[test]
+fn results_on_either_side_of_128_bytes_are_lent_and_kept() -> Result<()> {
+    for len in [0, 1, 32, 33] {
+        let result = &Tensor::from(Array::<f32>::ones([len])) + 1.0;
+        let start = address(&result);
+        let reversed = (result * 3.0).put(s![..len.min(1)], 5.0)?.flip(0)?;
+        assert_eq!(address(&reversed), start.wrapping_add(len.saturating_sub(1)));
+        let wanted = Vec::from_iter((0..len).map(|i| if i + 1 == len { 5.0 } else { 6.0 }));
+        assert_eq!(reversed.into_array::<f32>()?.to_vec(), wanted);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_loan_for_writing_changes_its_lender() -> Result<()> {
+    let x = sample();
+    // SAFETY: the memory is the tensor's own, and nothing reads it until each loan has ended.
+    unsafe {
+        drop(x.row(0)?.borrow_for_writing() * 10.0);
+        x.column(1)?.borrow_for_writing().scatter(Scatter::Add, [1], 0.5, 0)?;
+    }
+    assert_eq!(x.view::<f32>()?, array![[10.0, 20.0], [3.0, 4.5]]);
+    Ok(())
+}

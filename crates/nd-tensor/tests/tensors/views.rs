@@ -1,6 +1,6 @@
 //! Chains of views, against the offsets that their strides give.
 
-use nd_index::{Array, Result, array, s};
+use nd_index::{Array, Order, Result, array, s};
 use nd_tensor::Tensor;
 
 #[test]
@@ -33,5 +33,22 @@ fn tensors_select_as_positions_and_as_masks() -> Result<()> {
     assert_eq!(error.to_string(), "select: positions are integers, not f64");
     assert_eq!(table.slice(s![0, columns.argmin()?])?.item::<i32>()?, 2);
     assert!(table.select(s![&table]).is_err());
+    Ok(())
+}
+
+#[test]
+fn elements_and_parts_are_found_by_their_positions() -> Result<()> {
+    let x = Tensor::from(Array::arange(0_i16, 24, 1)?).reshape([2, 3, 4])?;
+    assert_eq!(x.get([1, -1, 2])?.item::<i16>()?, 22);
+    assert_eq!(
+        x.get([1, 2]).unwrap_err().to_string(),
+        "get: needs 2 axes, but the shape is [2, 3, 4]"
+    );
+    assert!(x.get([2, 0, 0]).is_err());
+    let parts = x.tensors_along([2, 0])?;
+    assert_eq!(parts.len(), 3);
+    assert_eq!(parts[1].view::<i16>()?, array![[4, 5, 6, 7], [16, 17, 18, 19]]);
+    assert!(x.is_contiguous(Order::C) && x.t().is_contiguous(Order::F));
+    assert!(!parts[1].is_contiguous(Order::C));
     Ok(())
 }

@@ -88,7 +88,8 @@ impl Slot {
     }
 
     /// Returns the part of one row from its element `count` on.
-    fn part(self, row: usize, count: usize) -> Self {
+    #[inline]
+    pub(super) fn part(self, row: usize, count: usize) -> Self {
         let bytes = if self.is_constant { 0 } else { count * self.dtype.size() };
         Self { start: self.row::<u8>(row).wrapping_add(bytes), ..self }
     }
@@ -154,7 +155,7 @@ impl<'a> Call<'a> {
     }
 
     /// Has `body` write each row of the result, and checks that it has.
-    #[inline]
+    #[inline(always)]
     fn write<R: Element>(self, body: impl Fn(Row, &mut Unwritten<'_, R>)) -> Written {
         assert!(self.result.dtype == R::DTYPE);
         for row in 0..self.rows {
@@ -328,9 +329,15 @@ impl<'a> Call<'a> {
             && let Some(ys) = self.constants(1)
         {
             let xs = self.runs(0);
-            return self.write(|row, out| {
-                let y = ys(row);
-                write_each::<_, _, COST>(xs(row), out, move |x| f(x, y));
+            // A column's rows may be short, so the instruction set is chosen once for them all.
+            return vectorized(move || {
+                self.write(
+                    #[inline(always)]
+                    |row, out| {
+                        let y = ys(row);
+                        out.write(xs(row), move |x| f(x, y));
+                    },
+                )
             });
         }
         self.plainly(&|call| {

@@ -65,6 +65,16 @@ impl Elementwise {
         self.row().name
     }
 
+    /// Returns the number of its operands.
+    pub fn arity(self) -> usize {
+        self.row().arity
+    }
+
+    /// Returns its cost for each element, in additions.
+    pub fn cost(self) -> usize {
+        self.row().cost
+    }
+
     pub(crate) fn outcome(self, operands: &[Signature]) -> Result<Outcome> {
         let values = &operands[usize::from(self.row().selects)];
         values.require(self.row().takes)?;
@@ -89,13 +99,8 @@ impl Elementwise {
         if row.divides && dtype.is_integer() {
             refuse_zero(operands[0], operands[1]).map_err(blame)?;
         }
-        traverse(
-            (row.gives)(dtype),
-            row.cost,
-            operands,
-            &move |call| self.kernel(dtype, call),
-            blame,
-        )
+        let op = *self;
+        traverse((row.gives)(dtype), row.cost, operands, &move |call| op.kernel(dtype, call), blame)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Handing a kernel to the engine, which calls it on blocks of tensors of any dtype and layout.
 
-use nd_index::erased::{Access, Rows, Run, Stream, for_each_block};
+use nd_index::erased::{Access, Rows, Run, Stream, UNCACHED, for_each_block, split_run};
 use nd_index::{DType, Error, Layout, Order, Result, threads};
 
 use super::Input;
@@ -89,15 +89,35 @@ impl Pass<'_, '_, '_> {
         };
         let all = [slot(0), slot(1), slot(2)];
         let slots = &all[..self.operands.len()];
+        let widest =
+            || all.iter().fold(self.dtype.size(), |size, slot| size.max(slot.dtype.size()));
+        let work = self.len.saturating_mul(self.cost);
         // SAFETY: where they are alike, an operand is one element, or lies as the result does, in one run.
         unsafe {
             if self.len == 0 {
-            } else if self.are_alike && !threads::repay(self.len.saturating_mul(self.cost)) {
+            } else if self.are_alike && !threads::repay(work) {
                 (self.kernel)(Call::new(result, slots, self.len));
+            } else if self.are_alike && self.len * widest() < UNCACHED / (slots.len() + 1) {
+                self.run_in_parts(result, &all, work);
             } else {
                 self.run_on_engine(result, &all, layout);
             }
         }
+    }
+
+    /// Shares one run among threads. One that fits the cache needs no plan.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run), with the slots of the whole result and operands, which must be alike.
+    #[inline(never)]
+    unsafe fn run_in_parts(&self, result: Slot, &slots: &[Slot; MAX_ARITY], work: usize) {
+        let kernel = self.kernel;
+        let arity = self.operands.len();
+        split_run(result.start, result.dtype.size(), self.len, work, move |part| {
+            let moved = slots.map(|slot| slot.part(0, part.start));
+            // SAFETY: the parts lie within the run, and apart from each other.
+            kernel(unsafe { Call::new(result.part(0, part.start), &moved[..arity], part.len()) });
+        });
     }
 
     /// # Safety
