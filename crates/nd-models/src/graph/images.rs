@@ -26,7 +26,7 @@ pub(crate) fn depthwise_weights(weights: &Tensor) -> Result<Tensor> {
 
 /// Returns how many blocks make up a length.
 pub(crate) fn blocks(len: usize, block: usize) -> Result<usize> {
-    let count = len.checked_div(block).filter(|&count| count > 0 && count * block == len);
+    let count = len.checked_div(block).filter(|&count| count * block == len);
     count.ok_or_else(|| {
         misfit(format_args!("a length of {len} does not divide into blocks of {block}"))
     })

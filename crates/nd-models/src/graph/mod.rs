@@ -6,6 +6,7 @@ pub(crate) mod operands;
 mod order;
 mod run;
 pub(crate) mod scan;
+pub(crate) mod settings;
 mod summary;
 mod value;
 
@@ -33,6 +34,14 @@ pub(crate) enum Source {
     Parameter(Vec<usize>),
     Constant(Value),
     Result,
+    /// A result that is meant to be overridden, by a value of this shape.
+    Default(Vec<usize>),
+}
+
+impl Source {
+    fn is_computed(&self) -> bool {
+        matches!(self, Self::Result | Self::Default(_))
+    }
 }
 
 #[derive(Debug)]

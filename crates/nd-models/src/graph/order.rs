@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use nd_index::Result;
 
-use super::{Operation, Source, Variable, refusal};
+use super::{Operation, Variable, refusal};
 
 /// Puts each operation after those that it needs, and otherwise keeps the file's order.
 pub(super) fn in_order(
@@ -15,7 +15,7 @@ pub(super) fn in_order(
     let mut awaited = vec![0_usize; operations.len()];
     for (index, operation) in operations.iter().enumerate() {
         for &operand in &operation.operands {
-            if matches!(variables[operand].source, Source::Result) {
+            if variables[operand].source.is_computed() {
                 users[operand].push(index);
                 awaited[index] += 1;
             }
@@ -24,7 +24,7 @@ pub(super) fn in_order(
     let mut ready = BTreeSet::from_iter((0..operations.len()).filter(|&index| awaited[index] == 0));
     let mut waiting = Vec::from_iter(operations.into_iter().map(Some));
     let mut is_known =
-        Vec::from_iter(variables.iter().map(|variable| !matches!(variable.source, Source::Result)));
+        Vec::from_iter(variables.iter().map(|variable| !variable.source.is_computed()));
     let mut ordered = Vec::new();
     while let Some(operation) = ready.pop_first().and_then(|index| waiting[index].take()) {
         for &result in &operation.results {

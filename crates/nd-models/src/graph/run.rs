@@ -10,7 +10,9 @@ impl Variable {
     /// Returns what is given for it, in its dtype.
     pub(super) fn admit(&self, role: &str, value: Option<&Tensor>) -> Result<Tensor> {
         let shape = match &self.source {
-            Source::Parameter(shape) | Source::Input(Some(shape)) => Some(shape),
+            Source::Parameter(shape) | Source::Input(Some(shape)) | Source::Default(shape) => {
+                Some(shape)
+            }
             _ => None,
         };
         let wanted = || Input { name: self.name.clone(), dtype: self.dtype, shape: shape.cloned() };
@@ -31,8 +33,29 @@ impl Variable {
             );
             return Err(Error::invalid("run", message));
         }
-        value.to_dtype(dtype)
+        let cast = value.to_dtype(dtype)?;
+        if overflows(value, &cast)? {
+            let message =
+                format_args!("{role} {} cannot take a value beyond the range of {dtype}", wanted());
+            return Err(Error::invalid("run", message));
+        }
+        Ok(cast)
     }
+}
+
+/// Tells whether a `cast` is known to have made a finite value infinite.
+fn overflows(value: &Tensor, cast: &Tensor) -> Result<bool> {
+    let dtype = cast.dtype();
+    if !dtype.is_float() || dtype == value.dtype() || value.is_recording() {
+        return Ok(false);
+    }
+    let is_infinite = cast.is_infinite()?;
+    let is_new = if value.dtype().is_float() {
+        is_infinite.try_bitand(value.is_finite()?)?
+    } else {
+        is_infinite
+    };
+    is_new.any()?.item()
 }
 
 /// Tells whether a cast loses no more than a float's rounding. Where that depends on the values, they must be known.
@@ -100,7 +123,7 @@ impl Graph {
                 continue;
             }
             live.values[index] = match &variable.source {
-                Source::Result => None,
+                Source::Result | Source::Default(_) => None,
                 Source::Constant(value) => Some(value.clone()),
                 Source::Parameter(_) => {
                     Some(variable.admit("parameter", parameters.get(&variable.name))?.into())

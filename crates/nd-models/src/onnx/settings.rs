@@ -1,7 +1,7 @@
-//! Telling weights from settings, such as the scales of a `Resize`. A setting decides a shape, so it must be known
-//! while a model is traced.
+//! Which operands are settings, such as the scales of a `Resize`.
 
 use crate::graph::Operation;
+use crate::graph::settings::Flow;
 
 /// Tells whether an operator reads the numbers of an operand.
 pub(super) fn reads(operator: &str, position: usize) -> bool {
@@ -22,46 +22,11 @@ pub(super) fn reads(operator: &str, position: usize) -> bool {
     }
 }
 
-/// Returns the operands whose elements reach an operation's results.
-fn sources(operation: &Operation) -> &[usize] {
-    match operation.kind.as_str() {
+pub(super) fn flow(operation: &Operation) -> Flow<'_> {
+    let sources: &[usize] = match operation.kind.as_str() {
         "EyeLike" | "RandomNormalLike" | "RandomUniformLike" | "Shape" | "Size" => &[],
         "CastLike" => &operation.operands[..1],
         _ => &operation.operands,
-    }
-}
-
-/// Marks the `starts`, and all that the `steps` lead to from them.
-fn reach(steps: &[Vec<usize>], starts: &[usize]) -> Vec<bool> {
-    let mut is_reached = vec![false; steps.len()];
-    let mut waiting = starts.to_vec();
-    while let Some(index) = waiting.pop() {
-        if !std::mem::replace(&mut is_reached[index], true) {
-            waiting.extend(&steps[index]);
-        }
-    }
-    is_reached
-}
-
-/// Marks, among `count` variables, those that the `read` ones are computed from. Whatever depends on the `inputs` is
-/// not known beforehand in any case, so the weights that lead to it stay weights.
-pub(super) fn find(
-    count: usize,
-    operations: &[Operation],
-    inputs: &[usize],
-    read: &[usize],
-) -> Vec<bool> {
-    // An operation stands between its operands and its results, numbered after the variables.
-    let mut forwards = vec![Vec::new(); count + operations.len()];
-    let mut backwards = forwards.clone();
-    for (index, operation) in (count..).zip(operations) {
-        let ins = sources(operation).iter().map(|&operand| (operand, index));
-        let outs = operation.results.iter().map(|&result| (index, result));
-        for (from, to) in ins.chain(outs) {
-            forwards[from].push(to);
-            backwards[to].push(from);
-        }
-    }
-    let varies = reach(&forwards, inputs);
-    reach(&backwards, &Vec::from_iter(read.iter().copied().filter(|&index| !varies[index])))
+    };
+    Flow { sources, results: &operation.results }
 }

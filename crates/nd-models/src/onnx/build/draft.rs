@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use nd_index::{DType, Result};
 
-use crate::graph::{Graph, Operation, Source, Value, Variable, refusal};
-use crate::onnx::settings;
+use crate::graph::{Graph, Operation, Source, Value, Variable, refusal, settings};
+use crate::onnx::settings::flow;
 
 /// The variable of every operand that is left out.
 pub(super) const ABSENT: usize = 0;
@@ -105,7 +105,8 @@ impl Draft {
 
     /// Tells of each variable whether it is a setting.
     pub(super) fn settings(&self, inputs: &[usize]) -> Vec<bool> {
-        settings::find(self.variables.len(), &self.operations, inputs, &self.read)
+        let flows = Vec::from_iter(self.operations.iter().map(flow));
+        settings::find(self.variables.len(), &flows, inputs, &self.read)
     }
 
     pub(super) fn finish(self, names: Names, outputs: Vec<usize>) -> Result<Graph> {
