@@ -6,6 +6,7 @@ Usage: python xtask/tensorflow/graphs.py      (needs tensorflow-cpu; the fixture
 from pathlib import Path
 
 import tf_arrays
+import tf_edges
 import tf_images
 import tf_maths
 from tf_recorder import Recorder
@@ -15,7 +16,7 @@ FIXTURE = Path(__file__).parents[2] / "crates/nd-models/tests/tensorflow/fixture
 
 def main() -> None:
     recorder = Recorder(seed=0)
-    for family in (tf_maths, tf_arrays, tf_images):
+    for family in (tf_maths, tf_arrays, tf_images, tf_edges):
         family.record(recorder)
     recorder.save(FIXTURE)
 

@@ -91,6 +91,8 @@ impl Options {
             #[cfg(feature = "tensorflow")]
             Some(Format::TensorFlow) => crate::tensorflow::read(bytes.into_owned(), self.limits),
             None => {
+                #[cfg(feature = "tensorflow")]
+                crate::tensorflow::refuse_other_forms(&bytes)?;
                 let message = format_args!(
                     "these {} bytes are no model in a format that is built",
                     bytes.len()

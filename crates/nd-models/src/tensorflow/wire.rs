@@ -16,6 +16,14 @@ const VERSIONS: usize = 4 << 3 | 2;
 const DEBUG_INFO: usize = 5 << 3 | 2;
 const NODE_NAME: usize = 1 << 3 | 2;
 const NODE_OP: usize = 2 << 3 | 2;
+const NODE_INPUT: usize = 3 << 3 | 2;
+const SAVED_VERSION: usize = 1 << 3;
+const SAVED_META_GRAPH: usize = 2 << 3 | 2;
+const META_INFO: usize = 1 << 3 | 2;
+const META_GRAPH_DEF: usize = 2 << 3 | 2;
+
+/// The most inputs and attributes of one node.
+const MAX_FIELDS: usize = 1 << 17;
 
 /// Takes a field's key and the number after it, which is a length or else the value.
 fn header(rest: &mut &[u8]) -> Option<(usize, usize)> {
@@ -36,6 +44,32 @@ pub(crate) fn recognises(mut bytes: &[u8]) -> bool {
     has_word(NODE_NAME) && has_word(NODE_OP)
 }
 
+fn is_saved_model(mut bytes: &[u8]) -> bool {
+    header(&mut bytes) == Some((SAVED_VERSION, 1))
+        && matches!(header(&mut bytes), Some((SAVED_META_GRAPH, _)))
+        && matches!(header(&mut bytes), Some((META_INFO | META_GRAPH_DEF, _)))
+}
+
+fn is_text_form(bytes: &[u8]) -> bool {
+    let mut lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let first = lines.find(|line| !matches!(line, [] | [b'#', ..])).unwrap_or_default();
+    let fields = ["node", "versions", "library", "meta_graphs", "saved_model_schema_version"];
+    let mut rests = fields.iter().filter_map(|field| first.strip_prefix(field.as_bytes()));
+    rests.any(|rest| matches!(rest.trim_ascii_start(), [b'{' | b':', ..]))
+}
+
+/// Fails, with advice, for those files of TensorFlow's that are easily taken for frozen graphs.
+pub(crate) fn refuse_other_forms(bytes: &[u8]) -> Result<()> {
+    let form = if is_saved_model(bytes) {
+        "a TensorFlow SavedModel"
+    } else if is_text_form(bytes) {
+        "a TensorFlow graph as text"
+    } else {
+        return Ok(());
+    };
+    Err(refusal(format_args!("this is {form}: freeze it, and save it as a binary GraphDef")))
+}
+
 pub(super) struct Outline {
     /// Where each node is among the bytes.
     pub(super) nodes: Vec<Range<usize>>,
@@ -47,7 +81,27 @@ fn damaged(position: usize) -> Error {
     refusal(format_args!("the graph is damaged or cut short in the field at byte {position}"))
 }
 
+/// Returns how many inputs the node at `position` has, unless it has too many fields to decode.
+fn count_inputs(mut node: &[u8], position: usize) -> Result<usize> {
+    let mut inputs = 0;
+    for _ in 0..=MAX_FIELDS {
+        if node.is_empty() {
+            return Ok(inputs);
+        }
+        // Every field of a node has a length.
+        let field = header(&mut node).filter(|&(key, _)| key & 7 == 2);
+        let (key, len) = field.ok_or_else(|| damaged(position))?;
+        node.split_off(..len).ok_or_else(|| damaged(position))?;
+        inputs += usize::from(key == NODE_INPUT);
+    }
+    Err(refusal(format_args!("the node at byte {position} has more than {MAX_FIELDS} fields")))
+}
+
+/// Refuses a graph that would swell when it is decoded: an empty entry is two bytes in a file, and dozens in memory.
 pub(super) fn outline(bytes: &[u8]) -> Result<Outline> {
+    const FREE_ENTRIES: usize = 1 << 19;
+    const BYTES_PER_ENTRY: usize = 16;
+    let mut entries = 0;
     let mut outline = Outline { nodes: Vec::new(), producer: 0 };
     let mut rest = bytes;
     while !rest.is_empty() {
@@ -59,7 +113,13 @@ pub(super) fn outline(bytes: &[u8]) -> Result<Outline> {
         let start = bytes.len() - rest.len();
         let content = rest.split_off(..len).ok_or_else(|| damaged(position))?;
         match key {
-            NODE => outline.nodes.push(start..start + len),
+            NODE => {
+                entries += 1 + count_inputs(content, position)?;
+                if entries > FREE_ENTRIES + bytes.len() / BYTES_PER_ENTRY {
+                    return Err(refusal("the graph has too many nodes and inputs for its size"));
+                }
+                outline.nodes.push(start..start + len);
+            }
             VERSIONS => {
                 let versions = proto::Versions::decode(content).map_err(|_| damaged(position))?;
                 outline.producer = versions.producer;

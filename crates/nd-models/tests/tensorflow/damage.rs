@@ -42,8 +42,38 @@ fn other_files_are_not_taken_for_graphs() {
 }
 
 #[test]
+fn tensorflows_other_files_are_to_be_frozen() {
+    let files: [&[u8]; _] = [
+        b"\x08\x01\x12\x04\x0a\x02\x22\x00",
+        b"node {\n  name: \"x\"\n}\n",
+        b"# A comment.\n\nsaved_model_schema_version: 1\n",
+    ];
+    for bytes in files {
+        check_refused(Options::new().read(bytes), "freeze it, and save it as a binary GraphDef");
+    }
+}
+
+#[test]
+fn strings_can_only_be_messages() {
+    let forge = || Forge::with_input(&[1]).text("s");
+    check_refused(forge().node("y", "Neg", &["s"], &[]).load(), "\"s\" holds strings");
+    check_refused(forge().node("y", "Assert", &["s", "s"], &[]).load(), "\"s\" holds strings");
+    forge().node("y", "Assert", &["x", "s"], &[]).load().unwrap();
+}
+
+#[test]
+fn a_small_file_cannot_list_millions_of_inputs() {
+    let waiting = |forge: Forge, count| forge.node("y", "NoOp", &vec![""; count], &[]);
+    check_refused(waiting(Forge::default(), 200_000).load(), "has more than 131072 fields");
+    let forge = [100_000; 7].into_iter().fold(Forge::default(), waiting);
+    check_refused(forge.load(), "too many nodes and inputs for its size");
+}
+
+#[test]
 fn bad_nodes_are_refused() {
-    let strides = |list| [("strides", Integers(list))];
+    let strides = |list| [("strides", Integers(list)), ("padding", Text("VALID"))];
+    let dilated = [("ksize", Integers(&[1; 4])), ("dilations", Integers(&[1, 2, 2, 1]))];
+    let dilated = Vec::from_iter(strides(&[1; 4]).into_iter().chain(dilated));
     let cases: [(_, &[&str], &[_], _); _] = [
         ("Neg", &["y"], &[], "variable \"y\" depends on a cycle"),
         ("Neg", &["x", "^y"], &[], "depends on a cycle"),
@@ -59,6 +89,12 @@ fn bad_nodes_are_refused() {
         ("Conv2D", &["x", "x"], &strides(&[2, 1, 1, 1]), "strides [2, 1, 1, 1] are not supported"),
         ("Conv2D", &["x", "x"], &strides(&[1, 0, 1, 1]), "strides [1, 0, 1, 1] are not supported"),
         ("Conv2D", &["x", "x"], &[("padding", Text("EXPLICIT"))], "explicit_paddings []"),
+        ("MaxPool", &["x"], &strides(&[1, 1, 1, 2]), "not across the batch or the channels"),
+        ("MaxPool", &["x"], &[], "the attribute \"padding\" is missing"),
+        ("MirrorPad", &["x", "x"], &[], "the attribute \"mode\" is missing"),
+        ("AvgPool", &["x"], &dilated, "\"dilations\" is not understood"),
+        ("AvgPool", &["x"], &[("padding", Text("EXPLICIT"))], "\"EXPLICIT\" is not understood"),
+        ("Einsum", &["x"], &[("equation", Text("i->ii"))], "a label twice in the result"),
         ("AddN", &["x"], &[("N", Integer(2))], "it cannot take 1 operands"),
         ("Unpack", &["x"], &[("num", Integer(-1))], "-1 is no length"),
         ("Unpack", &["x"], &[("num", Integer(1 << 30))], "1073741824 results are more than"),
@@ -78,7 +114,7 @@ fn shapes_are_checked_against_the_values() {
         (Forge::default().floats("w", &[1], &[1.0, 2.0]), "cannot hold its 2 values"),
         (Forge::default().floats("w", &[-2], &[1.0]), "-2 is no length"),
         (Forge::default().floats("w", &[1 << 40], &[1.0]), "over the size limit"),
-        (Forge::default().floats("w", &[1; 300], &[1.0]), "above 254"),
+        (Forge::default().floats("w", &[1; 65], &[1.0]), "above 64"),
     ];
     for (forge, text) in cases {
         check_refused(forge.load(), text);

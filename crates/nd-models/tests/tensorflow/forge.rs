@@ -4,6 +4,7 @@ use nd_index::Result;
 use nd_models::{Model, Options};
 
 const F32: i64 = 1;
+const STRING: i64 = 7;
 const I64: i64 = 9;
 
 fn varint(number: i64) -> Vec<u8> {
@@ -95,12 +96,23 @@ impl Forge {
         self.constant(name, F32, shape, field(5, &bytes))
     }
 
+    /// Adds a vector with a control input.
+    pub(crate) fn waiting_floats(self, name: &str, control: &str, values: &[f32]) -> Self {
+        let bytes = Vec::from_iter(values.iter().flat_map(|x| x.to_le_bytes()));
+        let tensor = [number(1, F32), field(2, &dims(&[values.len() as i64])), field(5, &bytes)];
+        self.node(name, "Const", &[control], &[("value", Setting::Tensor(tensor.concat()))])
+    }
+
     pub(crate) fn float_bytes(self, name: &str, shape: &[i64], bytes: &[u8]) -> Self {
         self.constant(name, F32, shape, field(4, bytes))
     }
 
     pub(crate) fn integers(self, name: &str, shape: &[i64], values: &[i64]) -> Self {
         self.constant(name, I64, shape, values.iter().flat_map(|&x| number(10, x)).collect())
+    }
+
+    pub(crate) fn text(self, name: &str) -> Self {
+        self.constant(name, STRING, &[], field(8, b"text"))
     }
 
     pub(crate) fn load(&self) -> Result<Model> {

@@ -4,5 +4,6 @@ mod agreement;
 mod case;
 mod damage;
 mod forge;
+mod invalid;
 mod manual;
 mod running;

@@ -7,7 +7,7 @@ use nd_tensor::Tensor;
 
 use crate::case::Case;
 use crate::forge::Forge;
-use crate::forge::Setting::{Flag, Integer, Integers, Text, Type};
+use crate::forge::Setting::{Flag, Integer, Integers, Shape, Text, Type};
 
 fn named(name: &str, value: impl Into<Tensor>) -> Named {
     Named::from([(name.into(), value.into())])
@@ -18,7 +18,7 @@ fn value(model: &Model, inputs: &Named, name: &str) -> Result<Tensor> {
 }
 
 #[track_caller]
-fn check_fails<T>(result: Result<T>, text: &str) {
+pub(crate) fn check_fails<T>(result: Result<T>, text: &str) {
     let error = result.map(drop).unwrap_err();
     assert!(error.to_string().contains(text), "{error}");
 }
@@ -39,6 +39,69 @@ fn a_wrong_input_is_named() {
     check_fails(model.run([("x", array![1.0, 2.0])]), "input x: f32 [?, 2] cannot take f64 [2]");
     check_fails(model.run(Named::new()), "input x: f32 [?, 2] is missing");
     check_fails(value(&model, &Named::new(), "y:1"), "there is no variable \"y:1\"");
+}
+
+#[test]
+fn an_input_must_be_within_its_dtypes_range() {
+    let forge = Forge::default().node("x", "Placeholder", &[], &[("dtype", Type(19))]);
+    let model = forge.node("y", "Neg", &["x"], &[]).load().unwrap();
+    check_fails(model.run([("x", array![70_000.0])]), "beyond the range of f16");
+    check_fails(model.run([("x", array![70_000])]), "beyond the range of f16");
+    model.run([("x", array![60_000.0, f64::INFINITY])]).unwrap();
+}
+
+#[test]
+fn a_default_keeps_its_declared_shape() {
+    let settings = [("dtype", Type(1)), ("shape", Shape(&[2]))];
+    let forge = Forge::default().floats("three", &[3], &[1.0]);
+    let model = forge.node("x", "PlaceholderWithDefault", &["three"], &settings).load().unwrap();
+    check_fails(model.run(Named::new()), "[3] is not the shape");
+    check_fails(model.run([("x", array![1.0])]), "input x: f32 [2] cannot take f64 [1]");
+    model.run([("x", array![1.0, 2.0])]).unwrap();
+}
+
+#[test]
+fn a_constant_is_an_output_if_nothing_else_is() {
+    let forge = Forge::default().floats("w", &[2], &[3.0]);
+    let outputs = forge.load().unwrap().run(Named::new()).unwrap();
+    assert_eq!(outputs, [Tensor::from(array![3.0_f32, 3.0])]);
+    let forge = forge.floats("v", &[], &[1.0]).node("y", "Neg", &["v"], &[]);
+    assert_eq!(forge.load().unwrap().outputs(), ["y"]);
+}
+
+#[test]
+fn floats_that_decide_a_shape_are_no_parameters() {
+    assert!(Case::titled("float shape").model().parameters().is_empty());
+    assert!(Case::titled("float scales").model().parameters().keys().eq(["weights"]));
+}
+
+#[test]
+fn a_constant_waits_on_its_control_inputs() {
+    let forge = Forge::default().node("x", "Placeholder", &[], &[("dtype", Type(10))]);
+    let forge = forge.node("check", "Assert", &["x"], &[]).waiting_floats("w", "^check", &[3.0]);
+    let model = forge.node("y", "Neg", &["w"], &[]).load().unwrap();
+    assert!(model.parameters().keys().eq(["w"]));
+    assert_eq!(model.run([("x", array![true])]).unwrap(), [Tensor::from(array![-3.0_f32])]);
+    check_fails(model.run([("x", array![false])]), "the assertion fails");
+    check_fails(value(&model, &named("x", array![false]), "w"), "the assertion fails");
+}
+
+#[test]
+fn gradients_at_corners_are_tensorflows() {
+    let cases: [(_, &[&str], _); _] = [
+        ("Relu6", &["x"], array![0.0_f32, 1.0, 0.0]),
+        ("Maximum", &["x", "three"], array![0.0, 1.0, 1.0]),
+        ("Maximum", &["three", "x"], array![0.0, 0.0, 1.0]),
+        ("Minimum", &["x", "three"], array![1.0, 1.0, 0.0]),
+        ("ClipByValue", &["x", "three", "three"], array![0.0, 1.0, 0.0]),
+    ];
+    let inputs = named("x", array![0.0_f32, 3.0, 6.0]);
+    for (kind, operands, slopes) in cases {
+        let forge = Forge::with_input(&[3]).floats("three", &[], &[3.0]);
+        let model = forge.node("y", kind, operands, &[]).load().unwrap();
+        let gradients = grad(&inputs, |inputs| value(&model, inputs, "y")?.sum()).unwrap();
+        assert_eq!(gradients, named("x", slopes), "{kind} of {operands:?}");
+    }
 }
 
 #[test]
@@ -130,6 +193,7 @@ fn declared_sizes_keep_to_the_limit() {
         ("Add", &["column", "row"], &[]),
         ("MatMul", &["column", "row"], &[]),
         ("Pack", &["row"; 40], &[("N", Integer(40))]),
+        ("Einsum", &["column", "row"], &[("N", Integer(2)), ("equation", Text("ij,jk->ik"))]),
     ];
     for (kind, operands, settings) in cases {
         let forge = Forge::default()
@@ -148,5 +212,34 @@ fn declared_sizes_keep_to_the_limit() {
         assert!(value(&forge.load().unwrap(), &Named::new(), "y").unwrap().len() >= 1600, "{kind}");
         let model = Options::new().size_limit(6000).read(&forge.0).unwrap();
         check_fails(value(&model, &Named::new(), "y"), "over the size limit of 6000 bytes");
+    }
+}
+
+#[test]
+fn empty_results_and_temporaries_keep_to_the_limit() {
+    let cases: [(_, &[&str], &[_], _); _] = [
+        ("ConcatV2", &["empty", "empty", "unit"], &[("N", Integer(2))], "[0, 2000] of f32"),
+        ("Pack", &["empty", "empty"], &[("N", Integer(2))], "[2, 0, 1000] of f32"),
+        ("SpaceToDepth", &["no image"], &[("block_size", Integer(50))], "[1, 0, 0, 2500] of f32"),
+        ("Where", &["ones"], &[], "[1000, 1] of i64"),
+        ("OneHot", &["unit", "many", "one", "one"], &[], "[1000] of i64"),
+        ("Range", &["one", "far", "one"], &[("Tidx", Type(1))], "[1000] of i64"),
+        ("ResizeBicubic", &["image", "wide"], &[], "[4, 500] of f32"),
+    ];
+    for (kind, operands, settings, text) in cases {
+        let forge = Forge::default()
+            .integers("unit", &[], &[1])
+            .integers("many", &[], &[1000])
+            .integers("wide", &[2], &[1, 500])
+            .floats("one", &[], &[1.0])
+            .floats("far", &[], &[1001.0])
+            .floats("ones", &[1000], &[1.0])
+            .floats("empty", &[0, 1000], &[])
+            .floats("no image", &[1, 0, 0, 1], &[])
+            .floats("image", &[1, 1, 1, 1], &[1.0])
+            .node("y", kind, operands, settings);
+        value(&forge.load().unwrap(), &Named::new(), "y").unwrap();
+        let model = Options::new().size_limit(6000).read(&forge.0).unwrap();
+        check_fails(value(&model, &Named::new(), "y"), &format!("{text} is over the size limit"));
     }
 }

@@ -18,6 +18,8 @@ pub(in crate::tensorflow) struct Attributes {
     pub(super) operands: usize,
     /// That of the result. It starts as the node's `T`.
     pub(super) dtype: Option<DType>,
+    /// That of the operands that are data, if the node tells it.
+    pub(super) operand_dtype: Option<DType>,
     pub(super) limit: SizeLimit,
 }
 
@@ -60,12 +62,13 @@ impl Attributes {
         operands: usize,
         limit: SizeLimit,
     ) -> Result<Self> {
-        let mut a = Self { values: BTreeMap::new(), operands, dtype: None, limit };
+        let mut a =
+            Self { values: BTreeMap::new(), operands, dtype: None, operand_dtype: None, limit };
         for proto::Entry { key, value } in entries {
             match value.and_then(|attribute| attribute.value) {
                 _ if key.starts_with('_') => {}
-                Some(Setting::Type(code)) if key == "T" || key == "Tparams" => {
-                    a.dtype = Some(proto::dtype(code)?);
+                Some(Setting::Type(code)) if ["T", "Tparams", "SrcT"].contains(&&*key) => {
+                    a.all_of(proto::dtype(code)?);
                 }
                 setting => drop(a.values.insert(key, setting)),
             }
@@ -75,7 +78,7 @@ impl Attributes {
 
     /// Fails if any attribute is left, but for the operands' types, which the operands tell as well.
     pub(in crate::tensorflow) fn finish(self) -> Result<()> {
-        let names_operand = |name: &str| name.starts_with('T') || ["Index", "SrcT"].contains(&name);
+        let names_operand = |name: &str| name.starts_with('T') || name == "Index";
         self.values.into_iter().try_for_each(|(name, setting)| match setting {
             Some(Setting::Type(code)) if names_operand(&name) => proto::dtype(code).map(drop),
             _ => Err(not_understood(&name)),
@@ -114,7 +117,19 @@ impl Attributes {
 
     /// Takes one of several words. The first is the default.
     pub(super) fn choice<T: Copy>(&mut self, name: &str, choices: &[(&str, T)]) -> Result<T> {
-        let word = self.get_or(name, choices[0].0.to_owned())?;
+        if self.values.contains_key(name) {
+            self.required_choice(name, choices)
+        } else {
+            Ok(choices[0].1)
+        }
+    }
+
+    pub(super) fn required_choice<T: Copy>(
+        &mut self,
+        name: &str,
+        choices: &[(&str, T)],
+    ) -> Result<T> {
+        let word: String = self.required(name)?;
         let found = choices.iter().find(|choice| choice.0 == word).map(|choice| choice.1);
         found.ok_or_else(|| refusal(format_args!("the {name} {word:?} is not understood")))
     }
@@ -162,10 +177,10 @@ impl Attributes {
         self
     }
 
-    /// Takes the attribute that has the result's dtype.
-    pub(super) fn giving_as(&mut self, name: &str, default: DType) -> Result<&mut Self> {
-        let dtype = self.get_or(name, default)?;
-        Ok(self.giving(dtype))
+    /// Sets the dtype of both the operands and the result.
+    pub(super) fn all_of(&mut self, dtype: DType) -> &mut Self {
+        self.operand_dtype = Some(dtype);
+        self.giving(dtype)
     }
 
     /// Makes a kernel whose results are cast to `dtypes`.
@@ -187,13 +202,20 @@ impl Attributes {
         self.several(counts, vec![self.dtype], move |x| Ok(vec![function(x)?]))
     }
 
-    /// Makes a kernel of `N` operands that keeps to the size limit.
+    /// Makes a kernel of `N` operands that keeps to the size limit. An empty result takes no memory, and is
+    /// checked here.
     pub(super) fn limited<const N: usize>(
         &self,
         function: impl Fn([&Tensor; N], SizeLimit) -> Result<Tensor> + Send + Sync + 'static,
     ) -> Result<Built> {
         let limit = self.limit;
-        self.one(N..=N, move |x| function(std::array::from_fn(|k| &x[k]), limit))
+        self.one(N..=N, move |x| {
+            let y = function(std::array::from_fn(|k| &x[k]), limit)?;
+            if y.is_empty() {
+                limit.check(y.shape(), y.dtype())?;
+            }
+            Ok(y)
+        })
     }
 
     pub(super) fn unary(
@@ -219,5 +241,5 @@ fn casting(dtypes: Vec<Option<DType>>, function: Box<Function>) -> Built {
         let cast = |(y, dtype): (Tensor, &Option<DType>)| y.to_dtype(dtype.unwrap_or(y.dtype()));
         function(operands)?.into_iter().zip(&wanted).map(cast).collect()
     });
-    Built { kernel, shown: dtypes.len(), dtypes }
+    Built { kernel, shown: dtypes.len(), dtypes, fed_shape: None }
 }

@@ -13,13 +13,13 @@ pub(super) const OPERATIONS: Family = &[
     ("SpaceToDepth", |a| with_depth(a, space_to_depth)),
     ("DepthToSpace", |a| with_depth(a, depth_to_space)),
     ("SpaceToBatchND", |a| a.limited(space_to_batch)),
-    ("BatchToSpaceND", |a| a.one(3..=3, |x| batch_to_space(&x[0], &x[1], &x[2]))),
+    ("BatchToSpaceND", |a| a.limited(|[x, block, crops], _| batch_to_space(x, block, crops))),
 ];
 
 fn with_depth(a: &mut Attributes, function: fn(&Tensor, usize) -> Result<Tensor>) -> Result<Built> {
     let block = a.required("block_size")?;
     let channels = channels(a)?;
-    a.unary(move |x| with_channels_last(x, channels, |x| function(x, block)))
+    a.limited(move |[x], _| with_channels_last(x, channels, |x| function(x, block)))
 }
 
 /// Returns the lengths of a block, which are for the axes of `x` after the batch.
@@ -43,10 +43,10 @@ fn space_to_batch([x, block, pads]: [&Tensor; 3], limit: SizeLimit) -> Result<Te
         let axis = 2 * k + 1;
         let mut shape = y.shape().to_vec();
         shape[axis] = blocks(shape[axis], len)?;
-        result[0] *= len;
         result[k + 1] = shape[axis];
         shape.insert(axis + 1, len);
         y = y.reshape(shape)?.move_axis(axis + 1, k)?;
+        result[0] *= len;
     }
     y.reshape(result)
 }

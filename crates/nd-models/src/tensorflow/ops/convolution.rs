@@ -4,21 +4,21 @@ use nd_index::{Pad, Result};
 use nd_linalg::Sliding;
 use nd_tensor::Tensor;
 
-use super::window::{Window, channel_axis};
+use super::window::{Extras, Window, channel_axis};
 use super::{Attributes, Built, Family, SizeLimit, axes_in, misfit, resolve_axis, shape_in};
 use crate::graph::images::depthwise_weights;
 
 pub(super) const OPERATIONS: Family = &[
-    ("Conv2D", |a| convolution(a, 2, Ok)),
-    ("Conv3D", |a| convolution(a, 3, Ok)),
-    ("DepthwiseConv2dNative", |a| convolution(a, 2, |weights| depthwise_weights(&weights))),
+    ("Conv2D", |a| convolution(a, 2, |weights, _| Ok(weights))),
+    ("Conv3D", |a| convolution(a, 3, |weights, _| Ok(weights))),
+    ("DepthwiseConv2dNative", |a| convolution(a, 2, |weights, depth| depthwise(&weights, depth))),
     ("Conv2DBackpropInput", |a| transposed(a, 2)),
     ("Conv3DBackpropInputV2", |a| transposed(a, 3)),
-    ("MaxPool", |a| pool(a, 2, MAX)),
+    ("MaxPool", |a| pool(a, 2, Extras::Margins, MAX)),
     ("MaxPoolV2", max_pool_by_operands),
-    ("MaxPool3D", |a| pool(a, 3, MAX)),
-    ("AvgPool", |a| pool(a, 2, AVERAGE)),
-    ("AvgPool3D", |a| pool(a, 3, AVERAGE)),
+    ("MaxPool3D", |a| pool(a, 3, Extras::None, MAX)),
+    ("AvgPool", |a| pool(a, 2, Extras::None, AVERAGE)),
+    ("AvgPool3D", |a| pool(a, 3, Extras::None, AVERAGE)),
 ];
 
 type Pool = fn(&Tensor, &[usize], &Sliding) -> Result<Tensor>;
@@ -32,6 +32,9 @@ fn depth(x: &Tensor, window: &Window) -> Result<usize> {
 
 /// From `[window.., input, output]` to `[output, input, window..]`.
 fn arrange(filter: &Tensor) -> Result<Tensor> {
+    if !filter.dtype().is_float() {
+        return Err(misfit(format_args!("a convolution of {} is not supported", filter.dtype())));
+    }
     filter.move_axis(-1, 0)?.move_axis(-1, 1)
 }
 
@@ -40,22 +43,34 @@ fn groups(depth: usize, weights: &Tensor) -> usize {
     depth / weights.shape()[1].max(1)
 }
 
+fn depthwise(weights: &Tensor, depth: usize) -> Result<Tensor> {
+    let taken = weights.shape()[1];
+    if taken != depth {
+        return Err(misfit(format_args!(
+            "the filter takes {taken} channels, and the image has {depth}"
+        )));
+    }
+    depthwise_weights(weights)
+}
+
+/// `adapt` gets the arranged weights and the image's depth.
 fn convolution(
     a: &mut Attributes,
     rank: usize,
-    adapt: fn(Tensor) -> Result<Tensor>,
+    adapt: fn(Tensor, usize) -> Result<Tensor>,
 ) -> Result<Built> {
-    let window = Window::read(a.skip(&["use_cudnn_on_gpu"]), rank)?;
+    let window = Window::read(a.skip(&["use_cudnn_on_gpu"]), rank, Extras::MarginsAndDilations)?;
     a.limited(move |[x, filter], limit| {
-        let weights = adapt(arrange(filter)?)?;
+        let depth = depth(x, &window)?;
+        let weights = adapt(arrange(filter)?, depth)?;
         let sliding = window.sliding(x, &weights.shape()[2..], weights.shape()[0], limit)?;
-        x.conv(&weights, &sliding.groups(groups(depth(x, &window)?, &weights)))
+        x.conv(&weights, &sliding.groups(groups(depth, &weights)))
     })
 }
 
 /// The first operand is the result's shape, or only the spatial part of that.
 fn transposed(a: &mut Attributes, rank: usize) -> Result<Built> {
-    let window = Window::read(a.skip(&["use_cudnn_on_gpu"]), rank)?;
+    let window = Window::read(a.skip(&["use_cudnn_on_gpu"]), rank, Extras::MarginsAndDilations)?;
     a.limited(move |[shape, filter, x], limit| {
         let weights = arrange(filter)?;
         let places = window.extent(x.shape())?;
@@ -106,14 +121,14 @@ fn slide(
     function(x, size, &window.sliding(x, size, depth(x, window)?, limit)?)
 }
 
-fn pool(a: &mut Attributes, rank: usize, function: Pool) -> Result<Built> {
-    let window = Window::read(a, rank)?;
+fn pool(a: &mut Attributes, rank: usize, extras: Extras, function: Pool) -> Result<Built> {
+    let window = Window::read(a, rank, extras)?;
     let size = window.steps("sizes", &a.required::<Vec<i64>>("ksize")?)?;
     a.limited(move |[x], limit| slide(x, &window, &size, function, limit))
 }
 
 fn max_pool_by_operands(a: &mut Attributes) -> Result<Built> {
-    let unstrided = Window::without_strides(a, 2)?;
+    let unstrided = Window::without_strides(a, 2, Extras::None)?;
     a.limited(move |[x, size, strides], limit| {
         let mut window = unstrided.clone();
         window.stride = window.steps("strides", &axes_in(strides)?)?;

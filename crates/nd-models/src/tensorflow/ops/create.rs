@@ -13,7 +13,10 @@ pub(super) const OPERATIONS: Family = &[
     ("ZerosLike", |a| a.unary(|x| Tensor::zeros([], x.dtype())?.broadcast_to(x.shape()))),
     ("OnesLike", |a| a.unary(|x| Tensor::ones([], x.dtype())?.broadcast_to(x.shape()))),
     ("BroadcastTo", |a| a.limited(broadcast)),
-    ("Range", |a| a.giving_as("Tidx", DType::I32)?.limited(range)),
+    ("Range", |a| {
+        let dtype = a.get_or("Tidx", DType::I32)?;
+        a.all_of(dtype).limited(range)
+    }),
     ("LinSpace", |a| a.limited(linspace)),
     ("OneHot", one_hot),
 ];
@@ -40,7 +43,7 @@ fn range([start, stop, step]: [&Tensor; 3], limit: SizeLimit) -> Result<Tensor> 
         return Err(misfit(format_args!("steps of {step} do not lead from {start} to {stop}")));
     }
     let count = steps.ceil() as usize;
-    limit.check(&[count], dtype)?;
+    limit.check(&[count], DType::I64)?;
     Tensor::arange(0, count, 1, DType::I64)?.to_dtype(dtype)?.try_mul(step)?.try_add(start)
 }
 
@@ -56,6 +59,7 @@ fn one_hot(a: &mut Attributes) -> Result<Built> {
         let depth = length(integer(depth)?)?;
         shape_of::<0>(on).and(shape_of::<0>(off))?;
         limit.check(&[classes.shape(), &[depth]].concat(), on.dtype())?;
+        limit.check(&[depth.max(classes.len())], DType::I64)?;
         indexing::one_hot(classes, depth, on, off, axis)
     })
 }

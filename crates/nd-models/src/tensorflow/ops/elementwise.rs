@@ -4,7 +4,7 @@ use nd_index::resolve::broadcast_shapes;
 use nd_index::{DType, Result};
 use nd_tensor::{Tensor, where_};
 
-use super::{Attributes, Built, Family, along, refusal};
+use super::{Attributes, Built, Family, along, check_same_shape, fails, misfit, refusal};
 
 pub(super) const OPERATIONS: Family = &[
     ("Cast", cast),
@@ -62,10 +62,10 @@ pub(super) const OPERATIONS: Family = &[
     ("Xdivy", |a| pair(a, |x, y| zero_where(&x.equal(0)?, y, |y| x.try_div(y)))),
     ("Xlogy", |a| pair(a, |x, y| zero_where(&x.equal(0)?, y, |y| x.try_mul(y.ln()?)))),
     ("SquaredDifference", |a| pair(a, |x, y| x.try_sub(y)?.square())),
-    ("Pow", |a| pair(a, |x, y| if x.dtype().is_float() { x.powf(y) } else { x.pow_each(y) })),
+    ("Pow", |a| pair(a, power)),
     ("Atan2", |a| pair(a, |y, x| y.atan2(x))),
-    ("Maximum", |a| pair(a, |x, y| x.maximum(y))),
-    ("Minimum", |a| pair(a, |x, y| x.minimum(y))),
+    ("Maximum", |a| pair(a, |x, y| favouring_first(x, y, x.maximum(y)?))),
+    ("Minimum", |a| pair(a, |x, y| favouring_first(x, y, x.minimum(y)?))),
     ("BitwiseAnd", |a| pair(a, |x, y| x.try_bitand(y))),
     ("BitwiseOr", |a| pair(a, |x, y| x.try_bitor(y))),
     ("BitwiseXor", |a| pair(a, |x, y| x.try_bitxor(y))),
@@ -78,9 +78,9 @@ pub(super) const OPERATIONS: Family = &[
     ("LogicalAnd", |a| pair(a.giving(DType::Bool), |p, q| p.try_bitand(q))),
     ("LogicalOr", |a| pair(a.giving(DType::Bool), |p, q| p.try_bitor(q))),
     // More operands.
-    ("Select", select),
+    ("Select", |a| a.one(3..=3, |x| select(&x[0], &x[1], &x[2]))),
     ("SelectV2", |a| broadcasting(a, 3, |x| where_(&x[0], &x[1], &x[2]))),
-    ("ClipByValue", |a| broadcasting(a, 3, |x| x[0].minimum(&x[2])?.maximum(&x[1]))),
+    ("ClipByValue", |a| a.one(3..=3, |x| clip(&x[0], &x[1], &x[2]))),
     ("AddN", add_all),
 ];
 
@@ -103,7 +103,42 @@ fn cast(a: &mut Attributes) -> Result<Built> {
     if a.flag("Truncate")? && dtype.is_float() {
         return Err(refusal("a cast that truncates a float's digits is not supported"));
     }
-    a.giving(dtype).unary(|x| Ok(x.clone()))
+    a.giving(dtype).unary(move |x| convert(x, dtype))
+}
+
+/// A float beyond the range of a narrow or unsigned integer wraps around, as in TensorFlow on x86.
+fn convert(x: &Tensor, dtype: DType) -> Result<Tensor> {
+    let wrapped = || x.to_dtype(DType::I64)?.to_dtype(dtype);
+    match dtype {
+        _ if !x.dtype().is_float() => x.to_dtype(dtype),
+        DType::I8 | DType::I16 | DType::U8 | DType::U16 | DType::U32 => wrapped(),
+        DType::U64 => where_(x.less(0)?, wrapped()?, x.to_dtype(dtype)?),
+        _ => x.to_dtype(dtype),
+    }
+}
+
+fn power(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    if x.dtype().is_float() {
+        return x.powf(y);
+    }
+    if fails(&y.greater_equal(0)?)? {
+        return Err(misfit(format_args!("an integer cannot be raised to the power {}", y.min()?)));
+    }
+    x.pow_each(y)
+}
+
+/// Returns the `extreme` of `x` and `y`, with all of a tie's gradient going to `x`.
+fn favouring_first(x: &Tensor, y: &Tensor, extreme: Tensor) -> Result<Tensor> {
+    if extreme.is_recording() { where_(x.equal(y)?, x, extreme) } else { Ok(extreme) }
+}
+
+/// Each bound is a scalar, or has the shape of `x`.
+fn clip(x: &Tensor, min: &Tensor, max: &Tensor) -> Result<Tensor> {
+    for bound in [min, max].into_iter().filter(|bound| bound.rank() > 0) {
+        check_same_shape(x, bound)?;
+    }
+    let capped = favouring_first(x, max, x.minimum(max)?)?;
+    favouring_first(&capped, min, capped.maximum(min)?)
 }
 
 /// Floats are divided before they are rounded, so that 1 by 0.1 is 10, and not Python's 9.
@@ -138,16 +173,16 @@ fn equality(a: &mut Attributes, is_equal: bool) -> Result<Built> {
 }
 
 /// A condition that is a vector chooses whole rows.
-fn select(a: &mut Attributes) -> Result<Built> {
-    a.limited(|[condition, x, y], limit| {
-        let condition =
-            if condition.rank() == 1 { along(condition, x, 0)? } else { condition.clone() };
-        limit.check_broadcast(&[condition.clone(), x.clone(), y.clone()])?;
-        where_(condition, x, y)
-    })
+fn select(condition: &Tensor, x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    check_same_shape(x, y)?;
+    match condition.rank() {
+        0 => where_(condition, x, y),
+        1 => where_(along(condition, x, 0)?, x, y),
+        _ => check_same_shape(condition, x).and_then(|()| where_(condition, x, y)),
+    }
 }
 
 fn add_all(a: &mut Attributes) -> Result<Built> {
-    a.list_of_operands(0)?;
-    broadcasting(a, a.operands, |x| x[1..].iter().try_fold(x[0].clone(), |sum, x| sum.try_add(x)))
+    let add = |sum: Tensor, x: &Tensor| check_same_shape(&sum, x).and_then(|()| sum.try_add(x));
+    a.list_of_operands(0)?.one(1.., move |x| x[1..].iter().try_fold(x[0].clone(), add))
 }

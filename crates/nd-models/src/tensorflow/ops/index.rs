@@ -4,8 +4,8 @@ use nd_index::{DType, Result, Scatter};
 use nd_tensor::{Tensor, where_};
 
 use super::{
-    Attributes, Built, Family, SizeLimit, along, axes_in, integer, length, misfit, resolve_axis,
-    shape_in,
+    Attributes, Built, Family, SizeLimit, along, axes_in, fails, integer, length, misfit,
+    resolve_axis, shape_in, shape_of,
 };
 use crate::graph::indexing::{Masks, slice};
 
@@ -21,8 +21,8 @@ pub(super) const OPERATIONS: Family = &[
     ("ScatterNd", |a| strict(a)?.limited(scatter_on_zeros)),
     ("TensorScatterUpdate", |a| scatter(a, Scatter::Assign)),
     ("TensorScatterAdd", |a| scatter(a, Scatter::Add)),
-    ("Where", |a| a.giving(DType::I64).unary(Tensor::argwhere)),
-    ("InvertPermutation", |a| a.giving(a.dtype.unwrap_or(DType::I32)).unary(|x| x.argsort(0))),
+    ("Where", |a| a.giving(DType::I64).limited(locate_nonzero)),
+    ("InvertPermutation", |a| a.giving(a.dtype.unwrap_or(DType::I32)).unary(invert_permutation)),
     ("ReverseSequence", reverse_sequence),
 ];
 
@@ -121,11 +121,47 @@ fn gather_points([x, points]: [&Tensor; 2], limit: SizeLimit) -> Result<Tensor> 
 fn scatter_on_zeros([points, values, shape]: [&Tensor; 3], limit: SizeLimit) -> Result<Tensor> {
     let shape = shape_in(shape)?;
     limit.check(&shape, values.dtype())?;
-    Tensor::zeros(shape, values.dtype())?.scatter_nd(Scatter::Add, from_start(points)?, values)
+    scatter_exactly(Tensor::zeros(shape, values.dtype())?, Scatter::Add, points, values)
 }
 
 fn scatter(a: &mut Attributes, how: Scatter) -> Result<Built> {
-    strict(a)?.one(3..=3, move |x| x[0].clone().scatter_nd(how, from_start(&x[1])?, &x[2]))
+    strict(a)?.one(3..=3, move |x| scatter_exactly(x[0].clone(), how, &x[1], &x[2]))
+}
+
+/// The values do not broadcast.
+fn scatter_exactly(x: Tensor, how: Scatter, points: &Tensor, values: &Tensor) -> Result<Tensor> {
+    let wanted = points
+        .shape()
+        .split_last()
+        .and_then(|(&depth, outer)| Some([outer, x.shape().get(depth..)?].concat()));
+    if wanted.as_deref() != Some(values.shape()) {
+        return Err(misfit(format_args!(
+            "updates of shape {:?} do not fit positions of shape {:?} in {:?}",
+            values.shape(),
+            points.shape(),
+            x.shape()
+        )));
+    }
+    x.scatter_nd(how, from_start(points)?, values)
+}
+
+fn locate_nonzero([x]: [&Tensor; 1], limit: SizeLimit) -> Result<Tensor> {
+    let check = |count: usize| limit.check(&[count, x.rank()], DType::I64);
+    // Counting takes a pass, which is spared if all the elements would fit.
+    if check(x.len()).is_err() {
+        check(length(integer(&x.count_nonzero()?)?)?)?;
+    }
+    x.argwhere()
+}
+
+fn invert_permutation(x: &Tensor) -> Result<Tensor> {
+    let [len] = shape_of(x)?;
+    let inverse = x.argsort(0)?;
+    let sorted = x.take(&inverse, 0)?.to_dtype(DType::I64)?;
+    if fails(&sorted.equal(Tensor::arange(0, len, 1, DType::I64)?)?)? {
+        return Err(misfit(format_args!("its operand is no permutation of 0..{len}")));
+    }
+    Ok(inverse)
 }
 
 /// Reverses the start of each example, up to its own length.

@@ -1,8 +1,9 @@
 //! Activations, normalisation and losses.
 
+use nd_index::resolve::broadcast_shapes;
 use nd_index::{DType, Keep, Result};
 use nd_linalg::Channels;
-use nd_tensor::Tensor;
+use nd_tensor::{Tensor, where_};
 
 use super::index::from_start;
 use super::window::{channel_axis, channels};
@@ -11,7 +12,7 @@ use crate::graph::images::LocalResponse;
 
 pub(super) const OPERATIONS: Family = &[
     ("Relu", |a| a.unary(Tensor::relu)),
-    ("Relu6", |a| a.unary(|x| x.clamp(0, 6))),
+    ("Relu6", |a| a.unary(relu6)),
     ("LeakyRelu", leaky_relu),
     ("Elu", |a| a.unary(|x| x.elu(1.0))),
     ("Selu", |a| a.unary(|x| x.elu(1.673_263_242_354_377_2)?.try_mul(1.050_700_987_355_480_5))),
@@ -21,14 +22,22 @@ pub(super) const OPERATIONS: Family = &[
     ("Softmax", |a| a.unary(|x| x.softmax(-1))),
     ("LogSoftmax", |a| a.unary(|x| x.log_softmax(-1))),
     ("BiasAdd", add_bias),
-    ("FusedBatchNorm", batch_norm),
-    ("FusedBatchNormV2", batch_norm),
-    ("FusedBatchNormV3", batch_norm),
+    ("FusedBatchNorm", |a| batch_norm(a, 5)),
+    ("FusedBatchNormV2", |a| batch_norm(a, 5)),
+    ("FusedBatchNormV3", |a| batch_norm(a, 6)),
     ("LRN", local_response),
     ("L2Loss", |a| a.unary(|x| x.square()?.sum()?.try_mul(0.5))),
     ("SoftmaxCrossEntropyWithLogits", cross_entropy),
     ("SparseSoftmaxCrossEntropyWithLogits", sparse_cross_entropy),
 ];
+
+/// Its gradient is 0 at both bounds.
+fn relu6(x: &Tensor) -> Result<Tensor> {
+    if !x.is_recording() {
+        return x.clamp(0, 6);
+    }
+    where_(x.less_equal(0)?, 0, where_(x.greater_equal(6)?, 6, x)?)
+}
 
 fn leaky_relu(a: &mut Attributes) -> Result<Built> {
     let slope = a.get_or("alpha", 0.2_f32.into())?;
@@ -37,7 +46,16 @@ fn leaky_relu(a: &mut Attributes) -> Result<Built> {
 
 fn add_bias(a: &mut Attributes) -> Result<Built> {
     let axis = channel_axis(channels(a)?);
-    a.binary(move |x, bias| x.try_add(along(bias, x, axis)?))
+    a.binary(move |x, bias| {
+        if x.rank() < 2 || bias.rank() != 1 {
+            return Err(misfit(format_args!(
+                "a bias of shape {:?} does not fit {:?}",
+                bias.shape(),
+                x.shape()
+            )));
+        }
+        x.try_add(along(bias, x, axis)?)
+    })
 }
 
 struct BatchNorm {
@@ -92,19 +110,22 @@ impl BatchNorm {
     }
 }
 
-/// The sixth result of the third version is scratch space for its gradient, and is left out.
-fn batch_norm(a: &mut Attributes) -> Result<Built> {
+/// A sixth result is scratch space for the gradient, and is a zero.
+fn batch_norm(a: &mut Attributes, results: usize) -> Result<Built> {
     let is_training = a.get_or("is_training", true)?;
     let norm = BatchNorm {
         channels: channels(a)?,
         epsilon: a.get_or("epsilon", 1e-4_f32.into())?,
         share: a.get_or("exponential_avg_factor", 1.0)?,
     };
-    let mut dtypes = vec![Some(a.get_or("U", DType::F32)?); 5];
+    let mut dtypes = vec![Some(a.get_or("U", DType::F32)?); results];
     dtypes[0] = a.dtype;
     let built = a.several(5..=5, dtypes, move |x| {
         let operands = std::array::from_fn(|k| &x[k]);
-        if is_training { norm.train(operands) } else { norm.infer(operands) }
+        x[1..].iter().try_for_each(|vector| shape_of::<1>(vector).map(drop))?;
+        let mut results = if is_training { norm.train(operands) } else { norm.infer(operands) }?;
+        results.push(Tensor::zeros([], DType::F32)?);
+        Ok(results)
     })?;
     Ok(Built { shown: 1, ..built })
 }
@@ -124,7 +145,9 @@ fn cross_entropy(a: &mut Attributes) -> Result<Built> {
     let limit = a.limit;
     a.several(2..=2, vec![a.dtype; 2], move |x| {
         limit.check_broadcast(x)?;
-        let logs = x[0].log_softmax(-1)?;
+        let logits = x[0].broadcast_to(&broadcast_shapes(x[0].shape(), x[1].shape())?[..])?;
+        shape_of::<2>(&logits)?;
+        let logs = logits.log_softmax(-1)?;
         let losses = logs.try_neg()?.try_mul(&x[1])?.sum_axis(-1)?;
         Ok(vec![losses, logs.exp()?.try_sub(&x[1])?])
     })

@@ -12,13 +12,15 @@ mod product;
 mod reduce;
 mod resize;
 mod shape;
+pub(super) mod signature;
 mod window;
 
 use nd_index::resolve::broadcast_shapes;
-use nd_index::{Array, DType, Result};
+use nd_index::{DType, Result};
 use nd_tensor::Tensor;
 
 pub(super) use attributes::Attributes;
+pub(super) use nd_shape::MAX_RANK;
 
 use crate::graph::operands::{
     along, length, lengths, listed, misfit, number, resolve_axis, shape_of,
@@ -42,9 +44,6 @@ const FAMILIES: [Family; 11] = [
     resize::OPERATIONS,
 ];
 
-/// TensorFlow's own limit.
-pub(super) const MAX_RANK: usize = 254;
-
 /// An operation with its attributes settled.
 pub(super) struct Built {
     pub(super) kernel: Kernel,
@@ -52,6 +51,8 @@ pub(super) struct Built {
     pub(super) dtypes: Vec<Option<DType>>,
     /// How many of the results are the graph's outputs, if no node uses any.
     pub(super) shown: usize,
+    /// The shape that it declares for a value that is fed in its place.
+    pub(super) fed_shape: Option<Vec<usize>>,
 }
 
 pub(super) fn find(name: &str) -> Option<Build> {
@@ -108,6 +109,29 @@ fn axes_in(operand: &Tensor) -> Result<Vec<i64>> {
     listed(operand)
 }
 
-fn shape_tensor(x: &Tensor) -> Result<Tensor> {
-    Ok(Array::from_vec(x.rank(), x.shape().iter().map(|&len| len as i64).collect())?.into())
+/// Tells whether a condition is known to be false somewhere. One that is being traced is not known.
+fn fails(condition: &Tensor) -> Result<bool> {
+    Ok(!condition.is_recording() && !condition.all()?.item::<bool>()?)
+}
+
+/// Checks that a length or a position would not wrap around in `dtype`.
+fn check_countable(count: usize, dtype: DType) -> Result<()> {
+    let most = match dtype {
+        DType::I16 => i16::MAX as u64,
+        DType::U16 => u16::MAX.into(),
+        DType::I32 => i32::MAX as u64,
+        DType::I64 => i64::MAX as u64,
+        _ => return Err(misfit(format_args!("lengths and positions cannot be {dtype}"))),
+    };
+    if count as u64 > most {
+        return Err(misfit(format_args!("{count} is too large for {dtype}")));
+    }
+    Ok(())
+}
+
+fn check_same_shape(x: &Tensor, y: &Tensor) -> Result<()> {
+    if x.shape() != y.shape() {
+        return Err(misfit(format_args!("the shapes {:?} and {:?} differ", x.shape(), y.shape())));
+    }
+    Ok(())
 }

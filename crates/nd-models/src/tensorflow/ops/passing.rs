@@ -1,9 +1,8 @@
 //! Passing on and checking.
 
 use nd_index::{DType, INFER, Result};
-use nd_tensor::Tensor;
 
-use super::{Attributes, Built, Family, Kernel, misfit};
+use super::{Attributes, Built, Family, Kernel, fails, misfit};
 
 pub(super) const OPERATIONS: Family = &[
     ("Identity", identity),
@@ -24,17 +23,20 @@ fn identity(a: &mut Attributes) -> Result<Built> {
 fn identities(a: &mut Attributes) -> Result<Built> {
     let dtypes: Vec<DType> = a.required("T")?;
     let count = dtypes.len();
-    a.several(count..=count, dtypes.into_iter().map(Some).collect(), |x| Ok(x.to_vec()))
+    a.several(count..=count, dtypes.iter().copied().map(Some).collect(), move |x| {
+        match x.iter().zip(&dtypes).position(|(x, &dtype)| x.dtype() != dtype) {
+            Some(k) => {
+                Err(misfit(format_args!("operand {k} is {}, not {}", x[k].dtype(), dtypes[k])))
+            }
+            None => Ok(x.to_vec()),
+        }
+    })
 }
 
 fn with_default(a: &mut Attributes) -> Result<Built> {
     let dtype = a.required("dtype")?;
-    identity(a.skip(&["shape"]).giving(dtype))
-}
-
-/// Tells whether a condition is known to be false somewhere. One that is being traced is not known.
-fn fails(condition: &Tensor) -> Result<bool> {
-    Ok(!condition.is_recording() && !condition.all()?.item::<bool>()?)
+    let shape = a.shape("shape")?;
+    Ok(Built { fed_shape: shape.clone(), ..ensuring(a.all_of(dtype), shape)? })
 }
 
 /// The operands after the condition are its message.
@@ -46,7 +48,7 @@ fn assert(a: &mut Attributes) -> Result<Built> {
         }
         Ok(Vec::new())
     });
-    Ok(Built { kernel, dtypes: Vec::new(), shown: 0 })
+    Ok(Built { kernel, dtypes: Vec::new(), shown: 0, fed_shape: None })
 }
 
 fn check_numerics(a: &mut Attributes) -> Result<Built> {
@@ -60,7 +62,12 @@ fn check_numerics(a: &mut Attributes) -> Result<Built> {
 }
 
 fn ensure_shape(a: &mut Attributes) -> Result<Built> {
-    let Some(shape) = a.shape("shape")? else { return identity(a) };
+    let shape = a.shape("shape")?;
+    ensuring(a, shape)
+}
+
+fn ensuring(a: &mut Attributes, shape: Option<Vec<usize>>) -> Result<Built> {
+    let Some(shape) = shape else { return identity(a) };
     a.unary(move |x| {
         let agree = |(&wanted, &len): (&usize, &usize)| wanted == len || wanted == INFER;
         if shape.len() != x.rank() || !shape.iter().zip(x.shape()).all(agree) {

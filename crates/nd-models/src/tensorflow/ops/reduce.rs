@@ -4,7 +4,8 @@ use nd_index::{DType, Keep, Result};
 use nd_tensor::{Tensor, where_};
 
 use super::{
-    Attributes, Built, Family, SizeLimit, axes_in, integer, length, misfit, resolve_axis, shape_of,
+    Attributes, Built, Family, SizeLimit, along, axes_in, check_countable, fails, integer, length,
+    misfit, resolve_axis, shape_of,
 };
 use crate::graph::scan::Scan;
 
@@ -16,8 +17,8 @@ pub(super) const OPERATIONS: Family = &[
     ("Min", |a| reduce(a, |x, axes| or_bound(x, f64::INFINITY, axes)?.min_axis(Keep(axes)))),
     ("All", |a| reduce(a.giving(DType::Bool), |x, axes| x.all_axis(Keep(axes)))),
     ("Any", |a| reduce(a.giving(DType::Bool), |x, axes| x.any_axis(Keep(axes)))),
-    ("ArgMax", |a| locate(a, |x, axis| x.argmax_axis(axis))),
-    ("ArgMin", |a| locate(a, |x, axis| x.argmin_axis(axis))),
+    ("ArgMax", |a| locate(a, |x, axis| replace_nan(x, f64::NEG_INFINITY)?.argmax_axis(axis))),
+    ("ArgMin", |a| locate(a, |x, axis| replace_nan(x, f64::INFINITY)?.argmin_axis(axis))),
     ("Cumsum", |a| scan(a, Scan::sum)),
     ("Cumprod", |a| scan(a, Scan::product)),
     ("UnsortedSegmentSum", |a| a.limited(segment_sum)),
@@ -43,7 +44,8 @@ fn mean(x: &Tensor, axes: &[usize]) -> Result<Tensor> {
     if x.dtype().is_float() {
         return x.mean_axis(Keep(axes));
     }
-    let sums = x.to_dtype(DType::I64)?.sum_axis(Keep(axes))?;
+    let wide = if x.dtype() == DType::U64 { DType::U64 } else { DType::I64 };
+    let sums = x.to_dtype(wide)?.sum_axis(Keep(axes))?;
     sums.try_div((x.len() / sums.len().max(1)).max(1))
 }
 
@@ -57,8 +59,23 @@ fn or_bound(x: &Tensor, bound: f64, axes: &[usize]) -> Result<Tensor> {
     Tensor::scalar(bound, DType::F64)?.to_dtype(x.dtype())?.broadcast_to(shape)
 }
 
+/// A search for an extreme passes over NaN.
+fn replace_nan(x: &Tensor, value: f64) -> Result<Tensor> {
+    if x.dtype().is_float() { where_(x.is_nan()?, value, x) } else { Ok(x.clone()) }
+}
+
+/// Checks that every position along an axis fits `dtype`.
+fn check_positions(x: &Tensor, axis: i64, dtype: DType) -> Result<()> {
+    check_countable(x.shape()[resolve_axis(axis, x)?].saturating_sub(1), dtype)
+}
+
 fn locate(a: &mut Attributes, function: fn(&Tensor, i64) -> Result<Tensor>) -> Result<Built> {
-    a.giving_as("output_type", DType::I64)?.binary(move |x, axis| function(x, integer(axis)?))
+    let index_type = a.get_or("output_type", DType::I64)?;
+    a.giving(index_type).binary(move |x, axis| {
+        let axis = integer(axis)?;
+        check_positions(x, axis, index_type)?;
+        function(x, axis)
+    })
 }
 
 fn scan(a: &mut Attributes, function: fn(Scan, &Tensor, i64) -> Result<Tensor>) -> Result<Built> {
@@ -66,7 +83,7 @@ fn scan(a: &mut Attributes, function: fn(Scan, &Tensor, i64) -> Result<Tensor>) 
     a.binary(move |x, axis| function(scan, x, integer(axis)?))
 }
 
-/// Rows with a negative id are dropped, by way of a spare segment in front.
+/// Rows with a negative id are dropped.
 fn segment_sum([x, ids, count]: [&Tensor; 3], limit: SizeLimit) -> Result<Tensor> {
     let count = length(integer(count)?)?;
     let Some(row) = x.shape().strip_prefix(ids.shape()) else {
@@ -78,15 +95,24 @@ fn segment_sum([x, ids, count]: [&Tensor; 3], limit: SizeLimit) -> Result<Tensor
     };
     limit.check(&[&[count], row].concat(), x.dtype())?;
     let ids = ids.to_dtype(DType::I64)?.ravel()?;
-    let shifted = where_(ids.less(0)?, 0, ids.try_add(1)?)?;
-    x.reshape([&[ids.len()], row].concat())?.segment_sum(shifted, count + 1, 0)?.slice_axis(1.., 0)
+    let is_dropped = ids.less(0)?;
+    if fails(&ids.less(count as i64)?)? {
+        return Err(misfit(format_args!("the id {} is not among {count} segments", ids.max()?)));
+    }
+    if count == 0 {
+        return Tensor::zeros([&[0], row].concat(), x.dtype());
+    }
+    let rows = x.reshape([&[ids.len()], row].concat())?;
+    let rows = where_(along(&is_dropped, &rows, 0)?, 0, &rows)?;
+    rows.segment_sum(where_(is_dropped, 0, ids)?, count, 0)
 }
 
 /// The results are sorted even where any order is allowed.
 fn top_k(a: &mut Attributes) -> Result<Built> {
     a.flag("sorted")?;
     let index_type = a.get_or("index_type", DType::I32)?;
-    a.several(2..=2, vec![a.dtype, Some(index_type)], |x| {
+    a.several(2..=2, vec![a.dtype, Some(index_type)], move |x| {
+        check_positions(&x[0], -1, index_type)?;
         let top = x[0].top_k(length(integer(&x[1])?)?, -1)?;
         Ok(vec![top.values, top.indices])
     })
@@ -95,8 +121,9 @@ fn top_k(a: &mut Attributes) -> Result<Built> {
 /// The values are in the order in which they first occur.
 fn unique(a: &mut Attributes) -> Result<Built> {
     let index_type = a.get_or("out_idx", DType::I32)?;
-    a.several(1..=1, vec![a.dtype, Some(index_type)], |x| {
+    a.several(1..=1, vec![a.dtype, Some(index_type)], move |x| {
         shape_of::<1>(&x[0])?;
+        check_positions(&x[0], 0, index_type)?;
         let sorted = x[0].unique_all()?;
         let order = sorted.indices.argsort(0)?;
         Ok(vec![sorted.values.take(&order, 0)?, order.argsort(0)?.take(&sorted.inverse, 0)?])

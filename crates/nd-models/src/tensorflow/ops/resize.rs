@@ -3,7 +3,7 @@
 use nd_index::{DType, Result};
 use nd_tensor::{Tensor, where_};
 
-use super::{Attributes, Built, Family, along, misfit, refusal, shape_in, shape_of};
+use super::{Attributes, Built, Family, SizeLimit, along, misfit, refusal, shape_in, shape_of};
 
 pub(super) const OPERATIONS: Family = &[
     ("ResizeNearestNeighbor", |a| resize(a, nearest)),
@@ -28,6 +28,9 @@ struct Grid {
     old_len: usize,
     new_len: usize,
     alignment: Alignment,
+    /// Whether both axes keep their lengths.
+    keeps_size: bool,
+    limit: SizeLimit,
 }
 
 impl Grid {
@@ -36,6 +39,7 @@ impl Grid {
         let ends = usize::from(self.alignment == Alignment::Corners && self.new_len > 1);
         let scale = (self.old_len - ends) as f32 / (self.new_len - ends) as f32;
         let offset = if self.alignment == Alignment::Edges { 0.5 } else { 0.0 };
+        self.limit.check(&[self.new_len], DType::I64)?;
         let steps = Tensor::arange(0, self.new_len, 1, DType::I64)?.to_dtype(DType::F32)?;
         steps.try_add(offset)?.try_mul(scale)
     }
@@ -68,8 +72,11 @@ fn resize(a: &mut Attributes, function: fn(&Tensor, &Grid) -> Result<Tensor>) ->
         };
         let x = x.to_dtype(dtype.unwrap_or(x.dtype()))?;
         limit.check(&[batch, height.max(old_height), width, depth], x.dtype())?;
-        let wide = function(&x, &Grid { axis: 2, old_len: old_width, new_len: width, alignment })?;
-        function(&wide, &Grid { axis: 1, old_len: old_height, new_len: height, alignment })
+        let keeps_size = size == [old_height, old_width];
+        let grid =
+            |axis, old_len, new_len| Grid { axis, old_len, new_len, alignment, keeps_size, limit };
+        let wide = function(&x, &grid(2, old_width, width))?;
+        function(&wide, &grid(1, old_height, height))
     })
 }
 
@@ -80,7 +87,11 @@ fn nearest(x: &Tensor, grid: &Grid) -> Result<Tensor> {
     grid.pixels(x, &whole)
 }
 
+/// An image that keeps its size keeps its infinities too.
 fn linear(x: &Tensor, grid: &Grid) -> Result<Tensor> {
+    if grid.keeps_size {
+        return Ok(x.clone());
+    }
     let centres = grid.centres()?;
     let lower = grid.pixels(x, &centres.floor()?)?;
     let upper = grid.pixels(x, &centres.ceil()?)?;
@@ -100,6 +111,7 @@ fn keys(distance: &Tensor, a: f64) -> Result<Tensor> {
 fn cubic(x: &Tensor, grid: &Grid) -> Result<Tensor> {
     /// TensorFlow takes its weights from a table of this many steps a pixel.
     const STEPS: i32 = 1024;
+    grid.limit.check(&[4, grid.new_len], DType::F32)?;
     let centres = grid.centres()?;
     let whole = centres.floor()?;
     let fraction = centres.try_sub(&whole)?.try_mul(STEPS)?.round_ties_even()?.try_div(STEPS)?;

@@ -13,6 +13,15 @@ enum Padding {
     Explicit,
 }
 
+/// Which settings a window has, beside its strides and the choice of `VALID` or `SAME`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extras {
+    None,
+    /// Explicit padding, which only two spatial axes can have.
+    Margins,
+    MarginsAndDilations,
+}
+
 /// Takes the data format.
 pub(super) fn channels(a: &mut Attributes) -> Result<Channels> {
     let formats = [
@@ -51,18 +60,22 @@ pub(super) struct Travel {
 
 impl Window {
     /// Takes all but the strides, for `rank` spatial axes.
-    pub(super) fn without_strides(a: &mut Attributes, rank: usize) -> Result<Self> {
+    pub(super) fn without_strides(a: &mut Attributes, rank: usize, extras: Extras) -> Result<Self> {
         let modes =
             [("VALID", Padding::Valid), ("SAME", Padding::Same), ("EXPLICIT", Padding::Explicit)];
+        let modes = if rank == 2 && extras != Extras::None { &modes[..] } else { &modes[..2] };
         let mut window = Self {
             rank,
             channels: channels(a)?,
             stride: vec![1; rank],
-            dilation: Vec::new(),
-            padding: a.choice("padding", &modes)?,
+            dilation: vec![1; rank],
+            padding: a.required_choice("padding", modes)?,
             margins: vec![(0, 0); rank],
         };
-        window.dilation = window.steps("dilations", &a.get_or("dilations", vec![1; rank + 2])?)?;
+        if extras == Extras::MarginsAndDilations {
+            window.dilation =
+                window.steps("dilations", &a.get_or("dilations", vec![1; rank + 2])?)?;
+        }
         let pads = lengths(&a.get_or("explicit_paddings", Vec::new())?)?;
         if window.padding == Padding::Explicit || !pads.is_empty() {
             let pairs =
@@ -75,8 +88,8 @@ impl Window {
         Ok(window)
     }
 
-    pub(super) fn read(a: &mut Attributes, rank: usize) -> Result<Self> {
-        let window = Self::without_strides(a, rank)?;
+    pub(super) fn read(a: &mut Attributes, rank: usize, extras: Extras) -> Result<Self> {
+        let window = Self::without_strides(a, rank, extras)?;
         let stride = window.steps("strides", &a.required::<Vec<i64>>("strides")?)?;
         Ok(Self { stride, ..window })
     }
@@ -103,9 +116,13 @@ impl Window {
     pub(super) fn steps(&self, name: &str, list: &[i64]) -> Result<Vec<usize>> {
         let is_in_range = |step: &i64| (1..=i32::MAX.into()).contains(step);
         let part = self.spatial(list, 1).filter(|part| part.iter().all(is_in_range));
-        lengths(
-            &part.ok_or_else(|| refusal(format_args!("the {name} {list:?} are not supported")))?,
-        )
+        lengths(&part.ok_or_else(|| {
+            refusal(format_args!(
+                "the {name} {list:?} are not supported: a window moves forwards along {} axes, and not across the batch \
+                 or the channels",
+                self.rank
+            ))
+        })?)
     }
 
     /// Returns the lengths of the spatial axes.
@@ -125,8 +142,8 @@ impl Window {
             let len = extent[axis];
             let stride = self.stride[axis];
             let span = (size[axis] - 1).saturating_mul(self.dilation[axis]).saturating_add(1);
-            let (before, after) = if self.padding == Padding::Same {
-                let last_start = len.saturating_sub(1) / stride * stride;
+            let (before, after) = if self.padding == Padding::Same && len > 0 {
+                let last_start = (len - 1) / stride * stride;
                 let total = last_start.saturating_add(span).saturating_sub(len);
                 (total / 2, total - total / 2)
             } else {
@@ -152,7 +169,13 @@ impl Window {
         depth: usize,
         limit: SizeLimit,
     ) -> Result<Sliding> {
-        let travels = self.travels(self.extent(x.shape())?, size)?;
+        let extent = self.extent(x.shape())?;
+        let travels = self.travels(extent, size)?;
+        if travels.iter().any(|travel| travel.places == 0) {
+            return Err(misfit(format_args!(
+                "a window of {size:?} is larger than the image of {extent:?}"
+            )));
+        }
         let each = |part: fn(&Travel) -> usize| Vec::from_iter(travels.iter().map(part));
         limit.check(&each(|travel| travel.span), x.dtype())?;
         limit.check(
