@@ -27,12 +27,10 @@ fn main() -> nd4rs::Result<()> {
     nd4rs::io::save(\"out.npy\", centred.t().matmul(&centred)?)
 }";
 
-/// What is timed, after the builds before it.
+/// What is timed.
 #[derive(Clone, Copy, PartialEq)]
 enum Step {
     Cold,
-    /// Turning on the `tensor` feature in the last project.
-    AddTensors,
     Edit,
 }
 
@@ -51,12 +49,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
         ("an SVD on faer alone: cold, release", faer.into(), ON_FAER, Step::Cold),
         ("a program without faer: cold, release", ours(light), WITHOUT_FAER, Step::Cold),
         ("the PCA example: cold, release", ours(""), &*pca, Step::Cold),
-        (
-            "what the `tensor` feature adds to that, with a program on it",
-            ours(tensors),
-            ON_TENSORS,
-            Step::AddTensors,
-        ),
+        ("the same with the `tensor` feature: cold, release", ours(tensors), &*pca, Step::Cold),
         ("the PCA example after an edit: debug", ours(""), &*pca, Step::Edit),
         ("the program on tensors after an edit: debug", ours(tensors), ON_TENSORS, Step::Edit),
     ] {
