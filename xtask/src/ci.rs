@@ -29,7 +29,7 @@ const FORMATS: [&str; 8] =
 /// So must each of those of `nd-models`.
 const MODEL_FORMATS: [&str; 4] = ["dl4j", "samediff", "onnx", "tensorflow"];
 
-/// The folders that hold Python.
+/// The folders that hold Python, apart from the package, whose types are checked where it is tested.
 const PYTHON: [&str; 2] = ["benches", "xtask"];
 
 pub(crate) fn run(shell: &Shell, full: bool) -> Result<()> {
@@ -46,6 +46,7 @@ pub(crate) fn run(shell: &Shell, full: bool) -> Result<()> {
         (test(shell), linted.join().expect("a failed check is an error, not a panic"))
     });
     tested.and(linted)?;
+    crate::python::run(shell, false, &[])?;
     crate::onnx::run(shell, false)?;
     crate::oracle::run(shell, &crate::oracle::Options::CI)?;
     if full { check_other_builds(shell) } else { Ok(()) }
@@ -96,6 +97,8 @@ fn check_other_builds(shell: &Shell) -> Result<()> {
     }
     clippy(shell, "--package nd4rs --no-default-features --features openblas")?;
 
+    crate::python::run(shell, true, &[])?;
+
     // Optimised code takes other paths: vector loops, wrapping arithmetic, and products without faer.
     let features = "--no-default-features --features rayon,io".split(' ');
     Ok(cmd!(shell, "cargo test --release --package nd4rs {features...} --test it --test linalg")
@@ -105,8 +108,8 @@ fn check_other_builds(shell: &Shell) -> Result<()> {
 fn check_python(shell: &Shell) -> Result<()> {
     let (python, caches) = (tools::python(shell)?, tools::folder(shell, "caches")?);
     let ruff = ["--no-cache", "--config", "xtask/ruff.toml"];
-    cmd!(shell, "{python} -m ruff format --check {ruff...} {PYTHON...}").run()?;
-    cmd!(shell, "{python} -m ruff check {ruff...} {PYTHON...}").run()?;
+    cmd!(shell, "{python} -m ruff format --check {ruff...} {PYTHON...} crates/nd-python").run()?;
+    cmd!(shell, "{python} -m ruff check {ruff...} {PYTHON...} crates/nd-python").run()?;
     Ok(cmd!(
         shell,
         "{python} -m mypy --config-file xtask/mypy.ini --cache-dir {caches} {PYTHON...}"

@@ -9,6 +9,7 @@ mod interop;
 mod onnx;
 mod oracle;
 mod portability;
+mod python;
 mod tools;
 
 use std::path::Path;
@@ -53,6 +54,15 @@ enum Task {
         models: bool,
     },
     Oracle(oracle::Options),
+    /// Build the Python package, and run mypy and its tests. It needs Python 3.12 or micromamba.
+    Python {
+        /// Install a release build with pip, and test that.
+        #[arg(long)]
+        release: bool,
+        /// What to pass on to pytest.
+        #[arg(last = true)]
+        arguments: Vec<String>,
+    },
     /// Run the tests of the crates that have `unsafe` under AddressSanitizer. It needs nightly Rust.
     Sanitize,
     /// Run the tests of the scheduler, the views and tensor ownership under Miri. It needs nightly Rust with `miri`.
@@ -84,6 +94,7 @@ fn main() -> Result<()> {
         Task::Interop => interop::run(&shell),
         Task::Onnx { models } => onnx::run(&shell, models),
         Task::Oracle(options) => oracle::run(&shell, &options),
+        Task::Python { release, arguments } => python::run(&shell, release, &arguments),
         Task::Sanitize => portability::sanitize(&shell),
         Task::Miri => portability::miri(&shell),
         Task::TensorCost => Ok(cmd!(shell, "cargo run --release --package tensor-cost").run()?),

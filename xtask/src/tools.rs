@@ -18,13 +18,44 @@ pub(crate) fn empty_folder(shell: &Shell, name: &str) -> Result<PathBuf> {
 
 /// Returns a Python that has `xtask/requirements.txt`.
 pub(crate) fn python(shell: &Shell) -> Result<PathBuf> {
-    let home = folder(shell, "python")?;
-    let (python, installed) = (home.join("bin/python"), home.join("requirements.txt"));
-    let wanted = shell.read_file("xtask/requirements.txt")?;
+    environment(shell, "python", "xtask/requirements.txt", || Ok("python3".into()))
+}
+
+/// Returns a Python for the tests of our package. Current NumPy, SciPy and Zarr need 3.12.
+pub(crate) fn package_python(shell: &Shell) -> Result<PathBuf> {
+    environment(shell, "package", "crates/nd-python/requirements.txt", || {
+        let check = "import sys; sys.exit(sys.version_info < (3, 12))";
+        if cmd!(shell, "python3 -c {check}").quiet().run().is_ok() {
+            return Ok("python3".into());
+        }
+        let home = folder(shell, "")?.join("python3.12");
+        if !home.join("bin/python").exists() {
+            cmd!(
+                shell,
+                "micromamba create --quiet --yes --prefix {home} --channel conda-forge python=3.12"
+            )
+            .run()
+            .context("this needs Python 3.12 or later, or micromamba")?;
+        }
+        Ok(home.join("bin/python"))
+    })
+}
+
+/// Returns the Python of a virtual environment that has `requirements`. `base` finds one to make it from.
+fn environment(
+    shell: &Shell,
+    name: &str,
+    requirements: &str,
+    base: impl FnOnce() -> Result<PathBuf>,
+) -> Result<PathBuf> {
+    let home = folder(shell, name)?;
+    let python = home.join("bin/python");
+    let installed = home.join("requirements.txt");
+    let wanted = shell.read_file(requirements)?;
     if !shell.read_file(&installed).is_ok_and(|installed| installed == wanted) {
-        cmd!(shell, "python3 -m venv {home}").run().context("this needs Python 3.11 or later")?;
-        cmd!(shell, "{python} -m pip install --quiet --requirement xtask/requirements.txt")
-            .run()?;
+        let base = base()?;
+        cmd!(shell, "{base} -m venv {home}").run().context("this needs Python 3.11 or later")?;
+        cmd!(shell, "{python} -m pip install --quiet --requirement {requirements}").run()?;
         shell.write_file(installed, wanted)?;
     }
     Ok(python)

@@ -1,0 +1,250 @@
+"""Views, and copies that put elements in other places."""
+
+import itertools
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from . import _native
+from ._arguments import ArrayLike, Axes, Shape, integers, to_axes, to_axis, to_shape
+from ._creation import asarray, zeros
+from ._native import Array
+
+__all__ = [
+    "broadcast_arrays",
+    "broadcast_shapes",
+    "broadcast_to",
+    "concat",
+    "diag",
+    "diagonal",
+    "expand_dims",
+    "flip",
+    "hstack",
+    "moveaxis",
+    "pad",
+    "permute_dims",
+    "ravel",
+    "repeat",
+    "reshape",
+    "roll",
+    "sliding_window_view",
+    "split",
+    "squeeze",
+    "stack",
+    "swapaxes",
+    "take",
+    "take_along_axis",
+    "tile",
+    "transpose",
+    "unstack",
+    "vstack",
+]
+
+
+def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array:
+    """Return the elements in another shape, as a view if it can be. One length may be -1."""
+    return _native.reshape(x, integers(shape), copy)
+
+
+def ravel(x: ArrayLike, /) -> Array:
+    """Return the elements as a vector, in row-major order. It is a view if it can be."""
+    x = asarray(x)
+    return _native.reshape(x, (x.size,), None)
+
+
+def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
+    """Return the view with the axes in this order."""
+    return _native.permute_dims(x, integers(axes))
+
+
+def transpose(x: ArrayLike, /, axes: Sequence[int] | None = None) -> Array:
+    """Like `permute_dims`. By default the axes are reversed."""
+    return asarray(x).T if axes is None else permute_dims(x, axes)
+
+
+def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
+    """Return the view with two axes swapped."""
+    x = asarray(x)
+    order = list(range(x.ndim))
+    first, second = to_axis(axis1, x.ndim), to_axis(axis2, x.ndim)
+    order[first], order[second] = second, first
+    return permute_dims(x, order)
+
+
+def moveaxis(x: ArrayLike, source: Shape, destination: Shape, /) -> Array:
+    """Return the view with some axes in other places."""
+    x = asarray(x)
+    sources, places = to_axes(source, x.ndim), to_axes(destination, x.ndim)
+    if len(sources) != len(places):
+        raise ValueError(f"moveaxis: {source} and {destination} differ in length")
+    order = [axis for axis in range(x.ndim) if axis not in sources]
+    for place, axis in sorted(zip(places, sources, strict=True)):
+        order.insert(place, axis)
+    return permute_dims(x, order)
+
+
+def expand_dims(x: ArrayLike, /, axis: Shape = 0) -> Array:
+    """Return the view with axes of length 1 in these places of the result."""
+    return _native.expand_dims(x, integers(axis))
+
+
+def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
+    """Return the view without these axes of length 1, or without all such."""
+    x = asarray(x)
+    every = [number for number, length in enumerate(x.shape) if length == 1]
+    return _native.squeeze(x, every if axis is None else integers(axis))
+
+
+def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
+    """Return the view with these axes reversed, or all."""
+    x = asarray(x)
+    return _native.flip(x, to_axes(axis, x.ndim))
+
+
+def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:
+    """Return the read-only view that repeats the elements to fill a shape."""
+    return _native.broadcast_to(x, to_shape(shape))
+
+
+def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
+    """Return the shape that these broadcast to."""
+    result = []
+    for lengths in itertools.zip_longest(*(to_shape(shape)[::-1] for shape in shapes), fillvalue=1):
+        distinct = set(lengths) - {1}
+        if len(distinct) > 1:
+            raise ValueError(f"cannot broadcast the shapes {shapes} together")
+        result.append(distinct.pop() if distinct else 1)
+    return tuple(reversed(result))
+
+
+def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+    """Return views of one shape. Those that had another are read-only."""
+    given = [asarray(each) for each in arrays]
+    shape = broadcast_shapes(*(each.shape for each in given))
+    return tuple(each if each.shape == shape else broadcast_to(each, shape) for each in given)
+
+
+def sliding_window_view(x: ArrayLike, /, window_shape: int, axis: int = -1) -> Array:
+    """Return the read-only view of every window along an axis, with a window on a new last axis."""
+    return _native.windows(x, window_shape, axis)
+
+
+def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """Return the view of a diagonal of two axes, as the last axis."""
+    return _native.diagonal(moveaxis(x, (axis1, axis2), (-2, -1)), offset)
+
+
+def diag(x: ArrayLike, /, k: int = 0) -> Array:
+    """Return the diagonal `k` of a matrix, or the matrix with a vector on that diagonal."""
+    x = asarray(x)
+    if x.ndim == 2:
+        return diagonal(x, k)
+    if x.ndim != 1:
+        raise ValueError(f"diag: needs a vector or a matrix, but the shape is {x.shape}")
+    matrix = zeros((x.size + abs(k),) * 2, x.dtype)
+    positions = _native.integer_range(x.size)
+    matrix[positions + max(-k, 0), positions + max(k, 0)] = x
+    return matrix
+
+
+def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0) -> Array:
+    """Join arrays along an axis that they have. With None, they are flattened first."""
+    if axis is None:
+        return _native.concat([ravel(each) for each in arrays], 0)
+    return _native.concat(list(arrays), axis)
+
+
+def stack(arrays: Iterable[ArrayLike], /, axis: int = 0) -> Array:
+    """Join arrays of one shape along a new axis."""
+    return _native.stack(list(arrays), axis)
+
+
+def _at_least(x: ArrayLike, ndim: int) -> Array:
+    x = asarray(x)
+    return expand_dims(x, range(ndim - x.ndim))
+
+
+def vstack(arrays: Iterable[ArrayLike], /) -> Array:
+    """Join arrays as rows."""
+    return concat(_at_least(each, 2) for each in arrays)
+
+
+def hstack(arrays: Iterable[ArrayLike], /) -> Array:
+    """Join arrays as columns, or vectors end to end."""
+    given = [_at_least(each, 1) for each in arrays]
+    return concat(given, axis=int(any(each.ndim > 1 for each in given)))
+
+
+def along(x: Array, key: object, axis: int) -> Array:
+    """Return `x` with one axis indexed by `key`, as a view where that gives one."""
+    return x[(*[slice(None)] * to_axis(axis, x.ndim), key, ...)]
+
+
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """Return the view at each position of an axis."""
+    x = asarray(x)
+    return tuple(along(x, position, axis) for position in range(x.shape[to_axis(axis, x.ndim)]))
+
+
+def split(x: ArrayLike, indices_or_sections: Shape, /, axis: int = 0) -> list[Array]:
+    """Return views of so many equal parts of an axis, or of the parts between these positions."""
+    x = asarray(x)
+    length = x.shape[to_axis(axis, x.ndim)]
+    if isinstance(indices_or_sections, Iterable):
+        cuts = list(integers(indices_or_sections))
+    else:
+        count = operator.index(indices_or_sections)
+        if count < 1 or length % count:
+            raise ValueError(f"split: an axis of length {length} has no {count} equal parts")
+        cuts = [part * length // count for part in range(1, count)]
+    return [along(x, slice(*ends), axis) for ends in itertools.pairwise([0, *cuts, length])]
+
+
+def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
+    """Return the elements at these positions of an axis, or of the flattened array."""
+    return _native.take(ravel(x), indices, 0) if axis is None else _native.take(x, indices, axis)
+
+
+def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Array:
+    """Return the elements at these positions of each lane, such as those that `argsort` gives."""
+    return _native.take_along_axis(x, indices, axis)
+
+
+def tile(x: ArrayLike, repetitions: Shape, /) -> Array:
+    """Return the array repeated so often along each axis."""
+    return _native.tile(x, to_shape(repetitions))
+
+
+def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Array:
+    """Repeat each position of an axis, or each element, by one count or by a count for each."""
+    x, axis = (ravel(x), 0) if axis is None else (x, axis)
+    counts = asarray(repeats)
+    if counts.size == 1:
+        return _native.repeat(x, to_shape(counts.item())[0], axis)
+    return _native.repeat_each(x, counts, axis)
+
+
+def roll(x: ArrayLike, /, shift: Shape, axis: Axes = None) -> Array:
+    """Shift the elements round along some axes, or along the flattened array."""
+    x = asarray(x)
+    if axis is None:
+        return reshape(_native.roll(ravel(x), sum(integers(shift)), 0), x.shape)
+    shifts, axes = broadcast_arrays(integers(shift), integers(axis))
+    rolled: Array = x if axes.size else +x
+    for count, each in zip(shifts.tolist(), axes.tolist(), strict=True):
+        rolled = _native.roll(rolled, count, each)
+    return rolled
+
+
+def pad(
+    x: ArrayLike,
+    /,
+    pad_width: ArrayLike,
+    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
+    *,
+    constant_values: complex = 0,
+) -> Array:
+    """Add margins: one width, a pair for before and after, or a pair for each axis."""
+    x = asarray(x)
+    margins = [to_shape(pair) for pair in broadcast_to(pad_width, (x.ndim, 2)).tolist()]
+    return _native.pad(x, asarray(constant_values, x.dtype), margins, mode)
