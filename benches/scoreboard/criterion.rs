@@ -12,7 +12,7 @@ fn main() {
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    for case in Case::all() {
+    for case in Case::all().filter(|case| case.group() != "python") {
         // The inputs are made only if the filter picks the case.
         let mut trial = None;
         criterion.bench_function(&format!("{}/{}", case.id, case.operation), |bencher| {

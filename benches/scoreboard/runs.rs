@@ -5,7 +5,8 @@ use scoreboard::{Case, Inputs};
 #[test]
 fn each_case_runs_and_gives_finite_results() -> anyhow::Result<()> {
     let folder = tempfile::tempdir()?;
-    let cases: Vec<_> = Case::all().filter(|case| case.group() != "extra").collect();
+    let cases: Vec<_> =
+        Case::all().filter(|case| !["extra", "python"].contains(&case.group())).collect();
     assert_eq!(cases.len(), 88);
     for case in cases {
         let trial = scoreboard::nd4rs(case.operation, Inputs::new(&case, folder.path())?);

@@ -49,6 +49,7 @@ impl Case {
             "F" => "search and FFT",
             "C" => "convolution",
             "G" => "fused",
+            "Y" => "python",
             _ => "extra",
         }
     }

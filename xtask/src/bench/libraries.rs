@@ -22,6 +22,8 @@ pub(super) const PEERS_FOLDER: &str = "benches/scoreboard/peers";
 pub(super) struct Library {
     pub(super) name: &'static str,
     program: Vec<OsString>,
+    /// Whether it runs the cases of the Python package, and no others.
+    is_for_package: bool,
 }
 
 impl Library {
@@ -31,6 +33,9 @@ impl Library {
 
     /// Tells whether this library has a column for the case.
     pub(super) fn takes(&self, case: &Case) -> bool {
+        if self.is_for_package || case.is_of_package() {
+            return self.is_for_package && case.is_of_package();
+        }
         match self.name {
             OURS => true,
             "openblas" => matches!(&*case.group, "linalg" | "programs"),
@@ -83,7 +88,7 @@ pub(super) fn set_up(
     let mut libraries = Vec::new();
     for name in NAMES {
         match (!without.iter().any(|unwanted| unwanted == name)).then(|| program(name)) {
-            Some(Ok(program)) => libraries.push(Library { name, program }),
+            Some(Ok(program)) => libraries.push(Library { name, program, is_for_package: false }),
             failure => {
                 failure.and_then(Result::err).inspect(|why| eprintln!("{name} is absent: {why:#}"));
                 absent.push(name.into());
@@ -91,6 +96,13 @@ pub(super) fn set_up(
         }
     }
     Ok(libraries)
+}
+
+/// Returns our Python package and NumPy, in one interpreter.
+pub(super) fn of_package(shell: &Shell) -> Result<[Library; 2]> {
+    let python = crate::python::install(shell)?;
+    let program = vec![python.into(), format!("{PEERS_FOLDER}/package_peer.py").into()];
+    Ok([OURS, "numpy"].map(|name| Library { name, program: program.clone(), is_for_package: true }))
 }
 
 fn build(shell: &Shell, back_end: &str) -> Result<Vec<OsString>> {

@@ -13,7 +13,7 @@ use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
 use self::libraries::{Library, OURS, PEERS_FOLDER};
-use self::results::Results;
+use self::results::{Case, Results};
 use crate::tools;
 
 const PAGE: &str = "docs/performance.md";
@@ -49,13 +49,16 @@ pub(crate) struct Options {
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     let baseline = options.baseline.as_deref().map(Results::load).transpose()?;
     let (mut results, folder) = (Results::new(shell)?, tools::empty_folder(shell, "bench")?);
-    let libraries = libraries::set_up(shell, &options.without, &mut results.absent)?;
+    let mut libraries = libraries::set_up(shell, &options.without, &mut results.absent)?;
     results.cases = serde_json::from_str(&libraries[0].command(shell).arg("list").read()?)?;
     if let Some(id) = options.filter.iter().find(|id| results.case(id).is_none()) {
         bail!("there is no case {id:?}; benches/scoreboard/cases.txt lists them");
     }
     let filter = &options.filter;
     results.cases.retain(|case| filter.is_empty() || filter.contains(&case.id) || case.id == COPY);
+    if results.cases.iter().any(Case::is_of_package) {
+        libraries.extend(libraries::of_package(shell)?);
+    }
 
     check(shell, &libraries, &folder, &mut results)?;
     time(shell, &libraries, &folder, options.rounds, &mut results)?;
@@ -85,16 +88,18 @@ fn check(shell: &Shell, libraries: &[Library], folder: &Path, results: &mut Resu
         let mut runner = library.start(shell, [name, "save"], folder)?;
         checked
             .iter()
-            .filter(|case| library.takes(case))
+            .filter(|case| name == "inputs" || library.takes(case))
             .try_for_each(|case| runner.run(case).map(drop))
     };
     save(&libraries[0], "inputs")?;
-    let Some(numpy) = libraries.iter().find(|library| library.name == "numpy") else {
+    let (numpy, others): (Vec<_>, Vec<_>) =
+        libraries.iter().partition(|library| library.name == "numpy");
+    if results.absent.iter().any(|name| name == "numpy") {
         eprintln!("Without NumPy, no result is checked.");
         return Ok(());
-    };
+    }
     let python = tools::python(shell)?;
-    for library in [numpy].into_iter().chain(libraries.iter().filter(|l| l.name != "numpy")) {
+    for library in numpy.into_iter().chain(others) {
         let (name, own) = (library.name, shell.create_dir(folder.join(library.name))?);
         eprintln!("Checking {name}");
         save(library, name)?;

@@ -10,13 +10,14 @@ const START: &str = "<!-- `cargo xtask bench --docs` writes from here -->\n";
 const END: &str = "<!-- to here -->";
 
 /// The groups that are judged together, and the least that their mean and their worst ratio should be.
-const TARGETS: [(&[&str], f64, f64); 6] = [
+const TARGETS: [(&[&str], f64, f64); 7] = [
     (&["elementwise", "reduce", "move", "programs"], 1.5, 0.8),
     (&["small"], 0.9, 0.67),
     (&["linalg"], 1.0, 0.6),
     (&["search and FFT"], 1.0, 1.0),
     (&["convolution"], 0.7, 0.7),
     (&["fused"], 1.0, 0.7),
+    (&["python"], 1.5, 0.9),
 ];
 
 /// Returns `page` with `text` in place of the last run's.

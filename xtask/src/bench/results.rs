@@ -47,6 +47,10 @@ impl Case {
         self.group == "extra"
     }
 
+    pub(super) fn is_of_package(&self) -> bool {
+        self.group == "python"
+    }
+
     pub(super) fn record(&mut self, library: &str, nanoseconds: f64) {
         match library {
             OURS => self.ours_ns = nanoseconds,
