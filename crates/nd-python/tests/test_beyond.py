@@ -27,7 +27,19 @@ EXPRESSIONS = """
     m.fmax(g, 0); m.isclose(g, x); m.array([n, n * 0.5]); m.asarray([[1, 2.5], [True, 0]])
     m.diff(n, prepend=0); m.linalg.norm(x); m.linalg.norm(x, 2); m.linalg.norm(x, 1, axis=0)
     m.linalg.lstsq(x.T, x[0])[0]; m.sort(x * 1j + n[:, None], 0); m.roll(x, (1, 2), (0, 1))
-    m.arange(5, 0, -2, dtype="uint8")
+    m.arange(5, 0, -2, dtype="uint8"); m.linspace(-5, 5, 4, dtype=int); m.linspace(0, 1, 4, False)
+    m.linspace(x[0], 2, 3); m.linspace(x.astype("f4").min(), 2, 2); m.logspace(-2, 1, 5)
+    m.identity(2, int); m.split(x.ravel(), m.asarray(2))[0]; m.array_split(x, 3, 1)[1]
+    m.take(x, []); m.column_stack([n, x, n]); m.append(x, 1); m.append(x, x, 1); m.atleast_1d(2)
+    m.atleast_2d(n); m.argwhere(x > 0); m.argwhere(n[0]); m.flatnonzero(x > 0)
+    m.argsort(n, kind="stable"); m.unique(n, return_counts=True)[1]
+    m.unique(n, True, True)[2]; m.ptp(x, 0); m.average(x, 0, n); m.average(x, weights=x * x)
+    m.average(n, weights=n); m.average(x, -1, x[0], keepdims=True); m.cov(x); m.cov(n, ddof=0)
+    m.cov(x + 1j * x**2, n[:, None], rowvar=False); m.corrcoef(n, x[:, 0])
+    m.corrcoef(x, rowvar=False); m.inner(x, x)
+    m.inner(2, x); m.cross(x[0, :3], x[:, 2:]); m.mod(n, -2); m.deg2rad(x)
+    m.rad2deg(x); m.absolute(x); m.fft.fft2(x); m.fft.ifft2(x)
+    m.diag(n, u); m.linalg.norm(x[0], n[0])
 """
 
 
@@ -35,7 +47,7 @@ EXPRESSIONS = """
 def test_an_expression_gives_numpy_s_result(expression):
     def evaluate(m):
         arrays = {"x": m.array(X), "g": m.array(GAPS), "n": m.array(COUNTS)}
-        return eval(expression.strip(), {"m": m, **arrays})
+        return eval(expression.strip(), {"m": m, "u": np.uint8(1), **arrays})
 
     found, wanted = evaluate(xp), evaluate(np)
     assert type(found) is xp.Array and found.dtype == wanted.dtype and found.shape == wanted.shape
@@ -72,12 +84,51 @@ def test_a_special_function_gives_scipy_s_result(name):
         ("xp.asarray('text')", TypeError, "str"),
         ("xp.zeros(2, 'float128')", TypeError, "float128"),
         ("xp.zeros(-1)", ValueError, "negative"),
+        ("xp.random.default_rng(0).uniform(x[0], 9, (2, 1))", ValueError, "broadcast"),
+        ("xp.random.default_rng(0).integers(n[1].astype('uint8'))", ValueError, "integers"),
+        ("xp.grad(lambda p: xp.linalg.norm(x[0], p))(3.0)", ValueError, "gradient"),
+        ("xp.split(x, 3)", ValueError, "equal parts"),
+        ("xp.average(x, 1, n)", ValueError, "weights"),
     ],
 )
 def test_an_error_is_of_the_class_that_numpy_s_users_catch(statement, error, text):
     with pytest.raises(error, match=text) as raised:
         exec(statement, {"xp": xp, "x": xp.array(X), "n": xp.array(COUNTS)})
     assert isinstance(pickle.loads(pickle.dumps(raised.value)), error)
+
+
+@pytest.mark.parametrize("key", [np.s_[:, 0], np.s_[1:], np.s_[0, ::-1], np.s_[:, :2]])
+def test_ravel_gives_a_view_only_where_numpy_s_does(key):
+    found = np.shares_memory(np.asarray(xp.asarray(X)[key].ravel()), X)
+    assert found == np.shares_memory(X[key].ravel(), X)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "m.linspace(x[0, 0], x[1, 1], 4)",
+        "m.linspace(x[0], 2, 3, endpoint=False)",
+        "m.arange(x[0, 0], 3, x[1, 1])",
+        "m.average(x, 1, x[0] ** 2)",
+        "m.corrcoef(x)[0, 1:]",
+        "x[:, 0].ravel()",
+    ],
+)
+def test_a_gradient_is_the_slope_of_numpy_s_result(expression):
+    def loss(x, m=xp):
+        return m.sum(m.sin(eval(expression, {"m": m, "x": x})))
+
+    step = 1e-6 * np.cos(X)
+    wanted = (loss(X + step, np) - loss(X - step, np)) / 2
+    assert np.vdot(np.asarray(xp.grad(loss)(xp.array(X))), step) == pytest.approx(wanted, rel=1e-5)
+    if "arange" not in expression:
+        assert float(xp.compile(loss)(xp.array(X))) == pytest.approx(loss(X, np))
+
+
+def test_an_unsigned_count_does_not_wrap():
+    one = np.uint8(1)
+    np.testing.assert_allclose(xp.fft.fftfreq(one * 4), np.fft.fftfreq(4))
+    np.testing.assert_allclose(xp.tensordot(X, X.T, one), np.tensordot(X, X.T, 1))
 
 
 def test_printing():

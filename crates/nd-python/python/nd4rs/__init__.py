@@ -37,12 +37,16 @@ __array_api_version__ = "2025.12"
 newaxis = None
 
 # NumPy's names for what the standard has renamed.
+absolute = abs
 arccos = acos
 arcsin = asin
 arctan = atan
 arctan2 = atan2
 concatenate = concat
+cross = linalg.cross
+deg2rad = radians
+mod = remainder
 power = pow
-unique = unique_values
+rad2deg = degrees
 
 _methods.attach()

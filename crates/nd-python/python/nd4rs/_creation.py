@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from . import _native
 from ._arguments import ArrayLike, Device, DTypeLike, Shape, check_device, to_shape
-from ._dtypes import complex128, float64, int64, result_type, uint64
+from ._dtypes import float64, int64, result_type, uint64
 from ._native import Array
 
 __all__ = [
@@ -20,7 +20,9 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "identity",
     "linspace",
+    "logspace",
     "meshgrid",
     "ones",
     "ones_like",
@@ -179,8 +181,10 @@ def arange(
     if stride == 0:
         raise ValueError("arange: the step is 0")
     if not all(isinstance(each, int) for each in (first, end, stride)):
-        values = _native.integer_range(max(0, math.ceil((end - first) / stride))) * float(stride)
-        values += float(first)
+        values = _native.integer_range(max(0, math.ceil((end - first) / stride)))
+        # Arrays, and not the numbers read from them, carry the gradient.
+        values = values * asarray(step, float64)
+        values += 0 if stop is None else asarray(start, float64)
         return asarray(values, dtype)
     count = max(0, -((first - end) // stride))
     dtype = _native.dtype(int64 if dtype is None else dtype)
@@ -195,31 +199,45 @@ def arange(
 
 
 def linspace(
-    start: complex,
-    stop: complex,
+    start: ArrayLike,
+    stop: ArrayLike,
     /,
     num: int = 50,
+    endpoint: bool = True,
     *,
     dtype: DTypeLike = None,
     device: Device | None = None,
-    endpoint: bool = True,
 ) -> Array:
-    """Return `num` evenly spaced numbers from `start` to `stop`, which `endpoint` includes."""
+    """Return `num` evenly spaced values from `start` to `stop`, which `endpoint` includes."""
     check_device(device)
-    first, last = _number(start), _number(stop)
-    working = complex128 if result_type(first, last).kind == "c" else float64
+    ends = [end if type(end) in (int, float, complex) else asarray(end) for end in (start, stop)]
+    common = result_type(*ends, 1.0)
+    first, last = (asarray(end, result_type(common, float64)) for end in ends)
     (count,) = to_shape(num)
     intervals = max(1, count - 1 if endpoint else count)
-    values = asarray(_native.integer_range(count), working)
-    if abs(last - first) < math.inf:
-        values = values * ((last - first) / intervals) + first
-    else:
-        shares = values / intervals
-        values = shares * last + (1 - shares) * first
+    # Where the distance overflows, half of it does not.
+    scale = _native.ternary("where", _native.unary("isfinite", last - first), 1.0, 0.5)
+    steps = _native.integer_range(count).reshape(count, *[1] * scale.ndim)
+    values = steps * ((last * scale - first * scale) / intervals)
+    values += first * scale
+    values *= 1 / scale
     values[:1] = first
     if endpoint and count > 1:
         values[-1] = last
-    return asarray(values, dtype)
+    dtype = _native.dtype(common if dtype is None else dtype)
+    return asarray(_native.unary("floor", values) if dtype.kind in "iu" else values, dtype)
+
+
+def logspace(
+    start: ArrayLike, stop: ArrayLike, /, num: int = 50, endpoint: bool = True, base: float = 10.0
+) -> Array:
+    """Return `base` to the power of each value of `linspace`."""
+    return base ** linspace(start, stop, num, endpoint)
+
+
+def identity(n: int, /, dtype: DTypeLike = None) -> Array:
+    """Return the identity matrix."""
+    return eye(n, dtype=dtype)
 
 
 def eye(

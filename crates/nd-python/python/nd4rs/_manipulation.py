@@ -11,9 +11,14 @@ from ._creation import asarray, zeros
 from ._native import Array
 
 __all__ = [
+    "append",
+    "array_split",
+    "atleast_1d",
+    "atleast_2d",
     "broadcast_arrays",
     "broadcast_shapes",
     "broadcast_to",
+    "column_stack",
     "concat",
     "diag",
     "diagonal",
@@ -47,9 +52,9 @@ def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array
 
 
 def ravel(x: ArrayLike, /) -> Array:
-    """Return the elements as a vector, in row-major order. It is a view if it can be."""
+    """Return the elements as a vector, in row-major order. It is a view if they lie so."""
     x = asarray(x)
-    return _native.reshape(x, (x.size,), None)
+    return _native.reshape(x, (x.size,), None if _native.is_row_major(x) else True)
 
 
 def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
@@ -136,7 +141,7 @@ def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -
 
 def diag(x: ArrayLike, /, k: int = 0) -> Array:
     """Return the diagonal `k` of a matrix, or the matrix with a vector on that diagonal."""
-    x = asarray(x)
+    x, k = asarray(x), operator.index(k)
     if x.ndim == 2:
         return diagonal(x, k)
     if x.ndim != 1:
@@ -164,6 +169,16 @@ def _at_least(x: ArrayLike, ndim: int) -> Array:
     return expand_dims(x, range(ndim - x.ndim))
 
 
+def atleast_1d(x: ArrayLike, /) -> Array:
+    """Return the view with one axis or more."""
+    return _at_least(x, 1)
+
+
+def atleast_2d(x: ArrayLike, /) -> Array:
+    """Return the view with two axes or more. A vector becomes a row."""
+    return _at_least(x, 2)
+
+
 def vstack(arrays: Iterable[ArrayLike], /) -> Array:
     """Join arrays as rows."""
     return concat(_at_least(each, 2) for each in arrays)
@@ -173,6 +188,16 @@ def hstack(arrays: Iterable[ArrayLike], /) -> Array:
     """Join arrays as columns, or vectors end to end."""
     given = [_at_least(each, 1) for each in arrays]
     return concat(given, axis=int(any(each.ndim > 1 for each in given)))
+
+
+def column_stack(arrays: Iterable[ArrayLike], /) -> Array:
+    """Join vectors and matrices as columns."""
+    return concat((_at_least(transpose(each), 2).T for each in arrays), axis=1)
+
+
+def append(x: ArrayLike, values: ArrayLike, /, axis: int | None = None) -> Array:
+    """Return a copy with more values at the end of an axis, or of the flattened array."""
+    return concat([x, values], axis)
 
 
 def along(x: Array, key: object, axis: int) -> Array:
@@ -186,23 +211,34 @@ def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
     return tuple(along(x, position, axis) for position in range(x.shape[to_axis(axis, x.ndim)]))
 
 
-def split(x: ArrayLike, indices_or_sections: Shape, /, axis: int = 0) -> list[Array]:
-    """Return views of so many equal parts of an axis, or of the parts between these positions."""
+def array_split(x: ArrayLike, indices_or_sections: ArrayLike, /, axis: int = 0) -> list[Array]:
+    """Like `split`, but the first parts may be one longer than the rest."""
     x = asarray(x)
     length = x.shape[to_axis(axis, x.ndim)]
-    if isinstance(indices_or_sections, Iterable):
-        cuts = list(integers(indices_or_sections))
-    else:
-        count = operator.index(indices_or_sections)
-        if count < 1 or length % count:
-            raise ValueError(f"split: an axis of length {length} has no {count} equal parts")
-        cuts = [part * length // count for part in range(1, count)]
+    cuts = integers(indices_or_sections)
+    if asarray(indices_or_sections).ndim == 0:
+        if cuts[0] < 1:
+            raise ValueError(f"cannot split into {cuts[0]} parts")
+        least, longer = divmod(length, cuts[0])
+        cuts = tuple(part * least + min(part, longer) for part in range(1, cuts[0]))
     return [along(x, slice(*ends), axis) for ends in itertools.pairwise([0, *cuts, length])]
+
+
+def split(x: ArrayLike, indices_or_sections: ArrayLike, /, axis: int = 0) -> list[Array]:
+    """Return views of so many equal parts of an axis, or of the parts between these positions."""
+    parts = array_split(x, indices_or_sections, axis)
+    if asarray(indices_or_sections).ndim == 0 and parts[0].shape != parts[-1].shape:
+        raise ValueError(
+            f"split: axis {axis} of {asarray(x).shape} has no {len(parts)} equal parts"
+        )
+    return parts
 
 
 def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
     """Return the elements at these positions of an axis, or of the flattened array."""
-    return _native.take(ravel(x), indices, 0) if axis is None else _native.take(x, indices, axis)
+    x, axis = (reshape(x, -1), 0) if axis is None else (x, axis)
+    positions = asarray(indices)
+    return _native.take(x, positions if positions.size else zeros(positions.shape, int), axis)
 
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Array:

@@ -1,5 +1,6 @@
 """Products."""
 
+import operator
 from collections.abc import Sequence
 
 from . import _native
@@ -9,7 +10,17 @@ from ._manipulation import diagonal, ravel
 from ._native import Array
 from ._statistics import sum
 
-__all__ = ["dot", "einsum", "matmul", "matrix_transpose", "outer", "tensordot", "trace", "vecdot"]
+__all__ = [
+    "dot",
+    "einsum",
+    "inner",
+    "matmul",
+    "matrix_transpose",
+    "outer",
+    "tensordot",
+    "trace",
+    "vecdot",
+]
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
@@ -27,7 +38,8 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Shape] = 2) 
     if isinstance(axes, Sequence):
         left, right = axes
         return _native.tensordot(x1, x2, integers(left), integers(right))
-    return _native.tensordot(x1, x2, tuple(range(-axes, 0)), tuple(range(axes)))
+    count = operator.index(axes)
+    return _native.tensordot(x1, x2, tuple(range(-count, 0)), tuple(range(count)))
 
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
@@ -41,6 +53,12 @@ def dot(a: ArrayLike, b: ArrayLike, /) -> Array:
     if left.ndim == 0 or right.ndim == 0:
         return left * right
     return left @ right if right.ndim <= 2 else tensordot(left, right, (-1, -2))
+
+
+def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
+    """Sum products over the last axis of each."""
+    left, right = asarray(a), asarray(b)
+    return tensordot(left, right, (-1, -1)) if left.ndim and right.ndim else left * right
 
 
 def outer(a: ArrayLike, b: ArrayLike, /) -> Array:

@@ -1,25 +1,32 @@
 """Sorting, searching, and arrays as sets."""
 
-from typing import Literal, NamedTuple
+import itertools
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from . import _dtypes, _native
 from ._arguments import ArrayLike
 from ._creation import asarray, empty_like, ones
-from ._manipulation import concat, flip, ravel, reshape, take, take_along_axis
+from ._manipulation import concat, flip, ravel, reshape, stack, take, take_along_axis
 from ._native import Array
 from ._statistics import cumulative_sum, diff
 
 __all__ = [
     "argsort",
+    "argwhere",
+    "flatnonzero",
     "isin",
     "nonzero",
     "searchsorted",
     "sort",
+    "unique",
     "unique_all",
     "unique_counts",
     "unique_inverse",
     "unique_values",
 ]
+
+# NumPy's algorithms. A stable order is right for each.
+_Kind: TypeAlias = Literal["quicksort", "mergesort", "heapsort", "stable"] | None
 
 
 class UniqueAll(NamedTuple):
@@ -46,7 +53,13 @@ class UniqueInverse(NamedTuple):
 
 
 def argsort(
-    x: ArrayLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+    x: ArrayLike,
+    /,
+    axis: int = -1,
+    *,
+    descending: bool = False,
+    stable: bool = True,
+    kind: _Kind = None,
 ) -> Array:
     """Return the positions that sort each lane. It is always stable, and NaN is greatest.
 
@@ -61,7 +74,13 @@ def argsort(
 
 
 def sort(
-    x: ArrayLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+    x: ArrayLike,
+    /,
+    axis: int = -1,
+    *,
+    descending: bool = False,
+    stable: bool = True,
+    kind: _Kind = None,
 ) -> Array:
     """Return a copy with each lane in the order of `argsort`."""
     x = asarray(x)
@@ -103,6 +122,16 @@ def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
     return tuple(_native.nonzero(x))
 
 
+def flatnonzero(x: ArrayLike, /) -> Array:
+    """Return the positions in the flattened array of the elements that are not zero."""
+    return nonzero(ravel(x))[0]
+
+
+def argwhere(x: ArrayLike, /) -> Array:
+    """Return the coordinates of the elements that are not zero, with a row for each element."""
+    return stack(nonzero(asarray(x)[None]), axis=1)[:, 1:]
+
+
 def _firsts(ordered: Array) -> Array:
     """Tell whether each element of a sorted vector starts a run. Each NaN is a run of its own."""
     return concat([ones(min(ordered.size, 1), _dtypes.bool), ordered[1:] != ordered[:-1]])
@@ -142,6 +171,20 @@ def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
     """Return `unique_values`, and for each element its position among them."""
     found = unique_all(x)
     return UniqueInverse(found.values, found.inverse_indices)
+
+
+def unique(
+    x: ArrayLike,
+    /,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+) -> Any:
+    """Return `unique_values`, or a tuple of it and the parts of `unique_all` that are asked for."""
+    wanted = (return_index, return_inverse, return_counts)
+    if not any(wanted):
+        return unique_values(x)
+    return tuple(itertools.compress(unique_all(x), (True, *wanted)))
 
 
 def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:

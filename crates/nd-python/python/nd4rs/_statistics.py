@@ -5,8 +5,19 @@ import math
 from . import _native
 from ._arguments import ArrayLike, Axes, DTypeLike, to_axes, to_axis
 from ._creation import asarray, full
-from ._elementwise import isnan, sqrt, where
-from ._manipulation import along, broadcast_to, concat, expand_dims, ravel, reshape
+from ._dtypes import float64, result_type
+from ._elementwise import clip, conj, isnan, sqrt, where
+from ._manipulation import (
+    along,
+    atleast_2d,
+    broadcast_to,
+    concat,
+    diagonal,
+    expand_dims,
+    ravel,
+    reshape,
+    squeeze,
+)
 from ._native import Array
 
 __all__ = [
@@ -14,8 +25,11 @@ __all__ = [
     "any",
     "argmax",
     "argmin",
+    "average",
     "bincount",
+    "corrcoef",
     "count_nonzero",
+    "cov",
     "cumprod",
     "cumsum",
     "cumulative_prod",
@@ -35,6 +49,7 @@ __all__ = [
     "nanvar",
     "percentile",
     "prod",
+    "ptp",
     "quantile",
     "std",
     "sum",
@@ -228,6 +243,47 @@ def percentile(
 ) -> Array:
     """Like `quantile`, with `q` from 0 to 100."""
     return quantile(x, asarray(q) / 100, axis, keepdims=keepdims)
+
+
+def ptp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Return the greatest element less the least, over some axes or all."""
+    return max(x, axis, keepdims=keepdims) - min(x, axis, keepdims=keepdims)
+
+
+def average(
+    x: ArrayLike, /, axis: int | None = None, weights: ArrayLike = None, *, keepdims: bool = False
+) -> Array:
+    """Return the mean with a weight for each element, or for each position of the axis."""
+    if weights is None:
+        return mean(x, axis, keepdims=keepdims)
+    x, weights = asarray(x), asarray(weights)
+    weights = asarray(weights, result_type(x, weights, 1.0))
+    if weights.shape != x.shape:
+        if axis is None or weights.shape != (x.shape[to_axis(axis, x.ndim)],):
+            raise ValueError(f"average: weights of shape {weights.shape} do not suit {x.shape}")
+        weights = expand_dims(weights, range(1, x.ndim - to_axis(axis, x.ndim)))
+    total = sum(broadcast_to(weights, x.shape), axis, keepdims=keepdims)
+    return sum(x * weights, axis, keepdims=keepdims) / total
+
+
+def cov(x: ArrayLike, /, y: ArrayLike = None, rowvar: bool = True, *, ddof: float = 1) -> Array:
+    """Return the covariances of the rows of `x` and then `y`, or of their columns."""
+    given = [asarray(each) for each in (x, y) if each is not None]
+    rows = concat(atleast_2d(each if rowvar else each.T) for each in given)
+    if rows.ndim != 2:
+        raise ValueError(f"cov: needs vectors or matrices, but the shape is {given[0].shape}")
+    rows = asarray(rows, result_type(rows, float64))
+    centred = rows - mean(rows, 1, keepdims=True)
+    freedom = rows.shape[1] - ddof
+    return squeeze(centred @ conj(centred.T) / (freedom if freedom > 0 else math.nan))
+
+
+def corrcoef(x: ArrayLike, /, y: ArrayLike = None, rowvar: bool = True) -> Array:
+    """Return Pearson's correlations of the variables that `cov` takes."""
+    covariances = atleast_2d(cov(x, y, rowvar))
+    deviations = sqrt(diagonal(covariances).real)
+    scaled = squeeze(covariances / deviations[:, None] / deviations)
+    return scaled if scaled.dtype.kind == "c" else clip(scaled, -1, 1)
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> Array:

@@ -12,11 +12,13 @@ from ._native import Array
 
 __all__ = [
     "fft",
+    "fft2",
     "fftfreq",
     "fftn",
     "fftshift",
     "hfft",
     "ifft",
+    "ifft2",
     "ifftn",
     "ifftshift",
     "ihfft",
@@ -89,6 +91,28 @@ def ifftn(
     return _transform("ifft", x, s, axes, norm)
 
 
+def fft2(
+    x: ArrayLike,
+    /,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] = (-2, -1),
+    norm: Norm = "backward",
+) -> Array:
+    """Like `fftn`, over the last two axes by default."""
+    return fftn(x, s, axes, norm)
+
+
+def ifft2(
+    x: ArrayLike,
+    /,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] = (-2, -1),
+    norm: Norm = "backward",
+) -> Array:
+    """Return the inverse of `fft2`."""
+    return ifftn(x, s, axes, norm)
+
+
 def rfftn(
     x: ArrayLike,
     /,
@@ -125,6 +149,7 @@ def fftfreq(
     n: int, /, d: float = 1.0, *, dtype: DTypeLike = None, device: Device | None = None
 ) -> Array:
     """Return the frequency of each term of `fft`, for `n` samples that are `d` apart."""
+    (n,) = to_shape(n)
     return asarray(ifftshift(arange(-(n // 2), (n + 1) // 2)) / (n * d), dtype, device=device)
 
 

@@ -202,7 +202,9 @@ def vector_norm(
 ) -> Array:
     """Return the norm of order `ord` over some axes, or all."""
     x = asarray(x)
-    return _native.vector_norm(x, ord, to_axes(axis, x.ndim), keepdims)
+    # Unlike `float`, `tolist` refuses to cut a gradient.
+    order = ord.tolist() if isinstance(ord, Array) else ord
+    return _native.vector_norm(x, order, to_axes(axis, x.ndim), keepdims)
 
 
 def matrix_norm(
@@ -240,7 +242,7 @@ def norm(
     x = asarray(x)
     axes = to_axes(axis, x.ndim)
     if ord is None or (len(axes) == 1 and not isinstance(ord, str)):
-        return vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else float(ord))
+        return vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
     if len(axes) != 2:
         raise ValueError(f"norm: there is none of order {ord!r} over {len(axes)} axes")
     result = matrix_norm(moveaxis(x, axes, (-2, -1)), ord=ord)

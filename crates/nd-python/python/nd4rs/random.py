@@ -9,7 +9,7 @@ from . import _native
 from ._arguments import ArrayLike, DTypeLike, Shape, to_shape
 from ._creation import arange, asarray
 from ._dtypes import float64, int64
-from ._manipulation import broadcast_shapes, moveaxis, reshape, take
+from ._manipulation import broadcast_shapes, broadcast_to, moveaxis, reshape, take
 from ._native import Array
 
 __all__ = ["Generator", "default_rng"]
@@ -63,8 +63,9 @@ class Generator:
         """Draw evenly from `low` up to `high`."""
         if _shape(None, low, high) == ():
             return self._draw("uniform", low, high, size, dtype)
-        start = asarray(low, dtype)
-        return start + (asarray(high, dtype) - start) * self.random(_shape(size, low, high), dtype)
+        shape = _shape(size, low, high)
+        start, end = (broadcast_to(asarray(each, dtype), shape) for each in (low, high))
+        return start + (end - start) * self.random(shape, dtype)
 
     def standard_normal(self, size: Shape | None = None, dtype: DTypeLike = float64) -> Array:
         """Draw from the normal distribution of mean 0 and deviation 1."""
@@ -108,7 +109,7 @@ class Generator:
         endpoint: bool = False,
     ) -> Array:
         """Draw integers evenly from `low` up to `high`, or from 0 up to `low`."""
-        first, end = (0, low) if high is None else (low, high)
+        first, end = map(operator.index, (0, low) if high is None else (low, high))
         return _native.integers(
             self._key(), first, end if endpoint else end - 1, _shape(size), dtype
         )
