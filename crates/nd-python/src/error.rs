@@ -51,6 +51,10 @@ fn exception(error: &Error) -> PyErr {
     use ErrorKind::*;
     // The copy has no line of Rust, which would mean nothing beside Python's traceback.
     let message = error.repeat().to_string();
+    // Some advice names Rust's functions.
+    let message = message
+        .replace("`where_`", "`where`")
+        .replace(", or give it a rule by `with_gradient`", "");
     match error.kind() {
         Index { .. } => PyIndexError::new_err(message),
         TooLarge => PyMemoryError::new_err(message),

@@ -31,14 +31,14 @@ EXPRESSIONS = """
     m.linspace(x[0], 2, 3); m.linspace(x.astype("f4").min(), 2, 2); m.logspace(-2, 1, 5)
     m.identity(2, int); m.split(x.ravel(), m.asarray(2))[0]; m.array_split(x, 3, 1)[1]
     m.take(x, []); m.column_stack([n, x, n]); m.append(x, 1); m.append(x, x, 1); m.atleast_1d(2)
-    m.atleast_2d(n); m.argwhere(x > 0); m.argwhere(n[0]); m.flatnonzero(x > 0)
-    m.argsort(n, kind="stable"); m.unique(n, return_counts=True)[1]
+    m.atleast_2d(n); m.where(x > 0)[1]; m.argwhere(x > 0); m.argwhere(n[0]); m.flatnonzero(x > 0)
+    m.sort(x, None); m.argsort(n, kind="stable"); m.unique(n, return_counts=True)[1]
     m.unique(n, True, True)[2]; m.ptp(x, 0); m.average(x, 0, n); m.average(x, weights=x * x)
     m.average(n, weights=n); m.average(x, -1, x[0], keepdims=True); m.cov(x); m.cov(n, ddof=0)
     m.cov(x + 1j * x**2, n[:, None], rowvar=False); m.corrcoef(n, x[:, 0])
     m.corrcoef(x, rowvar=False); m.inner(x, x)
     m.inner(2, x); m.cross(x[0, :3], x[:, 2:]); m.mod(n, -2); m.deg2rad(x)
-    m.rad2deg(x); m.absolute(x); m.fft.fft2(x); m.fft.ifft2(x)
+    m.rad2deg(x); m.absolute(x); m.linalg.svd(x, compute_uv=False); m.fft.fft2(x); m.fft.ifft2(x)
     m.diag(n, u); m.linalg.norm(x[0], n[0])
 """
 

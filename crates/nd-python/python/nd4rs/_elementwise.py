@@ -1,5 +1,7 @@
 """The element-wise functions. Their operands broadcast, and any may be a number."""
 
+from typing import Any, overload
+
 from . import _dtypes, _native
 from ._arguments import ArrayLike
 from ._creation import asarray, empty_like
@@ -463,8 +465,14 @@ def nan_to_num(x: ArrayLike, /, *, nan: float = 0.0) -> Array:
     return binary("nan_to_num", asarray(x), nan)
 
 
-def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:
-    """Return `x1` where the condition holds, and `x2` elsewhere."""
+@overload
+def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+def where(condition: ArrayLike, x1: ArrayLike = ..., x2: ArrayLike = ..., /) -> Any:
+    """Return `x1` where the condition holds and `x2` elsewhere, or without them its `nonzero`."""
+    if x1 is ... and x2 is ...:
+        return asarray(condition).nonzero()
     return ternary("where", condition, x1, x2)
 
 

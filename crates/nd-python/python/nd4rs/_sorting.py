@@ -55,7 +55,7 @@ class UniqueInverse(NamedTuple):
 def argsort(
     x: ArrayLike,
     /,
-    axis: int = -1,
+    axis: int | None = -1,
     *,
     descending: bool = False,
     stable: bool = True,
@@ -65,7 +65,7 @@ def argsort(
 
     Complex numbers go by their real parts, and then by the imaginary ones.
     """
-    x = asarray(x)
+    x, axis = (ravel(x), 0) if axis is None else (asarray(x), axis)
     if x.dtype.kind != "c":
         return _native.along(x, "argsort_descending" if descending else "argsort", axis)
     order = argsort(x.imag, axis, descending=descending)
@@ -76,14 +76,14 @@ def argsort(
 def sort(
     x: ArrayLike,
     /,
-    axis: int = -1,
+    axis: int | None = -1,
     *,
     descending: bool = False,
     stable: bool = True,
     kind: _Kind = None,
 ) -> Array:
     """Return a copy with each lane in the order of `argsort`."""
-    x = asarray(x)
+    x, axis = (ravel(x), 0) if axis is None else (asarray(x), axis)
     if x.dtype.kind == "c":
         return take_along_axis(x, argsort(x, axis, descending=descending), axis)
     ascending = _native.along(x, "sort", axis)

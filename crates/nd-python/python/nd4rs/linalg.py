@@ -4,7 +4,7 @@ A matrix that holds NaN or an infinity raises `LinAlgError`.
 """
 
 import math
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 from . import _native, _products
 from ._arguments import ArrayLike, Axes, DTypeLike, to_axes
@@ -163,8 +163,16 @@ def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> Qr:
     return Qr(*decompose(x, "qr_full" if mode == "complete" else "qr"))
 
 
-def svd(x: ArrayLike, /, full_matrices: bool = True) -> Svd:
-    """Return the singular value decomposition, with square U and Vh by default."""
+@overload
+def svd(
+    x: ArrayLike, /, full_matrices: bool = True, *, compute_uv: Literal[True] = True
+) -> Svd: ...
+@overload
+def svd(x: ArrayLike, /, full_matrices: bool = True, *, compute_uv: Literal[False]) -> Array: ...
+def svd(x: ArrayLike, /, full_matrices: bool = True, *, compute_uv: bool = True) -> Any:
+    """Return the singular value decomposition, with square U and Vh by default, or `svdvals`."""
+    if not compute_uv:
+        return svdvals(x)
     return Svd(*decompose(x, "svd_full" if full_matrices else "svd"))
 
 
