@@ -177,8 +177,8 @@ fn add_output(
     let node = &network.nodes[number];
     let name = node.name.clone();
     let written = layer.and_then(|layer| layer.innermost().get("lossFn"));
-    let loss: Option<Loss> = match own.text("loss") {
-        Some(name) => functions::loss_named(name),
+    let loss: Option<Loss> = match own.get("loss") {
+        Some(own) => functions::read_own_loss(own, node.activation),
         None => written.and_then(|written| functions::read_loss(written, node.activation)),
     };
     let weights = written

@@ -27,8 +27,8 @@ pub(super) const ACTIVATIONS: [(&str, Activation); 15] = [
     ("Softmax", Activation::Softmax),
 ];
 
-/// A class that stands for two losses has first the one that takes any activation.
-const LOSSES: [(&str, Loss); 17] = [
+/// The losses that have no settings. A class that stands for two has first the one that takes any activation.
+const LOSSES: [(&str, Loss); 18] = [
     ("LossMCXENT", Loss::CrossEntropy),
     ("LossMCXENT", Loss::SoftmaxCrossEntropy),
     ("LossNegativeLogLikelihood", Loss::CrossEntropy),
@@ -46,6 +46,7 @@ const LOSSES: [(&str, Loss); 17] = [
     ("LossPoisson", Loss::Poisson),
     ("LossCosineProximity", Loss::CosineProximity),
     ("LossWasserstein", Loss::Wasserstein),
+    ("LossMultiLabel", Loss::MultiLabel),
 ];
 
 pub(super) fn read_activation(config: Config<'_>) -> Result<Activation> {
@@ -99,15 +100,28 @@ pub(super) fn write_activation(activation: Activation) -> Result<Value> {
 
 /// Returns the loss of an output that ends in `activation`, unless we lack it.
 pub(super) fn read_loss(config: Config<'_>, activation: Activation) -> Option<Loss> {
-    let &(_, loss) = LOSSES.iter().find(|(class, _)| *class == config.class())?;
+    let loss = match config.class() {
+        "LossFMeasure" => Loss::FMeasure { beta: config.number_or("beta", 1.0) },
+        "LossMixtureDensity" => Loss::MixtureDensity {
+            mixtures: config.count("mixtures").ok()?,
+            label_width: config.count("labelWidth").ok()?,
+        },
+        class => LOSSES.iter().find(|(known, _)| *known == class)?.1,
+    };
     match (loss, activation) {
         (Loss::CrossEntropy, Activation::Softmax) => Some(Loss::SoftmaxCrossEntropy),
         _ => loss.activation().is_none_or(|included| included == activation).then_some(loss),
     }
 }
 
-/// Returns the loss that `{:?}` prints as `name`.
-pub(super) fn loss_named(name: &str) -> Option<Loss> {
+/// Returns a loss for our own part of the configuration: its name, or DL4J's form if it has settings.
+pub(super) fn write_own_loss(loss: Loss) -> Value {
+    with_settings(loss).unwrap_or_else(|| format!("{loss:?}").into())
+}
+
+/// Reads what [`write_own_loss`] wrote.
+pub(super) fn read_own_loss(config: Config<'_>, activation: Activation) -> Option<Loss> {
+    let Some(name) = config.0.as_str() else { return read_loss(config, activation) };
     LOSSES
         .iter()
         .map(|&(_, loss)| loss)
@@ -125,8 +139,21 @@ pub(super) fn read_numbers(array: Config<'_>) -> Result<Tensor> {
     .into())
 }
 
+/// Returns DL4J's form of a loss, if that has settings.
+fn with_settings(loss: Loss) -> Option<Value> {
+    Some(match loss {
+        Loss::FMeasure { beta } => object("LossFMeasure", json!({ "beta": beta })),
+        Loss::MixtureDensity { mixtures, label_width } => {
+            object("LossMixtureDensity", json!({ "mixtures": mixtures, "labelWidth": label_width }))
+        }
+        _ => return None,
+    })
+}
+
 pub(super) fn write_loss(loss: Loss, weights: Option<&Tensor>) -> Result<Option<Value>> {
-    let Some((class, _)) = LOSSES.iter().find(|(_, known)| *known == loss) else { return Ok(None) };
+    let Some((class, _)) = LOSSES.iter().find(|(_, known)| *known == loss) else {
+        return Ok(with_settings(loss));
+    };
     let mut written = object(class, json!({}));
     if let Some(weights) = weights {
         let data = Vec::from_iter(weights.view::<f64>()?.iter().copied());

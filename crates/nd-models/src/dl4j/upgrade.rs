@@ -102,8 +102,10 @@ pub(super) fn activation(value: &Value) -> Value {
 
 fn loss(layer: Config<'_>) -> Option<Value> {
     if let Some(written) = layer.get("lossFn") {
-        return wrapper(written.0)
-            .map(|(name, fields)| object(&format!("Loss{name}"), fields.clone()));
+        let (name, fields) = wrapper(written.0)?;
+        // `LossMixtureDensity` had no short name, and went by that of its class.
+        let name = name.strip_prefix("Loss").unwrap_or(name);
+        return Some(object(&format!("Loss{name}"), fields.clone()));
     }
     let name =
         match layer.text("lossFunction").filter(|_| layer.get("visibleBiasInit").is_none())? {

@@ -1,7 +1,7 @@
 //! The forms and the ways of old releases. The expected values are worked out by hand.
 
 use nd_index::{Result, array};
-use nd_nn::{Dataset, Trainer};
+use nd_nn::{Dataset, Loss, Trainer};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -31,6 +31,26 @@ fn each_form_of_an_activation_is_read() -> Result<()> {
         let network = read(&model(&sequence([old_output(form)]), &[1.0, 2.0, 0.5]))?;
         for network in [round_trip(&network)?, network] {
             assert_values(&network.output(array![[1.0, -2.0], [1.0, 1.0]])?, &[-0.025, 3.5]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_wrapped_loss_keeps_its_settings() -> Result<()> {
+    let rows = [
+        (json!({ "FMeasure": { "beta": 0.5 } }), Loss::FMeasure { beta: 0.5 }),
+        (json!({ "MultiLabel": {} }), Loss::MultiLabel),
+        (
+            json!({ "LossMixtureDensity": { "mixtures": 2, "labelWidth": 3 } }),
+            Loss::MixtureDensity { mixtures: 2, label_width: 3 },
+        ),
+    ];
+    for (written, wanted) in rows {
+        let layer = old_output(json!({ "lossFn": written }));
+        let network = read(&model(&sequence([layer]), &[1.0, 2.0, 0.5]))?;
+        for network in [round_trip(&network)?, network] {
+            assert_eq!(network.outputs[0].loss, Some(wanted));
         }
     }
     Ok(())
@@ -104,7 +124,7 @@ fn training_that_we_cannot_follow_is_not_resumed_and_stays_in_the_file() -> Resu
     let mut network = round_trip(&read(&model(&configuration, &[1.0, 2.0, 0.5]))?)?;
     assert_values(&network.output(array![[1.0, 1.0]])?, &[3.5]);
     assert!(message(Trainer::resume().fit(&mut network, &data())).contains("optimizationAlgo"));
-    Trainer::new(nd_nn::Loss::L2, nd_nn::Updater::sgd(0.1)).fit(&mut network, &data())?;
+    Trainer::new(Loss::L2, nd_nn::Updater::sgd(0.1)).fit(&mut network, &data())?;
     assert_values(&network.parameters()["layer0.weight"], &[0.85, 1.75]);
     Trainer::resume().fit(&mut round_trip(&network)?, &data()).map(drop)
 }

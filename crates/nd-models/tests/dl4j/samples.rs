@@ -41,10 +41,12 @@ impl Sample {
         let inputs = (1..).zip(&network.inputs).map(input).collect::<Result<Vec<_>>>()?;
         let outputs =
             network.outputs(Inputs(inputs.iter().map(|x| (x.clone(), None)).collect()))?;
-        let labels = outputs
-            .iter()
-            .map(|output| drawn(9, output.shape()).softmax(1))
-            .collect::<Result<_>>()?;
+        let label = |output: &Tensor| match loss {
+            Loss::MixtureDensity { label_width, .. } => Ok(drawn(9, &[BATCH, label_width])),
+            Loss::MultiLabel => drawn(9, output.shape()).greater(0)?.to_dtype(DType::F64),
+            _ => drawn(9, output.shape()).softmax(1),
+        };
+        let labels = outputs.iter().map(label).collect::<Result<_>>()?;
         let mut sample = Self { name, network: network.clone(), inputs, labels, trains_alike };
         Trainer::new(loss, Updater::adam(0.01).epsilon(1e-4))
             .batch_size(4)
@@ -241,6 +243,19 @@ pub(crate) fn samples() -> Result<Vec<Sample>> {
             sequences().layer(Attention::new(4, 2)).layer(Dense::new(2).bias(false)),
             SoftmaxCrossEntropy,
             false,
+        ),
+        (
+            "f-measure",
+            doubles(&[4]).layer(Dense::new(2).activation(Softmax)),
+            FMeasure { beta: 0.5 },
+            true,
+        ),
+        ("multi-label", doubles(&[4]).layer(dense(5)).layer(Dense::new(4)), MultiLabel, true),
+        (
+            "mixture",
+            doubles(&[4]).layer(dense(5)).layer(dense(8)),
+            MixtureDensity { mixtures: 2, label_width: 2 },
+            true,
         ),
     ];
     let graph = Sample::new("graph", graph.build(rng), L2, true);

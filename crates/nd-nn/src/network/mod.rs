@@ -265,7 +265,8 @@ impl Network {
     /// Sets the loss of the output `name`. A [`Trainer`](crate::Trainer) sets that of all.
     ///
     /// # Errors
-    /// Fails when there is no such output, or the loss includes another activation than the layer has.
+    /// Fails when there is no such output, a setting of the loss is out of range, or it needs another activation
+    /// than the layer has.
     pub fn set_loss(&mut self, name: &str, loss: Loss) -> Result<()> {
         let number = self.find(name)?;
         let refuse = |why: std::fmt::Arguments<'_>| {
@@ -274,6 +275,7 @@ impl Network {
         let Some(output) = self.outputs.iter_mut().find(|output| output.node == number) else {
             return refuse(format_args!("it is not an output"));
         };
+        loss.check_settings().map_err(|error| error.context(format_args!("layer {name:?}")))?;
         let own = self.nodes[number].layer.final_activation();
         let is_source =
             self.nodes.iter().any(|node| node.sources.contains(&(self.inputs.len() + number)));
@@ -283,6 +285,11 @@ impl Network {
         if gives_logits && matches!(loss, Loss::CrossEntropy | Loss::KlDivergence) {
             return refuse(format_args!(
                 "{loss:?} takes probabilities; give it a softmax, or use `SoftmaxCrossEntropy`"
+            ));
+        }
+        if gives_logits && matches!(loss, Loss::FMeasure { .. }) {
+            return refuse(format_args!(
+                "{loss:?} takes probabilities; give it a sigmoid or a softmax"
             ));
         }
         let activation = match loss.activation() {

@@ -2,6 +2,7 @@
 
 mod building;
 mod gradients;
+mod joint_losses;
 mod normalizers;
 mod sequences;
 mod support;

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::blueprint::{Blueprint, Vertex};
 use super::config::{Config, each_layer, merged, object};
-use super::functions::{read_loss, write_activation, write_loss};
+use super::functions::{read_loss, write_activation, write_loss, write_own_loss};
 use super::import::Imported;
 use super::load::{
     self, COEFFICIENTS, CONFIGURATION, DTYPES, NORMALIZER, OUR_UPDATER_STATE, OURS, Origin,
@@ -211,7 +211,7 @@ impl<'a> Writer<'a> {
         self.values.push(node.name.clone());
         self.ends.insert(number, node.name.clone());
         if let Some(loss) = output.and_then(|output| output.loss) {
-            self.ours[&node.name]["loss"] = format!("{loss:?}").into();
+            self.ours[&node.name]["loss"] = write_own_loss(loss);
         }
         if let Some(Imported { config, part }) = (&*node.layer as &dyn Any).downcast_ref() {
             sources.truncate(sources.len() - usize::from(part.consults.is_some()));

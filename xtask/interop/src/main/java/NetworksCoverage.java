@@ -39,7 +39,7 @@ final class NetworksCoverage {
       Activation{LReLU.alpha=0.3,ThresholdedReLU.theta=0.25}
       ActivationReLU.{max,threshold,negativeSlope}=0.* Loss.*.weights=.*
       Loss{MCXENT,NegativeLogLikelihood,SparseMCXENT,BinaryXENT,MSE,MAE,L1,L2,MSLE,MAPE,KLD,Hinge}
-      Loss{SquaredHinge,Poisson,CosineProximity,Wasserstein}
+      Loss{SquaredHinge,Poisson,CosineProximity,Wasserstein,FMeasure,MultiLabel,MixtureDensity}
       {Sgd,NoOp,Nesterovs,Adam,AMSGrad,AdaMax,Nadam,AdaGrad,RmsProp,AdaDelta} DenseLayer.biasUpdater=.*
       {Exponential,Step,Inverse,Poly,Sigmoid,Map}Schedule.scheduleType={ITERATION,EPOCH}
       DenseLayer.regularization{,Bias}=.*{L1Reg,L2Reg,applyLR.:true,applyLR.:false}.*

@@ -11,6 +11,7 @@ import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.MultiDataSet;
 import org.nd4j.linalg.dataset.api.preprocessor.*;
+import org.nd4j.linalg.lossfunctions.impl.LossMixtureDensity;
 
 /** One network and its batch, as a recipe describes them. */
 final class NetworksPlan extends NetworksDice {
@@ -212,7 +213,12 @@ final class NetworksPlan extends NetworksDice {
 
   private void label(int index, long[] shape) {
     int classAxis = isChannelsLast ? shape.length - 1 : 1;
-    arrays.put("labels" + index, labels(heads.get(index).objective().labels(), shape, classAxis));
+    Objective chosen = heads.get(index).objective();
+    long[] labelShape = shape.clone();
+    if (chosen.loss() instanceof LossMixtureDensity mixture) {
+      labelShape[classAxis] = mixture.getLabelWidth();
+    }
+    arrays.put("labels" + index, labels(chosen.labels(), labelShape, classAxis));
     INDArray kept =
         switch (labelMask) {
           case NONE -> null;

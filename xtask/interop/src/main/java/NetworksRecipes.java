@@ -22,6 +22,7 @@ import org.nd4j.linalg.activations.impl.*;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.dataset.api.preprocessor.*;
 import org.nd4j.linalg.learning.config.*;
+import org.nd4j.linalg.lossfunctions.impl.*;
 import org.nd4j.linalg.schedule.*;
 
 /** The table of networks. Each entry's variants run through its {@code each} and {@code both}. */
@@ -38,6 +39,7 @@ final class NetworksRecipes {
   static {
     feedForward();
     training();
+    jointLosses();
     convolutions();
     sequences();
     preprocessors();
@@ -267,6 +269,46 @@ final class NetworksRecipes {
       var w = Window.draw(p, 2, p.each(MODES), true);
       image(p, w.in[0], w.in[1]).add(w.shape(p, layer.apply(p))).output();
     });
+  }
+
+  private static void jointLosses() {
+    // With two outputs, DL4J's gradient is that of its score only if they are a softmax's.
+    recipe("f-measure", 10, p -> {
+      var loss = new LossFMeasure(p.any(1.0, p.real(0.3, 3)));
+      boolean hasTwo = p.both();
+      p.objective = hasTwo
+          ? new NetworksDice.Objective(loss, SOFTMAX, NetworksDice.Labels.ONE_HOT)
+          : new NetworksDice.Objective(loss, SIGMOID, NetworksDice.Labels.BINARY);
+      eachHead(p, hasTwo ? 2 : 1);
+    });
+    recipe("multi-label", 10, p -> {
+      var activation = p.both() ? IDENTITY : p.any(TANH, SIGMOID, SOFTMAX);
+      p.objective = new NetworksDice.Objective(new LossMultiLabel(), activation, NetworksDice.Labels.BINARY);
+      eachHead(p, p.between(3, 5));
+    });
+    // There are no images, since CnnLossLayer wants labels of its own shape.
+    recipe("mixture-density", 8, p -> {
+      int mixtures = p.between(1, 3);
+      int width = p.both() ? p.between(2, 3) : 1;
+      var loss = LossMixtureDensity.builder().gaussians(mixtures).labelWidth(width).build();
+      p.objective = new NetworksDice.Objective(loss, p.any(IDENTITY, TANH), NetworksDice.Labels.REAL);
+      eachHead(p, mixtures * (width + 2));
+    });
+  }
+
+  /** Runs through outputs of vectors and of sequences, with and without a mask, and of images. */
+  private static void eachHead(NetworksPlan p, int size) {
+    var kind = p.each(List.of("vector", "example", "sequence", "step", "image"));
+    switch (kind) {
+      case "vector", "example" -> p.vector(4).dense(5).head(new OutputLayer.Builder().nOut(size));
+      case "sequence", "step" -> p.sequence(3).add(cell(p, 1)).head(new RnnOutputLayer.Builder().nOut(size));
+      default -> p.image(3, 4, 2).add(new ConvolutionLayer.Builder(2, 2).nOut(size)).head(new CnnLossLayer.Builder());
+    }
+    p.labelMask = switch (kind) {
+      case "example" -> NetworksPlan.LabelMask.EXAMPLE;
+      case "step" -> NetworksPlan.LabelMask.STEP;
+      default -> NetworksPlan.LabelMask.NONE;
+    };
   }
 
   private static void convolutions() {

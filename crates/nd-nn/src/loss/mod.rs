@@ -1,5 +1,7 @@
 //! How far outputs are from their labels.
 
+mod joint;
+
 use nd_index::{DType, Error, Keep, Result};
 use nd_tensor::{Tensor, where_};
 
@@ -14,7 +16,7 @@ const LEAST_SHARE: f64 = 1e-10;
 /// A loss, as DL4J defines it. `y` is a label and `p` an output.
 ///
 /// It is summed over the steps or pixels of each example, and averaged over the batch. None has a factor of a half.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Loss {
     /// `-sum(y ln p)` of a softmax, worked out from what goes into it. An output layer that has no activation
@@ -55,6 +57,29 @@ pub enum Loss {
     CosineProximity,
     /// `mean(y p)`.
     Wasserstein,
+    /// `1 - F`, where the F-measure counts each probability as that part of a prediction. It takes the probability
+    /// of the positive class, or those of the negative and the positive.
+    ///
+    /// `F` is that of the whole batch, with all its steps or pixels. The loss is still divided by the size of the
+    /// batch, as in DL4J, so only batches of one size compare.
+    FMeasure {
+        /// How many times as much recall matters as precision. It is 1 for the F1 score.
+        beta: f64,
+    },
+    /// The mean of `exp(p[j] - p[i])` over the pairs of a label `i` that is 1 and a label `j` that is 0, or 0 if
+    /// there are none. An output that is masked is in no pair.
+    #[doc(alias = "BP-MLL")]
+    MultiLabel,
+    /// `-ln` of the density at `y` of a mixture of Gaussians, each with one deviation for all directions.
+    ///
+    /// It takes `mixtures * (label_width + 2)` outputs: the logits of the Gaussians' weights, the logarithms of
+    /// their deviations, and then the mean of each in turn.
+    MixtureDensity {
+        /// The number of Gaussians.
+        mixtures: usize,
+        /// The number of features in a label.
+        label_width: usize,
+    },
     /// Only what the layers add themselves, as a [`Vae`](crate::Vae) does. It takes no labels.
     Unsupervised,
 }
@@ -84,13 +109,14 @@ impl Loss {
                 "outputs with a batch axis and an axis of features",
             ));
         }
-        if self == Self::SoftmaxCrossEntropy && outputs.shape()[1] == 1 {
-            return Err(Error::invalid(
-                "loss",
-                "the softmax of one output is always 1; use `SigmoidCrossEntropy`, or two outputs",
-            ));
-        }
+        self.check_settings()?;
+        self.check_width(outputs.shape()[1])?;
         let shares = mask.map(|mask| fitted_mask(mask, outputs)).transpose()?;
+        let masks_features = !matches!(self, Self::FMeasure { .. } | Self::MixtureDensity { .. });
+        if let Some(mask) = shares.as_ref().filter(|mask| mask.shape()[1] != 1 && !masks_features) {
+            let error = misfit("a mask", mask, outputs);
+            return Err(error.context(format_args!("{self:?} cannot mask single features")));
+        }
         let mask = shares.as_ref().map(|shares| shares.to_dtype(DType::Bool)).transpose()?;
         let labels = self.fitted_labels(labels, outputs, mask.as_ref())?;
         // What is masked may be anything, and must reach neither the loss nor its gradient.
@@ -102,7 +128,18 @@ impl Loss {
         } else {
             kept(outputs, self.neutral())?
         };
-        let mut terms = self.terms(&outputs, &kept(&labels, self.neutral())?, least_share)?;
+        let labels = kept(&labels, self.neutral())?;
+        let mut terms = match self {
+            Self::FMeasure { beta } => {
+                return joint::f_measure(&outputs, &labels, shares.as_ref(), beta)?
+                    .try_div(outputs.shape()[0]);
+            }
+            Self::MultiLabel => joint::multi_label(&outputs, &labels, mask.as_ref())?,
+            Self::MixtureDensity { mixtures, .. } => {
+                joint::mixture_density(&outputs, &labels, mixtures)?
+            }
+            _ => self.terms(&outputs, &labels, least_share)?,
+        };
         if let Some(weights) = weights {
             if weights.len() != outputs.shape()[1] {
                 return Err(misfit("weights", weights, &outputs));
@@ -125,9 +162,47 @@ impl Loss {
         }
     }
 
+    pub(crate) fn check_settings(self) -> Result<()> {
+        let rule = match self {
+            Self::FMeasure { beta } if beta <= 0.0 || !beta.is_finite() => {
+                "beta must be positive and finite"
+            }
+            Self::MixtureDensity { mixtures, label_width } if mixtures == 0 || label_width == 0 => {
+                "both sizes must be at least 1"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::invalid("loss", format_args!("in {self:?}, {rule}")))
+    }
+
+    fn check_width(self, width: usize) -> Result<()> {
+        let wanted = match self {
+            Self::SoftmaxCrossEntropy if width == 1 => {
+                return Err(Error::invalid(
+                    "loss",
+                    "the softmax of one output is always 1; use `SigmoidCrossEntropy`, or two outputs",
+                ));
+            }
+            Self::FMeasure { .. } if !matches!(width, 1 | 2) => "one output or two",
+            Self::MixtureDensity { mixtures, label_width }
+                if mixtures.saturating_mul(label_width.saturating_add(2)) != width =>
+            {
+                "`mixtures * (label_width + 2)` outputs"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::invalid("loss", format_args!("{self:?} takes {wanted}, not {width}")))
+    }
+
     /// Returns an output and a label whose term is finite, and changes no other.
     fn neutral(self) -> f64 {
-        if self == Self::CosineProximity { 0.0 } else { 1.0 }
+        match self {
+            Self::CosineProximity
+            | Self::FMeasure { .. }
+            | Self::MultiLabel
+            | Self::MixtureDensity { .. } => 0.0,
+            _ => 1.0,
+        }
     }
 
     fn fitted_labels(
@@ -136,10 +211,17 @@ impl Loss {
         outputs: &Tensor,
         mask: Option<&Tensor>,
     ) -> Result<Tensor> {
-        let width = outputs.shape()[1];
-        let takes_classes = matches!(self, Self::SoftmaxCrossEntropy | Self::CrossEntropy);
+        let width = match self {
+            Self::MixtureDensity { label_width, .. } => label_width,
+            _ => outputs.shape()[1],
+        };
+        let full = [&[outputs.shape()[0], width], &outputs.shape()[2..]].concat();
+        let takes_classes = match self {
+            Self::FMeasure { .. } => width == 2,
+            _ => matches!(self, Self::SoftmaxCrossEntropy | Self::CrossEntropy),
+        };
         match labels.shape() {
-            shape if shape == outputs.shape() => labels.to_dtype(outputs.dtype()),
+            shape if shape == full => labels.to_dtype(outputs.dtype()),
             shape if shape == without_features(outputs) && takes_classes => {
                 let counted =
                     mask.map_or(Ok(labels.clone()), |mask| where_(mask.any_axis(1)?, labels, 0))?;
@@ -202,6 +284,9 @@ impl Loss {
             }
             Self::Wasserstein => p.try_mul(y)?.try_div(width),
             Self::Unsupervised => Err(Error::invalid("loss", "`Unsupervised` takes no labels")),
+            Self::FMeasure { .. } | Self::MultiLabel | Self::MixtureDensity { .. } => {
+                unreachable!("`weighted` takes these to `joint`")
+            }
         }
     }
 }
