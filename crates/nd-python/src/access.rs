@@ -8,9 +8,9 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use nd4rs::{Tensor, with_threads};
+use nd4rs::{Tensor, Workspace, with_threads};
 use pyo3::prelude::*;
 
 use crate::add_functions;
@@ -22,6 +22,11 @@ use crate::error::{Failure, Result};
 const LARGE: usize = 1 << 17;
 /// The work of what is always large, such as reading a file.
 pub(crate) const UNBOUNDED: usize = usize::MAX;
+
+/// The buffers of large results that have been freed. An expression frees as many as it takes, and the system would
+/// zero fresh pages for each.
+static SPARE_BUFFERS: LazyLock<Arc<Workspace>> =
+    LazyLock::new(|| Arc::new(Workspace::with_cap(64 << 20)));
 
 /// It is locked only under the GIL, so never at a fork.
 static CLAIMS: Mutex<Vec<Arc<Claim>>> = Mutex::new(Vec::new());
@@ -118,12 +123,16 @@ pub(crate) fn guarded<'a, R: Send>(
     CLAIM_COUNT.store(all.len(), Relaxed);
     drop(all);
 
-    let result = py.detach(|| {
-        earlier.iter().for_each(|other| *other.done.wait());
-        let result = contained(threads, body);
-        claim.done.get_or_init(|| ());
-        result
-    });
+    let result =
+        py.detach(|| {
+            earlier.iter().for_each(|other| *other.done.wait());
+            // A fork does not wait for unbounded work, which must therefore not hold the buffers' lock.
+            let result = contained(threads, || {
+                if claim.is_unbounded { body() } else { SPARE_BUFFERS.scope(body) }
+            });
+            claim.done.get_or_init(|| ());
+            result
+        });
     let mut all = claims(py);
     all.retain(|other| !Arc::ptr_eq(other, &claim));
     CLAIM_COUNT.store(all.len(), Relaxed);
@@ -143,6 +152,13 @@ pub(crate) fn read<R: Send>(
     guarded(py, arrays.iter().map(|array| &array.tensor), None, work, || {
         body(arrays.iter().map(|array| prepare(array)).collect::<nd4rs::Result<_>>()?)
     })
+}
+
+/// Has the memory of a large result be kept for later ones, when it is freed.
+pub(crate) fn recycle(result: &mut Tensor) {
+    if result.len() >= LARGE {
+        result.free_into(&SPARE_BUFFERS);
+    }
 }
 
 /// Returns the work of `cost` additions for each element of `arrays`.

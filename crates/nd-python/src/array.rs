@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use nd4rs::{DType, Order, Tensor};
 use pyo3::prelude::*;
 
-use crate::access::guarded;
+use crate::access::{guarded, recycle};
 use crate::error::Result;
 
 /// An n-dimensional array. `asarray` and the other creation functions make one.
@@ -40,7 +40,11 @@ impl Array {
         let is_free = tensor.is_recording()
             || tensor.is_sole_owner()
                 && (tensor.is_contiguous(Order::C) || tensor.layout().is_dense());
-        Ok(Self::new(if is_free { tensor } else { tensor.to_order(Order::C)? }))
+        if !is_free {
+            tensor = tensor.to_order(Order::C)?;
+        }
+        recycle(&mut tensor);
+        Ok(Self::new(tensor))
     }
 
     /// Returns the array over memory that another library holds.

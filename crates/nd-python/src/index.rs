@@ -6,9 +6,9 @@ use nd4rs::shape::{Dims, Selector, broadcast_shapes};
 use nd4rs::tensor::op::Argument;
 use nd4rs::{DType, Error, NewAxis, Order, Scatter, Tensor, s};
 use pyo3::exceptions::{PyIndexError, PyTypeError};
-use pyo3::intern;
+use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyEllipsis, PyInt, PySlice, PyString, PyTuple};
+use pyo3::types::{PyEllipsis, PyInt, PySlice, PyTuple};
 
 use crate::access::{read, work_of};
 use crate::array::Array;
@@ -23,7 +23,7 @@ enum Item {
     NewAxis,
     Ellipsis,
     /// Positions, or a mask.
-    Array(Array),
+    Array(Box<Array>),
 }
 
 /// A key that has met its array's shape.
@@ -37,33 +37,22 @@ struct Key {
     is_element: bool,
 }
 
-fn bound(slice: &Bound<'_, PyAny>, name: &Bound<'_, PyString>) -> PyResult<Option<isize>> {
-    let value = slice.getattr(name)?;
-    if value.is_none() {
-        return Ok(None);
+#[allow(unsafe_code)]
+fn range(slice: &Bound<'_, PySlice>) -> PyResult<Selector> {
+    let [mut start, mut stop, mut step] = [0; 3];
+    // SAFETY: the slice is alive, and the three places may be written.
+    if unsafe { ffi::PySlice_Unpack(slice.as_ptr(), &mut start, &mut stop, &mut step) } != 0 {
+        return Err(PyErr::fetch(slice.py()));
     }
-    // Python clamps the bounds of a slice, however large they are.
-    value.extract().map(Some).or_else(|_| {
-        let whole = value.call_method0("__index__").map_err(|_| {
-            PyTypeError::new_err("the bounds and the step of a slice are integers or None")
-        })?;
-        Ok(Some(if whole.lt(0)? { isize::MIN } else { isize::MAX }))
-    })
+    // A bound that was left out is now beyond that end of any axis.
+    Ok(Selector::stepped(start..stop, step))
 }
 
 impl Item {
     fn parse(object: &Bound<'_, PyAny>) -> Result<Self> {
         let py = object.py();
-        if object.is_instance_of::<PySlice>() {
-            let start = bound(object, intern!(py, "start"))?;
-            let stop = bound(object, intern!(py, "stop"))?;
-            let step = bound(object, intern!(py, "step"))?.unwrap_or(1);
-            return Ok(Self::Range(match (start, stop) {
-                (Some(start), Some(stop)) => Selector::stepped(start..stop, step),
-                (Some(start), None) => Selector::stepped(start.., step),
-                (None, Some(stop)) => Selector::stepped(..stop, step),
-                (None, None) => Selector::stepped(.., step),
-            }));
+        if let Ok(slice) = object.cast_exact::<PySlice>() {
+            return Ok(Self::Range(range(slice)?));
         }
         if object.is_none() {
             return Ok(Self::NewAxis);
@@ -82,7 +71,7 @@ impl Item {
             Ok(array) if is_position(&array.tensor) => {
                 Ok(Self::At(item(py, &array)?.extract().unwrap_or(i64::MAX)))
             }
-            Ok(array) if array.tensor.dtype().is_integer() || is_mask(&array.tensor) => Ok(Self::Array(array)),
+            Ok(array) if array.tensor.dtype().is_integer() || is_mask(&array.tensor) => Ok(Self::Array(array.into())),
             Err(_) if object.hasattr("__index__")? => Ok(Self::At(object.extract()?)),
             _ => Err(PyIndexError::new_err(format!(
                 "an index is an integer of 64 bits, a slice, `...`, None, or an array of integers or of bool; not this {}",
@@ -154,11 +143,11 @@ impl Key {
                     (NewAxis.into(), 1)
                 }
                 Item::Array(array) => {
-                    key.arrays.push((axis, array));
+                    key.arrays.push((axis, *array));
                     (Selector::ALL, width)
                 }
             };
-            key.selectors.extend(std::iter::repeat_n(selector, count));
+            key.selectors.resize(key.selectors.len() + count, selector);
             axis += count;
         }
         Ok(key)
