@@ -7,6 +7,7 @@ use nd_index::{INFER, Result};
 use nd_linalg::Channels;
 use nd_nn::anatomy::{Input, Node, Output};
 use nd_nn::{Loss, Network};
+use serde_json::Value;
 
 use super::blueprint::Blueprint;
 use super::config::{Config, each_layer, merged};
@@ -43,6 +44,24 @@ fn read_shape(config: Config<'_>) -> Option<Vec<usize>> {
     )
 }
 
+/// Gives our own `settings` to `layer`, and to each layer within it.
+fn add_settings(layer: &mut Value, settings: Config<'_>) -> Result<()> {
+    /// Each gets a copy, so without a limit a small file could take much memory.
+    const MOST_LAYERS: usize = 16;
+
+    // Settings that held a layer would be given to that one too, without end.
+    if settings.wrapped().is_some() {
+        return Err(refuse(format_args!("its settings hold a layer")));
+    }
+    let mut count = 0;
+    each_layer(layer, &mut |_| count += 1);
+    if count > MOST_LAYERS {
+        return Err(refuse(format_args!("it has settings, and over {MOST_LAYERS} nested layers")));
+    }
+    each_layer(layer, &mut |layer| *layer = merged(layer.take(), settings.0.clone()));
+    Ok(())
+}
+
 /// Gives `network` its inputs, nodes and outputs. One that was built here gets the layers that it was built of.
 pub(super) fn join(
     network: &mut Network,
@@ -75,7 +94,8 @@ pub(super) fn join(
         if let (Some(settings), Some(layer)) =
             (own.get("settings"), config.pointer_mut("/layerConf/layer"))
         {
-            each_layer(layer, &mut |layer| *layer = merged(layer.take(), settings.0.clone()));
+            add_settings(layer, settings)
+                .map_err(|error| error.context(format_args!("layer {name:?}")))?;
         }
         if is_ours {
             part = import::vertex(

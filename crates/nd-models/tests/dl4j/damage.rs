@@ -20,7 +20,16 @@ fn each_fault_is_named() {
     let scale =
         json!({ "@class": "org.deeplearning4j.nn.conf.graph.ScaleVertex", "scaleFactor": 1 });
     let circle = json!({ "networkInputs": ["in"], "networkOutputs": ["a"], "vertices": { "a": scale }, "vertexInputs": { "a": ["a"] } });
+    let with_settings = |depth: usize, settings: Value| {
+        let inner = layer("DenseLayer", json!({ "nin": 1, "nout": 1 }));
+        let wrap = |inner, _| layer("FrozenLayer", json!({ "layer": inner }));
+        let mut configuration = sequence([(0..depth).fold(inner, wrap)]);
+        configuration["nd4rs"] = json!({ "layers": { "layer0": { "settings": settings } } });
+        configuration
+    };
     let rows = [
+        (with_settings(0, json!({ "fwd": {} })), "its settings hold a layer"),
+        (with_settings(16, json!({})), "over 16 nested layers"),
         (
             dense(json!(2_000_000_000)),
             "the layers need 4000000002000000000 numbers, and coefficients.bin has 2",
