@@ -2,7 +2,7 @@
 
 use nd4rs::linalg::Triangle;
 use nd4rs::tensor::{self, KeyExt, random};
-use nd4rs::{DType, Ddof, Error, FftNorm, FftOptions, Order, Pad, Rng, Side, Tensor};
+use nd4rs::{DType, Ddof, Error, FftOptions, Order, Rng, Side, Tensor};
 use pyo3::prelude::*;
 
 use crate::access::{read, work_of};
@@ -11,6 +11,7 @@ use crate::array::Array;
 use crate::dtype::Type;
 use crate::error::Result;
 use crate::operand::ArrayLike;
+use crate::settings::{self, Binning, Slide, unknown};
 use crate::values::unified;
 
 /// What the kernels cost for each element, in additions. Only whether the GIL is released depends on it.
@@ -80,6 +81,8 @@ kernels! {
     detach[x]() -> Tensor: each CHEAP => x.detach();
     round[x](decimals: i32) -> Tensor: each CHEAP => x.round_to(decimals)?;
     isclose[x, y](rtol: f64, atol: f64) -> Tensor: each COSTLY => x.isclose(y, rtol, atol)?;
+    mapped[x](name: &str, parameter: f64) -> Tensor: each COSTLY => each_mapped(x, name, parameter)?;
+    polygamma[x](n: u32) -> Tensor: each COSTLY => x.polygamma(n)?;
 
     concat[..arrays](axis: isize) -> Tensor: each CHEAP => tensor::concat(unified(arrays)?, axis)?;
     stack[..arrays](axis: isize) -> Tensor: each CHEAP => tensor::stack(unified(arrays)?, axis)?;
@@ -91,12 +94,14 @@ kernels! {
     triu[x](k: isize) -> Tensor: each CHEAP => x.triu(k)?;
     pad[x, value](margins: Vec<(usize, usize)>, mode: &str) -> Tensor: each CHEAP => match mode {
         "constant" => x.pad_with(&margins, value)?,
-        _ => x.pad(&margins, pad_mode(mode)?)?,
+        _ => x.pad(&margins, settings::pad_mode(mode)?)?,
     };
     take[x, positions](axis: isize) -> Tensor: each CHEAP => x.take(settled(positions)?, axis)?;
     take_along_axis[x, positions](axis: isize) -> Tensor: each CHEAP =>
         x.take_along_axis(settled(positions)?, axis)?;
     nonzero[x]() -> Vec<Tensor>: each CHEAP => x.nonzero()?;
+    one_hot[classes](depth: usize, dtype: Type) -> Tensor: each depth =>
+        Tensor::one_hot(settled(classes)?, depth, -1, dtype.0)?;
 
     reduce[x](name: &str, axes: Vec<isize>, keepdims: bool) -> Tensor: each CHEAP =>
         kept(reduced(x, name, &axes)?, &axes, keepdims)?;
@@ -111,32 +116,78 @@ kernels! {
     vector_norm[x](p: f64, axes: Vec<isize>, keepdims: bool) -> Tensor: each CHEAP =>
         kept(x.vector_norm_axis(p, &axes)?, &axes, keepdims)?;
     quantiles[x](shares: Vec<f64>, axes: Vec<isize>) -> Tensor: each COSTLY => x.quantiles_axis(shares, &axes)?;
+    nanquantiles[x](shares: Vec<f64>, axes: Vec<isize>) -> Tensor: each COSTLY => x.nanquantiles_axis(shares, &axes)?;
     along[x](name: &str, axis: isize) -> Tensor: each COSTLY => by_lanes(x, name, axis)?;
+    partition[x](k: isize, axis: isize) -> Tensor: each COSTLY => x.partition(k, axis)?;
+    argpartition[x](k: isize, axis: isize) -> Tensor: each COSTLY => x.argpartition(k, axis)?;
+    top_k[x](k: usize, axis: isize) -> Vec<Tensor>: each COSTLY =>
+        x.top_k(k, axis).map(|top| vec![top.values, top.indices])?;
+    ranks[x](method: &str, axis: isize) -> Tensor: each COSTLY => x.ranks(settings::ties(method)?, axis)?;
+    unique_along[x](axis: isize) -> Vec<Tensor>: each COSTLY =>
+        x.unique_axis(axis).map(|found| vec![found.values, found.indices, found.inverse, found.counts])?;
     searchsorted[x, values](is_right: bool) -> Tensor: each COSTLY =>
         x.searchsorted(values, if is_right { Side::Right } else { Side::Left })?;
     isin[x, values]() -> Tensor: each COSTLY => x.isin(values)?;
-    segment_sum[x, ids](count: usize) -> Tensor: each CHEAP => x.segment_sum(settled(ids)?, count, 0)?;
+    segments[x, ids](name: &str, count: usize) -> Tensor: each CHEAP => by_segments(x, name, settled(ids)?, count)?;
     bincount[x](min_len: usize) -> Tensor: each CHEAP => settled(x)?.bincount(min_len)?;
+    histogram[x](bins: Binning) -> Vec<Tensor>: each COSTLY =>
+        x.histogram(bins).map(|found| vec![found.counts, found.edges])?;
+    weighted_histogram[x, weights](bins: Binning) -> Vec<Tensor>: each COSTLY =>
+        x.histogram_weighted(bins, weights).map(|found| vec![found.counts, found.edges])?;
+    histogram2d[..arrays](x_bins: Binning, y_bins: Binning) -> Vec<Tensor>: each COSTLY => {
+        let found = match &arrays[..] {
+            [x, y] => x.histogram2d(y, x_bins, y_bins)?,
+            [x, y, weights] => x.histogram2d_weighted(y, x_bins, y_bins, weights)?,
+            _ => return Err(Error::invalid("histogram2d", "needs x, y and any weights").into()),
+        };
+        vec![found.counts, found.x_edges, found.y_edges]
+    };
+    distance[x, y](metric: &str, axis: isize) -> Tensor: each CHEAP =>
+        x.distance_axis(y, settings::metric(metric)?, axis)?;
+    cdist[x, y](metric: &str) -> Tensor: each COSTLY => x.cdist(y, settings::metric(metric)?)?;
+
+    convolve[x, y](mode: &str) -> Tensor: each COSTLY => x.convolve(y, settings::convolve_mode(mode)?)?;
+    correlate[x, y](mode: &str) -> Tensor: each COSTLY => x.correlate(y, settings::convolve_mode(mode)?)?;
+    rolling[x](name: &str, window: usize, ddof: usize, axis: isize) -> Tensor: each COSTLY =>
+        by_windows(x, name, window, Ddof(ddof), axis)?;
+    gradient[x, spacing](axis: isize) -> Tensor: each CHEAP => x.gradient(spacing, axis)?;
+    trapezoid[x, spacing](axis: isize) -> Tensor: each CHEAP => x.trapezoid(spacing, axis)?;
+    interp[x, known, values]() -> Tensor: each COSTLY => x.interp(known, values)?;
+    polyval[coefficients, x]() -> Tensor: each COSTLY => coefficients.polyval(x)?;
+    polyfit[x, y](degree: usize) -> Tensor: each COSTLY => x.polyfit(y, degree)?;
+    roots[coefficients]() -> Tensor: each COSTLY => coefficients.roots()?;
+
+    conv[x, weights](slide: Slide) -> Tensor: each COSTLY => x.conv(weights, &slide.sliding())?;
+    conv_transpose[x, weights](slide: Slide) -> Tensor: each COSTLY => x.conv_transpose(weights, &slide.sliding())?;
+    max_pool[x](window: Vec<usize>, slide: Slide) -> Tensor: each COSTLY => x.max_pool(&window, &slide.sliding())?;
+    avg_pool[x](window: Vec<usize>, slide: Slide) -> Tensor: each COSTLY =>
+        x.avg_pool(&window, &slide.sliding().count_padding(true))?;
+    resize[x](lengths: Vec<usize>, mode: &str, axes: Vec<isize>) -> Tensor: each COSTLY =>
+        x.resize(&lengths, settings::interpolation(mode)?, axes)?;
 
     tensordot[x, y](axes: Vec<isize>, y_axes: Vec<isize>) -> Tensor: each COSTLY => x.tensordot(y, axes, y_axes)?;
     vecdot[x, y](axis: isize) -> Tensor: each CHEAP => x.vecdot(y, axis)?;
     cross[x, y]() -> Tensor: each CHEAP => x.cross(y)?;
+    kron[x, y]() -> Tensor: each COSTLY => x.kron(y)?;
     einsum[..arrays](subscripts: &str) -> Tensor: each COSTLY => tensor::einsum(subscripts, unified(arrays)?)?;
     matrix_power[x](n: i32) -> Tensor: each COSTLY => x.matrix_power(n)?;
     decompose[x](name: &str) -> Vec<Tensor>: each COSTLY => decomposed(x, name)?;
     solve[a, b]() -> Tensor: each COSTLY => a.solve(b)?;
+    solve_triangular[a, b](is_lower: bool) -> Tensor: each COSTLY => a.solve_triangular(b, settings::triangle(is_lower))?;
     lstsq[a, b](rtol: Option<f64>) -> Vec<Tensor>: each COSTLY => {
         let fit = rtol.map_or_else(|| a.lstsq(b), |rtol| a.lstsq_rtol(b, rtol))?;
         vec![fit.x, fit.residuals, fit.rank]
     };
     fourier[x](name: &str, lengths: Vec<usize>, axes: Vec<isize>, norm: &str) -> Tensor: each COSTLY =>
-        transformed(x, name, FftOptions::new().lengths(&lengths).norm(fft_norm(norm)?), &axes)?;
+        transformed(x, name, FftOptions::new().lengths(&lengths).norm(settings::fft_norm(norm)?), &axes)?;
 
     key[](seed: u64, draw: u64) -> Tensor: each CHEAP => Rng::new(seed).stream(draw).key();
     continuous[key, a, b](name: &str, shape: Vec<usize>, dtype: Type) -> Tensor: of shape =>
         drawn(key, name, &shape, [a, b], dtype.0)?;
     integers[key](low: i64, high: i64, shape: Vec<usize>, dtype: Type) -> Tensor: of shape =>
         random::integers(key, &shape, low..=high, dtype.0)?;
+    truncated_normal[key](mean: f64, std: f64, low: f64, high: f64, shape: Vec<usize>) -> Tensor: of shape =>
+        random::truncated_normal(key, &shape, mean, std, low, high, DType::F64)?;
     binomial[key](trials: u64, p: f64, shape: Vec<usize>) -> Tensor: of shape => random::binomial(key, &shape, trials, p)?;
     poisson[key](mean: f64, shape: Vec<usize>) -> Tensor: of shape => random::poisson(key, &shape, mean)?;
     permutation[key](len: usize) -> Tensor: of [len] => random::permutation(key, len)?;
@@ -168,12 +219,21 @@ fn settled(positions: &Tensor) -> nd4rs::Result<Tensor> {
     positions.to_order(Order::C)
 }
 
-fn unknown(what: &'static str, name: &str) -> Error {
-    Error::invalid(what, format_args!("there is none named {name:?}"))
-}
-
 fn kept(result: Tensor, axes: &[isize], keepdims: bool) -> nd4rs::Result<Tensor> {
     if keepdims { result.expand_dims(axes) } else { Ok(result) }
+}
+
+/// Only some of these functions have a `parameter`.
+fn each_mapped(x: &Tensor, name: &str, parameter: f64) -> nd4rs::Result<Tensor> {
+    match name {
+        "rsqrt" => x.rsqrt(),
+        "bitwise_count" => x.count_ones(),
+        "softsign" => x.softsign(),
+        "gelu_tanh" => x.gelu_tanh(),
+        "leaky_relu" => x.leaky_relu(parameter),
+        "elu" => x.elu(parameter),
+        _ => Err(unknown("function", name)),
+    }
 }
 
 fn reduced(x: &Tensor, name: &str, axes: &[isize]) -> nd4rs::Result<Tensor> {
@@ -196,6 +256,8 @@ fn reduced(x: &Tensor, name: &str, axes: &[isize]) -> nd4rs::Result<Tensor> {
         "nanmin" => x.nanmin_axis(axes),
         "nanmax" => x.nanmax_axis(axes),
         "nanmedian" => x.nanmedian_axis(axes),
+        "nanargmin" => x.nanargmin_axis(axes),
+        "nanargmax" => x.nanargmax_axis(axes),
         _ => Err(unknown("reduction", name)),
     }
 }
@@ -204,12 +266,43 @@ fn by_lanes(x: &Tensor, name: &str, axis: isize) -> nd4rs::Result<Tensor> {
     match name {
         "cumsum" => x.cumsum(axis),
         "cumprod" => x.cumprod(axis),
+        "cummax" => x.cummax(axis),
+        "cummin" => x.cummin(axis),
         "softmax" => x.softmax(axis),
         "log_softmax" => x.log_softmax(axis),
         "sort" => x.sorted(axis),
         "argsort" => x.argsort(axis),
         "argsort_descending" => x.argsort_descending(axis),
         _ => Err(unknown("scan", name)),
+    }
+}
+
+fn by_segments(x: &Tensor, name: &str, ids: Tensor, count: usize) -> nd4rs::Result<Tensor> {
+    match name {
+        "sum" => x.segment_sum(ids, count, 0),
+        "prod" => x.segment_prod(ids, count, 0),
+        "mean" => x.segment_mean(ids, count, 0),
+        "min" => x.segment_min(ids, count, 0),
+        "max" => x.segment_max(ids, count, 0),
+        _ => Err(unknown("reduction", name)),
+    }
+}
+
+fn by_windows(
+    x: &Tensor,
+    name: &str,
+    window: usize,
+    ddof: Ddof,
+    axis: isize,
+) -> nd4rs::Result<Tensor> {
+    match name {
+        "sum" => x.rolling_sum(window, axis),
+        "mean" => x.rolling_mean(window, axis),
+        "var" => x.rolling_var(ddof, window, axis),
+        "std" => x.rolling_std(ddof, window, axis),
+        "min" => x.rolling_min(window, axis),
+        "max" => x.rolling_max(window, axis),
+        _ => Err(unknown("reduction", name)),
     }
 }
 
@@ -228,6 +321,9 @@ fn decomposed(x: &Tensor, name: &str) -> nd4rs::Result<Vec<Tensor>> {
         "cholesky" => vec![x.cholesky()?.l()?],
         "inv" => vec![x.inv()?],
         "det" => vec![x.det()?],
+        "lu" => x.lu().and_then(|lu| Ok(vec![lu.p()?, lu.l()?, lu.u()?]))?,
+        "expm" => vec![x.expm()?],
+        "cond" => vec![x.cond()?],
         _ => return Err(unknown("decomposition", name)),
     })
 }
@@ -259,26 +355,11 @@ fn drawn(
         "normal" => random::normal(key, shape, a, b, dtype),
         "gamma" => random::gamma(key, shape, a, b, dtype),
         "beta" => random::beta(key, shape, a, b, dtype),
+        "lognormal" => random::log_normal(key, shape, a, b, dtype),
+        "chisquare" => random::chi_squared(key, shape, a, dtype),
+        "standard_t" => random::student_t(key, shape, a, dtype),
+        "dirichlet" => random::dirichlet(key, shape, a, dtype),
         "multivariate_normal" => random::multivariate_normal(key, shape, a, b, dtype),
         _ => Err(unknown("distribution", name)),
-    }
-}
-
-fn pad_mode(name: &str) -> nd4rs::Result<Pad<f64>> {
-    match name {
-        "edge" => Ok(Pad::Edge),
-        "reflect" => Ok(Pad::Reflect),
-        "symmetric" => Ok(Pad::Symmetric),
-        "wrap" => Ok(Pad::Wrap),
-        _ => Err(unknown("mode", name)),
-    }
-}
-
-fn fft_norm(name: &str) -> nd4rs::Result<FftNorm> {
-    match name {
-        "backward" => Ok(FftNorm::Backward),
-        "ortho" => Ok(FftNorm::Ortho),
-        "forward" => Ok(FftNorm::Forward),
-        _ => Err(unknown("norm", name)),
     }
 }

@@ -19,6 +19,7 @@ mod kernels;
 mod methods;
 mod model;
 mod operand;
+mod settings;
 mod transforms;
 mod values;
 mod views;

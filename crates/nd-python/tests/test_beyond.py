@@ -60,8 +60,9 @@ def test_a_special_function_gives_scipy_s_result(name):
     shares = scipy.special.expit(X)
     count = {"gammainc": 2, "gammaincc": 2, "betainc": 3}.get(name, 1)
     settings = {"axis": 1} if "max" in name or "sum" in name else {}
-    found = getattr(xp.special, name)(*[shares] * count, **settings)
-    np.testing.assert_allclose(found, getattr(scipy.special, name)(*[shares] * count, **settings))
+    operands = [2, shares] if name == "polygamma" else [shares] * count
+    found = getattr(xp.special, name)(*operands, **settings)
+    np.testing.assert_allclose(found, getattr(scipy.special, name)(*operands, **settings))
 
 
 @pytest.mark.parametrize(
@@ -154,6 +155,10 @@ def test_an_element_is_a_copy():
         ("exponential", (2,)),
         ("gamma", (2, 3)),
         ("beta", (2, 3)),
+        ("lognormal", (1, 0.3)),
+        ("chisquare", (4,)),
+        ("standard_t", (12,)),
+        ("dirichlet", ([1.0, 2.0, 3.0],)),
         ("integers", (2, 9)),
         ("binomial", (20, 0.3)),
         ("poisson", (4,)),

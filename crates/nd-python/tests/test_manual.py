@@ -25,7 +25,9 @@ def test_the_example_of_the_package_runs():
     assert doctest.testmod(xp) == (0, 3)
 
 
-@pytest.mark.parametrize("namespace", [xp, xp.linalg, xp.fft, xp.special, xp.random.Generator])
+@pytest.mark.parametrize(
+    "namespace", [xp, xp.distance, xp.fft, xp.linalg, xp.nn, xp.special, xp.random.Generator]
+)
 def test_each_public_function_has_a_docstring(namespace):
     functions = inspect.getmembers(namespace, inspect.isfunction)
     names = getattr(namespace, "__all__", [name for name, _ in functions if name[0] != "_"])

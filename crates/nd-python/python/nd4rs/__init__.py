@@ -13,21 +13,27 @@ from math import nan as nan
 from math import pi as pi
 
 from . import _methods
+from . import distance as distance
 from . import fft as fft
 from . import linalg as linalg
+from . import nn as nn
 from . import random as random
 from . import special as special
 from ._creation import *
 from ._dtypes import *
+from ._editing import *
 from ._elementwise import *
 from ._errors import AxisError as AxisError
 from ._files import *
+from ._groups import *
 from ._info import __array_namespace_info__ as __array_namespace_info__
 from ._manipulation import *
 from ._model import *
 from ._native import Array as Array
 from ._native import __version__ as __version__
 from ._products import *
+from ._series import *
+from ._sets import *
 from ._sorting import *
 from ._statistics import *
 from ._threads import *

@@ -26,6 +26,12 @@ def integers(one_or_more: SupportsIndex | Iterable[SupportsIndex]) -> tuple[int,
     return (operator.index(one_or_more),)  # type: ignore[arg-type]
 
 
+def to_count(count: SupportsIndex) -> int:
+    if operator.index(count) < 0:
+        raise ValueError(f"the count {count} is negative")
+    return operator.index(count)
+
+
 def to_shape(shape: Shape) -> tuple[int, ...]:
     lengths = integers(shape)
     if min(lengths, default=0) < 0:

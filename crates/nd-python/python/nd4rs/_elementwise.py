@@ -21,6 +21,7 @@ __all__ = [
     "atan2",
     "atanh",
     "bitwise_and",
+    "bitwise_count",
     "bitwise_invert",
     "bitwise_left_shift",
     "bitwise_or",
@@ -76,7 +77,9 @@ __all__ = [
     "real",
     "reciprocal",
     "remainder",
+    "rint",
     "round",
+    "rsqrt",
     "sign",
     "signbit",
     "sin",
@@ -129,6 +132,13 @@ def atan(x: ArrayLike, /) -> Array:
 def atanh(x: ArrayLike, /) -> Array:
     """Return the inverse hyperbolic tangent of each element."""
     return unary("atanh", x)
+
+
+def bitwise_count(x: ArrayLike, /) -> Array:
+    """Count the bits that are set in the magnitude of each element."""
+    x = asarray(x)
+    magnitudes = abs(x) if x.dtype.kind == "i" else x
+    return asarray(_native.mapped(magnitudes, "bitwise_count", 0), _dtypes.uint8)
 
 
 def bitwise_invert(x: ArrayLike, /) -> Array:
@@ -234,6 +244,16 @@ def radians(x: ArrayLike, /) -> Array:
 def reciprocal(x: ArrayLike, /) -> Array:
     """Return `1 / x`."""
     return unary("reciprocal", x)
+
+
+def rint(x: ArrayLike, /) -> Array:
+    """Return each element rounded to the nearest whole number. Halves go to the even one."""
+    return round(x)
+
+
+def rsqrt(x: ArrayLike, /) -> Array:
+    """Return `1 / sqrt(x)`."""
+    return _native.mapped(x, "rsqrt", 0)
 
 
 def sign(x: ArrayLike, /) -> Array:

@@ -14,6 +14,7 @@ __all__ = [
     "dot",
     "einsum",
     "inner",
+    "kron",
     "matmul",
     "matrix_transpose",
     "outer",
@@ -64,6 +65,11 @@ def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
 def outer(a: ArrayLike, b: ArrayLike, /) -> Array:
     """Return the matrix of each element of `a` times each of `b`."""
     return ravel(a)[:, None] * ravel(b)
+
+
+def kron(a: ArrayLike, b: ArrayLike, /) -> Array:
+    """Return the Kronecker product: a copy of `b` for each element of `a`, times that element."""
+    return _native.kron(a, b)
 
 
 def trace(

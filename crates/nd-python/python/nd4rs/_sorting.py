@@ -4,20 +4,26 @@ import itertools
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from . import _dtypes, _native
-from ._arguments import ArrayLike
+from ._arguments import ArrayLike, to_count
 from ._creation import asarray, empty_like, ones
 from ._manipulation import concat, flip, ravel, reshape, stack, take, take_along_axis
 from ._native import Array
 from ._statistics import cumulative_sum, diff
 
 __all__ = [
+    "argpartition",
     "argsort",
     "argwhere",
+    "digitize",
     "flatnonzero",
     "isin",
+    "lexsort",
     "nonzero",
+    "partition",
+    "rankdata",
     "searchsorted",
     "sort",
+    "top_k",
     "unique",
     "unique_all",
     "unique_counts",
@@ -90,6 +96,50 @@ def sort(
     return +flip(ascending, axis) if descending else ascending
 
 
+def lexsort(keys: ArrayLike, /) -> Array:
+    """Return the positions that sort by some vectors of one length. The last decides first."""
+    # The keys are not stacked, since long integers could round to equal floats in a common dtype.
+    vectors = [asarray(key) for key in keys]
+    shapes = [key.shape for key in vectors]
+    if len(set(shapes)) != 1 or len(shapes[0]) != 1:
+        raise ValueError(f"lexsort: needs vectors of one length, but the shapes are {shapes}")
+    order = argsort(vectors[0])
+    for key in vectors[1:]:
+        order = take(order, argsort(take(key, order)))
+    return order
+
+
+def partition(x: ArrayLike, /, kth: int, axis: int | None = -1) -> Array:
+    """Return a copy with each lane's `kth` in its sorted place, and nothing greater before it."""
+    x, axis = (ravel(x), 0) if axis is None else (x, axis)
+    return _native.partition(x, kth, axis)
+
+
+def argpartition(x: ArrayLike, /, kth: int, axis: int | None = -1) -> Array:
+    """Return positions that put each lane in an order such as `partition` gives."""
+    x, axis = (ravel(x), 0) if axis is None else (x, axis)
+    return _native.argpartition(x, kth, axis)
+
+
+def top_k(x: ArrayLike, k: int, /, *, axis: int | None = -1) -> tuple[Array, Array]:
+    """Return the `k` greatest of each lane, descending, and their positions. NaN is greatest."""
+    x, axis = (ravel(x), 0) if axis is None else (x, axis)
+    values, positions = _native.top_k(x, to_count(k), axis)
+    return values, positions
+
+
+def rankdata(
+    x: ArrayLike,
+    /,
+    method: Literal["average", "min", "max", "dense", "ordinal"] = "average",
+    *,
+    axis: int | None = None,
+) -> Array:
+    """Return each element's place in its sorted lane, from 1, as SciPy does. NaN is passed over."""
+    x, axis = (ravel(x), 0) if axis is None else (x, axis)
+    return _native.ranks(x, method, axis)
+
+
 def searchsorted(
     x1: ArrayLike,
     x2: ArrayLike,
@@ -102,6 +152,17 @@ def searchsorted(
         raise ValueError(f'searchsorted: the side is "left" or "right", not {side!r}')
     ordered = asarray(x1) if sorter is None else take(x1, sorter)
     return _native.searchsorted(*_compared(ordered, x2), side == "right")
+
+
+def digitize(x: ArrayLike, /, bins: ArrayLike, right: bool = False) -> Array:
+    """Return the bin of each element, among edges that ascend or descend."""
+    edges = asarray(bins)
+    side: Literal["left", "right"] = "left" if right else "right"
+    if (edges[:-1] <= edges[1:]).all():
+        return searchsorted(edges, asarray(x), side)
+    if not (edges[:-1] >= edges[1:]).all():
+        raise ValueError("digitize: the edges neither ascend nor descend")
+    return len(edges) - searchsorted(flip(edges), asarray(x), side)
 
 
 def _compared(x1: ArrayLike, x2: ArrayLike) -> tuple[Array, Array]:
@@ -179,11 +240,18 @@ def unique(
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
+    axis: int | None = None,
 ) -> Any:
-    """Return `unique_values`, or a tuple of it and the parts of `unique_all` that are asked for."""
+    """Return `unique_values`, or a tuple of it and the parts of `unique_all` that are asked for.
+
+    With an axis, they are those of the sub-arrays along it, such as the rows for 0.
+    """
     wanted = (return_index, return_inverse, return_counts)
-    if not any(wanted):
-        return unique_values(x)
+    if axis is not None:
+        parts = _native.unique_along(x, axis)
+        return tuple(itertools.compress(parts, (True, *wanted))) if any(wanted) else parts[0]
+    if not (return_index or return_inverse):
+        return tuple(unique_counts(x)) if return_counts else unique_values(x)
     return tuple(itertools.compress(unique_all(x), (True, *wanted)))
 
 

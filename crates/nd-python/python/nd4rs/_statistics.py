@@ -30,6 +30,8 @@ __all__ = [
     "corrcoef",
     "count_nonzero",
     "cov",
+    "cummax",
+    "cummin",
     "cumprod",
     "cumsum",
     "cumulative_prod",
@@ -39,11 +41,15 @@ __all__ = [
     "mean",
     "median",
     "min",
+    "nanargmax",
+    "nanargmin",
     "nanmax",
     "nanmean",
     "nanmedian",
     "nanmin",
+    "nanpercentile",
     "nanprod",
+    "nanquantile",
     "nanstd",
     "nansum",
     "nanvar",
@@ -223,19 +229,41 @@ def nanmax(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Arr
     return _reduce("nanmax", x, axis, None, keepdims)
 
 
+def nanargmin(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Like `argmin`, passing over NaN."""
+    return _reduce("nanargmin", x, axis, None, keepdims)
+
+
+def nanargmax(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Like `argmax`, passing over NaN."""
+    return _reduce("nanargmax", x, axis, None, keepdims)
+
+
 def nanmedian(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Like `median`, passing over NaN."""
     return _reduce("nanmedian", x, axis, None, keepdims)
 
 
-def quantile(x: ArrayLike, /, q: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """Return the quantiles at the shares `q`, whose shape comes first. It interpolates linearly."""
+def _quantiles(x: ArrayLike, q: ArrayLike, axis: Axes, keepdims: bool, *, skips_nan: bool) -> Array:
     x, shares = asarray(x), asarray(q, float)
     axes = to_axes(axis, x.ndim)
-    result = _native.quantiles(x, ravel(shares).tolist(), axes)
+    kernel = _native.nanquantiles if skips_nan else _native.quantiles
+    result = kernel(x, ravel(shares).tolist(), axes)
     if keepdims:
         result = expand_dims(result, [each + 1 for each in axes])
     return reshape(result, shares.shape + result.shape[1:])
+
+
+def quantile(x: ArrayLike, /, q: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Return the quantiles at the shares `q`, whose shape comes first. It interpolates linearly."""
+    return _quantiles(x, q, axis, keepdims, skips_nan=False)
+
+
+def nanquantile(
+    x: ArrayLike, /, q: ArrayLike, axis: Axes = None, *, keepdims: bool = False
+) -> Array:
+    """Like `quantile`, passing over NaN."""
+    return _quantiles(x, q, axis, keepdims, skips_nan=True)
 
 
 def percentile(
@@ -243,6 +271,13 @@ def percentile(
 ) -> Array:
     """Like `quantile`, with `q` from 0 to 100."""
     return quantile(x, asarray(q) / 100, axis, keepdims=keepdims)
+
+
+def nanpercentile(
+    x: ArrayLike, /, q: ArrayLike, axis: Axes = None, *, keepdims: bool = False
+) -> Array:
+    """Like `percentile`, passing over NaN."""
+    return nanquantile(x, asarray(q) / 100, axis, keepdims=keepdims)
 
 
 def ptp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -291,7 +326,7 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> 
     counts = _native.bincount(x, minlength)
     if weights is None:
         return counts
-    return _native.segment_sum(asarray(weights, float), x, len(counts))
+    return _native.segments(asarray(weights, float), x, "sum", len(counts))
 
 
 def _with_length(x: Array, length: int, axis: int) -> list[int]:
@@ -346,6 +381,16 @@ def cumsum(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike = None) ->
 def cumprod(x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike = None) -> Array:
     """Return the running products along an axis, or along the flattened array."""
     return cumulative_prod(ravel(x) if axis is None else x, axis=axis, dtype=dtype)
+
+
+def cummax(x: ArrayLike, /, axis: int = 0) -> Array:
+    """Return the greatest element so far along an axis, as NumPy's `maximum.accumulate` does."""
+    return _native.along(x, "cummax", axis)
+
+
+def cummin(x: ArrayLike, /, axis: int = 0) -> Array:
+    """Return the least element so far along an axis, as NumPy's `minimum.accumulate` does."""
+    return _native.along(x, "cummin", axis)
 
 
 def diff(

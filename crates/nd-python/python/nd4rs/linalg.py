@@ -19,7 +19,9 @@ from ._statistics import count_nonzero, max, min, sum
 
 __all__ = [
     "LinAlgError",
+    "cho_solve",
     "cholesky",
+    "cond",
     "cross",
     "det",
     "diagonal",
@@ -27,8 +29,10 @@ __all__ = [
     "eigh",
     "eigvals",
     "eigvalsh",
+    "expm",
     "inv",
     "lstsq",
+    "lu",
     "matmul",
     "matrix_norm",
     "matrix_power",
@@ -40,6 +44,7 @@ __all__ = [
     "qr",
     "slogdet",
     "solve",
+    "solve_triangular",
     "svd",
     "svdvals",
     "tensordot",
@@ -146,6 +151,38 @@ def inv(x: ArrayLike, /) -> Array:
 def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """Return the `x` for which `x1 @ x` is `x2`."""
     return _native.solve(x1, x2)
+
+
+def solve_triangular(a: ArrayLike, b: ArrayLike, /, *, lower: bool = False) -> Array:
+    """Like `solve`, for the upper triangle of `a` or its lower one, as in SciPy."""
+    return _native.solve_triangular(a, b, lower)
+
+
+def cho_solve(c_and_lower: tuple[ArrayLike, bool], b: ArrayLike, /) -> Array:
+    """Like `solve`, given a Cholesky factor and whether it is the lower one, as in SciPy."""
+    factor, is_lower = asarray(c_and_lower[0]), c_and_lower[1]
+    adjoint = conj(factor.mT) if factor.dtype.kind == "c" else factor.mT
+    lower, upper = (factor, adjoint) if is_lower else (adjoint, factor)
+    sides = asarray(b)
+    columns = sides[:, None] if sides.ndim == 1 else sides
+    solution = solve_triangular(upper, solve_triangular(lower, columns, lower=True))
+    return solution[..., 0] if sides.ndim == 1 else solution
+
+
+def lu(x: ArrayLike, /) -> tuple[Array, Array, Array]:
+    """Return the permutation, and the lower and upper triangles, whose product `x` is."""
+    permutation, lower, upper = decompose(x, "lu")
+    return permutation, lower, upper
+
+
+def expm(x: ArrayLike, /) -> Array:
+    """Return the matrix exponential."""
+    return decompose(x, "expm")[0]
+
+
+def cond(x: ArrayLike, /) -> Array:
+    """Return the largest singular value over the least."""
+    return decompose(x, "cond")[0]
 
 
 def lstsq(

@@ -88,6 +88,35 @@ class Generator:
         """Draw vectors from a normal distribution, along a last axis."""
         return self._draw("multivariate_normal", mean, cov, _shape(size), float64)
 
+    def lognormal(
+        self, mean: ArrayLike = 0.0, sigma: ArrayLike = 1.0, size: Shape | None = None
+    ) -> Array:
+        """Draw e to the power of `normal` draws."""
+        return self._draw("lognormal", mean, sigma, size, float64)
+
+    def truncated_normal(
+        self,
+        low: float,
+        high: float,
+        loc: float = 0.0,
+        scale: float = 1.0,
+        size: Shape | None = None,
+    ) -> Array:
+        """Draw from the part of a normal distribution that lies from `low` to `high`."""
+        return _native.truncated_normal(self._key(), loc, scale, low, high, _shape(size))
+
+    def chisquare(self, df: float, size: Shape | None = None) -> Array:
+        """Draw from the chi-squared distribution of so many degrees of freedom."""
+        return self._draw("chisquare", df, 0.0, size, float64)
+
+    def standard_t(self, df: float, size: Shape | None = None) -> Array:
+        """Draw from Student's distribution of so many degrees of freedom."""
+        return self._draw("standard_t", df, 0.0, size, float64)
+
+    def dirichlet(self, alpha: ArrayLike, size: Shape | None = None) -> Array:
+        """Draw shares that add up to 1, along a last axis."""
+        return self._draw("dirichlet", alpha, 0.0, _shape(size), float64)
+
     def exponential(self, scale: float = 1.0, size: Shape | None = None) -> Array:
         """Draw from the exponential distribution of this mean."""
         return self.gamma(1.0, scale, size)

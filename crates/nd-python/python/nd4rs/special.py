@@ -1,13 +1,16 @@
 """Special functions under SciPy's names, and activations."""
 
+from typing import Literal
+
 from . import _native
-from ._arguments import ArrayLike, Axes, to_axes
+from ._arguments import ArrayLike, Axes, to_axes, to_count
 from ._creation import asarray
 from ._native import Array, binary, ternary, unary
 
 __all__ = [
     "betainc",
     "digamma",
+    "elu",
     "erf",
     "erfc",
     "erfinv",
@@ -17,19 +20,27 @@ __all__ = [
     "gammaincc",
     "gammaln",
     "gelu",
+    "leaky_relu",
     "log_expit",
     "log_softmax",
     "logsumexp",
+    "polygamma",
     "relu",
     "silu",
     "softmax",
     "softplus",
+    "softsign",
 ]
 
 
 def digamma(x: ArrayLike, /) -> Array:
     """Return the derivative of `gammaln` at each element."""
     return unary("digamma", x)
+
+
+def elu(x: ArrayLike, /, alpha: float = 1.0) -> Array:
+    """Return each element, or `alpha * expm1(x)` if it is negative."""
+    return _native.mapped(x, "elu", alpha)
 
 
 def erf(x: ArrayLike, /) -> Array:
@@ -62,14 +73,26 @@ def gammaln(x: ArrayLike, /) -> Array:
     return unary("gammaln", x)
 
 
-def gelu(x: ArrayLike, /) -> Array:
-    """Return each element times the normal distribution function at it."""
-    return unary("gelu", x)
+def gelu(x: ArrayLike, /, approximate: Literal["none", "tanh"] = "none") -> Array:
+    """Return each element times the normal distribution function at it, or an approximation."""
+    if approximate not in ("none", "tanh"):
+        raise ValueError(f'gelu: the approximation is "none" or "tanh", not {approximate!r}')
+    return unary("gelu", x) if approximate == "none" else _native.mapped(x, "gelu_tanh", 0)
+
+
+def leaky_relu(x: ArrayLike, /, negative_slope: float = 0.01) -> Array:
+    """Return each element, times the slope if it is negative."""
+    return _native.mapped(x, "leaky_relu", negative_slope)
 
 
 def log_expit(x: ArrayLike, /) -> Array:
     """Return the logarithm of the sigmoid, which is accurate in both tails."""
     return unary("log_expit", x)
+
+
+def polygamma(n: int, x: ArrayLike, /) -> Array:
+    """Return the `n`-th derivative of `digamma` at each element."""
+    return _native.polygamma(x, to_count(n))
 
 
 def relu(x: ArrayLike, /) -> Array:
@@ -85,6 +108,11 @@ def silu(x: ArrayLike, /) -> Array:
 def softplus(x: ArrayLike, /) -> Array:
     """Return `log(1 + exp(x))`, with no overflow in between."""
     return unary("softplus", x)
+
+
+def softsign(x: ArrayLike, /) -> Array:
+    """Return `x / (1 + abs(x))`."""
+    return _native.mapped(x, "softsign", 0)
 
 
 def gammainc(x1: ArrayLike, x2: ArrayLike, /) -> Array:
