@@ -10,6 +10,7 @@ mod onnx;
 mod oracle;
 mod portability;
 mod python;
+mod sweep;
 mod tools;
 
 use std::path::Path;
@@ -67,6 +68,7 @@ enum Task {
     Sanitize,
     /// Run the tests of the scheduler, the views and tensor ownership under Miri. It needs nightly Rust with `miri`.
     Miri,
+    Sweep(sweep::Options),
     /// Time operations on tensors beside the typed ones.
     TensorCost,
     /// Run the core crates' tests for 64-bit Arm, under qemu. It needs micromamba, qemu-user and gcc-aarch64-linux-gnu.
@@ -97,6 +99,7 @@ fn main() -> Result<()> {
         Task::Python { release, arguments } => python::run(&shell, release, &arguments),
         Task::Sanitize => portability::sanitize(&shell),
         Task::Miri => portability::miri(&shell),
+        Task::Sweep(options) => sweep::run(&shell, &options),
         Task::TensorCost => Ok(cmd!(shell, "cargo run --release --package tensor-cost").run()?),
         Task::Aarch64 => portability::aarch64(&shell),
         Task::Ulp { quick, names } => ulp(&shell, quick, &names),
