@@ -26,10 +26,10 @@ jobs:
       - name: Time the base commit
         run: |
           git checkout HEAD^
-          cargo xtask bench --without ndarray,numpy,pytorch,nd4j,workspace,openblas --json "$RUNNER_TEMP/base.json"
+          cargo xtask bench --alone --json "$RUNNER_TEMP/base.json"
           git checkout "$GITHUB_SHA"
       - name: Time this commit and the peers
-        run: cargo xtask bench --json "$RUNNER_TEMP/head.json" --baseline "$RUNNER_TEMP/base.json" >> "$GITHUB_STEP_SUMMARY"
+        run: cargo xtask bench --openblas --json "$RUNNER_TEMP/head.json" --baseline "$RUNNER_TEMP/base.json" >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: always()
         with:

@@ -10,6 +10,7 @@ mod onnx;
 mod oracle;
 mod portability;
 mod python;
+mod release;
 mod sweep;
 mod tools;
 

@@ -1,10 +1,12 @@
-"""Compares a library's results with NumPy's: `check.py FOLDER LIBRARY ID:CHECK:TOLERANCE...`.
+"""Compares results with a reference's: `check.py FOLDER LIBRARY ID:REFERENCE:CHECK:TOLERANCE...`.
 
 It prints `ID 1` for each case that agrees and `ID 0` for each that does not. The checks are:
 
-- `close`: no element is further from NumPy's than the tolerance times the largest of them;
+- `close`: no element is further from the reference's than the tolerance times the largest of them;
 - `size`: the same for their magnitudes, where the mathematics leaves signs open;
-- `moments`: the first four moments are each within the tolerance of NumPy's.
+- `moments`: the first four moments are each within the tolerance of the reference's;
+- `step`: the loss is close, and each parameter is off by no more than the tolerance times its
+  change, on average. Adam moves an element either way whose gradient is only rounding noise.
 """
 
 import sys
@@ -13,6 +15,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from runner import numbered
+
+LOSS_TOLERANCE = 1e-5
 
 
 def agrees(found: NDArray[Any], wanted: NDArray[Any], check: str, tolerance: float) -> bool:
@@ -29,21 +34,41 @@ def agrees(found: NDArray[Any], wanted: NDArray[Any], check: str, tolerance: flo
         found, wanted = abs(found), abs(wanted)
     if tolerance == 0:
         return np.array_equal(found, wanted)
+    is_finite = np.isfinite(wanted)
+    if not np.array_equal(found[~is_finite], wanted[~is_finite]):
+        return False
+    found, wanted = found[is_finite], wanted[is_finite]
     return bool(abs(found - wanted).max() <= tolerance * abs(wanted).max())
 
 
-def expected(folder: Path, case: str) -> list[NDArray[Any]]:
-    if results := sorted(folder.glob(f"numpy/{case}-*.npy")):
-        return [np.load(path) for path in results]
+def step_agrees(
+    found: list[NDArray[Any]], wanted: list[NDArray[Any]], weights: Path, tolerance: float
+) -> bool:
+    before = [weight for _, weight in sorted(np.load(weights).items())]
+    return agrees(found[0], wanted[0], "close", LOSS_TOLERANCE) and all(
+        abs(a.reshape(old.shape) - b).mean() <= tolerance * abs(b - old).mean()
+        for a, b, old in zip(found[1:], wanted[1:], before, strict=True)
+    )
+
+
+def expected(folder: Path, reference: str, case: str) -> list[NDArray[Any]]:
+    if results := numbered(folder / reference, case):
+        return results
     # NumPy has no reader for an ND4J file, but the elements are its last bytes.
     data = (folder / "inputs" / f"{case}.bin").read_bytes()
     return [np.frombuffer(data, ">f4", offset=data.index(b"FLOAT") + 5)]
 
 
 def main(folder: Path, library: str, cases: list[str]) -> None:
-    for case, check, tolerance in (case.split(":") for case in cases):
-        if found := [np.load(path) for path in sorted(folder.glob(f"{library}/{case}-*.npy"))]:
-            pairs = zip(found, expected(folder, case), strict=True)
+    for case, reference, check, tolerance in (case.split(":") for case in cases):
+        if not (found := numbered(folder / library, case)):
+            continue
+        wanted = expected(folder, reference, case)
+        if check == "step":
+            weights = folder / "inputs" / f"{case}.npz"
+            print(case, int(step_agrees(found, wanted, weights, float(tolerance))))
+        else:
+            pairs = zip(found, wanted, strict=True)
             print(case, int(all(agrees(a, b, check, float(tolerance)) for a, b in pairs)))
 
 

@@ -1,8 +1,9 @@
-"""The fused operations in JAX, each under `jit`."""
+"""The operations in JAX, each under `jit`."""
 
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax_training import TRAINING
 from runner import Operation, main
 
 
@@ -36,4 +37,4 @@ OPERATIONS = {
 }
 
 if __name__ == "__main__":
-    main(OPERATIONS, jnp.asarray, jax.__version__)
+    main(OPERATIONS | TRAINING, jnp.asarray, jax.__version__)

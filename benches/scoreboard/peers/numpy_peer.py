@@ -178,4 +178,5 @@ OPERATIONS: dict[str, Operation] = {
 }
 
 if __name__ == "__main__":
+    np.seterr(divide="ignore")
     main(OPERATIONS, np.asarray, f"{np.__version__} with SciPy {scipy.__version__}")

@@ -5,6 +5,7 @@ import operator
 import torch
 from runner import Operation, main
 from torch import Tensor
+from torch_training import TRAINING
 
 
 def stencil(a: Tensor) -> Tensor:
@@ -120,4 +121,4 @@ OPERATIONS: dict[str, Operation] = {
 }
 
 if __name__ == "__main__":
-    main(OPERATIONS, torch.tensor, torch.__version__)
+    main(OPERATIONS | TRAINING, torch.tensor, torch.__version__)

@@ -1,10 +1,10 @@
 //! The cases that go through `compile`.
 
-use nd4rs::graph::{compile, value_and_grad};
+use nd4rs::graph::value_and_grad;
 use nd4rs::prelude::*;
 use nd4rs::{Result, Tensor};
 
-use crate::Trial;
+use crate::{Trial, compiled};
 
 pub(crate) fn trial(operation: &str, arrays: Vec<AnyArray>) -> Trial {
     match operation {
@@ -35,16 +35,5 @@ fn of<const A: usize, const R: usize>(
 ) -> Trial {
     let arguments =
         <[_; A]>::try_from(arrays).expect("the case has these inputs").map(Tensor::from);
-    let compiled = compile(function);
-    Trial(Box::new(move |count, mut kept| {
-        for _ in 0..count {
-            let results = std::hint::black_box(compiled.call(&arguments)?);
-            if let Some(kept) = &mut kept {
-                kept.extend(
-                    results.into_iter().map(AnyArray::try_from).collect::<Result<Vec<_>>>()?,
-                );
-            }
-        }
-        Ok(())
-    }))
+    compiled::pure(function, arguments)
 }

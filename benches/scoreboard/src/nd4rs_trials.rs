@@ -15,12 +15,15 @@ fn typed<T: Element>(array: AnyArray) -> Array<T> {
 }
 
 /// Returns the trial of `operation` in nd4rs, unless it needs a back end and there is none.
-pub fn nd4rs(operation: &str, inputs: Inputs) -> Option<Trial> {
+///
+/// # Errors
+/// Fails when what the operation works on, such as a model, cannot be set up.
+pub fn nd4rs(operation: &str, inputs: Inputs) -> Result<Option<Trial>> {
     macro_rules! trial {
         ($($rest:tt)*) => { crate::trial::trial!(inputs, typed, $($rest)*) };
     }
     let (dtype, file) = (inputs.form().0, inputs.file);
-    match (operation, dtype) {
+    Ok(match (operation, dtype) {
         ("view", _) => trial!(|a: F32| a.slice(s![1..5, ..;2, 3])? => |view| [view.to_owned()]),
         ("stencil", _) => trial!(|a: F32| stencil(a)),
         ("fold", _) => trial!(|a: F32| a.t().iter().fold(0.0, |state, x| 0.5 * state + x)),
@@ -43,7 +46,7 @@ pub fn nd4rs(operation: &str, inputs: Inputs) -> Option<Trial> {
         ("fft", _) => trial!(|a: Array<Complex64>| a.fft(-1)?),
         ("rfft", _) => trial!(|a: F32| a.rfft(-1)?),
         ("nearest", _) => {
-            let tree = KdTree::from_points(inputs.arrays[0].view::<f64>().ok()?).ok()?;
+            let tree = KdTree::from_points(inputs.arrays[0].view::<f64>()?)?;
             trial!(|_points: F64, queries: F64| tree.nearest(queries, 10)?.distances)
         }
         ("conv_1", _) => trial!(|x: F32, w: F32| conv(x, w, 1)?),
@@ -109,6 +112,14 @@ pub fn nd4rs(operation: &str, inputs: Inputs) -> Option<Trial> {
         ("formula" | "norm_gelu" | "adam" | "logistic", _) => {
             Some(crate::fused::trial(operation, inputs.arrays))
         }
+        #[cfg(feature = "faer")]
+        ("infer", _) => Some(crate::inference::loaded(&file, inputs.arrays)?),
+        #[cfg(feature = "faer")]
+        ("load_and_infer", _) => Some(crate::inference::loading(file, inputs.arrays)?),
+        #[cfg(feature = "faer")]
+        ("train_dense" | "train_lenet" | "train_lstm" | "train_block", _) => {
+            Some(crate::training::trial(operation, &file, inputs.arrays)?)
+        }
         ("formula_zip", _) => {
             trial!(|a: F32, b: F32| Zip::new((&*a, &*b))?.map(|(a, b)| a * b + math::exp(a)))
         }
@@ -116,7 +127,7 @@ pub fn nd4rs(operation: &str, inputs: Inputs) -> Option<Trial> {
         ("six_exps", _) => trial!(|a: F32| six_exps(a)),
         ("memcpy", _) => trial!(|a: F32, b: F32| memcpy(a, b) => |()| [a.clone()]),
         _ => None,
-    }
+    })
 }
 
 fn stencil(a: &F32) -> F32 {

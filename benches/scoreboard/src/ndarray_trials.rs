@@ -1,4 +1,4 @@
-//! Each operation that ndarray has, with static ranks.
+//! Each operation that ndarray has, with static ranks, on one thread.
 
 use nd4rs::{AnyArray, DType, Element, f16};
 use ndarray::prelude::*;
@@ -6,10 +6,10 @@ use ndarray::{Zip, concatenate, linalg::general_mat_mul};
 
 use crate::{Inputs, Trial};
 
-type Vector<T = f32> = Array1<T>;
-type Matrix<T = f32> = Array2<T>;
+pub(crate) type Vector<T = f32> = Array1<T>;
+pub(crate) type Matrix<T = f32> = Array2<T>;
 
-fn typed<T: Element, D: Dimension>(array: AnyArray) -> Array<T, D> {
+pub(crate) fn typed<T: Element, D: Dimension>(array: AnyArray) -> Array<T, D> {
     let array = array.into_array::<T>().expect("an input has the wrong dtype");
     // The copy puts it in memory from the plain allocator, as a user's would be.
     let view = ArrayView::from_shape(array.shape(), array.as_slice().expect("it is row-major"));
@@ -86,7 +86,7 @@ pub fn ndarray(operation: &str, inputs: Inputs) -> Option<Trial> {
         ("gram", _) => trial!(|a: Matrix| a.t().dot(a)),
 
         ("adadelta", _) => trial!(|g: Vector, msg: Vector, msd: Vector, u: Vector| {
-            adadelta(g, msg, msd, u)
+            Zip::from(&*g).and(&mut *msg).and(&mut *msd).and(&mut *u).for_each(adadelta)
         } => |()| [msg.view(), msd.view(), u.view()]),
         ("rnn", _) => trial!(|x: Array3<f32>, w: Matrix, r: Matrix, b: Vector| rnn(x, w, r, b)),
         ("kmeans", _) => trial!(|x: Matrix, centres: Matrix| kmeans(x, centres)),
@@ -108,12 +108,11 @@ fn stencil(a: &Matrix) -> Matrix {
     out
 }
 
-fn adadelta(g: &Vector, msg: &mut Vector, msd: &mut Vector, u: &mut Vector) {
-    Zip::from(g).and(msg).and(msd).and(u).for_each(|&g, msg, msd, u| {
-        *msg = 0.95 * *msg + 0.05 * g * g;
-        *u = g * ((*msd + 1e-6) / (*msg + 1e-6)).sqrt();
-        *msd = 0.95 * *msd + 0.05 * *u * *u;
-    });
+#[inline]
+pub(crate) fn adadelta(&g: &f32, msg: &mut f32, msd: &mut f32, u: &mut f32) {
+    *msg = 0.95 * *msg + 0.05 * g * g;
+    *u = g * ((*msd + 1e-6) / (*msg + 1e-6)).sqrt();
+    *msd = 0.95 * *msd + 0.05 * *u * *u;
 }
 
 fn rnn(x: &Array3<f32>, w: &Matrix, r: &Matrix, b: &Vector) -> Matrix {

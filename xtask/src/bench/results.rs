@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use xshell::{Shell, cmd};
 
-use super::libraries::{OURS, PEERS};
+use super::libraries::{Library, Role};
 
 /// A case is clearly slower when it takes this many times as long. Noise reaches about 1.3.
 const SLOWDOWN: f64 = 1.5;
@@ -31,15 +31,28 @@ pub(super) struct Case {
     pub(super) group: String,
     pub(super) title: String,
     pub(super) operation: String,
+    pub(super) is_paused: bool,
+    /// The name of the file of the model that it runs.
+    pub(super) model: Option<String>,
     pub(super) limit: String,
     pub(super) check: String,
     pub(super) ours_ns: f64,
     pub(super) peers_ns: BTreeMap<String, f64>,
     /// Ours in a `Workspace`, and on OpenBLAS.
     pub(super) variants_ns: BTreeMap<String, f64>,
-    /// The peers whose result was not NumPy's, and whose time does not count.
+    /// The peers whose result was not the reference's, and whose time does not count.
     pub(super) wrong: Vec<String>,
     pub(super) peak_bytes: Option<f64>,
+    /// The memory of each library's process.
+    pub(super) resident: BTreeMap<String, Resident>,
+}
+
+/// The resident memory of a process that loads a model and runs it.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub(super) struct Resident {
+    /// What it has once it has started, with any interpreter and all its imports.
+    pub(super) idle_bytes: f64,
+    pub(super) peak_bytes: f64,
 }
 
 impl Case {
@@ -47,16 +60,43 @@ impl Case {
         self.group == "extra"
     }
 
-    pub(super) fn is_of_package(&self) -> bool {
-        self.group == "python"
+    /// Names the library whose results the others must have.
+    pub(super) fn reference(&self) -> &'static str {
+        match &*self.group {
+            "inference" => "onnxruntime",
+            "training" => "pytorch",
+            _ => "numpy",
+        }
     }
 
-    pub(super) fn record(&mut self, library: &str, nanoseconds: f64) {
-        match library {
-            OURS => self.ours_ns = nanoseconds,
-            peer if PEERS.contains(&peer) => drop(self.peers_ns.insert(peer.into(), nanoseconds)),
-            variant => drop(self.variants_ns.insert(variant.into(), nanoseconds)),
+    pub(super) fn is_wrong_in(&self, library: &Library) -> bool {
+        self.wrong.iter().any(|name| name == library.name)
+    }
+
+    /// Tells whether `library` is to be timed on it.
+    pub(super) fn counts(&self, library: &Library) -> bool {
+        library.takes(self) && !self.is_wrong_in(library)
+    }
+
+    pub(super) fn record(&mut self, library: &Library, nanoseconds: f64) {
+        match library.role {
+            Role::Ours => self.ours_ns = nanoseconds,
+            Role::Peer => drop(self.peers_ns.insert(library.name.into(), nanoseconds)),
+            Role::Variant => drop(self.variants_ns.insert(library.name.into(), nanoseconds)),
         }
+    }
+
+    pub(super) fn time_in(&self, library: &Library) -> Option<f64> {
+        match library.role {
+            Role::Ours => Some(self.ours_ns),
+            Role::Peer => self.peers_ns.get(library.name).copied(),
+            Role::Variant => self.variants_ns.get(library.name).copied(),
+        }
+    }
+
+    /// Tells whether its ratio goes into its group's mean. A lead over ND4J alone says too little.
+    pub(super) fn is_in_mean(&self) -> bool {
+        self.peers_ns.keys().any(|peer| peer != "nd4j")
     }
 
     /// Returns the fastest peer's time over ours.
@@ -78,7 +118,12 @@ impl Results {
         let wide = if info.contains("avx512f") { " with AVX-512" } else { "" };
         let rust = cmd!(shell, "rustc --version").read()?;
         let ndarray = cmd!(shell, "cargo pkgid ndarray").read()?;
-        let versions = [("rust", rust.split(' ').nth(1)), ("ndarray", ndarray.rsplit('@').next())];
+        let faer = cmd!(shell, "cargo pkgid faer").read()?;
+        let versions = [
+            ("rust", rust.split(' ').nth(1)),
+            ("ndarray", ndarray.rsplit('@').next()),
+            ("faer", faer.rsplit('@').next()),
+        ];
         Ok(Self {
             cpu: format!("{}{wide}", name.map_or(std::env::consts::ARCH, |name| name.1)),
             threads: std::thread::available_parallelism()?.get(),

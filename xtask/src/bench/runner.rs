@@ -28,9 +28,20 @@ impl Runner {
     pub(super) fn run(&mut self, case: &Case) -> Result<Option<f64>> {
         self.signal("CONT")?;
         let input = self.child.stdin.as_mut().context("it has no input")?;
-        writeln!(input, "{}:{}", case.id, case.operation).map_err(|_| self.ended(&case.id))?;
+        let manner = if case.is_paused { ":paused" } else { "" };
+        writeln!(input, "{}:{}{manner}", case.id, case.operation)
+            .map_err(|_| self.ended(&case.id))?;
         let figure = self.answer(&case.id)?;
         Ok((!figure.is_empty()).then(|| figure.parse()).transpose()?)
+    }
+
+    /// Returns the bytes that Linux gives for a field of the process's status, such as `VmRSS`.
+    pub(super) fn memory(&self, field: &str) -> Result<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id()));
+        let status = status.context("this needs Linux")?;
+        let figure = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"));
+        let figure = figure.with_context(|| format!("{} has no {field}", self.name))?;
+        Ok(figure.trim_start_matches(':').trim().parse::<f64>()? * 1024.0)
     }
 
     /// Waits for the line that starts with `word`, and returns the rest of it.

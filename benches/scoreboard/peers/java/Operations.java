@@ -17,6 +17,11 @@ final class Operations {
 
   interface Operation {
     INDArray[] call() throws Exception;
+
+    /** Runs it once, and returns what is to be checked. */
+    default INDArray[] results() throws Exception {
+      return call();
+    }
   }
 
   private interface Single {
