@@ -204,7 +204,7 @@ impl Drop for RawBuffer {
 }
 
 /// Returns memory from the current workspace or the allocator, or a dangling pointer for no bytes.
-#[inline]
+#[inline(never)]
 fn acquire(layout: Layout, zeroed: bool) -> Option<NonNull<u8>> {
     if layout.size() == 0 {
         return NonNull::new(core::ptr::without_provenance_mut(layout.align()));

@@ -73,6 +73,10 @@ impl<T: Copy + Send + Sync> Array<T> {
     /// # Errors
     /// Fails when the shape is too large for memory.
     pub fn try_full(shape: impl Shape, value: T) -> Result<Self> {
+        Self::filled_with(shape.lengths(), value)
+    }
+
+    fn filled_with(shape: &[usize], value: T) -> Result<Self> {
         let layout = Layout::contiguous(shape, Order::C).during("full")?;
         let value = ArrayView::of_scalar(&value);
         // SAFETY: a scalar broadcasts to any shape, so the copy writes all of the new buffer.
@@ -143,6 +147,10 @@ impl<T: Element> Array<T> {
     /// # Errors
     /// Fails when the shape is too large for memory.
     pub fn try_zeros(shape: impl Shape) -> Result<Self> {
+        Self::zeroed(shape.lengths())
+    }
+
+    fn zeroed(shape: &[usize]) -> Result<Self> {
         let layout = Layout::contiguous(shape, Order::C).during("zeros")?;
         let zeros = Buffer::zeroed_vec(layout.len());
         let zeros = zeros.map_err(|cause| out_of_memory("zeros", layout.shape(), cause))?;

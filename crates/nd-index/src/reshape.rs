@@ -77,7 +77,11 @@ impl<'a, T: Copy + Send + Sync> ArrayView<'a, T> {
 
     /// Like [`ArrayRef::reshape_with`], but the result may outlive this view.
     pub fn reshape_with(&self, shape: impl Shape, order: Order) -> Result<CowArray<'a, T>> {
-        let shape = resolve_shape("reshape", shape.lengths(), self.len())?;
+        self.reshape_to(shape.lengths(), order)
+    }
+
+    fn reshape_to(&self, shape: &[usize], order: Order) -> Result<CowArray<'a, T>> {
+        let shape = resolve_shape("reshape", shape, self.len())?;
         Ok(match self.layout().restride(&shape, order) {
             Some(_) => self.reshape_view(shape, order)?.into(),
             None => self.copy_in("reshape", order)?.into_reshape_view(shape, order)?.into(),
@@ -109,7 +113,11 @@ impl<T: Copy + Send + Sync> Array<T> {
 
     /// The consuming form of [`ArrayRef::reshape_with`]. It copies only if the strides demand it.
     pub fn into_reshape_with(self, shape: impl Shape, order: Order) -> Result<Self> {
-        let shape = resolve_shape("reshape", shape.lengths(), self.len())?;
+        self.into_reshape_to(shape.lengths(), order)
+    }
+
+    fn into_reshape_to(self, shape: &[usize], order: Order) -> Result<Self> {
+        let shape = resolve_shape("reshape", shape, self.len())?;
         match self.layout().restride(&shape, order) {
             Some(_) => self.into_reshape_view(shape, order),
             None => self.copy_in("reshape", order)?.into_reshape_view(shape, order),

@@ -25,13 +25,7 @@ impl Level {
 }
 
 pub(crate) use dispatch::vectorized_up_to;
-pub use dispatch::{fused, with_level};
-
-/// Calls `f`, compiled for the current [`Level`].
-#[inline(always)]
-pub fn vectorized<R>(f: impl FnOnce() -> R) -> R {
-    vectorized_up_to(Level::Avx512, f)
-}
+pub use dispatch::{fused, vectorized, vectorized_to_avx2, with_level};
 
 #[cfg(all(feature = "std", target_arch = "x86_64", target_feature = "sse2"))]
 mod dispatch {
@@ -46,8 +40,9 @@ mod dispatch {
     }
 
     macro_rules! levels {
-        ($($name:ident $detected:ident: [$($feature:tt)*];)*) => {$(
+        ($($(#[$hint:meta])* $name:ident $detected:ident: [$($feature:tt)*];)*) => {$(
             #[inline]
+            $(#[$hint])*
             $(#[target_feature(enable = $feature)])*
             fn $name<R, F: FnOnce() -> R>(f: F) -> R {
                 let function: fn(F) -> R = enter;
@@ -61,6 +56,8 @@ mod dispatch {
     }
 
     levels! {
+        // This keeps the loop from being copied into each of its callers.
+        #[cold]
         baseline has_baseline: ["sse2"];
         avx2 has_avx2: ["avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt" "popcnt"];
         avx512 has_avx512: ["avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"
@@ -99,6 +96,22 @@ mod dispatch {
         })
     }
 
+    /// Calls `f`, compiled for the current [`Level`].
+    #[inline(always)]
+    pub fn vectorized<R>(f: impl FnOnce() -> R) -> R {
+        vectorized_up_to(Level::Avx512, f)
+    }
+
+    /// Like [`vectorized`], for a loop that would gain too little from AVX-512 to repay a copy for it.
+    #[inline(always)]
+    pub fn vectorized_to_avx2<R>(f: impl FnOnce() -> R) -> R {
+        if const { !cfg!(vectorises) } {
+            return f();
+        }
+        // SAFETY: the current level is never above the one detected.
+        unsafe { if current() >= Level::Avx2 { avx2(f) } else { baseline(f) } }
+    }
+
     /// Calls `f`, compiled for the lesser of `widest` and the current [`Level`].
     #[inline(always)]
     pub(crate) fn vectorized_up_to<R>(widest: Level, f: impl FnOnce() -> R) -> R {
@@ -116,7 +129,7 @@ mod dispatch {
         }
     }
 
-    /// Like [`vectorized`](super::vectorized), if `mul_add` is one instruction at the current [`Level`].
+    /// Like [`vectorized`], if `mul_add` is one instruction at the current [`Level`].
     #[inline(always)]
     pub fn fused<R>(f: impl FnOnce() -> R) -> Option<R> {
         // SAFETY: the current level is never above the one detected.
@@ -144,6 +157,14 @@ mod dispatch {
     #[inline]
     pub(super) fn current() -> Level {
         Level::Baseline
+    }
+
+    pub use vectorized as vectorized_to_avx2;
+
+    /// Calls `f`. This target has one [`Level`].
+    #[inline(always)]
+    pub fn vectorized<R>(f: impl FnOnce() -> R) -> R {
+        f()
     }
 
     /// Calls `f`. This target has one [`Level`].

@@ -65,6 +65,14 @@ impl<T: Copy + Default> Dims<T> {
         }
     }
 
+    /// Returns the entries of all `parts`, end to end.
+    #[doc(hidden)]
+    pub fn joined(parts: &[&[T]]) -> Self {
+        let mut dims = Self::new();
+        parts.iter().for_each(|part| dims.extend(part.iter().copied()));
+        dims
+    }
+
     /// Appends an entry.
     #[inline]
     pub fn push(&mut self, value: T) {
@@ -151,9 +159,13 @@ impl<T: Copy + Default> FromIterator<T> for Dims<T> {
 }
 
 impl<T: Copy + Default> From<&[T]> for Dims<T> {
-    #[inline]
+    #[inline(never)]
     fn from(items: &[T]) -> Self {
-        items.iter().copied().collect()
+        let item = |i: usize| items.get(i).copied().unwrap_or_default();
+        match Count::new(items.len()) {
+            Some(len) => Self(Repr::Inline { len, items: core::array::from_fn(item) }),
+            None => Self(Repr::Heap(items.into())),
+        }
     }
 }
 

@@ -59,7 +59,10 @@ impl Layout {
     /// # Errors
     /// Fails when the lists differ in length, or an [invariant](Self#invariants) would not hold.
     pub fn new(shape: impl Shape, strides: impl AsRef<[isize]>) -> Result<Self> {
-        let (shape, strides) = (shape.lengths(), strides.as_ref());
+        Self::checked(shape.lengths(), strides.as_ref())
+    }
+
+    fn checked(shape: &[usize], strides: &[isize]) -> Result<Self> {
         if shape.len() != strides.len() {
             let message = format_args!("shape {shape:?} and strides {strides:?} differ in rank");
             return Err(Error::invalid("layout", message));
@@ -81,13 +84,15 @@ impl Layout {
     /// Fails when the rank is over [`MAX_RANK`] or the number of elements does not fit `isize`.
     #[inline]
     pub fn contiguous(shape: impl Shape, order: Order) -> Result<Self> {
-        let shape = shape.lengths();
-        check_shape("layout", shape)?;
-        Ok(Self::ordered(shape, order))
+        #[inline(never)]
+        fn of_lengths(shape: &[usize], order: Order) -> Result<Layout> {
+            check_shape("layout", shape)?;
+            Ok(Layout::ordered(shape, order))
+        }
+        of_lengths(shape.lengths(), order)
     }
 
     /// Returns the layout that stores this shape in `order` with no gaps.
-    #[inline]
     #[must_use]
     pub fn to_order(&self, order: Order) -> Self {
         Self::ordered(self.shape(), order)
@@ -258,7 +263,16 @@ impl Layout {
     /// Returns the number of elements.
     #[inline]
     pub fn len(&self) -> usize {
-        self.shape().iter().product()
+        // Inlined, the loop would be unrolled in each of its many callers.
+        #[inline(never)]
+        fn product(lengths: &[usize]) -> usize {
+            lengths.iter().product()
+        }
+        match *self.shape() {
+            [len] => len,
+            [rows, cols] => rows * cols,
+            ref lengths => product(lengths),
+        }
     }
 
     /// Tells whether some axis has length 0.
@@ -277,9 +291,11 @@ impl Layout {
     #[doc(hidden)]
     #[inline]
     pub fn contiguous_len(&self, order: Order) -> Option<usize> {
-        if let Some(len) = self.vector_len() {
-            return Some(len);
-        }
+        self.vector_len().or_else(|| self.packed_len(order))
+    }
+
+    #[inline(never)]
+    fn packed_len(&self, order: Order) -> Option<usize> {
         let step = |(count, packed): (usize, bool), (len, stride): (usize, isize)| {
             (count * len, packed & (len == 1 || stride == count as isize))
         };

@@ -4,7 +4,7 @@ use core::hint::black_box;
 use core::slice;
 
 use super::lookahead::{DISTANCE, helps_folds};
-use crate::simd::{Level, prefetch, vectorized, vectorized_up_to};
+use crate::simd::{Level, prefetch, vectorized_to_avx2, vectorized_up_to};
 
 /// The most bytes in a run.
 pub(super) const RUN_BYTES: usize = 16 << 10;
@@ -16,48 +16,70 @@ const SHORT_RUN: usize = 128;
 const LONG_RUN: usize = 1 << 10;
 
 /// A way to merge values of type `A`, as vector kernels.
-#[allow(clippy::type_complexity)]
-pub(crate) struct Merger<'a, A> {
-    pub(crate) identity: A,
-    /// Merges into each of the first run a whole row of the second, whose rows have the given length.
-    pub(super) fold: &'a (dyn Fn(&mut [A], &[A], usize) + Sync),
-    /// Merges each value of the second run into its partner in the first.
-    pub(super) absorb: &'a (dyn Fn(&mut [A], &[A]) + Sync),
+pub(crate) trait Merge<A>: Sync {
+    fn identity(&self) -> A;
+    /// Merges into each of `totals` a whole row of `values`, whose rows have `len`.
+    fn fold(&self, totals: &mut [A], values: &[A], len: usize);
+    /// Merges each of `values` into its partner in `totals`.
+    fn absorb(&self, totals: &mut [A], values: &[A]);
     /// The same for four runs, which are merged with each other first.
-    pub(super) absorb_four: &'a (dyn Fn(&mut [A], [&[A]; 4]) + Sync),
+    fn absorb_four(&self, totals: &mut [A], runs: [&[A]; 4]);
 }
 
-/// Calls `f` with the kernels for `merge`.
-#[inline]
-pub(crate) fn with_merger<A: Copy + Sync, R>(
+/// The kernels of one function. They are compiled once for it, whichever reductions use them.
+pub(crate) struct Merger<A, M> {
     identity: A,
-    merge: &(impl Fn(A, A) -> A + Sync),
-    f: impl FnOnce(&Merger<'_, A>) -> R,
-) -> R {
-    const {
-        assert!(size_of::<A>() <= 1024 && align_of::<A>() <= 64, "the accumulator is too large");
-    }
-    f(&Merger {
-        identity,
-        fold: &|totals, values, len| fold_rows(identity, merge, totals, values, len),
-        absorb: &|into, values| absorb(merge, into, values),
-        absorb_four: &|into, runs| absorb_four(merge, into, runs),
-    })
+    merge: M,
 }
 
-#[inline]
-fn absorb<A: Copy>(merge: &impl Fn(A, A) -> A, into: &mut [A], values: &[A]) {
-    vectorized(|| into.iter_mut().zip(values).for_each(|(acc, &x)| *acc = merge(*acc, x)));
-}
-
-#[inline]
-fn absorb_four<A: Copy>(merge: &impl Fn(A, A) -> A, into: &mut [A], [a, b, c, d]: [&[A]; 4]) {
-    vectorized(|| {
-        for (acc, ((&a, &b), (&c, &d))) in into.iter_mut().zip(a.iter().zip(b).zip(c.iter().zip(d)))
-        {
-            *acc = merge(*acc, merge(merge(a, b), merge(c, d)));
+impl<A, M> Merger<A, M> {
+    #[inline]
+    pub(crate) fn new(identity: A, merge: M) -> Self {
+        const {
+            assert!(
+                size_of::<A>() <= 1024 && align_of::<A>() <= 64,
+                "the accumulator is too large"
+            );
         }
-    });
+        Self { identity, merge }
+    }
+}
+
+impl<A: Copy + Sync, M: Fn(A, A) -> A + Sync> Merge<A> for Merger<A, M> {
+    fn identity(&self) -> A {
+        self.identity
+    }
+
+    fn fold(&self, totals: &mut [A], values: &[A], len: usize) {
+        fold_rows(self.identity, &self.merge, totals, values, len);
+    }
+
+    fn absorb(&self, totals: &mut [A], values: &[A]) {
+        let merge = &self.merge;
+        for_accumulator::<A>(Level::Avx512, || {
+            totals.iter_mut().zip(values).for_each(|(total, &x)| *total = merge(*total, x));
+        });
+    }
+
+    fn absorb_four(&self, totals: &mut [A], [a, b, c, d]: [&[A]; 4]) {
+        let merge = &self.merge;
+        for_accumulator::<A>(Level::Avx512, || {
+            let fours = a.iter().zip(b).zip(c.iter().zip(d));
+            for (total, ((&a, &b), (&c, &d))) in totals.iter_mut().zip(fours) {
+                *total = merge(*total, merge(merge(a, b), merge(c, d)));
+            }
+        });
+    }
+}
+
+/// Runs a loop at up to the `widest` level. One over compound values has no copy for AVX-512.
+#[inline(always)]
+fn for_accumulator<A>(widest: Level, body: impl FnOnce()) {
+    if const { size_of::<A>() > 8 } {
+        vectorized_to_avx2(body);
+    } else {
+        vectorized_up_to(widest, body);
+    }
 }
 
 /// Returns the most values that [`fold`] is given at once.
@@ -109,8 +131,10 @@ pub fn fold_rows<A: Copy>(
         fold_in_lanes::<A, 64>(identity, merge, totals, values, len);
     } else if const { size_of::<A>() <= 4 } {
         fold_in_lanes::<A, 32>(identity, merge, totals, values, len);
-    } else {
+    } else if const { size_of::<A>() <= 8 } {
         fold_in_lanes::<A, 16>(identity, merge, totals, values, len);
+    } else {
+        fold_in_lanes::<A, 8>(identity, merge, totals, values, len);
     }
 }
 
@@ -130,7 +154,7 @@ fn fold_in_lanes<A: Copy, const LANES: usize>(
     let looks_ahead = helps_folds();
     // The cores that fetch ahead best by themselves do so for 256-bit loads.
     let widest = if looks_ahead || len < LONG_RUN { Level::Avx512 } else { Level::Avx2 };
-    vectorized_up_to(widest, move || {
+    for_accumulator::<A>(widest, move || {
         for (number, total) in totals.iter_mut().enumerate() {
             let (whole, mut tail) = values[number * len..][..len].as_chunks::<LANES>();
             let (groups, singles) = whole.as_chunks::<4>();

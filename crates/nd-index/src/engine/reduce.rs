@@ -9,7 +9,7 @@ use core::{ptr, slice};
 use nd_shape::plan::{Block, Blocks, Direction, MAX_OPERANDS, Reduction, SLOTS};
 use nd_shape::resolve::AxisSet;
 
-use super::merge::{Merger, RUN_BYTES, max_run};
+use super::merge::{Merge, RUN_BYTES, max_run};
 use super::movers::{Grid, move_block};
 use super::stage::{self, Arena, Stage};
 use super::{Kernel, Run, Stream, layouts};
@@ -33,7 +33,7 @@ struct Job<'a, A> {
     result: Stream<'a>,
     inputs: &'a [Stream<'a>],
     map: Option<Kernel<'a>>,
-    merger: &'a Merger<'a, A>,
+    merger: &'a dyn Merge<A>,
 }
 
 /// Reduces `axes` of `shape`. If it has no elements, nothing is written.
@@ -51,7 +51,7 @@ pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
     axes: AxisSet,
     cost: usize,
     map: Option<Kernel<'_>>,
-    merger: &Merger<'_, A>,
+    merger: &dyn Merge<A>,
 ) {
     if shape.contains(&0) {
         return;
@@ -90,17 +90,17 @@ pub(crate) unsafe fn reduce_block<A: Copy>(
     len: usize,
     inputs: &[Stream<'_>],
     map: Kernel<'_>,
-    merger: &Merger<'_, A>,
+    merger: &dyn Merge<A>,
 ) -> Option<A> {
     if len > stage::capacity(inputs).min(max_run::<A>()) {
         return None;
     }
     let mut mapped = Scratch::UNINIT;
-    let (start, mut total) = (mapped.start(), merger.identity);
+    let (start, mut total) = (mapped.start(), merger.identity());
     map(&Run::whole(Some(start), inputs, len));
     // SAFETY: the scratch suits `len` values of `A`, which `map` has written.
     let values = unsafe { slice::from_raw_parts(start.cast(), len) };
-    (merger.fold)(slice::from_mut(&mut total), values, len);
+    merger.fold(slice::from_mut(&mut total), values, len);
     Some(total)
 }
 
@@ -133,7 +133,7 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         let (kept, reduced) = (self.plan.kept.block_count(), self.plan.reduced.block_count());
         let (parts, (rows, cols)) = (reduced.div_ceil(part), self.plan.kept.block_shape());
         let width = rows * cols;
-        let mut partials = Array::full([kept * parts * width], self.merger.identity);
+        let mut partials = Array::full([kept * parts * width], self.merger.identity());
         let partials = partials.as_mut_slice().expect("a new array is row-major");
         let shared = Stream::new(partials.as_mut_ptr(), self.result.layout, self.result.access);
         threads::split(kept * parts, work, &|tasks| {
@@ -234,15 +234,15 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
             }
         };
         for _ in 0..fours {
-            (self.merger.absorb_four)(totals, core::array::from_fn(|_| next().0));
+            self.merger.absorb_four(totals, core::array::from_fn(|_| next().0));
         }
         for i in 4 * fours..count {
             let (values, cols) = next();
             match (self.plan.direction, i) {
-                (Direction::Along, _) => (self.merger.fold)(totals, values, values.len()),
-                (Direction::Rows, _) => (self.merger.fold)(totals, values, cols),
+                (Direction::Along, _) => self.merger.fold(totals, values, values.len()),
+                (Direction::Rows, _) => self.merger.fold(totals, values, cols),
                 (_, 0) => totals[..values.len()].copy_from_slice(values),
-                _ => (self.merger.absorb)(totals, values),
+                _ => self.merger.absorb(totals, values),
             }
         }
     }
@@ -268,7 +268,7 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
                 (self.identities(&mut scratch, totals.len()), done.min(count - done));
             // SAFETY: these are the next of those blocks.
             unsafe { self.accumulate(source, kept, blocks, next, more) };
-            (self.merger.absorb)(totals, more);
+            self.merger.absorb(totals, more);
             done += next;
         }
     }
@@ -276,9 +276,10 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
     fn identities<'s>(&self, scratch: &'s mut Scratch, len: usize) -> &'s mut [A] {
         assert!(len <= max_run::<A>());
         let start = scratch.start().cast::<A>();
-        // SAFETY: the scratch is aligned for `A`, as `with_merger` checked, and has room for `len`.
+        let identity = self.merger.identity();
+        // SAFETY: the scratch is aligned for `A`, as `Merger::new` checked, and has room for `len`.
         unsafe {
-            (0..len).for_each(|i| start.add(i).write(self.merger.identity));
+            (0..len).for_each(|i| start.add(i).write(identity));
             slice::from_raw_parts_mut(start, len)
         }
     }
@@ -287,7 +288,7 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
     fn collapse<'v>(&self, mut values: &'v mut [A], width: usize) -> &'v [A] {
         while values.len() > width {
             let (low, high) = values.split_at_mut((values.len() / width).div_ceil(2) * width);
-            (self.merger.absorb)(low, high);
+            self.merger.absorb(low, high);
             values = low;
         }
         values

@@ -116,17 +116,21 @@ unsafe fn combine<T: Element>(
     unsafe {
         match how {
             Scatter::Assign => selection.assign(array, values),
-            Scatter::Add => selection.scatter(array, values, through(T::Sum::plus)),
-            Scatter::Sub => selection.scatter(array, values, through(T::Sum::minus)),
-            Scatter::Mul => selection.scatter(array, values, through(T::Sum::times)),
+            Scatter::Add => selection.scatter::<_, true>(array, values, through(T::Sum::plus)),
+            Scatter::Sub => selection.scatter::<_, false>(array, values, through(T::Sum::minus)),
+            Scatter::Mul => selection.scatter::<_, false>(array, values, through(T::Sum::times)),
             Scatter::Div => {
-                if T::DTYPE.is_integer() {
+                if const { T::DTYPE.is_integer() } {
                     scan_divisor(operation, selection.shape(), values)?;
                 }
-                selection.scatter(array, values, through(T::Sum::divided_by))
+                selection.scatter::<_, false>(array, values, through(T::Sum::divided_by))
             }
-            Scatter::Min => selection.scatter(array, values, through(lesser::<T::Real>)),
-            Scatter::Max => selection.scatter(array, values, through(greater::<T::Real>)),
+            Scatter::Min => {
+                selection.scatter::<_, false>(array, values, through(lesser::<T::Real>))
+            }
+            Scatter::Max => {
+                selection.scatter::<_, false>(array, values, through(greater::<T::Real>))
+            }
         }
     }
 }

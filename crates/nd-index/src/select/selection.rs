@@ -1,10 +1,13 @@
 //! Checked selections, and moving elements through them.
 
+use nd_buffer::{DType, Element};
 use nd_shape::During;
+use nd_shape::resolve::check_shape;
 use nd_shape::{Dims, Layout, Order, Result};
 
-use crate::engine::indexed::for_each_line;
+use crate::engine::indexed::{Lines, for_each_line};
 use crate::engine::{Access, Stream};
+use crate::simd::vectorized_to_avx2;
 use crate::{Array, ArrayRef, CowArray, Zip, scratch};
 
 /// Elements of an array, named by a table of offsets with strided axes on either side.
@@ -26,15 +29,12 @@ impl Selection {
         table: Array<isize>,
         after: &Layout,
     ) -> Result<Self> {
-        let shape: Dims =
-            [before.shape(), table.shape(), after.shape()].into_iter().flatten().copied().collect();
-        Layout::contiguous(&shape, Order::C).during(operation)?;
+        let shape = Dims::joined(&[before.shape(), table.shape(), after.shape()]);
+        check_shape(operation, &shape)?;
         // Without its short axes, the rank has room for the table's.
         let (before, after) = (before.squeeze(), after.squeeze());
-        let lengths: Dims =
-            [before.shape(), &[1], after.shape()].into_iter().flatten().copied().collect();
-        let strides: Dims<_> =
-            [before.strides(), &[0], after.strides()].into_iter().flatten().copied().collect();
+        let lengths = Dims::joined(&[before.shape(), &[1], after.shape()]);
+        let strides = Dims::joined(&[before.strides(), &[0], after.strides()]);
         let around = Layout::new(lengths, strides).during(operation)?;
         Ok(Self { operation, shape, around, axis: before.rank(), table })
     }
@@ -116,21 +116,17 @@ impl Selection {
         values.and_then(|values| values.reshape(self.listed_shape())).during(self.operation)
     }
 
-    /// Calls `f` with the addresses of each selected element and its partner in `listed`.
+    /// Copies the selected elements at `indexed` to `listed` if they are only read, and else the other way.
     ///
     /// # Safety
-    /// As for [`for_each_line`], with elements of `T`.
-    unsafe fn pair<T>(
-        &self,
-        indexed: *mut T,
-        access: Access,
-        listed: Stream<'_>,
-        f: impl Fn(*mut T, *mut T) + Sync,
-    ) {
-        let table = self.offsets();
-        let streams = [Stream::new(indexed, &self.around, access), listed];
-        // SAFETY: the caller checked the table against `indexed`, and both streams hold `T`s.
-        unsafe { for_each_line(streams, table, self.axis, &|lines| lines.for_each(&f)) }
+    /// The selection must have been checked against `indexed`, whose elements are like those of `listed`.
+    unsafe fn copy(&self, indexed: *mut u8, access: Access, listed: Stream<'_>) {
+        let size = listed.element.size();
+        let streams = [Stream { ptr: indexed, layout: &self.around, access, ..listed }, listed];
+        // SAFETY: the caller checked the table against `indexed`, and both streams have this size.
+        unsafe {
+            for_each_line(streams, self.offsets(), self.axis, &|lines| lines.copy(size, access));
+        }
     }
 
     /// Copies out the selected elements.
@@ -148,9 +144,7 @@ impl Selection {
         unsafe {
             Array::build(self.operation, &layout, layout.len(), |ptr: *mut T| {
                 let result = Stream::new(ptr, &listed, Access::Write);
-                self.pair(array.as_ptr().cast_mut(), Access::Read, result, |from, to| {
-                    to.write(*from)
-                });
+                self.copy(array.as_ptr().cast_mut().cast(), Access::Read, result);
             })
         }
     }
@@ -160,19 +154,26 @@ impl Selection {
     /// # Safety
     /// As for [`gather`](Self::gather). Also, the table and the axes around it must stand for
     /// different axes of `array`.
-    pub(super) unsafe fn scatter<T: Copy + Send + Sync>(
+    pub(super) unsafe fn scatter<T: Element, const IS_COMMON: bool>(
         &self,
         array: &mut ArrayRef<T>,
         values: &ArrayRef<T>,
         f: impl Fn(T, T) -> T + Sync,
     ) -> Result<()> {
         let values = self.listed(values)?;
-        // SAFETY: the caller checked the selection, and the mutable borrow keeps `array` apart from `values`.
-        unsafe {
-            self.pair(array.as_mut_ptr(), Access::Update, Stream::read(&values), |to, from| {
-                *to = f(*to, *from)
-            })
+        let streams =
+            [Stream::new(array.as_mut_ptr(), &self.around, Access::Update), Stream::read(&values)];
+        let kernel = |lines: &Lines<'_>| {
+            // SAFETY: both streams hold `T`s.
+            let combine = || unsafe { lines.for_each::<T>(|to, from| *to = f(*to, *from)) };
+            if const { IS_COMMON && matches!(T::DTYPE, DType::F32 | DType::F64) } {
+                vectorized_to_avx2(combine);
+            } else {
+                combine();
+            }
         };
+        // SAFETY: the caller checked the selection, and the mutable borrow keeps `array` apart from `values`.
+        unsafe { for_each_line(streams, self.offsets(), self.axis, &kernel) };
         Ok(())
     }
 
@@ -185,7 +186,9 @@ impl Selection {
         array: &mut ArrayRef<T>,
         values: &ArrayRef<T>,
     ) -> Result<()> {
-        // SAFETY: the caller checked the selection against `array`, as `scatter` needs.
-        unsafe { self.scatter(array, values, |_, value| value) }
+        let values = self.listed(values)?;
+        // SAFETY: the caller checked the selection, and the mutable borrow keeps `array` apart from `values`.
+        unsafe { self.copy(array.as_mut_ptr().cast(), Access::Update, Stream::read(&values)) };
+        Ok(())
     }
 }

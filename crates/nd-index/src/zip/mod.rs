@@ -11,6 +11,7 @@ use core::ptr::{self, NonNull};
 
 use nd_shape::{Dims, Indices, Order, Result};
 
+use self::operands::Seldom;
 pub use self::operands::{ZipOperand, ZipOperands};
 use self::pass::Pass;
 use crate::Array;
@@ -76,6 +77,12 @@ unsafe fn apply<P: ZipOperands, R, const HAS_RESULT: bool>(
     interleaver.finish();
 }
 
+/// Runs the loop over `P`, with the best instructions that it is compiled for.
+#[inline(always)]
+fn run_loop<P: ZipOperands>(body: impl FnOnce()) {
+    if const { P::IS_SELDOM } { body() } else { vectorized(body) }
+}
+
 impl<P: ZipOperands> Zip<P> {
     /// Prepares to walk `operands`: an array, or a tuple of up to six.
     ///
@@ -100,6 +107,14 @@ impl<P: ZipOperands> Zip<P> {
     pub fn with_cost(mut self, cost: usize) -> Self {
         self.pass.cost = cost.max(1);
         self
+    }
+
+    /// Has the loop compiled once, and not for each instruction set. That suits one that seldom runs, or
+    /// that calls a library for each element.
+    #[doc(hidden)]
+    #[inline]
+    pub fn seldom(self) -> Zip<Seldom<P>> {
+        Zip { operands: Seldom(self.operands), pass: self.pass }
     }
 
     /// Returns the shape that is walked.
@@ -154,7 +169,8 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     #[inline]
     fn for_each_by(self, visit: Visit<'_>, f: impl Fn(P::Item<'_>) + Sync) {
         // SAFETY: the engine gives valid runs of the operands.
-        let kernel = |run: &Run| vectorized(|| unsafe { apply::<P, (), false>(run, |_, x| f(x)) });
+        let kernel =
+            |run: &Run| run_loop::<P>(|| unsafe { apply::<P, (), false>(run, |_, x| f(x)) });
         self.drive(visit, &kernel);
     }
 
@@ -215,7 +231,7 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         f: impl Fn(P::Item<'_>) -> R + Sync,
     ) -> Result<Array<R>> {
         // SAFETY: the engine gives valid runs of the result and the operands.
-        let kernel = |run: &Run| vectorized(|| unsafe { apply::<P, R, true>(run, |_, x| f(x)) });
+        let kernel = |run: &Run| run_loop::<P>(|| unsafe { apply::<P, R, true>(run, |_, x| f(x)) });
         // SAFETY: the caller's kernel writes its runs, and this kernel too writes each run of the result.
         unsafe { self.collect(visit, &kernel) }
     }
@@ -258,7 +274,7 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         let kernel = |run: &Run| {
             let first = run.position;
             // SAFETY: the engine gives valid runs of the result and the operands.
-            vectorized(|| unsafe { apply::<P, R, true>(run, |i, item| f(first + i, item)) });
+            run_loop::<P>(|| unsafe { apply::<P, R, true>(run, |i, item| f(first + i, item)) });
         };
         // SAFETY: the kernel writes each run of the result.
         unsafe { self.collect(Visit::RowMajor, &kernel) }

@@ -99,6 +99,10 @@ pub trait ZipOperands: Sealed<Operands> {
     /// What the closure gets for each index.
     type Item<'x>;
 
+    /// Whether a loop over them is compiled only for the baseline.
+    #[doc(hidden)]
+    const IS_SELDOM: bool = false;
+
     #[doc(hidden)]
     fn streams(&self) -> impl AsRef<[Stream<'_>]>;
 
@@ -178,4 +182,30 @@ tuples! {
     A a 0, B b 1, C c 2, D d 3;
     A a 0, B b 1, C c 2, D d 3, E e 4;
     A a 0, B b 1, C c 2, D d 3, E e 4, F g 5;
+}
+
+/// Operands of a loop that is compiled only for the baseline.
+#[derive(Debug)]
+pub struct Seldom<P>(pub(super) P);
+
+impl<P> Sealed<Operands> for Seldom<P> {}
+
+impl<P: ZipOperands> ZipOperands for Seldom<P> {
+    type Item<'x> = P::Item<'x>;
+    const IS_SELDOM: bool = true;
+
+    #[inline(always)]
+    fn streams(&self) -> impl AsRef<[Stream<'_>]> {
+        self.0.streams()
+    }
+
+    #[inline(always)]
+    unsafe fn apply<R>(
+        ptrs: *const *mut u8,
+        out: *mut [MaybeUninit<R>],
+        f: impl FnMut(usize, Self::Item<'_>) -> R,
+    ) {
+        // SAFETY: the caller's runs are those of `P`.
+        unsafe { P::apply(ptrs, out, f) }
+    }
 }

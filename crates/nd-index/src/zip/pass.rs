@@ -8,7 +8,7 @@ use nd_shape::{Dims, Error, Layout, Order, Result, broadcast_shapes};
 
 use crate::Array;
 use crate::elementwise::or_panic;
-use crate::engine::merge::Merger;
+use crate::engine::merge::Merge;
 use crate::engine::reduce::{reduce, reduce_block};
 use crate::engine::{self, Access, Kernel, Run, Stream, Visit};
 use crate::threads;
@@ -134,7 +134,7 @@ impl Pass {
         &self,
         streams: &[Stream<'_>],
         map: Option<Kernel<'_>>,
-        merger: &Merger<'_, A>,
+        merger: &dyn Merge<A>,
     ) -> A {
         if let Some((len, map)) = self.single_run().zip(map)
             // SAFETY: the streams are still borrowed, and each stream is one run of this length.
@@ -142,7 +142,7 @@ impl Pass {
         {
             return total;
         }
-        let (mut total, scalar) = (merger.identity, Layout::SCALAR);
+        let (mut total, scalar) = (merger.identity(), Layout::SCALAR);
         let result = Stream::new(&raw mut total, &scalar, Access::Write);
         // SAFETY: the streams are still borrowed, and `new` checked the shapes. The result is one `A`.
         unsafe {
@@ -156,12 +156,12 @@ impl Pass {
         &self,
         streams: &[Stream<'_>],
         map: Option<Kernel<'_>>,
-        merger: &Merger<'_, A>,
+        merger: &dyn Merge<A>,
         axes: AxisSet,
     ) -> Result<Array<A>> {
         let shape = self.shape(streams);
         if shape.contains(&0) {
-            return Array::try_full(axes.reduce(&shape), merger.identity).during(self.operation);
+            return Array::try_full(axes.reduce(&shape), merger.identity()).during(self.operation);
         }
         let layout = Layout::contiguous(axes.reduce(&shape), Order::C)?;
         let kept = Layout::contiguous(axes.kept().reduce(&shape), Order::C)?;

@@ -5,10 +5,9 @@ use core::slice;
 use nd_buffer::{Element, Number};
 use nd_shape::{ReduceAxes, Result};
 
-use super::{Pass, Zip, ZipOperands, apply};
-use crate::engine::merge::{fold, max_run, with_merger};
+use super::{Pass, Zip, ZipOperands, apply, run_loop};
+use crate::engine::merge::{Merger, fold, max_run};
 use crate::engine::{Run, Stream};
-use crate::simd::vectorized;
 use crate::{Array, ArrayRef};
 
 impl<P: ZipOperands + Send + Sync> Zip<P> {
@@ -59,9 +58,13 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         merge: impl Fn(A, A) -> A + Sync,
     ) -> A {
         // SAFETY: these are the checked streams, and the kernel writes `A`s.
-        with_merger(identity, &merge, |merger| unsafe {
-            self.pass.reduce_all(self.operands.streams().as_ref(), Some(&Self::mapper(f)), merger)
-        })
+        unsafe {
+            self.pass.reduce_all(
+                self.operands.streams().as_ref(),
+                Some(&Self::mapper(f)),
+                &Merger::new(identity, merge),
+            )
+        }
     }
 
     /// Like [`reduce`](Self::reduce), over `axes` only. The result is row-major.
@@ -77,20 +80,20 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     ) -> Result<Array<A>> {
         let axes = axes.to_set(self.pass.operation, self.shape().len())?;
         // SAFETY: these are the checked streams, and the kernel writes `A`s.
-        with_merger(identity, &merge, |merger| unsafe {
+        unsafe {
             self.pass.reduce_some(
                 self.operands.streams().as_ref(),
                 Some(&Self::mapper(f)),
-                merger,
+                &Merger::new(identity, merge),
                 axes,
             )
-        })
+        }
     }
 
     /// Returns the kernel that writes `f` of a run at the run's first pointer.
     fn mapper<A>(f: impl Fn(P::Item<'_>) -> A + Sync) -> impl Fn(&Run) + Sync {
         // SAFETY: the engine gives room for the values, and valid runs of the operands.
-        move |run| vectorized(|| unsafe { apply::<P, A, true>(run, |_, item| f(item)) })
+        move |run| run_loop::<P>(|| unsafe { apply::<P, A, true>(run, |_, item| f(item)) })
     }
 }
 
@@ -118,9 +121,13 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
         match self.as_slice() {
             Some(values) if values.len() <= max_run::<T>() => fold(identity, &merge, values),
             // SAFETY: there is one operand, of `T`.
-            _ => with_merger(identity, &merge, |merger| unsafe {
-                Pass::over("reduce", self.layout()).reduce_all(&[Stream::read(self)], None, merger)
-            }),
+            _ => unsafe {
+                Pass::over("reduce", self.layout()).reduce_all(
+                    &[Stream::read(self)],
+                    None,
+                    &Merger::new(identity, merge),
+                )
+            },
         }
     }
 
@@ -143,13 +150,13 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     ) -> Result<Array<T>> {
         let axes = axes.to_set("reduce_axis", self.rank())?;
         // SAFETY: there is one operand, of `T`.
-        with_merger(identity, &merge, |merger| unsafe {
+        unsafe {
             Pass::over("reduce_axis", self.layout()).reduce_some(
                 &[Stream::read(self)],
                 None,
-                merger,
+                &Merger::new(identity, merge),
                 axes,
             )
-        })
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::Zip;
 use crate::build::chunks::Unwritten;
 use crate::elementwise::{Op, or_panic};
 use crate::engine::halves::{self, Arithmetic};
-use crate::engine::merge::with_merger;
+use crate::engine::merge::Merger;
 use crate::engine::{Kernel, Stream, Visit};
 use crate::{Array, ArrayRef};
 
@@ -74,10 +74,15 @@ pub fn reduce_widened<T: Element, A: Element>(
         array.retype().reduce_axis(identity, merge, axes)
     } else if const { matches!((T::DTYPE, A::DTYPE), (DType::F16, DType::F32)) } {
         // SAFETY: this is the checked stream, and the kernel writes `A`s from its runs.
-        with_merger(identity, &merge, |merger| unsafe {
+        unsafe {
             let widen: Kernel<'_> = &|run| halves::widen(run);
-            zip.pass.reduce_some(&[Stream::read(array)], Some(widen), merger, axes)
-        })
+            zip.pass.reduce_some(
+                &[Stream::read(array)],
+                Some(widen),
+                &Merger::new(identity, merge),
+                axes,
+            )
+        }
     } else {
         zip.reduce_axis(identity, T::cast, merge, axes)
     }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use std::ops::BitAnd;
+
 use nd_index::During;
 use nd_index::resolve::unravel_index;
 use nd_index::{Array, ArrayRef, Complex64, Dims, Element, Error, Operand, Order, Result, Zip};
@@ -133,7 +135,7 @@ impl<T: Element> CloseExt<T> for ArrayRef<T> {
 
 fn allclose<T: Element>(left: &ArrayRef<T>, right: &ArrayRef<T>, rtol: f64, atol: f64) -> bool {
     let close = move |(a, b)| is_close(a, b, rtol, atol);
-    Zip::new((left, right)).is_ok_and(|pairs| pairs.reduce(true, close, |a, b| a & b))
+    Zip::new((left, right)).is_ok_and(|pairs| pairs.reduce(true, close, BitAnd::bitand))
 }
 
 fn worst_mismatch<T: Element>(

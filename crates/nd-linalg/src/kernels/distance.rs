@@ -1,5 +1,7 @@
 //! Distances between arrays, and between all pairs of rows.
 
+use std::ops::BitOr;
+
 use nd_index::During;
 use nd_index::kernel::greater;
 use nd_index::resolve::{AxisSet, broadcast_shapes};
@@ -12,7 +14,9 @@ use nd_index::{
 
 use crate::kernels::reduce::norms::{euclidean, is_sound, scales};
 use crate::sealed::Sealed;
-use crate::wide::{HEADROOM, WideNorm, deviation, difference, share};
+use crate::wide::{
+    HEADROOM, WideNorm, converted, deviation, difference, exact, is_long_integer, share,
+};
 use crate::{ProductExt, ReduceExt};
 
 /// A way to measure how far apart two arrays are.
@@ -100,7 +104,7 @@ impl<T: Ordered> DistanceExt<T> for ArrayRef<T> {
     fn cdist(&self, other: &Self, metric: Metric) -> Result<Array<T::Norm>> {
         match (self.shape(), other.shape()) {
             ([_, a], [_, b]) if a == b => {
-                all_pairs(self, other, metric).and_then(Array::try_into_cast).during("cdist")
+                between_rows(self, other, metric).and_then(Array::try_into_cast).during("cdist")
             }
             (a, b) => {
                 let message =
@@ -170,7 +174,7 @@ fn jaccard<W: Float>(sums: impl Fn(W) -> Result<[Array<W>; 2]>) -> Result<Array<
     let [mut gaps, mut unions] = sums(W::ONE)?;
     if gaps.iter().chain(&unions).any(|sum| sum.is_infinite()) {
         let [small_gaps, small_unions] = sums(W::from_f64(HEADROOM.recip()))?;
-        Zip::new((&mut gaps, &mut unions, &small_gaps, &small_unions))?.for_each(
+        Zip::new((&mut gaps, &mut unions, &small_gaps, &small_unions))?.seldom().for_each(
             |(gaps, union, small_gaps, small_union)| {
                 if gaps.is_infinite() || union.is_infinite() {
                     *gaps = small_gaps;
@@ -191,7 +195,7 @@ fn norms<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Option<Array<
 /// Returns the vectors over `axes`, each divided by its length.
 fn unit_vectors<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<WideNorm<T>>> {
     let scaled = |factors: &ArrayRef<WideNorm<T>>, divides: bool| {
-        Zip::new((array, factors))?.checked_map(move |(x, factor)| {
+        Zip::new((array, factors))?.seldom().checked_map(move |(x, factor)| {
             if divides {
                 x.cast::<WideNorm<T>>() / factor
             } else {
@@ -232,6 +236,23 @@ fn distances<T: Ordered>(
         }
     };
     by_sums!(metric, axes.count(a.shape()), sum(a, b, axes), cosine: cosines(), euclidean: euclidean(a, b, axes))
+}
+
+/// Returns the distance from each row of `a` to each row of `b`. Converting them first costs little.
+fn between_rows<T: Ordered>(
+    a: &ArrayRef<T>,
+    b: &ArrayRef<T>,
+    metric: Metric,
+) -> Result<Array<WideNorm<T>>> {
+    let would_round = |x: &T| exact(*x).unsigned_abs() > 1 << 52;
+    if const { is_long_integer::<T>() } && a.iter().chain(b).any(would_round) {
+        let shape = [a.shape()[0], b.shape()[0], a.shape()[1]];
+        let a = a.expand_dims(1)?.broadcast_to(shape)?;
+        return distances(&a, &b.broadcast_to(shape)?, metric, AxisSet::of(&[2]));
+    }
+    let a = converted::<T, WideNorm<T>>("cdist", a)?;
+    let b = converted::<T, WideNorm<T>>("cdist", b)?;
+    all_pairs(&a, &b, metric)?.try_into_cast()
 }
 
 fn all_pairs<T: Ordered>(
@@ -320,7 +341,7 @@ fn strip_sums<T: Copy, W: Float, const N: usize>(
 fn euclidean_pairs<T: Ordered>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Result<Array<WideNorm<T>>> {
     let mut distances = pair_sums(a, b, squared_gap)?;
     let is_doubtful = |squares: WideNorm<T>| !is_sound(squares) & !squares.is_nan();
-    let doubtful = Zip::of("cdist", &distances).reduce_axis(false, is_doubtful, |a, b| a | b, 1)?;
+    let doubtful = Zip::of("cdist", &distances).reduce_axis(false, is_doubtful, BitOr::bitor, 1)?;
     let mut redone = Vec::new();
     for i in (0..doubtful.len()).filter(|&i| doubtful[[i]]) {
         let row = a.row(i)?;

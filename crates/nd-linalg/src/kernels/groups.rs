@@ -158,6 +158,18 @@ pub(crate) fn map_lanes<T: Copy + Sync, U: Element, S: Default>(
     let mut shape = lanes.reduce(array.shape());
     shape.push(width);
     let results = Groups::new(array, lanes).build((operation, &shape), width, cost, f)?;
+    lanes_along(operation, results, axis)
+}
+
+/// Returns the row-major array whose lanes along `axis` are the rows of `results`.
+pub(crate) fn lanes_along<U: Copy>(
+    operation: &'static str,
+    results: Array<U>,
+    axis: usize,
+) -> Result<Array<U>> {
+    if axis + 1 == results.rank() {
+        return Ok(results);
+    }
     row_major(operation, results.into_move_axis(-1, axis)?)
 }
 

@@ -73,6 +73,15 @@ pub(super) fn rescale<W: Inexact>(matrix: &mut ArrayRef<W>) -> W::Norm {
     scale
 }
 
+/// Makes the lower triangle of a complex matrix, which was read from `triangle`, that of a Hermitian one.
+fn make_hermitian<W: Inexact>(matrix: &mut ArrayRef<W>, triangle: Triangle) -> Result<()> {
+    if triangle == Triangle::Upper {
+        matrix.map_inplace(conj);
+    }
+    matrix.diagonal_mut(0)?.iter_mut().for_each(|z| *z = z.to_parts().0.cast());
+    Ok(())
+}
+
 /// Sets one triangle to zero, leaving the diagonal.
 pub(super) fn clear<W: Element>(matrix: &mut ArrayRef<W>, triangle: Triangle) {
     let rows = size(matrix).0;
@@ -194,10 +203,22 @@ impl<W: Inexact> Batch<W> {
         f: impl Fn(Array<W>, usize) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let matrices = array.tensors_along([-2, -1])?;
-        self.run(matrices.len(), &|number| {
-            let matrix = work_copy::<T, W>(&nth(&matrices, number))?;
-            self.check_finite(&matrix, number).and_then(|()| f(matrix, number))
-        })
+        self.run(matrices.len(), &|number| f(self.load(&matrices, number, None)?, number))
+    }
+
+    /// Returns a column-major copy of one matrix, or of one `triangle` of it, which must be finite.
+    #[inline(never)]
+    fn load<T: Element>(
+        &self,
+        matrices: &Views<'_, T>,
+        number: usize,
+        triangle: Option<Triangle>,
+    ) -> Result<Array<W>> {
+        let mut matrix = work_copy::<T, W>(&nth(matrices, number))?;
+        if let Some(triangle) = triangle {
+            clear(&mut matrix, triangle.other());
+        }
+        self.check_finite(&matrix, number).map(|()| matrix)
     }
 
     /// Like [`map`](Self::map), but only `triangle` is read, and the other is zeros.
@@ -208,11 +229,7 @@ impl<W: Inexact> Batch<W> {
         f: impl Fn(Array<W>, usize) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let matrices = array.tensors_along([-2, -1])?;
-        self.run(matrices.len(), &|number| {
-            let mut matrix = work_copy::<T, W>(&nth(&matrices, number))?;
-            clear(&mut matrix, triangle.other());
-            self.check_finite(&matrix, number).and_then(|()| f(matrix, number))
-        })
+        self.run(matrices.len(), &|number| f(self.load(&matrices, number, Some(triangle))?, number))
     }
 
     /// Like [`map_triangle`](Self::map_triangle), for Hermitian matrices. `f` gets the lower triangle.
@@ -226,8 +243,7 @@ impl<W: Inexact> Batch<W> {
             if triangle == Triangle::Lower { array.view() } else { array.swap_axes(-2, -1)? };
         self.map_triangle(&lower, Triangle::Lower, |mut matrix, number| {
             if const { W::DTYPE.is_complex() } {
-                matrix.map_inplace(move |z| if triangle == Triangle::Lower { z } else { conj(z) });
-                matrix.diagonal_mut(0)?.map_inplace(|z| z.to_parts().0.cast());
+                make_hermitian(&mut matrix, triangle)?;
             }
             f(matrix, number)
         })
@@ -271,7 +287,7 @@ impl<W: Inexact> Batch<W> {
     pub(super) fn solve<T: Element>(
         &self,
         b: &ArrayRef<T>,
-        f: impl Fn(usize, Array<W>) -> Result<Array<W>> + Sync,
+        f: &(dyn Fn(usize, Array<W>) -> Result<Array<W>> + Sync),
     ) -> Result<Array<T>> {
         let sides = if b.rank() == 1 { b.expand_dims(1)? } else { b.view() };
         let fits = sides.shape().split_last_chunk().filter(|(_, [rows, _])| *rows == self.rows);

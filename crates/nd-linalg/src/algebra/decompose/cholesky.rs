@@ -72,7 +72,7 @@ impl<T: Inexact> Cholesky<T> {
     pub fn solve(&self, b: &ArrayRef<T>) -> Result<Array<T>> {
         let batch = self.batch.again("solve")?;
         let factors = self.transposed.tensors_along([-2, -1])?;
-        batch.solve(b, |number, mut side| {
+        batch.solve(b, &|number, mut side| {
             let transposed = nth(&factors, number);
             batch.routines.trsm(&transposed.t(), Triangle::Lower, false, &mut side);
             batch.routines.trsm(

@@ -154,7 +154,7 @@ impl<T: Inexact> Lu<T> {
             .iter()
             .enumerate()
             .try_for_each(|(number, factors)| batch.check_regular(&factors.packed, number))?;
-        batch.solve(b, |number, side| Ok(self.each[number].solve(&batch, side)))
+        batch.solve(b, &|number, side| Ok(self.each[number].solve(&batch, side)))
     }
 }
 
@@ -213,7 +213,7 @@ pub(super) fn solve_triangular<T: Inexact>(
     let each = batch.map_triangle(array, triangle, |matrix, number| {
         batch.check_regular(&matrix, number).map(|()| matrix)
     })?;
-    batch.solve(b, |number, mut side| {
+    batch.solve(b, &|number, mut side| {
         batch.routines.trsm(&each[number], triangle, false, &mut side);
         Ok(side)
     })

@@ -2,7 +2,7 @@
 //! everything when there is no back end.
 
 use nd_index::kernel::merge_run;
-use nd_index::simd::vectorized;
+use nd_index::simd::{vectorized, vectorized_to_avx2};
 use nd_index::threads::split_mut;
 use nd_index::{ArrayRef, Number, Result, Zip};
 
@@ -66,7 +66,7 @@ pub(super) fn products<T: Number>(out: &mut [T], left: &[T], right: &[T], [m, k,
     if Tiler::products(out, left, right, [m, k, n]) {
         return;
     }
-    vectorized(move || {
+    vectorized_to_avx2(move || {
         let mut done = 0;
         while done * m * n < out.len() {
             let (out, left) = (&mut out[done * m * n..][..m * n], &left[done * m * k..][..m * k]);

@@ -4,7 +4,7 @@
 //! have it already go to `powf` beyond a small exponent.
 
 use nd_index::kernel::Unwritten;
-use nd_index::simd::vectorized;
+use nd_index::simd::{vectorized, vectorized_to_avx2};
 use nd_index::{Complex64, DType, Element, Float, Inexact, Number};
 
 /// Two pieces of this many elements stay in the first-level cache.
@@ -22,7 +22,7 @@ fn raise<T: Number>(
     mut check: impl FnMut(&[T], &mut [T]),
 ) {
     let [mut bases, mut powers] = [[T::Total::ONE; PIECE]; 2];
-    vectorized(|| {
+    vectorized_to_avx2(|| {
         for piece in elements.chunks(PIECE) {
             let (bases, powers) = (&mut bases[..piece.len()], &mut powers[..piece.len()]);
             bases.iter_mut().zip(piece).for_each(|(base, x)| *base = x.cast());

@@ -2,6 +2,8 @@
 
 #![allow(clippy::missing_errors_doc)]
 
+use std::cmp::Ordering;
+
 use nd_index::{Array, ArrayRef, Order, Ordered, Result, scratch};
 
 use super::compare;
@@ -51,9 +53,19 @@ pub(super) fn unique_axis<T: Ordered>(array: &ArrayRef<T>, axis: usize) -> Resul
     let ordering = |a: i64, b: i64| {
         part(a).iter().zip(part(b)).map(|(x, y)| compare(x, y)).find(|each| each.is_ne())
     };
-    let mut order = scratch::collect(NAME, (0..len).map(|number| number as i64))?;
-    order.sort_unstable_by(|&a, &b| ordering(a, b).unwrap_or(a.cmp(&b)));
+    let order = stable_order(NAME, len, &ordering)?;
     gather_equals(NAME, array, axis, &order, |a, b| ordering(a, b).is_none())
+}
+
+/// Returns the numbers below `len`, sorted by an `ordering` that is `None` for equals.
+fn stable_order(
+    operation: &'static str,
+    len: usize,
+    ordering: &dyn Fn(i64, i64) -> Option<Ordering>,
+) -> Result<Vec<i64>> {
+    let mut order = scratch::collect(operation, (0..len).map(|number| number as i64))?;
+    order.sort_unstable_by(|&a, &b| ordering(a, b).unwrap_or(a.cmp(&b)));
+    Ok(order)
 }
 
 /// Returns the distinct positions of `axis`, given the stable `order` that sorts them.

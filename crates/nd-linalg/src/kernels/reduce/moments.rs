@@ -3,6 +3,8 @@
 //! Each is first taken plainly. Where that may have overflowed, underflowed or lost the spread in
 //! the rounding of the mean, it is taken again with care.
 
+use std::ops::{BitAnd, BitOr};
+
 use nd_index::kernel::{is_nan, or_panic};
 use nd_index::resolve::AxisSet;
 use nd_index::{Array, ArrayRef, ArrayView, Element, Float, Number, Result, Zip};
@@ -45,14 +47,25 @@ impl Counts {
     }
 }
 
+/// Turns totals into means.
+fn divide<A: Number>(totals: &mut ArrayRef<A>, counts: &ArrayRef<f64>) -> Result<()> {
+    Zip::new((totals, counts))?.for_each(|(total, count)| *total = share(*total, count));
+    Ok(())
+}
+
+fn are_finite<A: Element>(means: &ArrayRef<A>) -> bool {
+    Zip::of("mean", means).reduce(true, is_finite, BitAnd::bitand)
+}
+
 fn means<T: Element, const SKIPS_NAN: bool>(
     array: &ArrayRef<T>,
     counts: &ArrayRef<f64>,
     axes: AxisSet,
 ) -> Result<Array<Wide<T>>> {
     if const { is_long_integer::<T>() } {
-        let totals = Zip::of("mean", array).reduce_axis(0, exact, |a, b| a + b, axes)?;
+        let totals = Zip::of("mean", array).reduce_axis(0, exact, i128::wrapping_add, axes)?;
         return Zip::new((&totals, counts))?
+            .seldom()
             .checked_map(|(total, count)| (total as f64 / count).cast());
     }
     let mut means: Array<Wide<T>> = if SKIPS_NAN {
@@ -61,12 +74,11 @@ fn means<T: Element, const SKIPS_NAN: bool>(
     } else {
         total_axis(array, axes)?
     };
-    Zip::new((&mut means, counts))?.for_each(|(total, count)| *total = share(*total, count));
-    if const { is_inexact::<T>() } && !Zip::of("mean", &means).reduce(true, is_finite, |a, b| a & b)
-    {
+    divide(&mut means, counts)?;
+    if const { is_inexact::<T>() } && !are_finite(&means) {
         let term = |x: T| counted::<T, _, SKIPS_NAN>(x, share(x.cast::<Double<T>>(), HEADROOM));
-        let totals = Zip::of("mean", array).sum_axis(term, axes)?;
-        Zip::new((&mut means, &totals, counts))?.for_each(|(mean, total, count)| {
+        let totals = Zip::of("mean", array).seldom().sum_axis(term, axes)?;
+        Zip::new((&mut means, &totals, counts))?.seldom().for_each(|(mean, total, count)| {
             *mean = if is_finite(*mean) { *mean } else { share(total, count / HEADROOM).cast() };
         });
     }
@@ -113,6 +125,16 @@ impl Spread {
         let variance = if SKIPS_NAN && freedom == 0.0 { f64::NAN } else { squares / freedom };
         if self.is_root { variance.sqrt() / scale } else { variance / scale / scale }
     }
+
+    fn of_each<W: Float, N: Element, const SKIPS_NAN: bool>(
+        self,
+        squares: &ArrayRef<W>,
+        counts: &ArrayRef<f64>,
+    ) -> Result<Array<N>> {
+        Zip::new((squares, counts))?.map_positions(|_, (squares, count)| {
+            self.of::<SKIPS_NAN>(squares.to_f64(), count, 1.0).cast()
+        })
+    }
 }
 
 #[inline(always)]
@@ -143,12 +165,10 @@ fn spreads<T: Element, const SKIPS_NAN: bool>(
     let term = |(x, mean)| counted::<T, _, SKIPS_NAN>(x, squared_deviation(x, mean));
     let squares = Zip::new((array, &*means))?.sum_axis(term, kept)?;
     let doubts = |(squares, mean, count)| is_doubtful::<T>(squares, mean, count);
-    let spreads = if Zip::new((&squares, &means, &counts))?.reduce(false, doubts, |a, b| a | b) {
+    let spreads = if Zip::new((&squares, &means, &counts))?.reduce(false, doubts, BitOr::bitor) {
         careful_spreads::<T, SKIPS_NAN>(array, &*means.try_cast()?, &counts, spread, kept)
     } else {
-        Zip::new((&squares, &counts))?.map_positions(|_, (squares, count)| {
-            spread.of::<SKIPS_NAN>(squares.to_f64(), count, 1.0).cast()
-        })
+        spread.of_each::<_, _, SKIPS_NAN>(&squares, &counts)
     };
     spreads?.into_reshape(axes.reduce(array.shape()))
 }
@@ -169,13 +189,13 @@ fn careful_spreads<T: Element, const SKIPS_NAN: bool>(
     };
     let from_pivot = |x, pivot, scale: f64| deviation::<T, Double<T>>(x, pivot, scale.cast());
     let term = |(x, pivot, scale)| counted::<T, _, SKIPS_NAN>(x, from_pivot(x, pivot, scale));
-    let mut shifts = Zip::new((array, pivots, &*scales))?.sum_axis(term, axes)?;
-    Zip::new((&mut shifts, counts))?.for_each(|(total, count)| *total = share(*total, count));
+    let mut shifts = Zip::new((array, pivots, &*scales))?.seldom().sum_axis(term, axes)?;
+    divide(&mut shifts, counts)?;
     let term = |(x, pivot, scale, shift)| {
         counted::<T, f64, SKIPS_NAN>(x, square(from_pivot(x, pivot, scale) - shift))
     };
-    let squares = Zip::new((array, pivots, &*scales, &*shifts))?.sum_axis(term, axes)?;
-    Zip::new((&squares, counts, &scales))?.map_positions(|_, (squares, count, scale)| {
+    let squares = Zip::new((array, pivots, &*scales, &*shifts))?.seldom().sum_axis(term, axes)?;
+    Zip::new((&squares, counts, &scales))?.seldom().map_positions(|_, (squares, count, scale)| {
         spread.of::<SKIPS_NAN>(squares, count, scale).cast()
     })
 }

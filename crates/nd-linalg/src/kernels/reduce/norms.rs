@@ -34,11 +34,16 @@ pub(crate) fn scale_for<W: Float>(largest: W) -> W {
     W::from_f64(libm::scalbn(1.0, -libm::ilogb(largest.to_f64()).clamp(-limit, limit)))
 }
 
+/// Replaces each size with the [`scale_for`] it.
+fn to_scales<W: Float>(sizes: &mut ArrayRef<W>) {
+    Zip::of("scale", sizes).seldom().for_each(|size| *size = scale_for(*size));
+}
+
 /// Returns the [`scale_for`] the largest part of any element over `axes`, which are kept.
 pub(crate) fn scales<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<WideNorm<T>>> {
     let mut scales =
         Zip::of("scale", array).reduce_axis(Element::ZERO, larger_part, fmax, axes.kept())?;
-    scales.map_inplace(scale_for);
+    to_scales(&mut scales);
     Ok(scales)
 }
 
@@ -68,12 +73,15 @@ fn scaled_euclidean<T: Element>(
     axes: AxisSet,
 ) -> Result<Array<WideNorm<T>>> {
     let size = |(x, y)| larger_part::<Wide<T>, WideNorm<T>>(difference(x, y));
-    let mut scales = Zip::new((a, b))?.reduce_axis(Element::ZERO, size, greater, axes.kept())?;
-    scales.map_inplace(scale_for);
+    let mut scales =
+        Zip::new((a, b))?.seldom().reduce_axis(Element::ZERO, size, greater, axes.kept())?;
+    to_scales(&mut scales);
     let mut squares = Zip::new((a, b, &*scales))?
+        .seldom()
         .sum_axis(|(x, y, scale)| scaled_square::<Wide<T>, _>(difference(x, y), scale), axes)?;
     let scales = scales.into_reshape(squares.shape())?;
     Zip::new((&mut squares, &scales))?
+        .seldom()
         .for_each(|(squares, scale)| *squares = squares.sqrt() / scale);
     Ok(squares)
 }
@@ -132,7 +140,7 @@ pub(super) fn of_order<T: Element>(
 ) -> Result<Array<T::Norm>> {
     const NAME: &str = "vector_norm";
     let least = |axes: AxisSet| {
-        Zip::of(NAME, array).reduce_axis(
+        Zip::of(NAME, array).seldom().reduce_axis(
             f64::INFINITY,
             magnitude::<T, f64>,
             nd_index::kernel::lesser,
@@ -155,15 +163,21 @@ pub(super) fn of_order<T: Element>(
             }?;
             let sums = Zip::named(NAME, (array, &peaks))?
                 .with_cost(60)
+                .seldom()
                 .sum_axis(|(x, peak)| (magnitude::<T, f64>(x) / peak).powf(p), axes.kept())?;
-            let norms = Zip::named(NAME, (&sums, &peaks))?.checked_map(|(sum, peak)| {
-                T::Norm::from_f64(if peak > 0.0 && peak.is_finite() {
-                    let root = sum.powf(p.recip());
-                    if root.is_normal() { peak * root } else { (peak.ln() + sum.ln() / p).exp() }
-                } else {
-                    peak
-                })
-            })?;
+            let norms =
+                Zip::named(NAME, (&sums, &peaks))?.seldom().checked_map(|(sum, peak)| {
+                    T::Norm::from_f64(if peak > 0.0 && peak.is_finite() {
+                        let root = sum.powf(p.recip());
+                        if root.is_normal() {
+                            peak * root
+                        } else {
+                            (peak.ln() + sum.ln() / p).exp()
+                        }
+                    } else {
+                        peak
+                    })
+                })?;
             norms.into_reshape(axes.reduce(array.shape()))
         }
     }

@@ -26,7 +26,7 @@ fn is_best<T: Ordered, const SKIPS_NAN: bool>(x: T, best: T) -> bool {
 fn positions<T: Ordered, const SKIPS_NAN: bool>(
     array: &ArrayRef<T>,
     identity: T,
-    pick: impl Fn(T, T) -> T + Sync,
+    pick: impl Fn(T, T) -> T + Copy + Sync,
     axes: AxisSet,
 ) -> Result<Array<i64>> {
     check_not_empty("argmax", array.shape(), axes)?;
@@ -39,7 +39,7 @@ fn positions<T: Ordered, const SKIPS_NAN: bool>(
             for (rows, out) in batches.zip(out.chunks_mut(height)) {
                 let bests = &mut room[..out.len()];
                 bests.fill(identity);
-                merge_rows(identity, &&pick, bests, rows, len);
+                merge_rows(identity, &pick, bests, rows, len);
                 search::<T, SKIPS_NAN>(rows, len, bests, out);
             }
         });
@@ -48,18 +48,18 @@ fn positions<T: Ordered, const SKIPS_NAN: bool>(
         |axis| axes.contains(axis) && array.strides()[axis] == 1 && array.shape()[axis] >= STRETCH;
     let are_many = array.len() / len >= MANY && array.len() > max_run::<T>();
     if are_many && !(0..array.rank()).any(is_long_run) && u32::try_from(len).is_ok() {
-        let bests = array.reduce_axis(identity, &pick, axes.kept())?;
+        let bests = array.reduce_axis(identity, pick, axes.kept())?;
         return search_together::<T, SKIPS_NAN>(array, &bests, axes);
     }
     reduce_groups(array, axes, 2, |(), group| {
         Ok(match group {
             Group::Slice(elements) => {
-                let (best, mut found) = (ArrayView::from(elements).reduce(identity, &pick), [0]);
+                let (best, mut found) = (ArrayView::from(elements).reduce(identity, pick), [0]);
                 search::<T, SKIPS_NAN>(elements, len, &[best], &mut found);
                 found[0]
             }
             Group::Strided(view) => {
-                let best = view.iter().copied().fold(identity, &pick);
+                let best = view.iter().copied().fold(identity, pick);
                 view.iter()
                     .position(|&x| is_best::<T, SKIPS_NAN>(x, best))
                     .map_or(-1, |at| at as i64)

@@ -3,6 +3,8 @@
 //! A vector multiplies every eighth element or so, and that can leave the range where the whole does
 //! not. So a result that is not a normal number is taken again, with its exponent kept apart.
 
+use std::ops::BitAnd;
+
 use nd_index::resolve::AxisSet;
 use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact, Number, Result, Zip};
 
@@ -70,12 +72,13 @@ fn product<T: Element>(
         Zip::of("prod", array).reduce_axis(Element::ONE, widened, flushed_product, axes)?;
     let is_normal = |x| is_finite(x) & (larger_part::<T::Total, f64>(x) >= f64::MIN_POSITIVE);
     if const { is_inexact::<T>() }
-        && !Zip::of("prod", &products).reduce(true, is_normal, |a, b| a & b)
+        && !Zip::of("prod", &products).seldom().reduce(true, is_normal, BitAnd::bitand)
     {
         let extend = |x| Extended::new(factor(x).cast::<Double<T>>());
         let one = Extended::new(Element::ONE);
-        let extended = Zip::of("prod", array).reduce_axis(one, extend, Extended::times, axes)?;
-        Zip::new((&mut products, &extended))?.for_each(|(product, extended)| {
+        let extended =
+            Zip::of("prod", array).seldom().reduce_axis(one, extend, Extended::times, axes)?;
+        Zip::new((&mut products, &extended))?.seldom().for_each(|(product, extended)| {
             if !is_normal(*product) {
                 *product = extended.value().cast();
             }

@@ -100,7 +100,9 @@ pub(super) fn all_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result
 pub(super) fn count_nonzero<T: Element>(array: &ArrayRef<T>) -> usize {
     match array.as_slice() {
         Some(elements) => tally(elements, |x| u16::from(x.cast::<bool>())) as usize,
-        None => Zip::of("count_nonzero", array).sum(T::cast::<bool>) as usize,
+        None => {
+            or_panic(count_nonzero_axis(array, AxisSet::ALL).and_then(|only| only.item())) as usize
+        }
     }
 }
 

@@ -5,7 +5,7 @@ mod softmax;
 use nd_index::During;
 use nd_index::kernel::{build_by_writing, build_in_chunks, greater, lesser};
 use nd_index::resolve::{AxisSet, resolve_axis};
-use nd_index::simd::vectorized;
+use nd_index::simd::vectorized_to_avx2;
 use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Ordered, Position, Result, Zip};
 
 use self::softmax::{log_share, normalisers, softmax, softmax_inplace};
@@ -188,7 +188,7 @@ fn scan<T: Element, A: Element, U: Element>(
         let mut totals = [A::ZERO; STRIP];
         let slabs =
             out.chunks_exact_mut(slab).zip(elements[slabs.start * slab..].chunks_exact(slab));
-        vectorized(|| {
+        vectorized_to_avx2(|| {
             for (out, elements) in slabs {
                 for first in (0..inner).step_by(STRIP) {
                     let totals = &mut totals[..STRIP.min(inner - first)];

@@ -3,6 +3,8 @@
 mod calculus;
 mod rolling;
 
+use std::ops::BitOr;
+
 use nd_index::kernel::{greater, lesser};
 use nd_index::resolve::resolve_axis;
 use nd_index::{
@@ -139,7 +141,7 @@ impl<T: Ordered> SeriesExt<T> for ArrayRef<T> {
             x != T::ZERO && is_finite(x) && !(1e-130..1e130).contains(&x.cast::<f64>().abs())
         };
         if const { matches!(T::DTYPE, DType::F64) }
-            && Zip::of("rolling_std", self).reduce(false, is_extreme, |a, b| a | b)
+            && Zip::of("rolling_std", self).reduce(false, is_extreme, BitOr::bitor)
         {
             return rolling.merge(Moments::of, Moments::merge_roots, |moments| {
                 moments.deviation(ddof).cast()

@@ -47,7 +47,7 @@ pub(super) fn cov<T: Element>(
 ) -> Result<Array<T::Mean>> {
     let Products { sums, scales, samples } = Products::new(array, axis).during("cov")?;
     let freedom = samples.saturating_sub(ddof.0) as f64;
-    Zip::named("cov", (&sums, &scales, scales.t()))?.map_positions(|_, (sum, a, b)| {
+    Zip::named("cov", (&sums, &scales, scales.t()))?.seldom().map_positions(|_, (sum, a, b)| {
         // With the scales on either side of 1, their product is in range, and else each quotient.
         let [a, b] = [a, b].map(Float::to_f64);
         let mean = sum.cast::<Complex64>() / freedom;
@@ -60,8 +60,10 @@ pub(super) fn corrcoef<T: Ordered>(
     axis: impl Position,
 ) -> Result<Array<T::Norm>> {
     let sums = Products::new(array, axis).during("corrcoef")?.sums;
-    let lengths = sums.diagonal(0)?.map(|squares| squares.cast::<f64>().sqrt());
-    Zip::named("corrcoef", (&sums, &lengths, lengths.expand_dims(1)?))?.checked_map(
+    let lengths = Zip::of("corrcoef", sums.diagonal(0)?)
+        .seldom()
+        .checked_map(|squares| squares.cast::<f64>().sqrt())?;
+    Zip::named("corrcoef", (&sums, &lengths, lengths.expand_dims(1)?))?.seldom().checked_map(
         |(sum, a, b)| T::Norm::from_f64(lesser(greater(sum.cast::<f64>() / (a * b), -1.0), 1.0)),
     )
 }

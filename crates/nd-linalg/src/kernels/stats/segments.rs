@@ -12,6 +12,8 @@ use crate::wide::{Double, HEADROOM, exact, is_finite, is_inexact, is_long_intege
 /// About how many elements are converted at a time.
 const PIECE: usize = 1 << 16;
 
+type Reduce<'a, T, U> = &'a dyn Fn(&ArrayRef<T>, usize) -> Result<Array<U>>;
+
 /// An array, and the checked number of the segment of each position on one axis.
 pub(super) struct Segments<'a, T, I> {
     operation: &'static str,
@@ -69,7 +71,7 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
         let mut results = self.filled(identity)?;
         let step = (PIECE.saturating_mul(self.ids.len()) / self.array.len().max(1)).max(1);
         for (ids, piece) in self.ids.chunks(step, 0)?.zip(self.array.chunks(step, self.axis)?) {
-            let terms = Zip::of(self.operation, piece).checked_map(&term)?;
+            let terms = Zip::of(self.operation, piece).seldom().checked_map(&term)?;
             results.scatter(how, ids, terms, self.axis).during(self.operation)?;
         }
         Ok(results)
@@ -86,6 +88,10 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
         empty: U,
         reduce: impl Fn(&ArrayRef<T>, usize) -> Result<Array<U>>,
     ) -> Result<Array<U>> {
+        self.reduce_each_by(empty, &reduce)
+    }
+
+    fn reduce_each_by<U: Element>(&self, empty: U, reduce: Reduce<'_, T, U>) -> Result<Array<U>> {
         let compute = || {
             let mut results = self.filled(empty)?;
             let ids = Zip::of(self.operation, &self.ids).checked_map(|id| id.exact() as i64)?;
@@ -110,21 +116,22 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
             // The sums of the upper and the lower halves are exact.
             let uppers = self.combine(Scatter::Add, 0, |x| (exact(x) >> 32) as i64)?;
             let lowers = self.combine(Scatter::Add, 0, |x| i64::from(exact(x) as u32))?;
-            return Zip::named(self.operation, (&uppers, &lowers, &counts))?.map_positions(
-                |_, (upper, lower, count)| {
+            return Zip::named(self.operation, (&uppers, &lowers, &counts))?
+                .seldom()
+                .map_positions(|_, (upper, lower, count)| {
                     (((exact(upper) << 32) + exact(lower)) as f64 / count).cast()
-                },
-            );
+                });
         }
         let plain = self.combine(Scatter::Add, Element::ZERO, T::cast::<Double<T>>)?;
         let mut means = Zip::named(self.operation, (&plain, &counts))?
+            .seldom()
             .map_positions(|_, (sum, count)| share(sum, count).cast::<T::Mean>())?;
         if const { is_inexact::<T>() && size_of::<T::Norm>() == 8 }
             && !plain.iter().all(|&sum| is_finite(sum))
         {
             let sums = self
                 .combine(Scatter::Add, Element::ZERO, |x| share(x.cast::<Double<T>>(), HEADROOM))?;
-            Zip::new((&mut means, sums, &counts))?.for_each(|(mean, sum, count)| {
+            Zip::new((&mut means, sums, &counts))?.seldom().for_each(|(mean, sum, count)| {
                 *mean = if is_finite(*mean) { *mean } else { share(sum, count / HEADROOM).cast() };
             });
         }

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use nd_index::kernel::build_in_chunks;
 use nd_index::simd::vectorized;
-use nd_index::{Array, ArrayRef, Dims, Element, Error, Float, Order, Result, Zip, scratch};
+use nd_index::{
+    Array, ArrayRef, ArrayView, Dims, Element, Error, Float, Order, Result, Zip, scratch,
+};
 
 use super::rounded;
 use crate::wide::{elements, packed};
@@ -170,12 +172,7 @@ pub(super) fn resize<T: Element>(
     if shape.contains(&0) {
         return Array::try_zeros(shape);
     }
-    // Shrinking first leaves less to do.
-    let mut changed =
-        Vec::from_iter(axes.iter().copied().filter(|&axis| shape[axis] != array.shape()[axis]));
-    changed.sort_by_key(
-        |&axis| if shape[axis] < array.shape()[axis] { axis } else { usize::MAX - axis },
-    );
+    let changed = changed_axes(array.shape(), &shape, axes);
     let sums_many = interpolation == Interpolation::Area
         && changed.iter().any(|&axis| array.shape()[axis] / shape[axis] > FEW_PIXELS);
     if interpolation == Interpolation::Nearest || changed.is_empty() {
@@ -189,16 +186,26 @@ pub(super) fn resize<T: Element>(
     }
 }
 
+/// Returns those of `axes` whose length changes. Those that shrink come first, which leaves less to do.
+fn changed_axes(old: &[usize], new: &[usize], axes: &[usize]) -> Vec<usize> {
+    let mut changed = Vec::from_iter(axes.iter().copied().filter(|&axis| new[axis] != old[axis]));
+    changed
+        .sort_unstable_by_key(|&axis| if new[axis] < old[axis] { axis } else { usize::MAX - axis });
+    changed
+}
+
+/// Returns the old position that each new one lies in.
+fn nearest_sources(old: usize, new: usize) -> Result<Vec<i64>> {
+    let source = |i: usize| ((2 * i as u128 + 1) * old as u128 / (2 * new as u128)) as i64;
+    scratch::collect(NAME, (0..new).map(source))
+}
+
 fn nearest<T: Element>(array: &ArrayRef<T>, shape: &[usize], axes: &[usize]) -> Result<Array<T>> {
     let mut result = None::<Array<T>>;
     for &axis in axes {
-        let old = array.shape()[axis] as u128;
-        let new = shape[axis];
-        let sources = scratch::collect(
-            NAME,
-            (0..new).map(|i| ((2 * i as u128 + 1) * old / (2 * new as u128)) as usize),
-        )?;
-        result = Some(result.as_deref().unwrap_or(array).take(sources, axis)?);
+        let sources = nearest_sources(array.shape()[axis], shape[axis])?;
+        result =
+            Some(result.as_deref().unwrap_or(array).take(&*ArrayView::from(&sources[..]), axis)?);
     }
     result.map_or_else(|| array.copy_in(NAME, Order::C), Ok)
 }

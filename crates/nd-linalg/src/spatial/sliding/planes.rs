@@ -1,7 +1,7 @@
 //! The direct loop, for a result whose planes each come from one plane of the input.
 
 use nd_index::kernel::build_in_chunks;
-use nd_index::simd::vectorized;
+use nd_index::simd::vectorized_to_avx2;
 use nd_index::{Array, Element, Result};
 
 use super::geometry::{Geometry, zip_run};
@@ -41,7 +41,7 @@ pub(super) fn combine<T: Element, C: Combine<T>>(
     build_in_chunks(NAME, shape, (UNIT, work), &|units, out: &mut [T]| {
         let first = units.start * UNIT;
         let mut totals = [C::START; STRIP];
-        vectorized(|| {
+        vectorized_to_avx2(|| {
             for segment in geometry.segments(first..first + out.len(), STRIP) {
                 let plane = &input[how.source(segment.plane) * inputs..][..inputs];
                 let totals = &mut totals[..segment.places.len()];

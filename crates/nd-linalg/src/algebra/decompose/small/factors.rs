@@ -14,6 +14,11 @@ use crate::wide::scaled_square;
 /// The columns of a matrix, padded with zeros.
 pub(super) type Columns<W, const N: usize> = [[W; N]; N];
 
+/// The most results of a decomposition. One with fewer leaves the last empty.
+const K: usize = 3;
+
+type Factorise<'a, T> = &'a (dyn Fn(&[T], [&mut [<T as Inexact>::Work]; K]) -> Option<()> + Sync);
+
 /// The most matrices that a thread takes at once.
 const TASK: usize = 32;
 
@@ -25,10 +30,10 @@ pub(super) fn size_within<T>(a: &ArrayRef<T>, most: usize) -> Option<[usize; 2]>
 
 /// Returns a batch of results of each of `shapes`. From one matrix, `f` writes its results over zeros,
 /// or gives up. All are row-major.
-pub(super) fn factor_each<T: Inexact, const K: usize>(
+pub(super) fn factor_each<T: Inexact>(
     a: &ArrayRef<T>,
     shapes: [&[usize]; K],
-    f: impl Fn(&[T], [&mut [T::Work]; K]) -> Option<()> + Sync,
+    f: Factorise<'_, T>,
 ) -> Option<[Array<T::Work>; K]> {
     let (batch, &[rows, cols]) = a.shape().split_last_chunk()?;
     let contiguous = a.row_major_in("decompose").ok()?;
@@ -56,7 +61,7 @@ pub(super) fn factor_each<T: Inexact, const K: usize>(
 }
 
 /// Splits the first `lens` elements off each of `rest`.
-fn take<'a, W, const K: usize>(rest: &mut [&'a mut [W]; K], lens: [usize; K]) -> [&'a mut [W]; K] {
+fn take<'a, W>(rest: &mut [&'a mut [W]; K], lens: [usize; K]) -> [&'a mut [W]; K] {
     std::array::from_fn(|i| rest[i].split_off_mut(..lens[i]).expect("each matrix has its results"))
 }
 

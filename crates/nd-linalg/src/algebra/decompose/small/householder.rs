@@ -1,6 +1,6 @@
 //! QR of small matrices, by Householder reflectors with LAPACK's signs.
 
-use nd_index::{Array, ArrayRef, Element, Float, Inexact};
+use nd_index::{ArrayRef, Element, Float, Inexact};
 
 use super::factors::{Columns, factor_each, identity, load, scaled_length, size_within, store};
 use super::{MAX_JACOBI_ORDER, MAX_ORDER};
@@ -15,15 +15,15 @@ pub(crate) fn qr<T: Inexact>(a: &ArrayRef<T>, k: usize) -> Option<Qr<T>> {
 
 fn padded_qr<T: Inexact, const N: usize>(a: &ArrayRef<T>, k: usize) -> Option<Qr<T>> {
     let [rows, cols] = size_within(a, N)?;
-    let factors = factor_each(a, [&[rows, k], &[k, cols]], |matrix, [q_out, r_out]| {
+    let factors = factor_each(a, [&[rows, k], &[k, cols], &[0]], &|matrix, [q_out, r_out, _]| {
         let (mut r, undo) = load::<_, N>([rows, cols], |i, j| matrix[i * cols + j].cast())?;
         let q = triangularise(&mut r, [rows, cols], k);
         store(q_out, k, |i, j| q[j][i]);
         store(r_out, cols, |i, j| if i <= j { scaled(r[j][i], undo) } else { Element::ZERO });
         Some(())
     });
-    let [q, r] = factors?.map(Array::try_into_cast);
-    Some(Qr { q: q.ok()?, r: r.ok()? })
+    let [q, r, _] = factors?;
+    Some(Qr { q: q.try_into_cast().ok()?, r: r.try_into_cast().ok()? })
 }
 
 /// Leaves R on and above the diagonal of `a`, and returns the first `k` columns of Q.

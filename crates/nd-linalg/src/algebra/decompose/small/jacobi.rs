@@ -64,27 +64,32 @@ fn sweep(n: usize, mut rotate: impl FnMut([usize; 2]) -> Option<()>) -> Option<(
 
 /// Returns the numbers below `n` in ascending order of `key`, and then the rest.
 fn ranking<R: Float>(n: usize, key: impl Fn(usize) -> R) -> [usize; MAX_JACOBI_ORDER] {
-    let mut order = std::array::from_fn(|i| i);
-    order[..n].sort_by(|&i, &j| key(i).to_f64().total_cmp(&key(j).to_f64()));
-    order
+    fn of_keys(keys: &[f64]) -> [usize; MAX_JACOBI_ORDER] {
+        let mut order = std::array::from_fn(|i| i);
+        order[..keys.len()].sort_by(|&i, &j| keys[i].total_cmp(&keys[j]));
+        order
+    }
+    let keys: [_; MAX_JACOBI_ORDER] = std::array::from_fn(|i| key(i).to_f64());
+    of_keys(&keys[..n])
 }
 
 /// Returns the decompositions of square matrices, with `k` eigenvectors, which is all or none, if they
 /// are tiny and finite.
 pub(crate) fn eigh<T: Inexact>(a: &ArrayRef<T>, triangle: Triangle, k: usize) -> Option<Eigh<T>> {
     let [n, _] = size_within(a, MAX_JACOBI_ORDER)?;
-    let [values, vectors] = factor_each(a, [&[n], &[k, k]], |matrix, [values, vectors]| {
-        let entry = |i: usize, j: usize| match matrix[i * n + j].cast::<T::Work>() {
-            own if i == j || (i > j) == (triangle == Triangle::Lower) => own,
-            _ => conj(matrix[j * n + i].cast()),
-        };
-        let ((mut a, undo), mut v) = (load([n, n], entry)?, identity());
-        diagonalise(&mut a, n, (k > 0).then_some(&mut v))?;
-        let order = ranking(n, |i| a[i][i].to_parts().0);
-        store(values, n, |_, j| (a[order[j]][order[j]].to_parts().0 * undo).cast());
-        store(vectors, k, |i, j| v[order[j]][i]);
-        Some(())
-    })?;
+    let [values, vectors, _] =
+        factor_each(a, [&[n], &[k, k], &[0]], &|matrix, [values, vectors, _]| {
+            let entry = |i: usize, j: usize| match matrix[i * n + j].cast::<T::Work>() {
+                own if i == j || (i > j) == (triangle == Triangle::Lower) => own,
+                _ => conj(matrix[j * n + i].cast()),
+            };
+            let ((mut a, undo), mut v) = (load([n, n], entry)?, identity());
+            diagonalise(&mut a, n, (k > 0).then_some(&mut v))?;
+            let order = ranking(n, |i| a[i][i].to_parts().0);
+            store(values, n, |_, j| (a[order[j]][order[j]].to_parts().0 * undo).cast());
+            store(vectors, k, |i, j| v[order[j]][i]);
+            Some(())
+        })?;
     Some(Eigh { values: values.try_into_cast().ok()?, vectors: vectors.try_into_cast().ok()? })
 }
 
@@ -114,7 +119,7 @@ pub(crate) fn svd<T: Inexact>(a: &ArrayRef<T>, [u, vt]: [[usize; 2]; 2]) -> Opti
     let [rows, cols] = size_within(a, MAX_JACOBI_ORDER)?;
     // A wide matrix is decomposed as its adjoint, whose factors have changed places.
     let (is_tall, size @ [_, n]) = (rows >= cols, [rows.max(cols), rows.min(cols)]);
-    let [u, s, vt] = factor_each(a, [&u, &[n], &vt], |matrix, [u_out, s_out, vt_out]| {
+    let [u, s, vt] = factor_each(a, [&u, &[n], &vt], &|matrix, [u_out, s_out, vt_out]| {
         let entry = |i: usize, j: usize| match is_tall {
             true => matrix[i * cols + j].cast::<T::Work>(),
             false => conj(matrix[j * cols + i].cast()),
