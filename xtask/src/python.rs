@@ -11,7 +11,7 @@ use crate::tools;
 const CRATE: &str = "crates/nd-python";
 
 /// Installs the package as a user does, in a release build, and returns the Python that has it.
-pub(crate) fn install(shell: &Shell) -> Result<PathBuf> {
+fn install(shell: &Shell) -> Result<PathBuf> {
     let python = tools::package_python(shell)?;
     cmd!(shell, "{python} -m pip install --quiet --force-reinstall --no-deps ./{CRATE}").run()?;
     Ok(python)

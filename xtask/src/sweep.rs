@@ -22,7 +22,7 @@ pub(crate) fn run(shell: &Shell, Options { arguments }: &Options) -> Result<()> 
         if let Err(why) = tools::pytorch(shell) {
             eprintln!("PyTorch cannot be set up: {why:#}");
         }
-        crate::python::install(shell)?
+        crate::release::package(shell)?
     };
     let sweep = cmd!(shell, "{python} -B -m benches.sweep {arguments...}");
     Ok(sweep.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE").run()?)

@@ -5,7 +5,7 @@ use std::fmt;
 use nd_index::{AnyArray, Array, ArrayView, DType, Element, Error, ErrorKind, Result, match_dtype};
 
 use crate::Tensor;
-use crate::op::{Op, attributed, cast};
+use crate::op::{Op, attributed};
 use crate::scalar::Value;
 use crate::trace::named;
 
@@ -51,17 +51,14 @@ impl Tensor {
     #[doc(alias("astype", "castTo"))]
     #[track_caller]
     pub fn to_dtype(&self, dtype: DType) -> Result<Self> {
-        named("to_dtype", || self.clone().into_dtype(dtype))
+        if self.dtype() == dtype {
+            return Ok(self.clone());
+        }
+        Op::Cast(dtype).of_borrowed("to_dtype", [self])
     }
 
     pub(crate) fn into_dtype(self, dtype: DType) -> Result<Self> {
-        if self.dtype() == dtype {
-            Ok(self)
-        } else if self.is_recording() {
-            Op::Cast(dtype).one("cast", [self])
-        } else {
-            cast(self, dtype).map_err(|error| attributed(error, "cast", dtype))
-        }
+        if self.dtype() == dtype { Ok(self) } else { Op::Cast(dtype).of_borrowed("cast", [&self]) }
     }
 
     /// Returns the only element as a `T`, whatever the rank and the dtype. It works under `grad`, so that

@@ -21,7 +21,6 @@
 mod argument;
 mod convert;
 mod dtypes;
-#[allow(unsafe_code)]
 mod memory;
 mod methods;
 #[doc(hidden)]

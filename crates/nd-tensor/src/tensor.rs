@@ -1,5 +1,7 @@
 //! The tensor type, and the ownership of its memory.
 
+use std::cell::UnsafeCell;
+use std::mem::{self, MaybeUninit};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use nd_index::{
     Array, ArrayView, ArrayViewMut, DType, Dims, Element, Error, Layout, Order, Result, Workspace,
 };
 
-use crate::memory::{Memory, Source};
+use crate::memory::Memory;
 use crate::op::Signature;
 use crate::trace::Recording;
 
@@ -46,36 +48,85 @@ use crate::trace::Recording;
 /// # Ok::<(), nd_index::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Tensor {
+pub struct Tensor(Arc<Inner>);
+
+/// Two cache lines, aligned for any element.
+type Room = [u64; 16];
+
+/// All of a tensor lies behind one pointer. Were it held by value, each `Result` that it passed through
+/// would copy it, and that would be most of a small operation's time.
+struct Inner {
     // 1. `first` is aligned for `dtype`. At each of the layout's offsets from it lies a valid element of
     //    that type, within what `memory` keeps alive. That is unless it is recording: it then has no
     //    elements, and `first()` panics.
     // 2. Nothing writes those elements, but through a `&mut Tensor` that is the only holder of `memory`.
     dtype: DType,
-    /// Whether `memory` is a recording, which each operation asks.
-    is_recording: bool,
     first: NonNull<u8>,
     layout: Layout,
-    memory: Arc<Memory>,
+    memory: Memory,
+    /// A small result lies here, and so takes one allocation and not two.
+    room: UnsafeCell<MaybeUninit<Room>>,
 }
 
-// SAFETY: the elements are plain data that is never written while it is shared (invariant 2), and
-// `Memory` is `Send` and `Sync`.
-unsafe impl Send for Tensor {}
+// SAFETY: the elements are plain data that is never written while it is shared (invariant 2), the room is
+// reached only as elements, and `Memory` is `Send` and `Sync`.
+unsafe impl Send for Inner {}
 // SAFETY: as above.
-unsafe impl Sync for Tensor {}
+unsafe impl Sync for Inner {}
 
 /// Takes over the array's memory, without copying.
 impl<T: Element> From<Array<T>> for Tensor {
     #[inline(never)]
     fn from(array: Array<T>) -> Self {
         let (buffer, first, layout) = array.into_parts();
-        Self {
-            dtype: T::DTYPE,
-            is_recording: false,
-            first: first.cast(),
-            layout,
-            memory: Memory::new(Source::Owned(buffer.into())),
+        // SAFETY: these are the parts of an array.
+        unsafe { Self::new(T::DTYPE, Some(first.cast()), layout, Memory::Owned(buffer.into())) }
+    }
+}
+
+/// What every other method stands on.
+impl Tensor {
+    /// Returns the tensor with index zero at `first`, or else at the start of its own room.
+    ///
+    /// # Safety
+    /// The invariants of [`Inner`] must hold before anything reads the elements.
+    #[inline(always)]
+    unsafe fn new(
+        dtype: DType,
+        first: Option<NonNull<u8>>,
+        layout: Layout,
+        memory: Memory,
+    ) -> Self {
+        let inner = Arc::<Inner>::new_uninit();
+        let place = Arc::as_ptr(&inner).cast::<Inner>().cast_mut();
+        // SAFETY: nothing shares the new allocation, and the room needs no value. Moving a whole `Inner` in
+        // would copy that too.
+        unsafe {
+            let room = NonNull::new_unchecked((&raw mut (*place).room).cast());
+            (&raw mut (*place).dtype).write(dtype);
+            (&raw mut (*place).first).write(first.unwrap_or(room));
+            (&raw mut (*place).layout).write(layout);
+            (&raw mut (*place).memory).write(memory);
+            Self(inner.assume_init())
+        }
+    }
+
+    /// Returns another view of this tensor's memory.
+    ///
+    /// # Safety
+    /// From `first`, the layout must reach only valid elements of `dtype` within this tensor's own.
+    #[inline]
+    unsafe fn viewed(&self, dtype: DType, first: NonNull<u8>, layout: Layout) -> Self {
+        let base = if let Memory::Viewed(base) = &self.0.memory { base } else { self };
+        // SAFETY: the base keeps those elements alive, and is no longer their only holder.
+        unsafe { Self::new(dtype, Some(first), layout, Memory::Viewed(base.clone())) }
+    }
+
+    /// Returns the memory, unless another tensor holds it too.
+    fn unshared(&mut self) -> Option<&mut Memory> {
+        match &mut Arc::get_mut(&mut self.0)?.memory {
+            Memory::Viewed(base) => base.unshared(),
+            own => Some(own),
         }
     }
 }
@@ -129,45 +180,50 @@ impl Tensor {
                 format_args!("{first:p} is no address of {dtype}"),
             ));
         };
-        let memory = Memory::new(Source::Foreign { _owner: owner });
-        Ok(Self { dtype, is_recording: false, first, layout, memory })
+        // SAFETY: `first` is aligned, and the caller vouches for the elements.
+        Ok(unsafe { Self::new(dtype, Some(first), layout, Memory::Foreign { _owner: owner }) })
     }
 
     /// Returns the element type.
+    #[inline]
     pub fn dtype(&self) -> DType {
-        self.dtype
+        self.0.dtype
     }
 
     /// Returns the length of each axis.
+    #[inline]
     pub fn shape(&self) -> &[usize] {
-        self.layout.shape()
+        self.0.layout.shape()
     }
 
     /// Returns the number of axes.
     #[doc(alias = "ndim")]
+    #[inline]
     pub fn rank(&self) -> usize {
-        self.layout.rank()
+        self.0.layout.rank()
     }
 
     /// Returns the number of elements.
     #[doc(alias = "size")]
+    #[inline]
     pub fn len(&self) -> usize {
-        self.layout.len()
+        self.0.layout.len()
     }
 
     /// Tells whether the elements lie in `order` with no gaps. A recording tensor's are not known to.
     pub fn is_contiguous(&self, order: Order) -> bool {
-        !self.is_recording && self.layout.is_contiguous(order)
+        !self.is_recording() && self.0.layout.is_contiguous(order)
     }
 
     /// Tells whether some axis has length 0.
     pub fn is_empty(&self) -> bool {
-        self.layout.is_empty()
+        self.0.layout.is_empty()
     }
 
     #[doc(hidden)]
+    #[inline]
     pub fn layout(&self) -> &Layout {
-        &self.layout
+        &self.0.layout
     }
 
     /// Returns the address of the element at index zero.
@@ -177,8 +233,8 @@ impl Tensor {
     #[doc(hidden)]
     #[inline]
     pub fn first(&self) -> *mut u8 {
-        assert!(!self.is_recording, "a recording tensor has no elements");
-        self.first.as_ptr()
+        assert!(!self.is_recording(), "a recording tensor has no elements");
+        self.0.first.as_ptr()
     }
 
     /// Returns the elements, whose type the caller has matched.
@@ -192,10 +248,10 @@ impl Tensor {
     fn elements(&self) -> AnyView<'_> {
         // SAFETY: the elements are valid (invariant 1), and nothing writes them while `self` is
         // borrowed (invariant 2).
-        unsafe { AnyView::from_raw_parts(self.first(), self.dtype, &self.layout) }
+        unsafe { AnyView::from_raw_parts(self.first(), self.0.dtype, &self.0.layout) }
     }
 
-    /// Allocates for `layout`, and has `write` put in the elements. `blame` rewords an error.
+    /// Allocates for `layout`, and has `write` put in the elements.
     ///
     /// # Safety
     /// `layout` must be dense, with `len` elements. Unless it panics, `write` must write that many
@@ -205,106 +261,129 @@ impl Tensor {
         dtype: DType,
         layout: &Layout,
         len: usize,
-        blame: &dyn Fn(Error) -> Error,
         write: impl FnOnce(*mut u8),
     ) -> Result<Self> {
-        let memory;
-        let first;
-        if len.saturating_mul(dtype.size()) <= Memory::ROOM {
-            memory = Memory::new(Source::Room);
-            first = Memory::room(&memory);
+        let (first, memory) = if len.saturating_mul(dtype.size()) <= size_of::<Room>() {
+            (None, Memory::Room)
         } else {
             let buffer = RawBuffer::uninit(dtype.element_layout(), len).map_err(|cause| {
-                blame(nd_index::kernel::out_of_memory("tensor", layout.shape(), cause))
+                nd_index::kernel::out_of_memory("tensor", layout.shape(), cause)
             })?;
-            first = buffer.start();
-            memory = Memory::new(Source::Owned(buffer));
-        }
-        write(first.as_ptr());
-        Ok(Self { dtype, is_recording: false, first, layout: layout.clone(), memory })
+            (Some(buffer.start()), Memory::Owned(buffer))
+        };
+        // SAFETY: there is room for the elements, which the caller has written before they are read.
+        let tensor = unsafe { Self::new(dtype, first, layout.clone(), memory) };
+        write(tensor.0.first.as_ptr());
+        Ok(tensor)
     }
 
     /// Returns the tensor of rank 0 that holds `element`.
     pub(crate) fn of<T: Element>(element: T) -> Self {
-        const { assert!(size_of::<T>() <= Memory::ROOM && align_of::<T>() <= align_of::<u64>()) };
-        let memory = Memory::new(Source::Room);
-        let first = Memory::room(&memory);
+        const { assert!(size_of::<T>() <= size_of::<Room>() && align_of::<T>() <= align_of::<Room>()) };
         // SAFETY: the room is new, and as asserted it holds any element.
-        unsafe { first.cast().write(element) };
-        Self { dtype: T::DTYPE, is_recording: false, first, layout: Layout::SCALAR, memory }
+        unsafe {
+            let tensor = Self::new(T::DTYPE, None, Layout::SCALAR, Memory::Room);
+            tensor.0.first.cast().write(element);
+            tensor
+        }
     }
 
     /// Returns another view of the same elements.
     ///
     /// # Safety
     /// `layout`, from `offset`, must reach only elements of this tensor. With none, `offset` must be 0.
-    pub(crate) unsafe fn rearranged(self, layout: Layout, offset: isize) -> Self {
+    #[inline]
+    pub(crate) unsafe fn rearranged(&self, layout: Layout, offset: isize) -> Self {
         // SAFETY: the offset is 0 or that of an element, which is in the same allocation (invariant 1).
-        let first = unsafe {
-            NonNull::new_unchecked(self.first().offset(offset * self.dtype.size() as isize))
-        };
-        Self { first, layout, ..self }
+        unsafe {
+            let first = self.first().offset(offset * self.dtype().size() as isize);
+            self.viewed(self.dtype(), NonNull::new_unchecked(first), layout)
+        }
     }
 
     /// Returns the view that `pick` makes of the elements, which must be `T`.
     pub(crate) fn projected<T: Element, U: Element>(
-        self,
+        &self,
         pick: for<'a> fn(&ArrayView<'a, T>) -> ArrayView<'a, U>,
     ) -> Self {
         let view = pick(&self.typed());
         let first =
             NonNull::new(view.as_ptr().cast_mut().cast()).expect("a view's pointer is not null");
-        let layout = view.layout().clone();
-        Self { dtype: U::DTYPE, first, layout, ..self }
+        // SAFETY: for any lifetime, the view can only be of these elements, or of static ones.
+        unsafe { self.viewed(U::DTYPE, first, view.layout().clone()) }
     }
 
     /// Returns the same bits as another type of the same size and alignment.
     ///
     /// # Panics
     /// Panics for any other, and for bits that would become `bool`, which does not take them all.
-    pub(crate) fn reinterpreted(self, dtype: DType) -> Self {
+    pub(crate) fn reinterpreted(mut self, dtype: DType) -> Self {
+        self.check_bits(dtype);
+        if dtype == self.dtype() {
+            return self;
+        }
+        match Arc::get_mut(&mut self.0) {
+            Some(inner) => {
+                inner.dtype = dtype;
+                self
+            }
+            // SAFETY: as checked, the same bits are valid elements of this type.
+            None => unsafe { self.viewed(dtype, self.0.first, self.0.layout.clone()) },
+        }
+    }
+
+    /// Like [`reinterpreted`](Self::reinterpreted), as a typed view.
+    pub(crate) fn bits<T: Element>(&self) -> ArrayView<'_, T> {
+        self.check_bits(T::DTYPE);
+        // SAFETY: as in `elements`, and as checked the same bits are valid elements of this type.
+        unsafe { AnyView::from_raw_parts(self.first(), T::DTYPE, self.layout()) }.typed()
+    }
+
+    fn check_bits(&self, dtype: DType) {
+        let own = self.dtype();
+        assert!(!self.is_recording(), "a recording tensor has no elements");
         assert!(
-            dtype.element_layout() == self.dtype.element_layout()
-                && (dtype != DType::Bool || self.dtype == dtype)
+            dtype.element_layout() == own.element_layout()
+                && (dtype != DType::Bool || own == dtype)
         );
-        Self { dtype, ..self }
     }
 
     /// Tells whether the memory is ours, and nothing else shares it. Until this borrow ends, the
     /// elements may then be written.
     #[doc(hidden)]
     pub fn is_sole_owner(&mut self) -> bool {
-        Arc::get_mut(&mut self.memory).is_some_and(|memory| memory.is_writable())
+        self.unshared().is_some_and(|memory| memory.is_writable())
     }
 
     /// Returns the elements, which must be `T`, for writing. They are first copied unless this is their
     /// only owner, and reaches each once.
     pub(crate) fn typed_mut<T: Element>(&mut self) -> Result<ArrayViewMut<'_, T>> {
-        assert_eq!(self.dtype, T::DTYPE);
-        if !self.is_sole_owner() || self.layout.check_no_overlap().is_err() {
+        assert_eq!(self.0.dtype, T::DTYPE);
+        if !self.is_sole_owner() || self.0.layout.check_no_overlap().is_err() {
             *self = self.typed::<T>().copy_in("copy", Order::C)?.into();
         }
         // SAFETY: the layout reaches valid elements of `T` (invariant 1), and each once. Their only owner
         // is borrowed mutably (invariant 2).
-        Ok(unsafe { ArrayViewMut::from_raw_parts(self.first.as_ptr().cast(), self.layout.clone()) })
+        Ok(unsafe {
+            ArrayViewMut::from_raw_parts(self.0.first.as_ptr().cast(), self.0.layout.clone())
+        })
     }
 
     /// Returns the elements, which must be `T`, in an array of their own. They are copied unless this is
     /// their only owner, and reaches each once.
     pub(crate) fn into_typed<T: Element>(mut self) -> Result<Array<T>> {
-        assert_eq!(self.dtype, T::DTYPE);
-        let is_free = self.layout.check_no_overlap().is_ok()
-            && Arc::get_mut(&mut self.memory)
-                .and_then(|memory| memory.buffer())
-                .is_some_and(RawBuffer::holds::<T>);
-        if !is_free {
+        assert_eq!(self.0.dtype, T::DTYPE);
+        let reaches_each_once = self.layout().check_no_overlap().is_ok();
+        let fits = |memory: &&mut Memory| {
+            reaches_each_once && memory.buffer().is_some_and(RawBuffer::holds::<T>)
+        };
+        let Some(buffer) = self.unshared().filter(fits).and_then(Memory::take_buffer) else {
             return self.typed::<T>().copy_in("into_array", Order::C);
-        }
-        let buffer = Arc::into_inner(self.memory)
-            .and_then(|mut memory| memory.take_buffer())
-            .expect("it was the only owner");
+        };
         // SAFETY: the layout reaches valid elements of `T` in the buffer (invariant 1), and each once.
-        Ok(unsafe { Array::from_parts(buffer.into_typed(), self.first.cast(), self.layout) })
+        Ok(unsafe {
+            Array::from_parts(buffer.into_typed(), self.0.first.cast(), self.layout().clone())
+        })
     }
 }
 
@@ -314,28 +393,28 @@ impl Tensor {
     /// Tells whether it is a value in a trace.
     #[inline]
     pub fn is_recording(&self) -> bool {
-        self.is_recording
+        matches!(self.0.memory, Memory::Recording(_))
     }
 
     /// Returns what tells these elements from any others, for as long as they live.
     pub fn identity(&self) -> (usize, DType, Dims, Dims<isize>) {
-        (self.first().addr(), self.dtype, self.shape().into(), self.layout.strides().into())
+        (self.first().addr(), self.0.dtype, self.shape().into(), self.0.layout.strides().into())
     }
 
     /// Returns the bytes of the elements as they lie, if that is forwards and with no gaps.
     pub fn bytes(&self) -> Option<&[u8]> {
-        let mut axes = self.shape().iter().zip(self.layout.strides());
+        let mut axes = self.shape().iter().zip(self.0.layout.strides());
         let is_forwards = axes.all(|(&len, &stride)| len < 2 || stride > 0);
         let len =
-            (self.is_empty() || is_forwards && self.layout.is_dense()).then_some(self.len())?;
+            (self.is_empty() || is_forwards && self.0.layout.is_dense()).then_some(self.len())?;
         // SAFETY: so many elements lie from `first` on, none has padding, and nothing writes them
         // while `self` is borrowed (invariants 1 and 2).
-        Some(unsafe { std::slice::from_raw_parts(self.first(), len * self.dtype.size()) })
+        Some(unsafe { std::slice::from_raw_parts(self.first(), len * self.0.dtype.size()) })
     }
 
     /// Has the memory go to `home` when it is freed, if it is ours and nothing shares it.
     pub fn free_into(&mut self, home: &Arc<Workspace>) {
-        if let Some(memory) = Arc::get_mut(&mut self.memory) {
+        if let Some(memory) = self.unshared() {
             memory.free_into(home);
         }
     }
@@ -346,33 +425,31 @@ impl Tensor {
     /// The memory must be writable. While the result or any that shares it lives, nothing else may read
     /// or write these elements, and no trace or plan may hold them.
     pub unsafe fn borrow_for_writing(&self) -> Self {
-        Self {
-            memory: Memory::new(Source::Borrowed { _lender: self.memory.clone() }),
-            ..self.clone()
-        }
+        let first = NonNull::new(self.first());
+        let memory = Memory::Borrowed { _lender: self.clone() };
+        // SAFETY: the lender keeps the elements alive, and the caller vouches that nothing else uses them.
+        unsafe { Self::new(self.dtype(), first, self.layout().clone(), memory) }
     }
 
     pub(crate) fn recorded(signature: &Signature, recording: Recording) -> Result<Self> {
-        Ok(Self {
-            dtype: signature.dtype,
-            is_recording: true,
-            first: NonNull::dangling(),
-            layout: Layout::contiguous(&signature.shape, Order::C)?,
-            memory: Memory::new(Source::Recording(Box::new(recording))),
+        let layout = Layout::contiguous(&signature.shape, Order::C)?;
+        // SAFETY: a recording tensor has no elements.
+        Ok(unsafe {
+            Self::new(signature.dtype, None, layout, Memory::Recording(Box::new(recording)))
         })
     }
 
     pub(crate) fn recording(&self) -> Option<&Recording> {
-        self.memory.recording()
+        if let Memory::Recording(recording) = &self.0.memory { Some(recording) } else { None }
     }
 
     /// Returns the recording, which it must be. The only holder of that gives up its value.
-    pub(crate) fn into_recording(self) -> Recording {
-        let recording = match Arc::try_unwrap(self.memory) {
-            Ok(memory) => memory.into_recording(),
-            Err(memory) => memory.recording().cloned(),
-        };
-        recording.expect("the tensor is recording")
+    pub(crate) fn into_recording(mut self) -> Recording {
+        match self.unshared().map(|memory| mem::replace(memory, Memory::Room)) {
+            Some(Memory::Recording(recording)) => *recording,
+            Some(_) => unreachable!("the tensor is recording"),
+            None => self.recording().expect("the tensor is recording").clone(),
+        }
     }
 }
 

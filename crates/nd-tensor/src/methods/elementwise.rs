@@ -3,13 +3,13 @@
 use std::panic::Location;
 
 use nd_index::resolve::broadcast_shapes;
-use nd_index::{DType, Dims, Error, Result};
+use nd_index::{DType, Dims, Result};
 
 use super::named;
 use crate::Tensor;
 use crate::argument::{Argument, IntoArgument, Mask, TensorOperand, common_dtype};
 use crate::dtypes::{inexact, is_inexact};
-use crate::op::{Elementwise, Input, OnIntegers, Op, Signature, attributed};
+use crate::op::{Elementwise, OnIntegers, Op, attributed};
 use crate::scalar::Value;
 use crate::trace::Site;
 
@@ -85,37 +85,20 @@ impl Elementwise {
     #[inline(always)]
     #[track_caller]
     fn of_unified(&self, dtype: DType, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
-        let location = Location::caller();
-        let blame = |error| {
-            Site { operation: self.name(), location }.blame(attributed(error, self.name(), dtype))
-        };
-        match arguments {
-            [x] => self.checked(&mut [x.input()], &blame),
-            [x, y] => self.checked(&mut [x.input(), y.input()], &blame),
-            [x, y, z] => self.checked(&mut [x.input(), y.input(), z.input()], &blame),
+        let operands: &mut [_] = match arguments {
+            [x] => &mut [x.input()],
+            [x, y] => &mut [x.input(), y.input()],
+            [x, y, z] => &mut [x.input(), y.input(), z.input()],
             _ => unreachable!("a row has one to three operands"),
+        };
+        let result = self.run(operands);
+        if cfg!(debug_assertions) {
+            Op::Elementwise(*self).debug_check(operands.iter().map(|operand| &***operand), &result);
         }
-    }
-
-    /// Runs it. The shape rule would take as long as a small operation, so only a debug build asks it.
-    #[inline(always)]
-    fn checked(
-        &self,
-        operands: &mut [&mut Input<'_>],
-        blame: &dyn Fn(Error) -> Error,
-    ) -> Result<Tensor> {
-        if !cfg!(debug_assertions) {
-            return self.run(operands, blame);
-        }
-        let outcome = self.outcome(&Vec::from_iter(operands.iter().map(|x| Signature::of(x))));
-        let result = self.run(operands, blame);
-        if let Ok(result) = &result {
-            let is_right = outcome.is_ok_and(|outcome| {
-                outcome.dtype == result.dtype() && outcome.admits(result.shape())
-            });
-            assert!(is_right, "the rule of {self:?} is wrong");
-        }
-        result
+        let location = Location::caller();
+        result.map_err(|error| {
+            Site { operation: self.name(), location }.blame(attributed(error, self.name(), dtype))
+        })
     }
 
     /// Compares the difference of two operands with 0. Where an integer would be rounded, its low bits

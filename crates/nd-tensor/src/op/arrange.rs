@@ -1,10 +1,10 @@
 //! The copies that put elements in other places. They are compiled for each width of element.
 
 use nd_index::kernel::joined_shape;
-use nd_index::{Array, Dims, Element, Error, ErrorKind, Order, Pad, Result, concat};
+use nd_index::{Array, DType, Dims, Element, Error, ErrorKind, Order, Pad, Result, concat};
 
+use super::cast;
 use super::rule::{Outcome, RULE, Signature};
-use super::{carried, with_positions};
 use crate::Tensor;
 use crate::dtypes::{carrier, match_among};
 
@@ -74,9 +74,8 @@ impl Arrange {
     pub(super) fn run(&self, mut operands: Vec<Tensor>) -> Result<Tensor> {
         let dtype = operands[0].dtype();
         let positions = matches!(self, Self::RepeatEach(_) | Self::OneHot { .. })
-            .then(|| operands.pop())
-            .flatten();
-        let operands = Vec::from_iter(operands.into_iter().map(carried));
+            .then(|| cast(&operands.pop().expect("there are positions"), DType::I64))
+            .transpose()?;
         let result = match_among!(carrier, carrier(dtype), T => self.typed::<T>(&operands, positions.as_ref()).map(Tensor::from));
         Ok(result?.reinterpreted(dtype))
     }
@@ -86,12 +85,12 @@ impl Arrange {
         operands: &[Tensor],
         positions: Option<&Tensor>,
     ) -> Result<Array<T>> {
-        let array = operands[0].typed::<T>();
-        let value = |number: usize| operands[number].typed::<T>().item();
-        let positions = || positions.expect("the operation has positions");
+        let array = operands[0].bits::<T>();
+        let value = |number: usize| operands[number].bits::<T>().item();
+        let positions = || positions.expect("the operation has positions").typed::<i64>();
         match *self {
             Self::Copy(order) => array.copy_in(RULE, order),
-            Self::Concat(axis) => concat(operands.iter().map(Tensor::typed::<T>), axis),
+            Self::Concat(axis) => concat(operands.iter().map(Tensor::bits::<T>), axis),
             Self::Pad(ref margins, Pad::Constant(())) => {
                 array.pad(margins, Pad::Constant(value(1)?))
             }
@@ -99,11 +98,9 @@ impl Arrange {
             Self::Triu(k) => array.triu(k),
             Self::Tril(k) => array.tril(k),
             Self::Diag(k) => array.diag(k),
-            Self::RepeatEach(axis) => {
-                with_positions!(positions(), counts => array.repeat_each(counts, axis))
-            }
+            Self::RepeatEach(axis) => array.repeat_each(&*positions(), axis),
             Self::OneHot { depth, axis } => {
-                with_positions!(positions(), classes => Array::one_hot_values(classes, depth, value(0)?, value(1)?, axis))
+                Array::one_hot_values(&*positions(), depth, value(0)?, value(1)?, axis)
             }
         }
     }

@@ -24,9 +24,7 @@ pub fn by_bands(
         assert_eq!(signature.shape[0].div_ceil(*rows), count);
         let layout = signature.layout()?;
         // SAFETY: the layout is dense. The tensor is returned only once each band has been written.
-        tensors.push(unsafe {
-            Tensor::build(signature.dtype, &layout, layout.len(), &|error| error, |_| {})
-        }?);
+        tensors.push(unsafe { Tensor::build(signature.dtype, &layout, layout.len(), |_| {}) }?);
     }
     let store = |number: usize| {
         let bands = compute(number)?;

@@ -31,12 +31,13 @@ impl Indexer {
         let array = &operands[0];
         let index = &operands[operands.len() - 1];
         let shape = &array.shape;
-        let join = |parts: &[&[usize]]| parts.iter().copied().flatten().copied().collect();
         Ok(Some(match *self {
             Self::Select(ref selectors) => selected_shape(shape, selectors)?,
-            Self::Take(axis) => join(&[&shape[..axis], &index.shape, &shape[axis + 1..]]),
+            Self::Take(axis) => Dims::joined(&[&shape[..axis], &index.shape, &shape[axis + 1..]]),
             Self::Points => match index.shape.split_last() {
-                Some((&depth, points)) if depth <= shape.len() => join(&[points, &shape[depth..]]),
+                Some((&depth, points)) if depth <= shape.len() => {
+                    Dims::joined(&[points, &shape[depth..]])
+                }
                 _ => {
                     return Err(
                         array.misfit(index, "points with at most one position for each axis")
@@ -85,8 +86,7 @@ impl Indexer {
     }
 
     pub(super) fn gather(&self, tensor: &Tensor, index: &Tensor) -> Result<Tensor> {
-        let array = carried(tensor.clone());
-        let result = match_among!(carrier, array.dtype(), T => self.read::<T>(&array.typed(), index).map(Tensor::from));
+        let result = match_among!(carrier, carrier(tensor.dtype()), T => self.read::<T>(&tensor.bits(), index).map(Tensor::from));
         Ok(result?.reinterpreted(tensor.dtype()))
     }
 

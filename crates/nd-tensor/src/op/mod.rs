@@ -29,7 +29,7 @@ mod view;
 use std::fmt;
 
 use nd_index::resolve::AxisSet;
-use nd_index::{DType, Error, ErrorKind, Result};
+use nd_index::{DType, Element, Error, ErrorKind, Ordered, Result, match_dtype};
 
 pub use self::along::{Along, Rolling};
 pub use self::arrange::Arrange;
@@ -123,10 +123,10 @@ impl Op {
         let result = match self {
             Self::Elementwise(op) => {
                 let mut inputs = Vec::from_iter(operands.into_iter().map(Input::Owned));
-                op.run(&mut Vec::from_iter(&mut inputs), &|error| error)
+                op.run(&mut Vec::from_iter(&mut inputs))
             }
-            Self::Cast(dtype) => cast(only(operands), *dtype),
-            Self::View(view) => view.run(only(operands)),
+            Self::Cast(dtype) => cast(&operands[0], *dtype),
+            Self::View(view) => view.run(&operands[0]),
             Self::Arrange(op) => op.run(operands),
             Self::Gather(indexer) => indexer.gather(&operands[0], &operands[operands.len() - 1]),
             Self::Scatter(indexer, how) => indexer.scatter(*how, operands),
@@ -165,13 +165,7 @@ impl Op {
                 self.run(operands).inspect_err(|error| self.check_refusal(&outcomes, error))?;
             assert_eq!(results.len(), outcomes.len(), "the rule of {self:?} is wrong");
             for (result, outcome) in results.iter_mut().zip(&outcomes) {
-                assert!(
-                    outcome.admits(result.shape()),
-                    "the rule of {self:?} is wrong for {signatures:?}"
-                );
-                if result.dtype() != outcome.dtype {
-                    *result = cast(result.clone(), outcome.dtype)?;
-                }
+                self.conform(result, outcome)?;
             }
             Ok(results)
         };
@@ -180,6 +174,38 @@ impl Op {
             _ => signatures.first().map_or(DType::Bool, |first| first.dtype),
         };
         compute().map_err(|error| attributed(error, operation, dtype))
+    }
+
+    /// Checks the shape of a kernel's result, and gives it the dtype that the rule does.
+    fn conform(&self, result: &mut Tensor, outcome: &Outcome) -> Result<()> {
+        assert!(outcome.admits(result.shape()), "the rule of {self:?} gives {outcome:?}");
+        if result.dtype() != outcome.dtype {
+            *result = cast(result, outcome.dtype)?;
+        }
+        Ok(())
+    }
+
+    /// In a debug build, checks against the rule a result that was computed without it. That is done where
+    /// the rule would take as long as a small operation.
+    #[inline]
+    pub(crate) fn debug_check<'a>(
+        &self,
+        operands: impl IntoIterator<Item = &'a Tensor>,
+        result: &Result<Tensor>,
+    ) {
+        if !cfg!(debug_assertions) {
+            return;
+        }
+        match (self.outcomes(&Vec::from_iter(operands.into_iter().map(Signature::of))), result) {
+            (Ok(outcomes), Ok(result)) => assert!(
+                outcomes[0].dtype == result.dtype() && outcomes[0].admits(result.shape()),
+                "the rule of {self:?} gives {outcomes:?}"
+            ),
+            (Ok(outcomes), Err(error)) => self.check_refusal(&outcomes, error),
+            // A broadcast needs no memory, however large it is.
+            (Err(error), Ok(_)) => assert_eq!(error.kind(), &ErrorKind::TooLarge, "{error}"),
+            (Err(_), Err(_)) => {}
+        }
     }
 
     /// Checks that a kernel has not refused what the rule should have.
@@ -207,23 +233,23 @@ impl Op {
             return self.one(operation, operands.map(Tensor::clone));
         }
         let x = operands[0];
-        let compute = || {
-            let (outcome, result) = match self {
-                // A view's rule derives the same layout as its kernel, and so has nothing to add.
-                Self::View(view) => return view.run(x.clone()),
-                Self::Reduce(op, axes) => {
-                    (op.outcome(*axes, &Signature::of(x))?, op.run(*axes, x)?)
-                }
-                Self::Gather(indexer) => (
-                    indexer.gather_outcome(&operands.map(Signature::of))?,
-                    indexer.gather(x, operands[N - 1])?,
-                ),
-                _ => unreachable!("{self:?} takes its operands"),
-            };
-            assert!(outcome.admits(result.shape()), "the rule of {self:?} is wrong");
-            if result.dtype() == outcome.dtype { Ok(result) } else { cast(result, outcome.dtype) }
+        let checked = |result| {
+            self.debug_check(operands, &result);
+            result
         };
-        named(operation, || compute().map_err(|error| attributed(error, operation, x.dtype())))
+        let compute = || match self {
+            Self::View(view) => checked(view.run(x)),
+            Self::Cast(dtype) => checked(cast(x, *dtype)),
+            Self::Reduce(op, axes) => {
+                let outcome = op.outcome(*axes, &Signature::of(x))?;
+                let mut result = op.run(*axes, x)?;
+                self.conform(&mut result, &outcome).map(|()| result)
+            }
+            Self::Gather(indexer) => checked(indexer.gather(x, operands[N - 1])),
+            _ => unreachable!("{self:?} takes its operands"),
+        };
+        let dtype = if let Self::Cast(dtype) = self { *dtype } else { x.dtype() };
+        named(operation, || compute().map_err(|error| attributed(error, operation, dtype)))
     }
 
     /// Like [`apply`](Self::apply), for an operation with `N` results.
@@ -277,17 +303,28 @@ pub(crate) fn attributed(error: Error, operation: &'static str, dtype: DType) ->
 
 /// Returns `operands` as what `choose` makes of each one's type.
 fn converted(operands: Vec<Tensor>, choose: fn(DType) -> DType) -> Result<Vec<Tensor>> {
-    let convert = |operand: Tensor| {
-        let dtype = choose(operand.dtype());
-        cast(operand, dtype)
-    };
-    operands.into_iter().map(convert).collect()
+    operands.into_iter().map(|operand| convert(operand, choose)).collect()
 }
 
 /// Returns `tensor` as the common type that holds its own.
 fn widen(tensor: Tensor) -> Result<Tensor> {
-    let dtype = dtypes::widened(tensor.dtype());
-    cast(tensor, dtype)
+    convert(tensor, dtypes::widened)
+}
+
+fn convert(tensor: Tensor, choose: fn(DType) -> DType) -> Result<Tensor> {
+    let dtype = choose(tensor.dtype());
+    if dtype == tensor.dtype() { Ok(tensor) } else { cast(&tensor, dtype) }
+}
+
+/// Returns `extremes`, which were found in a wider type, within the range of an integer `dtype`. An
+/// extreme of no elements is then that of `dtype`.
+fn saturated(extremes: Tensor, dtype: DType) -> Result<Tensor> {
+    if dtype == extremes.dtype() || dtypes::is_inexact(dtype) {
+        return Ok(extremes);
+    }
+    let [least, most] = match_dtype!(dtype, T: Ordered => [T::LOWEST, T::HIGHEST].map(Element::cast::<i64>),
+        _ => unreachable!("the rule has checked the dtype"));
+    extremes.clamp(least, most)
 }
 
 /// Returns the bits of `tensor` as the type that moves them.

@@ -143,12 +143,12 @@ fn fourier<C: Element>(
 ) -> Result<Tensor> {
     let options = options.clone();
     if transform == Transform::Rfft {
-        return Ok(cast(operand, C::Norm::DTYPE)?
+        return Ok(cast(&operand, C::Norm::DTYPE)?
             .typed::<C::Norm>()
             .rfft_with(options, axes)?
             .into());
     }
-    let operand = cast(operand, C::DTYPE)?;
+    let operand = cast(&operand, C::DTYPE)?;
     let array: &ArrayRef<C> = &operand.typed();
     Ok(match transform {
         Transform::Irfft => array.irfft_with(options, axes)?.into(),

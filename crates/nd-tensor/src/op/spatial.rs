@@ -5,7 +5,7 @@ use nd_linalg::rules::{Slide, cropped_shape, recolored_shape, resized_shape, sli
 use nd_linalg::{ColorSpace, ConvExt, ImageExt, Interpolation, Sliding, non_max_suppression};
 
 use super::rule::{Outcome, RULE, Signature};
-use super::{cast, converted};
+use super::{cast, converted, saturated};
 use crate::Tensor;
 use crate::dtypes::{match_among, widened};
 
@@ -71,8 +71,8 @@ impl Spatial {
 
     pub(super) fn run(&self, operands: Vec<Tensor>) -> Result<Tensor> {
         // These reach the ends of their own type, so they are not widened.
-        let is_narrow =
-            matches!(self, Self::MaxPool(..) | Self::Resize { .. } | Self::CropAndResize(_));
+        let is_narrow = matches!(self, Self::Resize { .. } | Self::CropAndResize(_));
+        let given = operands[0].dtype();
         let operands = if is_narrow { operands } else { converted(operands, widened)? };
         let x = &operands[0];
         let dtype = x.dtype();
@@ -84,9 +84,10 @@ impl Spatial {
             Self::ConvTranspose(sliding) => {
                 match_among!(widened, dtype, T: Float => x.typed::<T>().conv_transpose(operands[1].typed::<T>(), sliding)?.into())
             }
-            Self::MaxPool(window, sliding) => {
-                match_dtype!(dtype, T: Ordered => x.typed::<T>().max_pool(window, sliding)?.into(), _ => refused())
-            }
+            Self::MaxPool(window, sliding) => saturated(
+                match_among!(widened, dtype, T: Ordered => x.typed::<T>().max_pool(window, sliding)?.into()),
+                given,
+            )?,
             Self::AvgPool(window, sliding) => {
                 match_among!(widened, dtype, T: Float => x.typed::<T>().avg_pool(window, sliding)?.into())
             }
@@ -98,7 +99,7 @@ impl Spatial {
             }
             Self::CropAndResize(size) => {
                 let boxes = operands[2].typed::<f64>();
-                let images = cast(operands[3].clone(), DType::I64)?;
+                let images = cast(&operands[3], DType::I64)?;
                 match_dtype!(dtype, T: Number + Ordered => {
                     x.typed::<T>().crop_and_resize(boxes, &*images.typed::<i64>(), *size, operands[1].typed::<T>().item()?)?.into()
                 }, _ => refused())

@@ -1,12 +1,12 @@
 //! Covariances, histograms and reductions by segment.
 
 use nd_index::resolve::AxisSet;
-use nd_index::{ArrayRef, DType, Float, Ordered, Result, match_dtype};
+use nd_index::{ArrayRef, DType, Float, Ordered, Result};
 use nd_linalg::rules::check_not_empty;
 use nd_linalg::{Bins, Ddof, Quantile, ReduceExt, StatsExt};
 
 use super::rule::{Outcome, RULE, Signature};
-use super::{cast, widen};
+use super::{cast, saturated, widen};
 use crate::Tensor;
 use crate::dtypes::{self, is_half, match_among, widened};
 
@@ -140,7 +140,7 @@ impl Statistic {
             }
             Self::Histogram(_) | Self::WeightedHistogram(_) | Self::Histogram2d { .. } => {
                 let dtype = binned(x.dtype());
-                return match_among!(binned, dtype, T: Ordered => self.histogram::<T>(&cast(x, dtype)?.typed(), operands));
+                return match_among!(binned, dtype, T: Ordered => self.histogram::<T>(&cast(&x, dtype)?.typed(), operands));
             }
             Self::Quantiles { ref shares, skips_nan: false, axes } => {
                 match_among!(widened, wide, T: Ordered => widen(x)?.typed::<T>().quantiles_axis(shares.iter().copied(), axes)?.into())
@@ -152,7 +152,7 @@ impl Statistic {
                 match_among!(widened, wide, T: Integer => widen(x)?.typed::<T>().bincount(min_len)?.into())
             }
             Self::Segment { how, count, axis } => {
-                how.run(x, &cast(operands.remove(0), DType::I64)?, count, axis)?
+                how.run(x, &cast(&operands.remove(0), DType::I64)?, count, axis)?
             }
         }])
     }
@@ -167,7 +167,7 @@ impl Statistic {
                 .histogram_weighted(bins, weights())
                 .map(|found| vec![found.counts.into(), found.edges.into()]),
             Self::Histogram2d { bins: [x_bins, y_bins], is_weighted } => {
-                let y = cast(others[0].clone(), T::DTYPE)?;
+                let y = cast(&others[0], T::DTYPE)?;
                 match is_weighted {
                     true => x.histogram2d_weighted(y.typed::<T>(), x_bins, y_bins, weights()).map(
                         |found| {
@@ -238,11 +238,10 @@ impl Segment {
     fn run(self, x: Tensor, ids: &Tensor, count: usize, axis: usize) -> Result<Tensor> {
         let ids = &*ids.typed::<i64>();
         let wide = widened(x.dtype());
-        // An empty segment's extreme is that of the type itself, so those two are not widened.
+        let dtype = x.dtype();
         macro_rules! extremes {
             ($method:ident) => {
-                match_dtype!(x.dtype(), T: Ordered => x.typed::<T>().$method(ids, count, axis)?.into(),
-                    _ => unreachable!("the rule has checked the dtype"))
+                saturated(match_among!(widened, wide, T: Ordered => widen(x)?.typed::<T>().$method(ids, count, axis)?.into()), dtype)?
             };
         }
         Ok(match self {

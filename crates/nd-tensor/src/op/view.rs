@@ -54,7 +54,7 @@ impl View {
         Ok(Outcome::new(dtype, self.derive(&operand.layout()?)?.0.shape()))
     }
 
-    pub(super) fn run(&self, mut tensor: Tensor) -> Result<Tensor> {
+    pub(super) fn run(&self, tensor: &Tensor) -> Result<Tensor> {
         match (self, tensor.dtype()) {
             (Self::Real, DType::Complex32) => {
                 return Ok(tensor.projected::<Complex32, _>(|z| z.real()));
@@ -66,9 +66,11 @@ impl View {
             (Self::Imag, _) => return Ok(tensor.projected::<Complex64, _>(|z| z.imag())),
             (Self::Reshape(shape), _) => {
                 let shape = resolve_shape(RULE, shape, tensor.len())?;
-                if tensor.layout().restride(&shape, Order::C).is_none() {
-                    tensor = Arrange::Copy(Order::C).run(vec![tensor])?;
-                }
+                return match tensor.layout().restride(&shape, Order::C) {
+                    // SAFETY: the layout reaches the same elements.
+                    Some(layout) => Ok(unsafe { tensor.rearranged(layout, 0) }),
+                    None => self.run(&Arrange::Copy(Order::C).run(vec![tensor.clone()])?),
+                };
             }
             _ => {}
         }
@@ -88,6 +90,6 @@ impl Tensor {
         }
         let selectors = axes()
             .map(|(_, &stride)| if stride == 0 { Selector::from(..1) } else { Selector::ALL });
-        View::Slice(selectors.collect()).run(self.clone()).ok()
+        View::Slice(selectors.collect()).run(self).ok()
     }
 }

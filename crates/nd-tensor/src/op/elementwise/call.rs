@@ -186,12 +186,13 @@ impl<'a> Call<'a> {
 
     /// Calls `kernel` so that each operand is a whole run, apart from the result.
     #[inline(always)]
-    fn plainly(self, kernel: &dyn Fn(Call<'_>) -> Written) -> Written {
-        if (0..self.operands.len()).all(|number| self.is_run(number)) {
-            kernel(self)
-        } else {
-            self.staged(kernel)
-        }
+    fn plainly(self, kernel: impl Fn(Call<'_>) -> Written) -> Written {
+        if self.has_only_runs() { kernel(self) } else { self.staged(&kernel) }
+    }
+
+    #[inline(never)]
+    fn has_only_runs(&self) -> bool {
+        self.operands.iter().all(|slot| !slot.is_constant && slot.start != self.result.start)
     }
 
     /// Lists the row, the start and the length of each piece, for elements of up to `size` bytes.
@@ -284,28 +285,34 @@ impl<'a> Call<'a> {
 
     /// Converts between `f16` and `f32`, by the CPU's own instructions.
     pub(super) fn convert_f16(self) -> Written {
-        self.plainly(&|call| {
-            for row in 0..call.rows {
-                let run = Run::of(&[call.result.row(row), call.operands[0].row(row)], call.len);
-                // SAFETY: the two runs lie apart, and have the types that each function takes.
-                unsafe {
-                    match call.dtypes() {
-                        (DType::F16, DType::F32) => widen_f16(&run),
-                        (DType::F32, DType::F16) => narrow_to_f16(&run),
-                        dtypes => unreachable!("{dtypes:?} are not f16 and f32"),
+        self.plainly(
+            #[inline(never)]
+            |call| {
+                for row in 0..call.rows {
+                    let run = Run::of(&[call.result.row(row), call.operands[0].row(row)], call.len);
+                    // SAFETY: the two runs lie apart, and have the types that each function takes.
+                    unsafe {
+                        match call.dtypes() {
+                            (DType::F16, DType::F32) => widen_f16(&run),
+                            (DType::F32, DType::F16) => narrow_to_f16(&run),
+                            dtypes => unreachable!("{dtypes:?} are not f16 and f32"),
+                        }
                     }
                 }
-            }
-            Written(())
-        })
+                Written(())
+            },
+        )
     }
 
     /// Has `f` write the results of a whole run.
     pub(super) fn by_runs<T: Element>(self, f: impl Fn(&[T], &mut Unwritten<'_, T>)) -> Written {
-        self.plainly(&|call| {
-            let xs = call.runs(0);
-            call.write(|row, out| f(xs(row), out))
-        })
+        self.plainly(
+            #[inline(never)]
+            |call| {
+                let xs = call.runs(0);
+                call.write(|row, out| f(xs(row), out))
+            },
+        )
     }
 
     /// Writes `f` of each element.
@@ -313,10 +320,13 @@ impl<'a> Call<'a> {
         self,
         f: impl Fn(T) -> R + Copy,
     ) -> Written {
-        self.plainly(&|call| {
-            let xs = call.runs(0);
-            call.write(|row, out| write_each::<_, _, COST>(xs(row), out, f))
-        })
+        self.plainly(
+            #[inline(never)]
+            |call| {
+                let xs = call.runs(0);
+                call.write(|row, out| write_each::<_, _, COST>(xs(row), out, f))
+            },
+        )
     }
 
     /// Writes `f` of each pair of elements.
@@ -340,14 +350,17 @@ impl<'a> Call<'a> {
                 )
             });
         }
-        self.plainly(&|call| {
-            let xs = call.runs(0);
-            let ys = call.runs(1);
-            call.write(|row, out| {
-                let pairs = (xs(row), ys(row));
-                run_loop::<T, COST>(move || out.write_pairs(pairs, f));
-            })
-        })
+        self.plainly(
+            #[inline(never)]
+            |call| {
+                let xs = call.runs(0);
+                let ys = call.runs(1);
+                call.write(|row, out| {
+                    let pairs = (xs(row), ys(row));
+                    run_loop::<T, COST>(move || out.write_pairs(pairs, f));
+                })
+            },
+        )
     }
 
     /// Writes `f` of each triple of elements.
@@ -366,15 +379,18 @@ impl<'a> Call<'a> {
                 write_each::<_, _, COST>(xs(row), out, move |x| f(x, y, z));
             });
         }
-        self.plainly(&|call| {
-            let xs = call.runs(0);
-            let ys = call.runs(1);
-            let zs = call.runs(2);
-            call.write(|row, out| {
-                let triples = (xs(row), ys(row), zs(row));
-                run_loop::<T, COST>(move || out.write_triples(triples, f));
-            })
-        })
+        self.plainly(
+            #[inline(never)]
+            |call| {
+                let xs = call.runs(0);
+                let ys = call.runs(1);
+                let zs = call.runs(2);
+                call.write(|row, out| {
+                    let triples = (xs(row), ys(row), zs(row));
+                    run_loop::<T, COST>(move || out.write_triples(triples, f));
+                })
+            },
+        )
     }
 
     /// Like [`binary`](Self::binary), with loops for a result in place of either operand, and for a

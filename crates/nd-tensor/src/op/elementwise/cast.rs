@@ -11,22 +11,17 @@ use crate::dtypes::{is_half, widened};
 use crate::op::View;
 
 /// Returns the elements as `dtype`. Where their bits stay the same, so does their memory.
-pub(crate) fn cast(tensor: Tensor, dtype: DType) -> Result<Tensor> {
+pub(crate) fn cast(tensor: &Tensor, dtype: DType) -> Result<Tensor> {
     let from = tensor.dtype();
-    if from == dtype {
-        return Ok(tensor);
-    }
-    if (from.is_integer() || from == DType::Bool)
-        && dtype.is_integer()
-        && from.size() == dtype.size()
-    {
-        return Ok(tensor.reinterpreted(dtype));
+    let is_whole = from.is_integer() || from == DType::Bool;
+    if from == dtype || is_whole && dtype.is_integer() && from.size() == dtype.size() {
+        return Ok(tensor.clone().reinterpreted(dtype));
     }
     // A broadcast is cast once, and stays one.
     if let Some(distinct) = tensor.distinct() {
-        return View::Broadcast(tensor.shape().into()).run(cast(distinct, dtype)?);
+        return View::Broadcast(tensor.shape().into()).run(&cast(&distinct, dtype)?);
     }
-    traverse(dtype, 1, &mut [&mut Input::Borrowed(&tensor)], &convert, &|error| error)
+    traverse(dtype, 1, &mut [&mut Input::Borrowed(tensor)], &convert)
 }
 
 /// Tells whether a cast has a loop of its own.

@@ -19,7 +19,6 @@ pub use self::generated::Elementwise;
 pub use self::input::Input;
 pub use self::program::Program;
 use self::traverse::traverse;
-use super::carried;
 use super::rule::{Outcome, RULE, Signature};
 use crate::Tensor;
 use crate::dtypes::{carrier, match_among};
@@ -85,26 +84,21 @@ impl Elementwise {
     }
 
     /// Returns the result, perhaps in the memory of an operand that can spare it. That is written only
-    /// once nothing can fail. `blame` rewords an error.
-    pub(crate) fn run(
-        &self,
-        operands: &mut [&mut Input<'_>],
-        blame: &dyn Fn(Error) -> Error,
-    ) -> Result<Tensor> {
+    /// once nothing can fail.
+    pub(crate) fn run(&self, operands: &mut [&mut Input<'_>]) -> Result<Tensor> {
         let row = self.row();
         let dtype = operands[usize::from(row.selects)].dtype();
         if !(row.takes)(dtype) {
-            return Err(blame(Error::dtype(RULE, dtype)));
+            return Err(Error::dtype(RULE, dtype));
         }
         if row.divides && dtype.is_integer() {
-            refuse_zero(operands[0], operands[1]).map_err(blame)?;
+            refuse_zero(operands[0], operands[1])?;
         }
         let op = *self;
-        traverse((row.gives)(dtype), row.cost, operands, &move |call| op.kernel(dtype, call), blame)
+        traverse((row.gives)(dtype), row.cost, operands, &move |call| op.kernel(dtype, call))
     }
 }
 
 fn refuse_zero(dividend: &Tensor, divisor: &Tensor) -> Result<()> {
-    let [dividend, divisor] = [dividend, divisor].map(|tensor| carried(tensor.clone()));
-    match_among!(carrier, divisor.dtype(), T: Integer => check_divisor::<T>(RULE, &&*dividend.typed::<T>(), &&*divisor.typed::<T>()))
+    match_among!(carrier, carrier(divisor.dtype()), T: Integer => check_divisor::<T>(RULE, &&*dividend.bits::<T>(), &&*divisor.bits::<T>()))
 }

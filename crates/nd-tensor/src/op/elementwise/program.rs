@@ -179,7 +179,7 @@ impl Program {
                     inputs[lender].clone()
                 }
                 // SAFETY: the layout is dense, and an instruction writes each piece before it is read.
-                None => unsafe { Tensor::build(dtype, &layout, len, &|error| error, |_| {}) }?,
+                None => unsafe { Tensor::build(dtype, &layout, len, |_| {}) }?,
             });
         }
         let mut streams = Vec::new();

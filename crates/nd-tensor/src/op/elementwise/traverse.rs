@@ -1,21 +1,19 @@
 //! Handing a kernel to the engine, which calls it on blocks of tensors of any dtype and layout.
 
 use nd_index::erased::{Access, Rows, Run, Stream, UNCACHED, for_each_block, split_run};
-use nd_index::{DType, Error, Layout, Order, Result, threads};
+use nd_index::{DType, Layout, Order, Result, threads};
 
 use super::Input;
 use super::call::{Call, Kernel, MAX_ARITY, Slot};
 use crate::Tensor;
 
-/// Returns what `kernel` makes of `operands`, broadcast, as a tensor of `dtype`. `blame` rewords an error:
-/// were the caller to do that, copying the result would take a good part of a small operation's time.
+/// Returns what `kernel` makes of `operands`, broadcast, as a tensor of `dtype`.
 #[inline(always)]
 pub(super) fn traverse(
     dtype: DType,
     cost: usize,
     operands: &mut [&mut Input<'_>],
     kernel: Kernel<'_>,
-    blame: &dyn Fn(Error) -> Error,
 ) -> Result<Tensor> {
     let layout_of = |number: usize| operands[number].layout();
     let lead = (0..operands.len()).find(|&number| operands[number].rank() > 0).unwrap_or(0);
@@ -28,7 +26,7 @@ pub(super) fn traverse(
         None => {
             let layouts: [_; MAX_ARITY] =
                 std::array::from_fn(|number| layout_of(number.min(operands.len() - 1)));
-            Some(Layout::elementwise(&layouts[..operands.len()]).map_err(blame)?)
+            Some(Layout::elementwise(&layouts[..operands.len()])?)
         }
     };
     let arity = operands.len();
@@ -53,9 +51,7 @@ pub(super) fn traverse(
         }
         // SAFETY: the layout is dense and the operands broadcast to it. Its memory is new, and each call
         // of the kernel writes all of its block.
-        None => unsafe {
-            Tensor::build(dtype, layout, len, blame, |first| pass.run(first, layout))
-        },
+        None => unsafe { Tensor::build(dtype, layout, len, |first| pass.run(first, layout)) },
     }
 }
 
