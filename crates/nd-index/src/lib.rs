@@ -96,7 +96,9 @@ pub mod kernel {
     pub use crate::engine::merge::{fold as merge_run, fold_rows as merge_rows, max_run};
     pub use crate::engine::movers::{Grid, move_block};
     pub use crate::operators::check_divisor;
-    pub use crate::zip::runs::{map_runs, reduce_widened, update_runs};
+    pub use crate::zip::runs::{
+        PairKernel, map_pair_runs, map_runs, reduce_widened, update_pair_runs, update_runs,
+    };
 }
 
 /// Arrays whose element type is known only at run time, and the engine's entry for them.

@@ -57,6 +57,13 @@ pub(crate) fn promote(left: DType, right: DType) -> DType {
     if left == right { left } else { left.promote(right).unwrap_or(DType::F64) }
 }
 
+/// Returns the type that all of `dtypes` meet in. Floats go first, or two integer types could meet in one that is
+/// wider than the float needs.
+pub(crate) fn promote_all(dtypes: impl Iterator<Item = DType> + Clone) -> DType {
+    let inexact = dtypes.clone().filter(|dtype| dtype.is_float() || dtype.is_complex());
+    inexact.chain(dtypes).reduce(promote).unwrap_or(DType::Bool)
+}
+
 /// Tells whether NumPy's rule `same_kind` allows the cast.
 pub(crate) fn is_same_kind(from: DType, to: DType) -> bool {
     let rank = |dtype| "buifc".find(kind(dtype));
@@ -169,8 +176,9 @@ impl PyDType {
 }
 
 #[pyfunction]
-fn promote_types(left: Type, right: Type) -> Type {
-    Type(promote(left.0, right.0))
+#[pyo3(signature = (*dtypes))]
+fn promote_types(dtypes: Vec<Type>) -> Type {
+    Type(promote_all(dtypes.iter().map(|dtype| dtype.0)))
 }
 
 pub(crate) fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use crate::access::guarded;
 use crate::add_functions;
 use crate::array::Array;
-use crate::dtype::promote;
+use crate::dtype::promote_all;
 use crate::error::{Failure, Result};
 use crate::operand::{Operand, stored};
 
@@ -66,9 +66,9 @@ fn tensor<'a>(argument: &'a Argument<'_>) -> Option<&'a Tensor> {
 
 /// Returns the dtype that `arguments` meet in.
 fn common_dtype(arguments: &[Argument<'_>]) -> DType {
-    let of_arrays = arguments.iter().filter_map(tensor).map(Tensor::dtype).reduce(promote);
+    let of_arrays = promote_all(arguments.iter().filter_map(tensor).map(Tensor::dtype));
     let numbers = arguments.iter().flat_map(Argument::numbers);
-    numbers.fold(of_arrays.unwrap_or(DType::Bool), |dtype, number| number.beside(dtype))
+    numbers.fold(of_arrays, |dtype, number| number.beside(dtype))
 }
 
 fn convert(arguments: &mut [Argument<'_>], dtype: DType) -> Result<()> {
@@ -90,7 +90,8 @@ fn compares(op: Elementwise) -> bool {
 
 fn by_pythons_rules(op: Elementwise, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
     use Elementwise::*;
-    if compares(op) {
+    let is_float = |argument: &Argument<'_>| tensor(argument).is_some_and(|x| x.dtype().is_float());
+    if compares(op) || is_float(&arguments[0]) && !matches!(op, Powf | FloorDiv) {
         return Ok(op.of(arguments)?);
     }
     let values = &mut arguments[usize::from(op == Where)..];
@@ -120,16 +121,26 @@ fn floor_quotient(arguments: &mut [Argument<'_>], dtype: DType) -> Result<Tensor
     convert(arguments, dtype)?;
     let [x, y] = [0, 1].map(|number| arguments[number].take());
     let floored = x.floor_div(&y)?;
+    let is_finite = |operand: &Tensor| operand.is_finite()?.all()?.item::<bool>();
+    if !floored.is_recording() && is_finite(&y)? && is_finite(&x)? {
+        return Ok(floored);
+    }
     let has_infinity = x.is_infinite()?.try_bitor(y.is_infinite()?)?;
     Ok(nd4rs::tensor::where_(has_infinity, x.try_div(y)?.detach(), floored)?)
 }
 
 fn power(arguments: &mut [Argument<'_>], dtype: DType) -> Result<Tensor> {
     let dtype = if dtype == DType::Bool { DType::I8 } else { dtype };
-    let is_square = matches!(arguments[1], Argument::Number(Value::Integer(2) | Value::Float(2.0)));
+    // As in NumPy, the commonest powers have cheaper forms.
+    let cheaper = match arguments[1] {
+        Argument::Number(Value::Integer(2) | Value::Float(2.0)) => Some(Elementwise::Square),
+        Argument::Number(Value::Integer(3)) => Some(Elementwise::Pow(3)),
+        Argument::Number(Value::Float(0.5)) => Some(Elementwise::Sqrt),
+        _ => None,
+    };
     convert(arguments, dtype)?;
-    if is_square {
-        return Ok(Elementwise::Square.of(&mut arguments[..1])?);
+    if let Some(cheaper) = cheaper {
+        return Ok(cheaper.of(&mut arguments[..1])?);
     }
     if !dtype.is_integer() {
         return Ok(Elementwise::Powf.of(arguments)?);

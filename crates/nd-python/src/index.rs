@@ -192,6 +192,9 @@ fn points(indices: &[Tensor]) -> Result<Tensor> {
             _ => columns.push(index.to_dtype(DType::I64)?),
         }
     }
+    if let [only] = &columns[..] {
+        return Ok(only.to_order(Order::C)?.expand_dims(-1)?);
+    }
     let shape = columns.iter().try_fold(Dims::new(), |a, b| broadcast_shapes(&a, b.shape()));
     let shape = shape.map_err(|error| PyIndexError::new_err(error.during("index").to_string()))?;
     let columns = columns.iter().map(|column| column.broadcast_to(&shape));
@@ -270,9 +273,39 @@ fn in_the_name_of_indexing(failure: Failure) -> Failure {
     }
 }
 
+/// Returns the view that a few slices and integers pick, if the key is only those and leaves an axis. Most keys
+/// are, and they need no lists.
+fn plain_view(tensor: &Tensor, key: &Bound<'_, PyAny>) -> Result<Option<Tensor>> {
+    let mut selectors = [Selector::ALL; 4];
+    let items = key.cast_exact::<PyTuple>().ok();
+    let count = items.map_or(1, |items| items.len());
+    if count > selectors.len().min(tensor.rank()) {
+        return Ok(None);
+    }
+    let mut axes_left = tensor.rank();
+    for (number, selector) in selectors[..count].iter_mut().enumerate() {
+        let item = items.map_or(Ok(key.as_borrowed()), |items| items.get_borrowed_item(number))?;
+        *selector = if let Ok(slice) = item.cast_exact::<PySlice>() {
+            range(&slice)?
+        } else if item.is_exact_instance_of::<PyInt>()
+            && let Ok(position) = item.extract::<i64>()
+        {
+            axes_left -= 1;
+            position.into()
+        } else {
+            return Ok(None);
+        };
+    }
+    let view = (axes_left > 0).then(|| tensor.slice(&selectors[..count]));
+    Ok(view.transpose().map_err(|error| error.during("index"))?)
+}
+
 /// Returns `array[key]`.
 pub(crate) fn get(array: &Array, key: &Bound<'_, PyAny>) -> Result<Array> {
     let py = key.py();
+    if let Some(view) = plain_view(&array.tensor, key)? {
+        return Ok(array.alias(view));
+    }
     let key = Key::parse(key, array.tensor.rank())?;
     let view = array.tensor.slice(&key.selectors).map_err(|error| error.during("index"))?;
     let view = array.alias(view);

@@ -1,5 +1,6 @@
 //! A function for each method of `Tensor` that the package's Python code builds on.
 
+use nd_index::resolve::AxisSet;
 use nd4rs::linalg::Triangle;
 use nd4rs::tensor::{self, KeyExt, random};
 use nd4rs::{DType, Ddof, Error, FftOptions, Order, Rng, Side, Tensor};
@@ -11,7 +12,7 @@ use crate::array::Array;
 use crate::dtype::Type;
 use crate::error::Result;
 use crate::operand::ArrayLike;
-use crate::settings::{self, Binning, Slide, unknown};
+use crate::settings::{self, Axes, Binning, Slide, unknown};
 use crate::values::unified;
 
 /// What the kernels cost for each element, in additions. Only whether the GIL is released depends on it.
@@ -103,18 +104,18 @@ kernels! {
     one_hot[classes](depth: usize, dtype: Type) -> Tensor: each depth =>
         Tensor::one_hot(settled(classes)?, depth, -1, dtype.0)?;
 
-    reduce[x](name: &str, axes: Vec<isize>, keepdims: bool) -> Tensor: each CHEAP =>
-        kept(reduced(x, name, &axes)?, &axes, keepdims)?;
-    variance[x](skips_nan: bool, ddof: usize, axes: Vec<isize>, keepdims: bool) -> Tensor: each CHEAP => {
-        let variance = if skips_nan { x.nanvar_axis(Ddof(ddof), &axes) } else { x.var_axis(Ddof(ddof), &axes) };
-        kept(variance?, &axes, keepdims)?
+    reduce[x](name: &str, axes: Axes, keepdims: bool) -> Tensor: each CHEAP =>
+        reduced(x, name, axes.of("reduce", x, keepdims)?)?;
+    variance[x](skips_nan: bool, ddof: usize, axes: Axes, keepdims: bool) -> Tensor: each CHEAP => {
+        let axes = axes.of("var", x, keepdims)?;
+        if skips_nan { x.nanvar_axis(Ddof(ddof), axes) } else { x.var_axis(Ddof(ddof), axes) }?
     };
-    deviation[x](skips_nan: bool, ddof: usize, axes: Vec<isize>, keepdims: bool) -> Tensor: each CHEAP => {
-        let deviation = if skips_nan { x.nanstd_axis(Ddof(ddof), &axes) } else { x.std_axis(Ddof(ddof), &axes) };
-        kept(deviation?, &axes, keepdims)?
+    deviation[x](skips_nan: bool, ddof: usize, axes: Axes, keepdims: bool) -> Tensor: each CHEAP => {
+        let axes = axes.of("std", x, keepdims)?;
+        if skips_nan { x.nanstd_axis(Ddof(ddof), axes) } else { x.std_axis(Ddof(ddof), axes) }?
     };
-    vector_norm[x](p: f64, axes: Vec<isize>, keepdims: bool) -> Tensor: each CHEAP =>
-        kept(x.vector_norm_axis(p, &axes)?, &axes, keepdims)?;
+    vector_norm[x](p: f64, axes: Axes, keepdims: bool) -> Tensor: each CHEAP =>
+        x.vector_norm_axis(p, axes.of("vector_norm", x, keepdims)?)?;
     quantiles[x](shares: Vec<f64>, axes: Vec<isize>) -> Tensor: each COSTLY => x.quantiles_axis(shares, &axes)?;
     nanquantiles[x](shares: Vec<f64>, axes: Vec<isize>) -> Tensor: each COSTLY => x.nanquantiles_axis(shares, &axes)?;
     along[x](name: &str, axis: isize) -> Tensor: each COSTLY => by_lanes(x, name, axis)?;
@@ -219,10 +220,6 @@ fn settled(positions: &Tensor) -> nd4rs::Result<Tensor> {
     positions.to_order(Order::C)
 }
 
-fn kept(result: Tensor, axes: &[isize], keepdims: bool) -> nd4rs::Result<Tensor> {
-    if keepdims { result.expand_dims(axes) } else { Ok(result) }
-}
-
 /// Only some of these functions have a `parameter`.
 fn each_mapped(x: &Tensor, name: &str, parameter: f64) -> nd4rs::Result<Tensor> {
     match name {
@@ -236,7 +233,7 @@ fn each_mapped(x: &Tensor, name: &str, parameter: f64) -> nd4rs::Result<Tensor> 
     }
 }
 
-fn reduced(x: &Tensor, name: &str, axes: &[isize]) -> nd4rs::Result<Tensor> {
+fn reduced(x: &Tensor, name: &str, axes: AxisSet) -> nd4rs::Result<Tensor> {
     match name {
         "sum" => x.sum_axis(axes),
         "prod" => x.prod_axis(axes),

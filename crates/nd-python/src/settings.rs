@@ -1,10 +1,16 @@
 //! The settings of kernels, from the words and numbers that Python passes.
 
+use nd_index::ReduceAxes;
+use nd_index::resolve::AxisSet;
 use nd4rs::linalg::Triangle;
+use nd4rs::shape::Dims;
 use nd4rs::{
-    Bins, ConvolveMode, Error, FftNorm, Interpolation, Metric, Pad, Result, Sliding, Ties,
+    Bins, ConvolveMode, Error, FftNorm, Interpolation, Metric, Pad, Result, Sliding, Tensor, Ties,
 };
 use pyo3::prelude::*;
+use pyo3::types::PyInt;
+
+use crate::values::is_sequence;
 
 pub(crate) fn unknown(what: &'static str, name: &str) -> Error {
     Error::invalid(what, format_args!("there is none named {name:?}"))
@@ -74,5 +80,43 @@ impl Slide {
             .padding(&self.padding)
             .dilation(&self.dilation)
             .groups(self.groups)
+    }
+}
+
+/// The axes of a reduction: `None` for them all, an integer, or several.
+pub(crate) enum Axes {
+    All,
+    Some(Dims<isize>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Axes {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if object.is_none() {
+            return Ok(Self::All);
+        }
+        let is_one =
+            object.is_instance_of::<PyInt>() || !is_sequence(&object) && object.len().is_err();
+        if is_one {
+            return Ok(Self::Some(Dims::filled(object.extract()?, 1)));
+        }
+        object.try_iter()?.map(|axis| axis?.extract()).collect::<PyResult<_>>().map(Self::Some)
+    }
+}
+
+impl Axes {
+    /// Returns those of `x`, which stay at length 1 if `keepdims` is true.
+    pub(crate) fn of(
+        &self,
+        operation: &'static str,
+        x: &Tensor,
+        keepdims: bool,
+    ) -> Result<AxisSet> {
+        let axes = match self {
+            Self::All => AxisSet::ALL,
+            Self::Some(axes) => (&axes[..]).to_set(operation, x.rank())?,
+        };
+        Ok(if keepdims { axes.kept() } else { axes })
     }
 }

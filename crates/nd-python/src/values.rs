@@ -10,7 +10,7 @@ use pyo3::types::{PyComplex, PyList, PyRange, PyTuple};
 
 use crate::access::{read, work_of};
 use crate::array::Array;
-use crate::dtype::{Type, promote};
+use crate::dtype::{Type, promote, promote_all};
 use crate::error::Result;
 use crate::operand::{number, stored};
 use crate::{add_functions, exchange};
@@ -108,7 +108,7 @@ fn stack_items(object: &Bound<'_, PyAny>, dtype: Option<DType>) -> Result<Array>
 
 /// Returns `tensors` in the dtype that NumPy promotes them to.
 pub(crate) fn unified(tensors: Vec<Tensor>) -> nd4rs::Result<Vec<Tensor>> {
-    let dtype = tensors.iter().map(Tensor::dtype).fold(DType::Bool, promote);
+    let dtype = promote_all(tensors.iter().map(Tensor::dtype));
     tensors.iter().map(|tensor| tensor.to_dtype(dtype)).collect()
 }
 

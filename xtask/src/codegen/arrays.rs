@@ -4,7 +4,7 @@ use super::table::Operation;
 
 const HEAD: &str = r"
 
-use nd_index::kernel::{Op, binary, check_divisor, greater, lesser, map_runs, update, update_runs};
+use nd_index::kernel::{Op, binary, check_divisor, greater, lesser, map_pair_runs, map_runs, update, update_pair_runs, update_runs};
 use nd_index::{Array, ArrayRef, Element, Float, Inexact, Integer, Number, Operand, Ordered, Result, Zip};
 
 use super::scalar::*;
@@ -135,6 +135,12 @@ impl Method<'_> {
             } else {
                 String::new()
             };
+            if self.operation.has("runs") {
+                let function = if self.in_place { "update_pair_runs" } else { "map_pair_runs" };
+                return format!(
+                    "{check} other.with_array(|other| {function}(Op::new({name:?}, {cost}), self, other, math::runs::{value}))"
+                );
+            }
             let (function, other) =
                 if self.in_place { ("update", "&other") } else { ("binary", "other") };
             return format!(

@@ -145,6 +145,7 @@ impl<'a> Operation<'a> {
         let value = if self.has("narrow") { self.widened_value() } else { value.to_string() };
         let f = format!("#[inline(always)] move |x: {first}{others}| {value}");
         let mut body = match self.operands().count() {
+            1 if self.has("runs") => format!("call.by_pair_runs::<T>(runs::{value})"),
             _ if self.has("runs") => {
                 format!("call.by_runs::<T>(|run, out| runs::{value}.write(run, out))")
             }

@@ -71,25 +71,31 @@ impl<'a, T> Unwritten<'a, T> {
 }
 
 // Each loop is a function of its slices, which tells the compiler that they lie apart.
-impl<T: Copy> Unwritten<'_, T> {
-    /// Has `fill` write all of the next `count` elements.
+impl<'a, T: Copy> Unwritten<'a, T> {
+    /// Has `fill` write all of the next `count` elements, and returns them.
     #[inline(always)]
-    fn advance(&mut self, count: usize, fill: impl FnOnce(&mut [MaybeUninit<T>])) {
+    fn advance(&mut self, count: usize, fill: impl FnOnce(&mut [MaybeUninit<T>])) -> &'a mut [T] {
         let (slots, rest) = mem::take(&mut self.slots).split_at_mut(count);
         fill(slots);
         self.slots = rest;
         self.left -= count;
+        // SAFETY: each caller's loop writes every slot.
+        unsafe { &mut *(ptr::from_mut(slots) as *mut [T]) }
     }
 
     /// Like [`write`](Self::write), for two runs of one length.
     #[inline(always)]
-    pub fn write_pairs<S: Copy>(&mut self, (xs, ys): (&[S], &[S]), f: impl Fn(S, S) -> T) {
+    pub fn write_pairs<S: Copy>(
+        &mut self,
+        (xs, ys): (&[S], &[S]),
+        f: impl FnMut(S, S) -> T,
+    ) -> &'a mut [T] {
         #[inline(always)]
         fn fill<S: Copy, T>(
             slots: &mut [MaybeUninit<T>],
             xs: &[S],
             ys: &[S],
-            f: impl Fn(S, S) -> T,
+            mut f: impl FnMut(S, S) -> T,
         ) {
             let (xs, ys) = (&xs[..slots.len()], &ys[..slots.len()]);
             interleaved(slots.len(), |i| _ = slots[i].write(f(xs[i], ys[i])));
@@ -98,7 +104,7 @@ impl<T: Copy> Unwritten<'_, T> {
             xs.len(),
             #[inline(always)]
             |slots| fill(slots, xs, ys, f),
-        );
+        )
     }
 
     /// Like [`write`](Self::write), for three runs of one length.

@@ -349,7 +349,41 @@ pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
             // SAFETY: the grids are the caller's valid streams, which lie apart.
             unsafe { move_block(size, to, from, rows, cols) }
         }
-        // SAFETY: the caller's streams are valid and lie apart, and the kernel only moves bytes.
-        _ => unsafe { for_each(target.layout.shape(), &streams, Visit::Fastest, 1, &kernel) },
+        (_, shape) => {
+            let Some(plan) = plan(shape, &streams, Visit::Fastest) else { return };
+            let len = target.layout.len();
+            let by_rows = |run: &Run, rows: &Rows| rows.for_each(*run, kernel);
+            // A tile goes faster through the stage, and so does a block that is the same each time.
+            let is_staged = matches!(plan.style(), Style::Contiguous | Style::Tiled)
+                || plan.row_strides()[1] == 0 && plan.style() == Style::ShortRows;
+            // SAFETY: the plan is for the caller's valid streams, which lie apart, and only bytes move.
+            unsafe {
+                if is_staged {
+                    run_plan(&plan, len, &streams, 1, by_rows)
+                } else {
+                    move_blocks(&plan, len, streams)
+                }
+            }
+        }
     }
+}
+
+/// Copies each block straight from the second stream to the first.
+///
+/// # Safety
+/// `plan` must be for the `len` indices of `streams`, which are as [`copy`] requires.
+unsafe fn move_blocks(plan: &Plan, len: usize, streams: [Stream<'_>; 2]) {
+    threads::split(plan.block_count(), len.saturating_mul(2), &|blocks| {
+        for block in plan.blocks(blocks) {
+            let grid = |i: usize| Grid {
+                start: streams[i].at(block.offsets[i]),
+                row_stride: plan.row_strides()[i],
+                col_stride: plan.col_strides()[i],
+            };
+            // SAFETY: the block is within both streams, and no other thread has it.
+            unsafe {
+                move_block(streams[0].element.size(), grid(0), grid(1), block.rows, block.cols)
+            };
+        }
+    });
 }

@@ -119,7 +119,7 @@ unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize
     if rows == 0 || cols == 0 {
         return;
     }
-    if to.col_stride == 1 && from.col_stride == 1 && (4..=64).contains(&(cols * size)) {
+    if to.col_stride == 1 && from.col_stride == 1 && cols > 1 && (2..=64).contains(&(cols * size)) {
         let bytes = cols * size;
         // SAFETY: the caller's grids are valid, and each width is from half of a row to all of it.
         return unsafe {
@@ -127,7 +127,8 @@ unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize
                 32.. => move_short_rows::<32>(size, to, from, rows, bytes),
                 16.. => move_short_rows::<16>(size, to, from, rows, bytes),
                 8.. => move_short_rows::<8>(size, to, from, rows, bytes),
-                _ => move_short_rows::<4>(size, to, from, rows, bytes),
+                4.. => move_short_rows::<4>(size, to, from, rows, bytes),
+                _ => move_short_rows::<2>(size, to, from, rows, bytes),
             }
         };
     }

@@ -1,6 +1,7 @@
 //! Selecting by masks of `bool`.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 use core::mem::MaybeUninit;
 use core::slice;
 
@@ -34,12 +35,15 @@ fn compress<T: Copy + Send>(
         (starts.len() - 1, Layout::contiguous([starts[starts.len() - 1]], Order::C)?);
 
     let write = |chunk: usize, out: &mut [MaybeUninit<T>]| {
-        // Writing every value, and moving on only after a wanted one, needs no branch to be guessed.
-        let mut written = 0;
-        for (position, &flag) in (chunk * CHUNK..).zip(&flags[chunk * CHUNK..]) {
-            let Some(slot) = out.get_mut(written) else { break };
-            slot.write(value(position));
-            written += usize::from(flag);
+        let mut slots = out.iter_mut();
+        let words = flags[chunk * CHUNK..flags.len().min((chunk + 1) * CHUNK)].chunks(64);
+        for (first, flags) in (chunk * CHUNK..).step_by(64).zip(words) {
+            let mut bits = packed(flags);
+            while bits != 0 {
+                let slot = slots.next().expect("each flag was counted");
+                slot.write(value(first + bits.trailing_zeros() as usize));
+                bits &= bits - 1;
+            }
         }
     };
     // SAFETY: each chunk has a part of the result to itself, with a place for each flag that it has
@@ -58,6 +62,19 @@ fn compress<T: Copy + Send>(
             });
         })
     }
+}
+
+/// Returns up to 64 flags as bits, with the first lowest.
+#[inline(always)]
+fn packed(flags: &[bool]) -> u64 {
+    /// This moves the low bit of each byte to its place in the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let Some(all) = flags.first_chunk::<64>() else {
+        return flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u64::from(flag));
+    };
+    let to_bits =
+        |eight: &[bool; 8]| u64::from_le_bytes(eight.map(u8::from)).wrapping_mul(GATHER) >> 56;
+    all.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | to_bits(eight))
 }
 
 /// Returns how many flags are set before each chunk, and then in all.
@@ -88,7 +105,9 @@ fn masked(operation: &'static str, layout: &Layout, mask: &ArrayRef<bool>) -> Re
     let mut table = compress(operation, mask, |position| position as isize)?;
     if let Some(flat) = leading.restride(&[leading.len()], Order::C) {
         let stride = flat.strides()[0];
-        table.map_inplace(move |position| position * stride);
+        if stride != 1 {
+            table.map_inplace(move |position| position * stride);
+        }
     } else {
         let wanted = Offsets::new(&leading).zip(mask).filter(|(_, flag)| **flag);
         table.iter_mut().zip(wanted).for_each(|(entry, (offset, _))| *entry = offset);
@@ -240,7 +259,8 @@ pub fn where_<T: Copy + Send + Sync>(
         a: &ArrayRef<T>,
         b: &ArrayRef<T>,
     ) -> Result<Array<T>> {
-        Zip::named("where_", (flags, a, b))?.checked_map(|(flag, a, b)| if flag { a } else { b })
+        Zip::named("where_", (flags, a, b))?
+            .checked_map(|(flag, a, b)| select_unpredictable(flag, a, b))
     }
     if_true.with_array(|a| if_false.with_array(|b| choose(condition, a, b)))
 }

@@ -38,13 +38,66 @@ pub fn update_runs<T: Element>(op: Op, array: &mut ArrayRef<T>, kernel: RunKerne
     Zip::of(op.name, array).with_cost(op.cost).drive(Visit::Fastest, &|run| {
         // SAFETY: the engine gives a valid run, which no other thread has.
         let elements = unsafe { slice::from_raw_parts_mut(run.ptrs[0].cast(), run.len) };
-        let mut copy = [T::ZERO; 256];
-        for piece in elements.chunks_mut(copy.len()) {
-            let copy = &mut copy[..piece.len()];
-            copy.copy_from_slice(piece);
-            Unwritten::replace(piece, |out| kernel(copy, out));
-        }
+        replace_pieces(elements, |_, copy, out| kernel(copy, out));
     });
+}
+
+/// Writes one element for each pair that it is given.
+pub type PairKernel<T> = fn((&[T], &[T]), &mut Unwritten<'_, T>);
+
+/// Returns what `kernel` makes of the runs of two arrays.
+///
+/// # Errors
+/// Fails when the shapes do not broadcast.
+pub fn map_pair_runs<T: Element>(
+    op: Op,
+    left: &ArrayRef<T>,
+    right: &ArrayRef<T>,
+    kernel: PairKernel<T>,
+) -> Result<Array<T>> {
+    // SAFETY: the engine gives valid runs, of which the first lies apart and is checked to be written.
+    unsafe {
+        Zip::named(op.name, (left, right))?.with_cost(op.cost).collect(Visit::Fastest, &|run| {
+            let [xs, ys] = [1, 2].map(|i| slice::from_raw_parts(run.ptrs[i].cast(), run.len));
+            let slots = slice::from_raw_parts_mut(run.ptrs[0].cast(), run.len);
+            Unwritten::complete(slots, |out| kernel((xs, ys), out));
+        })
+    }
+}
+
+/// The in-place form of [`map_pair_runs`].
+///
+/// # Errors
+/// Fails when `right` does not broadcast to the shape of `left`.
+pub fn update_pair_runs<T: Element>(
+    op: Op,
+    left: &mut ArrayRef<T>,
+    right: &ArrayRef<T>,
+    kernel: PairKernel<T>,
+) -> Result<()> {
+    Zip::named(op.name, (left, right))?.with_cost(op.cost).drive(Visit::Fastest, &|run| {
+        // SAFETY: the engine gives valid runs that lie apart, and no other thread has the first.
+        let (xs, ys) = unsafe {
+            let xs = slice::from_raw_parts_mut(run.ptrs[0].cast(), run.len);
+            (xs, slice::from_raw_parts(run.ptrs[1].cast(), run.len))
+        };
+        replace_pieces(xs, |first, copy, out| kernel((copy, &ys[first..][..copy.len()]), out));
+    });
+    Ok(())
+}
+
+/// Has `write` replace each piece of `elements`, given its first position and a copy.
+fn replace_pieces<T: Element>(
+    elements: &mut [T],
+    write: impl Fn(usize, &[T], &mut Unwritten<'_, T>),
+) {
+    const PIECE: usize = 256;
+    let mut copy = [T::ZERO; PIECE];
+    for (number, piece) in elements.chunks_mut(PIECE).enumerate() {
+        let copy = &mut copy[..piece.len()];
+        copy.copy_from_slice(piece);
+        Unwritten::replace(piece, |out| write(number * PIECE, copy, out));
+    }
 }
 
 /// Returns the elements rounded to `f16`.

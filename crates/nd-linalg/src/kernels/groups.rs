@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use nd_index::During;
 use nd_index::kernel::build_in_chunks;
 use nd_index::resolve::AxisSet;
-use nd_index::simd::vectorized;
+use nd_index::simd::vectorized_to_avx2;
 use nd_index::threads::split_mut;
 use nd_index::{Array, ArrayRef, ArrayView, Dims, Element, Result};
 
@@ -52,7 +52,7 @@ impl<T: Copy + Sync> Group<'_, T> {
         match self {
             Self::Slice(elements) => split_mut(out, 1, elements.len(), |places, out| {
                 let (first, elements) = (places.start, &elements[places]);
-                vectorized(|| {
+                vectorized_to_avx2(|| {
                     (0..out.len().min(elements.len()))
                         .for_each(|i| out[i] = f(first + i, elements[i]))
                 });

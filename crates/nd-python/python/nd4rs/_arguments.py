@@ -21,6 +21,8 @@ def check_device(device: Device | None) -> None:
 
 
 def integers(one_or_more: SupportsIndex | Iterable[SupportsIndex]) -> tuple[int, ...]:
+    if type(one_or_more) is int:
+        return (one_or_more,)
     if isinstance(one_or_more, Iterable) and getattr(one_or_more, "ndim", 1) != 0:
         return tuple(map(operator.index, one_or_more))
     return (operator.index(one_or_more),)  # type: ignore[arg-type]

@@ -45,6 +45,8 @@ def asarray(
 
     It copies if `copy` is true, or if it is None and the memory cannot be shared.
     """
+    if type(obj) is Array and dtype is None and device is None and not copy:
+        return obj
     check_device(device)
     x, is_shared = (obj, True) if type(obj) is Array else _native.asarray(obj, dtype)
     keeps_dtype = dtype is None or x.dtype == _native.dtype(dtype)
@@ -73,7 +75,8 @@ def astype(
     x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
 ) -> Array:
     """Return the elements as another dtype. As they become integers, floats saturate."""
-    return asarray(asarray(x), _native.dtype(dtype), device=device, copy=True if copy else None)
+    check_device(device)
+    return _native.astype(x, dtype) if copy else asarray(asarray(x), _native.dtype(dtype))
 
 
 def from_dlpack(x: object, /, *, device: Device | None = None, copy: bool | None = None) -> Array:

@@ -2,7 +2,6 @@
 
 import builtins
 import dataclasses
-import functools
 
 from . import _native
 from ._arguments import ArrayLike, DTypeLike
@@ -146,9 +145,7 @@ def result_type(*arrays_and_dtypes: ArrayLike) -> dtype:
         raise ValueError("result_type needs an array or a dtype")
     kinds = {type(each) for each in arrays_and_dtypes} & {builtins.bool, int, float, complex}
     dtypes = [dtype_of(each) for each in arrays_and_dtypes if type(each) not in kinds]
-    # Floats go first, or two integer types could meet in one that is wider than the float needs.
-    dtypes.sort(key=lambda each: each.kind not in "fc")
-    common = functools.reduce(_native.promote_types, dtypes, bool)
+    common = _native.promote_types(*dtypes)
     if complex in kinds:
         return _native.promote_types(common, complex64 if common.kind in "fc" else complex128)
     if float in kinds and common.kind not in "fc":

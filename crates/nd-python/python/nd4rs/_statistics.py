@@ -64,19 +64,19 @@ __all__ = [
 
 
 def _reduce(name: str, x: ArrayLike, axis: Axes, dtype: DTypeLike, keepdims: bool) -> Array:
-    x = asarray(x, dtype)
-    result = _native.reduce(x, name, to_axes(axis, x.ndim), keepdims)
-    return result if dtype is None else asarray(result, dtype)
+    if dtype is None:
+        return _native.reduce(x, name, axis, keepdims)
+    return asarray(_native.reduce(asarray(x, dtype), name, axis, keepdims), dtype)
 
 
 def _spread(
     x: ArrayLike, axis: Axes, correction: float, keepdims: bool, *, is_root: bool, skips_nan: bool
 ) -> Array:
-    x = asarray(x)
-    axes = to_axes(axis, x.ndim)
     if correction >= 0 and correction % 1 == 0:
         kernel = _native.deviation if is_root else _native.variance
-        return kernel(x, skips_nan, int(correction), axes, keepdims)
+        return kernel(x, skips_nan, int(correction), axis, keepdims)
+    x = asarray(x)
+    axes = to_axes(axis, x.ndim)
     variance = _native.variance(x, skips_nan, 0, axes, keepdims)
     total = math.prod(x.shape[each] for each in axes)
     count = asarray(count_nonzero(~isnan(x), axes, keepdims=keepdims) if skips_nan else total)
@@ -304,13 +304,15 @@ def average(
 def cov(x: ArrayLike, /, y: ArrayLike = None, rowvar: bool = True, *, ddof: float = 1) -> Array:
     """Return the covariances of the rows of `x` and then `y`, or of their columns."""
     given = [asarray(each) for each in (x, y) if each is not None]
-    rows = concat(atleast_2d(each if rowvar else each.T) for each in given)
+    parts = [atleast_2d(each if rowvar else each.T) for each in given]
+    rows = parts[0] if y is None else concat(parts)
     if rows.ndim != 2:
         raise ValueError(f"cov: needs vectors or matrices, but the shape is {given[0].shape}")
     rows = asarray(rows, result_type(rows, float64))
     centred = rows - mean(rows, 1, keepdims=True)
     freedom = rows.shape[1] - ddof
-    return squeeze(centred @ conj(centred.T) / (freedom if freedom > 0 else math.nan))
+    adjoint = conj(centred.T) if centred.dtype.kind == "c" else centred.T
+    return squeeze(centred @ adjoint / (freedom if freedom > 0 else math.nan))
 
 
 def corrcoef(x: ArrayLike, /, y: ArrayLike = None, rowvar: bool = True) -> Array:

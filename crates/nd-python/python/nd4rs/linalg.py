@@ -249,7 +249,7 @@ def vector_norm(
     x = asarray(x)
     # Unlike `float`, `tolist` refuses to cut a gradient.
     order = ord.tolist() if isinstance(ord, Array) else ord
-    return _native.vector_norm(x, order, to_axes(axis, x.ndim), keepdims)
+    return _native.vector_norm(x, order, axis, keepdims)
 
 
 def matrix_norm(

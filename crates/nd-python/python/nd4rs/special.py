@@ -132,7 +132,7 @@ def betainc(a: ArrayLike, b: ArrayLike, x: ArrayLike, /) -> Array:
 
 def logsumexp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Return `log(sum(exp(x)))`, with no overflow in between."""
-    return _native.reduce(x, "logsumexp", to_axes(axis, asarray(x).ndim), keepdims)
+    return _native.reduce(x, "logsumexp", axis, keepdims)
 
 
 def softmax(x: ArrayLike, /, axis: int) -> Array:

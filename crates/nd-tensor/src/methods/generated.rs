@@ -216,7 +216,7 @@ impl Tensor {
         Elementwise::Powi(n).of(&mut [self.into_argument()])
     }
 
-    /// Returns each element to the power `other`.
+    /// Returns each element to the power `other`. For real numbers the error is at most 1 ULP.
     #[doc(alias = "power")]
     #[doc(alias = "float_power")]
     #[track_caller]

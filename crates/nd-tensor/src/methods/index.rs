@@ -178,8 +178,8 @@ impl Tensor {
             let mut rest = self.flatnonzero()?;
             let mut coordinates = Vec::new();
             for &len in self.shape().iter().skip(1).rev() {
-                let outer = rest.try_div(len)?;
-                coordinates.push(rest.try_sub(outer.try_mul(len)?)?);
+                let outer = rest.floor_div(len)?;
+                coordinates.push(rest.floor_mod(len)?);
                 rest = outer;
             }
             coordinates.extend((self.rank() > 0).then_some(rest));

@@ -41,7 +41,16 @@ impl Tensor {
     /// As [`ArrayRef::slice`].
     #[track_caller]
     pub fn slice(&self, selectors: &[Selector]) -> Result<Self> {
-        self.seen("slice", View::Slice(selectors.into()))
+        let view = || View::Slice(selectors.into());
+        if self.is_recording() {
+            return self.seen("slice", view());
+        }
+        // Listing the selectors would take as long as the rest.
+        let sliced = named("slice", || self.sliced(selectors));
+        if cfg!(debug_assertions) {
+            Op::View(view()).debug_check([self], &sliced);
+        }
+        sliced
     }
 
     /// As [`ArrayRef::slice_axis`].

@@ -102,6 +102,8 @@ impl Reduction {
         if widened(dtype) != dtype {
             return self.run(axes, &widen(operand.clone())?);
         }
+        let is_whole = axes == AxisSet::ALL || axes.reduce(operand.shape()).is_empty();
+        let axes = if is_whole { AxisSet::ALL } else { axes };
         if self.needs_floats() {
             match_among!(widened, dtype, T: Float => self.of_floats::<T>(&operand.typed(), axes))
         } else if self.picks() {

@@ -81,6 +81,14 @@ impl View {
 }
 
 impl Tensor {
+    /// Does [`View::Slice`].
+    #[inline]
+    pub(crate) fn sliced(&self, selectors: &[Selector]) -> Result<Self> {
+        let (layout, offset) = self.layout().slice(selectors)?;
+        // SAFETY: a slice reaches only elements of the original, and gives 0 for none.
+        Ok(unsafe { self.rearranged(layout, offset) })
+    }
+
     /// Returns the view that this is a broadcast of, with the same rank, if it is one.
     #[doc(hidden)]
     pub fn distinct(&self) -> Option<Self> {

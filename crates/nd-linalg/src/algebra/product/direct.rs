@@ -12,13 +12,14 @@ fn elements<T>(operand: &ArrayRef<T>) -> &[T] {
     operand.as_slice().expect("the route is for row-major operands")
 }
 
-/// Returns `vector @ matrix`.
+/// Returns `vector @ matrix`. The vector may be a matrix of one row.
 pub(super) fn row_sum<T: Number>(vector: &ArrayRef<T>, matrix: &ArrayRef<T>) -> Result<Array<T>> {
     let cols = matrix.shape()[1];
+    let shape = &[1, cols][2 - vector.rank()..];
     let vector = elements(vector);
     let matrix = elements(matrix);
     let each = share(cols, [1, vector.len(), cols]).min(16 * WIDE_ROW);
-    build_in_chunks("matmul", &[cols], (each, matrix.len()), &|parts, out| {
+    build_in_chunks("matmul", shape, (each, matrix.len()), &|parts, out| {
         loops::vector_matrix(out, vector, &matrix[parts.start * each..], cols);
     })
 }

@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 use nd_index::During;
 use nd_index::resolve::broadcast_shapes;
 use nd_index::threads::{split_mut, thread_count};
-use nd_index::{Array, ArrayRef, ArrayView, Dims, Error, NewAxis, Number, Order, Result, Zip, s};
+use nd_index::{
+    Array, ArrayRef, ArrayView, Dims, Error, Layout, NewAxis, Number, Order, Result, Zip, s,
+};
 
 use super::route::Route;
 use super::{as_f32, direct, is_half, loops};
@@ -18,6 +20,9 @@ pub(super) fn matmul<T: Number>(
 ) -> Result<Array<T>> {
     if const { is_half::<T>() } {
         return widened(operation, left, right)?.try_into_cast().during(operation);
+    }
+    if let Some((rows, shape)) = as_one_matrix(left.layout(), right.shape()) {
+        return matmul(operation, &left.reshape(rows)?, right)?.into_reshape(shape);
     }
     match Route::to_new_array(T::DTYPE, left.layout(), right.layout()) {
         Route::RowSum => direct::row_sum(left, right),
@@ -32,6 +37,18 @@ pub(super) fn matmul<T: Number>(
         }
     }
     .during(operation)
+}
+
+/// Where all of a batch meets one matrix or vector, returns the shape of its rows as one matrix, if that is a
+/// view, and the shape of the product.
+#[inline]
+fn as_one_matrix(left: &Layout, right: &[usize]) -> Option<([usize; 2], Dims)> {
+    let ([batch @ .., depth], [k, cols @ ..]) = (left.shape(), right) else { return None };
+    if batch.len() < 2 || cols.len() > 1 || depth != k {
+        return None;
+    }
+    let rows = [batch.iter().product(), *depth];
+    left.restride(&rows, Order::C).map(|_| (rows, Dims::joined(&[batch, cols])))
 }
 
 /// Returns the product of halves, as `f32`.

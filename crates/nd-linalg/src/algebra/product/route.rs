@@ -63,7 +63,7 @@ impl Route {
             |layout: &Layout, order| layout.contiguous_len(order).is_some_and(|len| len > 0);
         let are_row_major = is_filled(left, Order::C) && is_filled(right, Order::C);
         match (left.shape(), right.shape()) {
-            (&[depth], &[k, n]) if depth == k && n >= WIDE_ROW && are_row_major => {
+            (&[depth] | &[1, depth], &[k, n]) if depth == k && n >= WIDE_ROW && are_row_major => {
                 Some(Self::RowSum)
             }
             (&[.., m, k], &[depth] | &[depth, 1])

@@ -59,7 +59,7 @@ pub fn sign<T: Number>(x: T) -> T {
 }
 
 #[inline(always)]
-pub fn powf<T: Inexact>(x: T, y: T) -> T {
+pub(crate) fn powf<T: Inexact>(x: T, y: T) -> T {
     let complex = |z: Complex64| match y.cast::<Complex64>() {
         power if z == Complex64::ZERO && power.re > 0.0 => z,
         Complex64::ZERO => Complex64::ONE,
@@ -123,15 +123,21 @@ pub fn round_to(x: f64, decimals: i32) -> f64 {
 
 /// Returns the quotient rounded down, and the remainder that goes with it.
 #[inline(always)]
-pub fn floor_div_mod<T: Number + Ordered>(x: T, y: T) -> (T, T) {
-    let remainder = x.remainder(y);
+pub(crate) fn floor_div_mod<T: Number + Ordered>(x: T, y: T) -> (T, T) {
+    floored(x, y, x.remainder(y))
+}
+
+/// Like [`floor_div_mod`], given the `remainder` that has the sign of `x`.
+#[inline(always)]
+pub(crate) fn floored<T: Number + Ordered>(x: T, y: T, remainder: T) -> (T, T) {
     let overshot = remainder != T::ZERO && (remainder < T::ZERO) != (y < T::ZERO);
     let floored = if overshot { remainder.plus(y) } else { remainder };
     if const { T::DTYPE.is_integer() } {
         return (x.divided_by(y).minus(overshot.cast()), floored);
     }
     // Without its remainder, `x` is a whole multiple of `y` up to rounding. Zeros keep their signs.
-    let [x, y, remainder, floored] = [x, y, remainder, floored].map(T::cast::<WideNorm<T>>);
+    let wide = T::cast::<WideNorm<T>>;
+    let [x, y, remainder, floored] = [wide(x), wide(y), wide(remainder), wide(floored)];
     let quotient = ((x - remainder) / y - overshot.cast()).round().copysign(x / y);
     (if y == Element::ZERO { x / y } else { quotient }.cast(), floored.copysign(y).cast())
 }

@@ -21,8 +21,13 @@ pub(super) fn reduce<T: Real, const FUSED: bool>(x: T) -> (T, T::Int) {
 
 #[inline(always)]
 fn exp_m1_near_zero<T: Real, const FUSED: bool>(r: T) -> T {
-    // Minimax fits of (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2, giving e^r to 2^-28 and 2^-57.
-    let tail = r.polynomial::<FUSED, _, _>(
+    mul_add::<_, FUSED>(r * r, exp_tail::<_, FUSED>(r), r)
+}
+
+/// Returns minimax fits of (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2, which give e^r to 2^-28 and 2^-57.
+#[inline(always)]
+pub(super) fn exp_tail<T: Real, const FUSED: bool>(r: T) -> T {
+    r.polynomial::<FUSED, _, _>(
         [4.9999994e-1, 1.666652e-1, 4.1668393e-2, 8.368781e-3, 1.3814467e-3],
         [
             5.000000000000011e-1,
@@ -36,8 +41,7 @@ fn exp_m1_near_zero<T: Real, const FUSED: bool>(r: T) -> T {
             2.763037865588794e-7,
             2.4999964517477035e-8,
         ],
-    );
-    mul_add::<_, FUSED>(r * r, tail, r)
+    )
 }
 
 #[inline(always)]
@@ -58,11 +62,17 @@ pub(super) fn exp2<T: Real, const FUSED: bool>(x: T) -> T {
 /// Returns (1 + m) 2^n. Two steps reach the subnormals and infinity with one rounding.
 #[inline(always)]
 pub(super) fn scale<T: Real, const FUSED: bool>(m: T, n: T::Int) -> T {
+    let [first, second] = scale_factors(n);
+    mul_add::<_, FUSED>(m, first, first) * second
+}
+
+/// Returns two normal numbers whose product is 2^n.
+#[inline(always)]
+pub(super) fn scale_factors<T: Real>(n: T::Int) -> [T; 2] {
     let exponents = n.plus((2 * T::BIAS).into());
     let first = exponents.shifted_right(1.into()).shifted_left(T::FRACTION_BITS.into());
     let second = exponents.shifted_left(T::FRACTION_BITS.into()).minus(first);
-    let [first, second] = [T::from_int_bits(first), T::from_int_bits(second)];
-    mul_add::<_, FUSED>(m, first, first) * second
+    [T::from_int_bits(first), T::from_int_bits(second)]
 }
 
 #[inline(always)]

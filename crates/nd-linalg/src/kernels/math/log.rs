@@ -14,16 +14,22 @@ pub(super) fn stray<T: Real>(x: T) -> T::Int {
     bits.minus(T::MIN_POSITIVE.to_int_bits()) | T::MAX.to_int_bits().minus(bits)
 }
 
-/// Returns the logarithm of `x / 2^boost`, for an `x` that is positive and normal.
+/// Returns `f` and `k` such that `x / 2^boost` is (1 + f) 2^k, with 1 + f between sqrt(1/2) and sqrt(2).
 #[inline(always)]
-pub(super) fn log_normal<T: Real, const FUSED: bool, const BASE: u8>(x: T, boost: i32) -> T {
-    // x is (1 + f) 2^k, with 1 + f between sqrt(1/2) and sqrt(2).
+pub(super) fn split<T: Real>(x: T, boost: i32) -> (T, T) {
     let lowest = T::from_f64(std::f64::consts::FRAC_1_SQRT_2).to_int_bits();
     let bits = x.to_int_bits().plus(T::ONE.to_int_bits().minus(lowest));
     let fraction = bits & T::MIN_POSITIVE.to_int_bits().minus(1.into());
     let f = T::from_int_bits(fraction.plus(lowest)) - T::ONE;
     let exponent = bits.shifted_right(T::FRACTION_BITS.into()) & (4 * T::BIAS + 3).into();
     let k = T::from_small_int(exponent.minus((T::BIAS + boost).into()));
+    (f, k)
+}
+
+/// Returns the logarithm of `x / 2^boost`, for an `x` that is positive and normal.
+#[inline(always)]
+pub(super) fn log_normal<T: Real, const FUSED: bool, const BASE: u8>(x: T, boost: i32) -> T {
+    let (f, k) = split(x, boost);
 
     // ln(1 + f) is 2 atanh(s), which is 2s + s^3 P(s^2). The fits are good to 2^-30 and 2^-59.
     let s = f / (T::from_f64(2.0) + f);

@@ -25,7 +25,9 @@ mod erf;
 mod exp;
 mod hyperbolic;
 mod log;
+mod pairs;
 mod power;
+mod powf;
 mod real;
 #[doc(hidden)]
 pub mod runs;
@@ -36,7 +38,6 @@ mod trig;
 
 use nd_index::{DType, Element, Float};
 
-#[cfg(feature = "faer")]
 pub(crate) use self::real::mul_add;
 
 /// Calls `$kernel` on each `$x` as an `f64` if it is one, and else as an `f32`.

@@ -6,6 +6,7 @@ use nd_index::simd::vectorized;
 use nd_index::{Complex64, DType, Element, Inexact};
 
 use super::log::NATURAL;
+pub use super::pairs::{floor_quotients, floor_remainders, powers};
 pub use super::power::{Natural, Signed};
 use super::real::Real;
 use super::{activations, arcs, complex, erf, exp, fusing, hyperbolic, log, tangent, trig};

@@ -39,7 +39,7 @@ macro_rules! words {
     )*};
 }
 
-words!(u32 u64 u128);
+words!(u32 u64);
 
 /// Tells whether the keys of `T` need 64 bits. The others have 32.
 pub(crate) const fn is_wide<T: Element>() -> bool {

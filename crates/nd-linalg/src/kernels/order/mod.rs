@@ -19,6 +19,7 @@ use nd_index::{Array, ArrayRef, During, Float, Operand, Ordered, Position, Resul
 pub use self::ranks::Ties;
 pub(crate) use self::search::between;
 pub use self::search::isin;
+pub(crate) use self::sort::Sorter;
 pub use self::top::TopK;
 pub use self::unique::{Unique, unique, unique_all};
 use crate::sealed::Sealed;

@@ -4,13 +4,9 @@ use nd_index::kernel::is_nan;
 use nd_index::resolve::resolve_index;
 use nd_index::{Array, ArrayRef, Error, Ordered, Result, Zip, scratch};
 
-use super::compare;
-use super::sort::argsort;
-use crate::kernels::groups::{map_lanes, row_major};
+use super::sort::{Goal, argsort, arranged, arrangement};
+use crate::kernels::groups::lanes_along;
 use crate::wide::{elements, elements_mut};
-
-/// About what selecting costs for each element, in additions.
-const COST: usize = 30;
 
 /// Which [`rank`](super::SortExt::ranks) equal elements get.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,13 +47,8 @@ pub(super) fn lexsort<T: Ordered>(keys: &ArrayRef<T>) -> Result<Array<i64>> {
 }
 
 pub(super) fn partition<T: Ordered>(array: &ArrayRef<T>, k: i128, axis: usize) -> Result<Array<T>> {
-    let len = array.shape()[axis];
-    let k = resolve_index("partition", k, axis, len)?;
-    map_lanes("partition", array, (axis, len), COST, |(), lane, out| {
-        lane.for_each(|i, x| out[i] = x);
-        out.select_nth_unstable_by(k, compare);
-        Ok(())
-    })
+    let k = resolve_index("partition", k, axis, array.shape()[axis])?;
+    arranged("partition", array, Goal::Places(&[k]), axis)
 }
 
 pub(super) fn argpartition<T: Ordered>(
@@ -65,16 +56,8 @@ pub(super) fn argpartition<T: Ordered>(
     k: i128,
     axis: usize,
 ) -> Result<Array<i64>> {
-    let len = array.shape()[axis];
-    let k = resolve_index("argpartition", k, axis, len)?;
-    map_lanes("argpartition", array, (axis, len), COST, |pairs: &mut Vec<(T, i64)>, lane, out| {
-        pairs.clear();
-        scratch::reserve("argpartition", pairs, len)?;
-        lane.for_each(|i, x| pairs.push((x, i as i64)));
-        pairs.select_nth_unstable_by(k, |a, b| compare(&a.0, &b.0));
-        out.iter_mut().zip(pairs).for_each(|(out, (_, position))| *out = *position);
-        Ok(())
-    })
+    let k = resolve_index("argpartition", k, axis, array.shape()[axis])?;
+    arrangement("argpartition", array, Goal::Places(&[k]), axis)
 }
 
 pub(super) fn ranks<T: Ordered>(
@@ -114,5 +97,5 @@ pub(super) fn ranks<T: Ordered>(
             }
         },
     );
-    row_major("ranks", ranks.into_move_axis(-1, axis)?)
+    lanes_along("ranks", ranks, axis)
 }

@@ -1,5 +1,6 @@
 //! Sorting lanes.
 
+use nd_index::simd::vectorized_to_avx2;
 use nd_index::threads::split_mut;
 use nd_index::{Array, ArrayRef, Ordered, Result, scratch};
 
@@ -10,27 +11,103 @@ use crate::kernels::groups::{Group, map_lanes};
 /// About what sorting costs for each element, in additions.
 const COST: usize = 50;
 
+/// How much order is wanted.
+#[derive(Clone, Copy)]
+pub(super) enum Goal<'a> {
+    Sorted,
+    /// Each of these places, which ascend, has its word, with nothing greater before it or less after it.
+    Places(&'a [usize]),
+}
+
 /// A word that can be sorted, by code that is compiled once, here.
 trait Sortable: Word {
-    /// Sorts `words`. Those that agree but for their `settled` lowest bits must be in order already.
-    fn sort(words: &mut [Self], spare: &mut Vec<Self>, settled: u32);
+    /// Orders `words`. Those that agree but for their `settled` lowest bits must be in order already.
+    fn arrange(words: &mut [Self], goal: Goal<'_>, spare: &mut Vec<Self>, settled: u32);
 }
 
 macro_rules! sortable {
     ($($word:ty)*) => {$(
         impl Sortable for $word {
-            fn sort(words: &mut [Self], spare: &mut Vec<Self>, settled: u32) {
-                // Only a sort by digits gains from settled bits.
-                match quick::Kernels::new().filter(|_| settled == 0 || words.len() <= radix::FEW) {
-                    Some(kernels) => kernels.sort(words),
-                    None => radix::sort(words, spare, settled),
+            fn arrange(words: &mut [Self], goal: Goal<'_>, spare: &mut Vec<Self>, settled: u32) {
+                match (goal, quick::Kernels::new()) {
+                    (Goal::Places(places), Some(kernels)) => kernels.select(words, 0, places),
+                    (Goal::Places(places), None) => select_by_comparing(words, 0, places),
+                    // Only a sort by digits gains from settled bits.
+                    (Goal::Sorted, Some(kernels)) if settled == 0 || words.len() <= radix::FEW => kernels.sort(words),
+                    (Goal::Sorted, _) => radix::sort(words, spare, settled),
                 }
             }
         }
     )*};
 }
 
-sortable!(u32 u64 u128);
+sortable!(u32 u64);
+
+/// Reaches [`Goal::Places`] for `words`, which start at place `first`.
+fn select_by_comparing<W: Word>(words: &mut [W], first: usize, places: &[usize]) {
+    let (early, late) = places.split_at(places.len() / 2);
+    if let [middle, late @ ..] = late {
+        let (low, _, high) = words.select_nth_unstable(middle - first);
+        select_by_comparing(low, first, early);
+        select_by_comparing(high, middle + 1, late);
+    }
+}
+
+/// Puts `positions`, which ascend and have `bits` bits, in the stable order of their `ranks`. A goal of places has one.
+///
+/// The bits above each position hold as much of its rank as fits. Positions that then tie are ordered again.
+fn order_positions(
+    positions: &mut [u64],
+    ranks: &[u64],
+    bits: u32,
+    goal: Goal<'_>,
+    spare: &mut Vec<u64>,
+) {
+    /// Up to this many bits, sorting by digits is the faster.
+    const NARROW: u32 = 33;
+    let widen = |(least, most): (u64, u64), &position: &u64| {
+        (least.min(ranks[position as usize]), most.max(ranks[position as usize]))
+    };
+    let (least, most) = positions.iter().fold((u64::MAX, 0), widen);
+    if least >= most {
+        return;
+    }
+    let width = (most - least).ilog2() + 1;
+    let lost = (width + bits).saturating_sub(u64::BITS);
+    positions.iter_mut().for_each(|word| *word |= (ranks[*word as usize] - least) >> lost << bits);
+    let strip = |words: &mut [u64]| words.iter_mut().for_each(|word| *word &= (1 << bits) - 1);
+    if lost == 0 {
+        u64::arrange(positions, goal, spare, if width <= NARROW { bits } else { 0 });
+        return strip(positions);
+    }
+    u64::arrange(positions, goal, spare, 0);
+    let ties = |a: &u64, b: &u64| (a ^ b) >> bits == 0;
+    let mut untie = |run: &mut [u64]| {
+        strip(run);
+        if run.len() > 1 {
+            order_positions(run, ranks, bits, Goal::Sorted, spare);
+        }
+    };
+    let Goal::Places(&[place]) = goal else { return positions.chunk_by_mut(ties).for_each(untie) };
+    // Those that tie with the word at the place are gathered round it.
+    let middle = positions[place];
+    let mut run = place..place + 1;
+    for i in (0..place).rev() {
+        if ties(&positions[i], &middle) {
+            run.start -= 1;
+            positions.swap(i, run.start);
+        }
+    }
+    for i in place + 1..positions.len() {
+        if ties(&positions[i], &middle) {
+            positions.swap(i, run.end);
+            run.end += 1;
+        }
+    }
+    positions[run.clone()].sort_unstable();
+    untie(&mut positions[run]);
+    strip(positions);
+}
 
 /// The words of a lane, and the room that sorting them needs. It is kept from lane to lane.
 #[derive(Default)]
@@ -48,54 +125,109 @@ impl<W: Sortable> Words<W> {
         Ok(())
     }
 
-    /// Makes a word of each element and its position, and sorts them.
-    fn sort<T: Ordered>(
-        &mut self,
-        lane: Group<'_, T>,
-        settled: u32,
-        word: impl Fn(usize, T) -> W + Sync,
-    ) {
-        lane.map_into(&mut self.words, word);
-        W::sort(&mut self.words, &mut self.spare, settled);
-    }
-
-    /// Sorts `lane` into `out`, or else `out` in place.
-    fn values<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, out: &mut [T]) {
+    /// Orders `lane` into `out`, or else `out` in place.
+    fn values<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, goal: Goal<'_>, out: &mut [T]) {
         if self.resize(out.len()).is_err() {
             return sort_by_comparing::<T, W>(lane, out);
         }
-        self.sort(lane.unwrap_or(Group::Slice(out)), 0, |_, x| encode(x));
+        self.load(lane.unwrap_or(Group::Slice(out)));
+        W::arrange(&mut self.words, goal, &mut self.spare, 0);
         Group::Slice(&self.words).map_into(out, |_, word| decode(word));
     }
 
-    /// Writes the positions that sort `lane`. Each is kept in the lower half of a word.
-    fn positions<T: Ordered>(&mut self, lane: Group<'_, T>, out: &mut [i64]) -> Result<()> {
-        self.resize(out.len())?;
-        let word = |i, x| W::of(rank::<T, u128>(x) << (W::BITS / 2) | i as u128);
-        self.sort(lane, W::BITS / 2, word);
-        Group::Slice(&self.words)
-            .map_into(out, |_, word| (word.bits() % (1 << (W::BITS / 2))) as i64);
-        Ok(())
+    fn load<T: Ordered>(&mut self, lane: Group<'_, T>) {
+        lane.map_into(&mut self.words, |_, x| encode(x));
+    }
+
+    /// Takes the `len` elements of `lane`, and returns how many are not NaN.
+    fn load_numbers<T: Ordered>(&mut self, lane: Group<'_, T>, len: usize) -> Result<usize> {
+        self.resize(len)?;
+        self.load(lane);
+        if const { !T::DTYPE.is_float() } {
+            return Ok(len);
+        }
+        let greatest = encode::<T, W>(T::HIGHEST);
+        Ok(vectorized_to_avx2(|| self.words.iter().filter(|&&word| word <= greatest).count()))
     }
 }
 
-/// Sorts the values of lanes, with words of whichever width their type needs.
+/// Orders the values of lanes, with words of whichever width their type needs.
 #[derive(Default)]
-struct Sorter(Words<u32>, Words<u64>);
+pub(crate) struct Sorter(Words<u32>, Words<u64>);
 
 impl Sorter {
-    fn sort<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, out: &mut [T]) {
+    fn arrange<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, goal: Goal<'_>, out: &mut [T]) {
         if const { is_wide::<T>() } {
-            self.1.values(lane, out);
+            self.1.values(lane, goal, out);
         } else if const { size_of::<T>() <= 2 } && out.len() >= 2 * patterns::<T>() {
             sort_by_counting(lane, out);
         } else if const { size_of::<T>() == 2 && T::DTYPE.is_float() } {
             // Decoding a key would quieten a signalling NaN.
             sort_by_comparing::<T, u32>(lane, out);
         } else {
-            self.0.values(lane, out);
+            self.0.values(lane, goal, out);
         }
     }
+
+    /// Takes the `len` elements of `lane`, and returns how many are not NaN.
+    pub(crate) fn load<T: Ordered>(&mut self, lane: Group<'_, T>, len: usize) -> Result<usize> {
+        if const { is_wide::<T>() } {
+            self.1.load_numbers(lane, len)
+        } else {
+            self.0.load_numbers(lane, len)
+        }
+    }
+
+    /// Finds what was loaded at each of `places`, which ascend, as if it were sorted.
+    pub(crate) fn select<T: Ordered>(&mut self, places: &[usize]) -> impl Fn(usize) -> T {
+        if const { is_wide::<T>() } {
+            u64::arrange(&mut self.1.words, Goal::Places(places), &mut self.1.spare, 0);
+        } else {
+            u32::arrange(&mut self.0.words, Goal::Places(places), &mut self.0.spare, 0);
+        }
+        |place| {
+            if const { is_wide::<T>() } {
+                decode(self.1.words[place])
+            } else {
+                decode(self.0.words[place])
+            }
+        }
+    }
+}
+
+/// Orders the positions of lanes.
+#[derive(Default)]
+struct Positions {
+    words: Words<u64>,
+    ranks: Words<u64>,
+}
+
+impl Positions {
+    fn arrange<T: Ordered>(
+        &mut self,
+        lane: Group<'_, T>,
+        goal: Goal<'_>,
+        out: &mut [i64],
+    ) -> Result<()> {
+        self.words.resize(out.len())?;
+        let bits = out.len().next_power_of_two().ilog2();
+        let Words { words, spare } = &mut self.words;
+        if const { !is_wide::<T>() } && bits <= u32::BITS {
+            lane.map_into(words, |i, x| rank::<T, u64>(x) << bits | i as u64);
+            u64::arrange(words, goal, spare, bits);
+        } else {
+            self.ranks.resize(out.len())?;
+            lane.map_into(&mut self.ranks.words, |_, x| rank(x));
+            words.iter_mut().zip(0..).for_each(|(word, position)| *word = position);
+            order_positions(words, &self.ranks.words, bits, goal, spare);
+        }
+        write_positions(words, bits, out);
+        Ok(())
+    }
+}
+
+fn write_positions(words: &[u64], bits: u32, out: &mut [i64]) {
+    Group::Slice(words).map_into(out, |_, word| (word & ((1 << bits) - 1)) as i64);
 }
 
 /// Sorts with no memory but `out`.
@@ -126,7 +258,7 @@ fn sort_by_counting<T: Ordered>(lane: Option<Group<'_, T>>, out: &mut [T]) {
 }
 
 pub(super) fn sort_slice<T: Ordered>(elements: &mut [T]) {
-    Sorter::default().sort(None, elements);
+    Sorter::default().arrange(None, Goal::Sorted, elements);
 }
 
 pub(super) fn sort<T: Ordered>(array: &mut ArrayRef<T>, axis: usize) -> Result<()> {
@@ -136,7 +268,9 @@ pub(super) fn sort<T: Ordered>(array: &mut ArrayRef<T>, axis: usize) -> Result<(
         Some(elements) if is_last && len > 0 => {
             split_mut(elements, len, work, |_, lanes| {
                 let mut sorter = Sorter::default();
-                lanes.chunks_exact_mut(len).for_each(|lane| sorter.sort(None, lane));
+                lanes
+                    .chunks_exact_mut(len)
+                    .for_each(|lane| sorter.arrange(None, Goal::Sorted, lane));
             });
             Ok(())
         }
@@ -149,18 +283,36 @@ pub(super) fn sorted<T: Ordered>(
     array: &ArrayRef<T>,
     axis: usize,
 ) -> Result<Array<T>> {
+    arranged(operation, array, Goal::Sorted, axis)
+}
+
+/// Returns a copy with each lane in the order of `goal`.
+pub(super) fn arranged<T: Ordered>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    goal: Goal<'_>,
+    axis: usize,
+) -> Result<Array<T>> {
     let lanes = (axis, array.shape()[axis]);
     map_lanes(operation, array, lanes, COST, |sorter: &mut Sorter, lane, out| {
-        sorter.sort(Some(lane), out);
+        sorter.arrange(Some(lane), goal, out);
         Ok(())
     })
 }
 
 pub(super) fn argsort<T: Ordered>(array: &ArrayRef<T>, axis: usize) -> Result<Array<i64>> {
-    let len = array.shape()[axis];
-    if const { is_wide::<T>() } || u32::try_from(len).is_err() {
-        map_lanes("argsort", array, (axis, len), COST, Words::<u128>::positions)
-    } else {
-        map_lanes("argsort", array, (axis, len), COST, Words::<u64>::positions)
-    }
+    arrangement("argsort", array, Goal::Sorted, axis)
+}
+
+/// Returns the positions that put each lane in the order of `goal`.
+pub(super) fn arrangement<T: Ordered>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    goal: Goal<'_>,
+    axis: usize,
+) -> Result<Array<i64>> {
+    let lanes = (axis, array.shape()[axis]);
+    map_lanes(operation, array, lanes, COST, |positions: &mut Positions, lane, out| {
+        positions.arrange(lane, goal, out)
+    })
 }

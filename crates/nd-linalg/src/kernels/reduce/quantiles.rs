@@ -1,12 +1,11 @@
 //! Medians and other quantiles.
 
-use nd_index::kernel::{is_nan, lesser};
 use nd_index::resolve::AxisSet;
-use nd_index::{Array, ArrayRef, Error, Float, Ordered, Result, scratch};
+use nd_index::{Array, ArrayRef, Error, Float, Ordered, Result};
 
 use super::extremes::check_not_empty;
 use crate::kernels::groups::{Groups, row_major};
-use crate::kernels::order::{between, compare};
+use crate::kernels::order::{Sorter, between};
 use crate::wide::{exact, is_long_integer};
 
 /// A share of the elements, from 0 to 1, and the rule for a value that falls between two of them.
@@ -46,27 +45,16 @@ impl Quantile {
     }
 }
 
-/// Calls `found` with the number and the value of each of `places`, which ascend. `numbers` starts at
-/// position `first` of them all, and is reordered. `next` is the least number after it.
-fn select<T: Ordered>(
-    numbers: &mut [T],
-    first: usize,
-    next: T,
-    places: &[(f64, usize)],
-    found: &mut dyn FnMut(usize, f64),
-) {
-    let Some(&(middle, _)) = places.get(places.len() / 2) else { return };
-    let position = middle as usize;
-    let (earlier, rest) =
-        places.split_at(places.partition_point(|&(place, _)| (place as usize) < position));
-    let (here, later) =
-        rest.split_at(rest.partition_point(|&(place, _)| place as usize == position));
-    let (below, &mut low, above) = numbers.select_nth_unstable_by(position - first, compare);
-    let is_between = here.iter().any(|(place, _)| place.fract() != 0.0);
-    let high = if is_between { above.iter().copied().fold(next, lesser) } else { low };
-    here.iter().for_each(|&(place, number)| found(number, interpolate(low, high, place.fract())));
-    select(below, first, low, earlier, found);
-    select(above, position + 1, next, later, found);
+/// Sets `positions` to those on either side of each of `shares` of `len` numbers, in ascending order.
+fn neighbours(shares: &[Quantile], len: usize, positions: &mut Vec<usize>) {
+    positions.clear();
+    for share in shares {
+        let place = share.place(len);
+        positions
+            .extend([place as usize, place as usize + usize::from(place > place as usize as f64)]);
+    }
+    positions.sort_unstable();
+    positions.dedup();
 }
 
 fn interpolate<T: Ordered>(low: T, high: T, weight: f64) -> f64 {
@@ -108,18 +96,19 @@ fn find<T: Ordered>(
         ("quantile", &shape),
         shares.len().max(1),
         30,
-        |(numbers, places): &mut (Vec<T>, Vec<_>), group, out| {
-            numbers.clear();
-            scratch::reserve("quantile", numbers, len)?;
-            group.for_each(|_, x| numbers.extend((!is_nan(x)).then_some(x)));
-            out.fill(T::Norm::NAN);
-            if if skips_nan { !numbers.is_empty() } else { numbers.len() == len } {
-                places.clear();
-                places.extend(shares.iter().map(|share| share.place(numbers.len())).zip(0..));
-                places.sort_unstable_by(|a: &(f64, usize), b| a.0.total_cmp(&b.0));
-                select(numbers, 0, T::HIGHEST, places, &mut |number, value| {
-                    out[number] = T::Norm::from_f64(value)
-                });
+        |(sorter, positions): &mut (Sorter, Vec<usize>), group, out| {
+            let count = sorter.load(group, len)?;
+            if count == 0 || count < len && !skips_nan {
+                out.fill(T::Norm::NAN);
+                return Ok(());
+            }
+            neighbours(shares, count, positions);
+            let sorted = sorter.select::<T>(positions);
+            for (out, share) in out.iter_mut().zip(shares) {
+                let place = share.place(count);
+                let weight = place - place as usize as f64;
+                let high = sorted(place as usize + usize::from(weight > 0.0));
+                *out = T::Norm::from_f64(interpolate(sorted(place as usize), high, weight));
             }
             Ok(())
         },

@@ -1,10 +1,11 @@
 //! Counting elements by value.
 
 use nd_index::During;
+use nd_index::threads::{split_mut, thread_count};
 use nd_index::{Array, ArrayRef, Element, Error, Integer, Number, Ordered, Result, Zip, scratch};
 
 use crate::ReduceExt;
-use crate::wide::{exact, is_long_integer};
+use crate::wide::{elements, exact, is_long_integer};
 
 /// The bins of a [`histogram`](super::StatsExt::histogram).
 #[derive(Clone, Debug, PartialEq)]
@@ -166,7 +167,7 @@ impl Binner {
         (limits[0] <= floored(x) && ceiled(x) <= limits[last + 1]).then(|| {
             // The guess is right for equal bins, unless rounding puts it beside an edge.
             let x = floored(x);
-            let guess = (((x - limits[0]) * self.density) as usize).min(last);
+            let guess = (((x - limits[0]) * self.density) as u32 as usize).min(last);
             let is_right = (limits[guess]..limits[guess + 1]).contains(&x);
             if is_right { guess } else { limits[1..=last].partition_point(|&limit| limit <= x) }
         })
@@ -203,10 +204,45 @@ fn check_paired<T, U>(array: &ArrayRef<T>, other: &ArrayRef<U>, role: &str) -> R
     Err(Error::shapes("histogram", array.shape(), other.shape(), message))
 }
 
+/// Counts the elements in each of so many bins. Where those are few, each thread has counts of its own.
+fn tally<T: Element>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    bins: usize,
+    bin: impl Fn(T) -> Option<usize> + Sync,
+) -> Result<Vec<i64>> {
+    /// The least elements for each bin that repay a thread's counts.
+    const FULLEST: usize = 4;
+    /// What an element costs, in additions.
+    const COST: usize = 8;
+    let listed = array.row_major_in(operation)?;
+    let listed = elements(&listed);
+    let threads = (listed.len() / FULLEST / bins.max(1)).clamp(1, thread_count());
+    let share = listed.len().div_ceil(threads);
+    let zeros = |_| Array::try_zeros([bins]).map(Array::into_vec).during(operation);
+    let mut tallies = (0..threads).map(zeros).collect::<Result<Vec<Vec<i64>>>>()?;
+    split_mut(&mut tallies, 1, listed.len().saturating_mul(COST), |numbers, tallies| {
+        for (counts, part) in
+            tallies.iter_mut().zip(listed.chunks(share.max(1)).skip(numbers.start))
+        {
+            let counts = &mut counts[..];
+            part.iter().filter_map(|&x| bin(x)).for_each(|bin| counts[bin] += 1);
+        }
+    });
+    Ok(added(tallies))
+}
+
+fn added(tallies: Vec<Vec<i64>>) -> Vec<i64> {
+    let add = |mut totals: Vec<i64>, counts: Vec<i64>| {
+        totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+        totals
+    };
+    tallies.into_iter().reduce(add).unwrap_or_default()
+}
+
 pub(super) fn histogram<T: Ordered>(array: &ArrayRef<T>, bins: Bins) -> Result<Histogram> {
     let binner = Binner::new(array, bins)?;
-    let mut counts = scratch::filled("histogram", binner.count(), 0)?;
-    array.iter().filter_map(|&x| binner.bin(x)).for_each(|bin| counts[bin] += 1);
+    let counts = tally("histogram", array, binner.count(), |x| binner.bin(x))?;
     Ok(Histogram { counts: counts.into(), edges: binner.edges.into() })
 }
 
@@ -256,7 +292,6 @@ pub(super) fn bincount<T: Integer>(array: &ArrayRef<T>, min_len: usize) -> Resul
     }
     let needed =
         array.max().map_or(0, |most| usize::try_from(most.into() + 1).unwrap_or(usize::MAX));
-    let mut counts = Array::try_zeros([needed.max(min_len)]).during("bincount")?.into_vec();
-    array.iter().for_each(|x| counts[x.cast::<u64>() as usize] += 1);
-    Ok(counts.into())
+    tally("bincount", array, needed.max(min_len), |x| Some(x.cast::<u64>() as usize))
+        .map(Array::from)
 }

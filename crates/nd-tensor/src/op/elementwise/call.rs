@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use nd_index::erased::{Run, narrow_to_f16, widen_f16};
-use nd_index::kernel::{Unwritten, interleaved};
+use nd_index::kernel::{PairKernel, Unwritten, interleaved};
 use nd_index::simd::vectorized;
 use nd_index::{DType, Element};
 
@@ -315,6 +315,15 @@ impl<'a> Call<'a> {
         )
     }
 
+    /// Has `f` write the results of two whole runs.
+    pub(super) fn by_pair_runs<T: Element>(self, f: PairKernel<T>) -> Written {
+        self.plainly(|call| {
+            let xs = call.runs(0);
+            let ys = call.runs(1);
+            call.write(|row, out| f((xs(row), ys(row)), out))
+        })
+    }
+
     /// Writes `f` of each element.
     pub(super) fn unary<T: Element, R: Element, const COST: usize>(
         self,
@@ -357,7 +366,7 @@ impl<'a> Call<'a> {
                 let ys = call.runs(1);
                 call.write(|row, out| {
                     let pairs = (xs(row), ys(row));
-                    run_loop::<T, COST>(move || out.write_pairs(pairs, f));
+                    run_loop::<T, COST>(move || _ = out.write_pairs(pairs, f));
                 })
             },
         )

@@ -83,7 +83,7 @@ pub enum Elementwise {
     PowEach,
     /// It gives each element to the power `n`, which may be negative.
     Powi(i32),
-    /// It gives each element to the power `other`.
+    /// It gives each element to the power `other`. For real numbers the error is at most 1 ULP.
     Powf,
     /// It gives e to the power of each element, as accurately as [`nd_linalg::math::exp`].
     Exp,
@@ -618,7 +618,7 @@ impl Elementwise {
                 arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Inexact => true, _ => false),
                 gives: |dtype| dtype,
-                cost: 60,
+                cost: 16,
                 divides: false,
                 selects: false,
                 compares: false,
@@ -1146,7 +1146,7 @@ impl Elementwise {
                 arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Number + Ordered => true, _ => false),
                 gives: |dtype| dtype,
-                cost: 30,
+                cost: 4,
                 divides: true,
                 selects: false,
                 compares: false,
@@ -1157,7 +1157,7 @@ impl Elementwise {
                 arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Number + Ordered => true, _ => false),
                 gives: |dtype| dtype,
-                cost: 30,
+                cost: 4,
                 divides: true,
                 selects: false,
                 compares: false,
@@ -2045,10 +2045,7 @@ fn powf_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &powf_kernel::<f32>)
     } else {
-        call.binary::<T, T, 60>(
-            #[inline(always)]
-            move |x: T, y: T| powf(x, y),
-        )
+        call.by_pair_runs::<T>(runs::powers)
     }
 }
 
@@ -2514,10 +2511,7 @@ fn floor_div_kernel<T: Number + Ordered>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &floor_div_kernel::<f32>)
     } else {
-        call.binary::<T, T, 30>(
-            #[inline(always)]
-            move |x: T, y: T| floor_div_mod(x, y).0,
-        )
+        call.by_pair_runs::<T>(runs::floor_quotients)
     }
 }
 
@@ -2525,10 +2519,7 @@ fn floor_mod_kernel<T: Number + Ordered>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &floor_mod_kernel::<f32>)
     } else {
-        call.binary::<T, T, 30>(
-            #[inline(always)]
-            move |x: T, y: T| floor_div_mod(x, y).1,
-        )
+        call.by_pair_runs::<T>(runs::floor_remainders)
     }
 }
 

@@ -56,11 +56,37 @@ pub(super) fn multiply_by_tiles<T: Inexact>(
         row_stride: matrix.row_stride(),
         col_stride: matrix.col_stride(),
     };
-    let out = Grid { start: out.as_ptr_mut().cast(), ..grid(out.as_ref()) };
-    let task =
-        Task { out, left: grid(a), right: grid(b), lengths, alpha: alpha.cast(), accumulates };
+    // A matrix times its own transpose is symmetric, so only half is computed.
+    let is_symmetric = !accumulates
+        && m == n
+        && a.as_ptr() == b.as_ptr()
+        && (a.row_stride(), a.col_stride()) == (b.col_stride(), b.row_stride());
+    let task = Task {
+        out: Grid { start: out.as_ptr_mut().cast(), ..grid(out.as_ref()) },
+        left: grid(a),
+        right: grid(b),
+        lengths,
+        alpha: alpha.cast(),
+        accumulates,
+        diagonal: is_symmetric.then_some(0),
+    };
     // SAFETY: the lengths agree, `out` has contiguous rows and is borrowed mutably, and the tiler
     // is for `T`.
     unsafe { tiler.run(&task) };
+    if is_symmetric {
+        mirror(out);
+    }
     true
+}
+
+/// Copies the upper triangle of a square matrix over the lower one, in tiles that stay in cache.
+fn mirror<T: Copy>(mut matrix: MatMut<'_, T>) {
+    const TILE: usize = 32;
+    for first in (0..matrix.nrows()).step_by(TILE) {
+        for row in first + 1..matrix.nrows() {
+            for col in first..row.min(first + TILE) {
+                matrix[(row, col)] = matrix[(col, row)];
+            }
+        }
+    }
 }

@@ -36,6 +36,8 @@ pub(crate) struct Task {
     pub(crate) alpha: f64,
     /// If not, `out` is never read.
     pub(crate) accumulates: bool,
+    /// If it is set, an element is needed only if its column is at least its row plus this.
+    pub(crate) diagonal: Option<isize>,
 }
 
 /// A row-major matrix at the start of a slice.
@@ -116,6 +118,7 @@ impl Tiler {
                 lengths: [m, k, n],
                 alpha: 1.0,
                 accumulates: false,
+                diagonal: None,
             };
             // SAFETY: each slice holds its matrix, and the tiler is for `T`.
             unsafe { tiler.run(&task) };
@@ -151,6 +154,7 @@ impl Tiler {
             lengths,
             alpha: 1.0,
             accumulates,
+            diagonal: None,
         };
         let tiler =
             Self::of::<T>().or_else(|| portable::tiler(T::DTYPE)).expect("the type is f32 or f64");
@@ -206,6 +210,7 @@ impl Tiler {
                 lengths: [m, k, cols],
                 alpha: 1.0,
                 accumulates,
+                diagonal: None,
             };
             // SAFETY: the assertions keep the block within the panels, which are floats of this tiler's
             // size and width. `out` is borrowed mutably, and its rows are contiguous.
@@ -272,9 +277,14 @@ impl Tiler {
                     }
                     let (out, lengths) = (task.out.at(row, col, size), [rows, steps, cols]);
                     let accumulates = task.accumulates || step > 0;
+                    let diagonal =
+                        task.diagonal.map(|diagonal| diagonal + row as isize - col as isize);
                     // SAFETY: these are parts of the task's matrices, or copies of them.
                     unsafe {
-                        self.sweep(&Task { out, left, right, lengths, accumulates, ..task }, pitch)
+                        self.sweep(
+                            &Task { out, left, right, lengths, accumulates, diagonal, ..task },
+                            pitch,
+                        )
                     };
                 }
             }
@@ -312,8 +322,13 @@ impl Tiler {
             for (col, cols) in parts(n, self.cols) {
                 (tile.out, tile.lengths) = (task.out.at(row, col, size), [rows, k, cols]);
                 let last = (cols - 1) >> lanes.trailing_zeros();
-                // SAFETY: the tile is within the task, and a tiler is had only if the CPU can run it.
-                unsafe { self.kernels[last][usize::from(cols != (last + 1) * lanes)](&tile) };
+                if task
+                    .diagonal
+                    .is_none_or(|diagonal| (col + cols) as isize > row as isize + diagonal)
+                {
+                    // SAFETY: the tile is within the task, and a tiler is had only if the CPU can run it.
+                    unsafe { self.kernels[last][usize::from(cols != (last + 1) * lanes)](&tile) };
+                }
                 tile.right.start = tile.right.start.wrapping_add(pitch);
             }
         }

@@ -68,6 +68,24 @@ impl<W: Word> Kernels<W> {
         }
     }
 
+    /// Puts a word in its sorted place at each of `places`, which ascend. `words` starts at place `first`.
+    pub(super) fn select(self, words: &mut [W], first: usize, places: &[usize]) {
+        self.select_within(words, first, places, 2 * words.len().max(1).ilog2());
+    }
+
+    fn select_within(self, words: &mut [W], first: usize, places: &[usize], depth: u32) {
+        if places.is_empty() {
+        } else if size_of_val(words) <= SHORT || depth == 0 {
+            self.sort_within(words, 0);
+        } else {
+            let [low, high] = self.divide(words);
+            let middle = first + low.len();
+            let (early, late) = places.split_at(places.partition_point(|&place| place < middle));
+            self.select_within(low, first, early, depth - 1);
+            self.select_within(high, middle, late, depth - 1);
+        }
+    }
+
     /// Returns the two parts that are still to be sorted. Each is shorter than `words`.
     fn divide(self, words: &mut [W]) -> [&mut [W]; 2] {
         let step = words.len() / SAMPLES;

@@ -1,21 +1,16 @@
 //! Distances between arrays, and between all pairs of rows.
 
-use std::ops::BitOr;
+mod pairs;
 
 use nd_index::During;
 use nd_index::kernel::greater;
 use nd_index::resolve::{AxisSet, broadcast_shapes};
-use nd_index::simd::vectorized;
-use nd_index::threads::split_mut;
-use nd_index::{
-    Array, ArrayRef, Element, Error, Float, Operand, Order, Ordered, ReduceAxes, Result, Zip,
-    scratch,
-};
+use nd_index::{Array, ArrayRef, Element, Error, Float, Operand, Ordered, ReduceAxes, Result, Zip};
 
-use crate::kernels::reduce::norms::{euclidean, is_sound, scales};
+use crate::kernels::reduce::norms::{euclidean, scales};
 use crate::sealed::Sealed;
 use crate::wide::{
-    HEADROOM, WideNorm, converted, deviation, difference, exact, is_long_integer, share,
+    HEADROOM, WideNorm, deviation, difference, exact, is_long_integer, packed, share,
 };
 use crate::{ProductExt, ReduceExt};
 
@@ -140,23 +135,6 @@ fn scaled_union<T: Ordered>(a: T, b: T, scale: WideNorm<T>) -> WideNorm<T> {
     greater(a, b).cast::<WideNorm<T>>() * scale
 }
 
-/// Finishes the distances that are one sum of terms, or two. `$sum` adds up a function of pairs.
-macro_rules! by_sums {
-    ($metric:ident, $len:expr, $sum:ident($($args:expr),*), cosine: $cosine:expr, euclidean: $euclidean:expr) => {
-        match $metric {
-            Metric::Euclidean => $euclidean,
-            Metric::Cosine => $cosine.map(|cosines| updated(cosines, from_cosine)),
-            Metric::SquaredEuclidean => $sum($($args,)* squared_gap),
-            Metric::Manhattan => $sum($($args,)* gap),
-            Metric::Hamming => $sum($($args,)* differs).map(|counts| updated(counts, |n| share(n, $len as f64))),
-            Metric::Jaccard => jaccard(|scale| {
-                let gaps = $sum($($args,)* move |a, b| scaled_gap::<T>(a, b, scale))?;
-                Ok([gaps, $sum($($args,)* move |a, b| scaled_union::<T>(a, b, scale))?])
-            }),
-        }
-    };
-}
-
 fn updated<W: Float>(mut array: Array<W>, f: impl Fn(W) -> W + Sync) -> Array<W> {
     array.map_inplace(f);
     array
@@ -235,7 +213,20 @@ fn distances<T: Ordered>(
             None => (unit_vectors(a, axes)? * unit_vectors(b, axes)?).sum_axis(axes),
         }
     };
-    by_sums!(metric, axes.count(a.shape()), sum(a, b, axes), cosine: cosines(), euclidean: euclidean(a, b, axes))
+    let count = axes.count(a.shape()) as f64;
+    match metric {
+        Metric::Euclidean => euclidean(a, b, axes),
+        Metric::Cosine => cosines().map(|cosines| updated(cosines, from_cosine)),
+        Metric::SquaredEuclidean => sum(a, b, axes, squared_gap),
+        Metric::Manhattan => sum(a, b, axes, gap),
+        Metric::Hamming => {
+            sum(a, b, axes, differs).map(|counts| updated(counts, |n| share(n, count)))
+        }
+        Metric::Jaccard => jaccard(|scale| {
+            let gaps = sum(a, b, axes, move |x, y| scaled_gap::<T>(x, y, scale))?;
+            Ok([gaps, sum(a, b, axes, move |x, y| scaled_union::<T>(x, y, scale))?])
+        }),
+    }
 }
 
 /// Returns the distance from each row of `a` to each row of `b`. Converting them first costs little.
@@ -250,109 +241,27 @@ fn between_rows<T: Ordered>(
         let a = a.expand_dims(1)?.broadcast_to(shape)?;
         return distances(&a, &b.broadcast_to(shape)?, metric, AxisSet::of(&[2]));
     }
-    let a = converted::<T, WideNorm<T>>("cdist", a)?;
-    let b = converted::<T, WideNorm<T>>("cdist", b)?;
-    all_pairs(&a, &b, metric)?.try_into_cast()
+    let a = packed::<T, WideNorm<T>>("cdist", a)?;
+    let b = packed::<T, WideNorm<T>>("cdist", b)?;
+    all_pairs(&a, &b, metric)
 }
 
-fn all_pairs<T: Ordered>(
-    a: &ArrayRef<T>,
-    b: &ArrayRef<T>,
-    metric: Metric,
-) -> Result<Array<WideNorm<T>>> {
-    let unit_rows = |rows: &ArrayRef<T>| unit_vectors(rows, AxisSet::of(&[1]));
-    by_sums!(metric, a.shape()[1], pair_sums(a, b), cosine: unit_rows(a)?.matmul(&unit_rows(b)?.t()), euclidean: euclidean_pairs(a, b))
-}
-
-/// Adds up `term` over the columns, for each pair of rows. Expanding a squared difference into a
-/// matrix product would be faster still, but would cancel for points that are close.
-fn pair_sums<T: Ordered, W: Float>(
-    a: &ArrayRef<T>,
-    b: &ArrayRef<T>,
-    term: impl Fn(T, T) -> W + Sync,
-) -> Result<Array<W>> {
-    /// How many results are built up in registers at a time.
-    const STRIP: usize = 32;
-    /// How many columns are added in order. The sums of such stretches are added as `f64`.
-    const STRETCH: usize = 128;
-    let ((rows, depth), others) = ((a.shape()[0], a.shape()[1]), b.shape()[0]);
-    let mut sums = Array::try_zeros([rows, others])?;
-    if sums.is_empty() || depth == 0 {
-        return Ok(sums);
-    }
-    // Each strip of `b` is transposed, so that one column's values lie side by side.
-    let padded =
-        b.pad([(0, others.next_multiple_of(STRIP) - others), (0, 0)], nd_index::Pad::Edge)?;
-    let strips = padded
-        .into_reshape([nd_index::INFER, STRIP, depth])?
-        .swap_axes(1, 2)?
-        .copy_in("cdist", Order::C)?
-        .into_vec();
-    let work = sums.len().saturating_mul(depth) / 4;
-    let a = a.row_major_in("cdist")?;
-    let a = a.as_slice().expect("it is contiguous");
-    split_mut(
-        sums.as_mut_slice().expect("a new array is row-major"),
-        others,
-        work,
-        |numbers, out| {
-            vectorized(|| {
-                for (out, row) in
-                    out.chunks_exact_mut(others).zip(a[numbers.start * depth..].chunks_exact(depth))
-                {
-                    for (out, strip) in
-                        out.chunks_mut(STRIP).zip(strips.chunks_exact(STRIP * depth))
-                    {
-                        let strip = strip.as_chunks::<STRIP>().0;
-                        if depth <= STRETCH {
-                            out.copy_from_slice(&strip_sums(row, strip, &term)[..out.len()]);
-                            continue;
-                        }
-                        let mut totals = [0.0; STRIP];
-                        for (row, strip) in row.chunks(STRETCH).zip(strip.chunks(STRETCH)) {
-                            let sums = strip_sums(row, strip, &term);
-                            (0..STRIP).for_each(|i| totals[i] += sums[i].to_f64());
-                        }
-                        out.iter_mut()
-                            .zip(totals)
-                            .for_each(|(out, total)| *out = W::from_f64(total));
-                    }
-                }
-            });
-        },
-    );
-    Ok(sums)
-}
-
-/// Adds up `term` of `row` and each of the `N` rows whose columns are `strip`.
-#[inline(always)]
-fn strip_sums<T: Copy, W: Float, const N: usize>(
-    row: &[T],
-    strip: &[[T; N]],
-    term: &impl Fn(T, T) -> W,
-) -> [W; N] {
-    let mut totals = [W::ZERO; N];
-    for (&x, column) in row.iter().zip(strip) {
-        (0..N).for_each(|i| totals[i] += term(x, column[i]));
-    }
-    totals
-}
-
-fn euclidean_pairs<T: Ordered>(a: &ArrayRef<T>, b: &ArrayRef<T>) -> Result<Array<WideNorm<T>>> {
-    let mut distances = pair_sums(a, b, squared_gap)?;
-    let is_doubtful = |squares: WideNorm<T>| !is_sound(squares) & !squares.is_nan();
-    let doubtful = Zip::of("cdist", &distances).reduce_axis(false, is_doubtful, BitOr::bitor, 1)?;
-    let mut redone = Vec::new();
-    for i in (0..doubtful.len()).filter(|&i| doubtful[[i]]) {
-        let row = a.row(i)?;
-        for (j, &squares) in distances.row(i)?.iter().enumerate() {
-            if is_doubtful(squares) && row != b.row(j)? {
-                scratch::reserve("cdist", &mut redone, 1)?;
-                redone.push(([i, j], euclidean(&row, &b.row(j)?, AxisSet::ALL)?.item()?));
-            }
+/// Like [`between_rows`], for row-major floats.
+fn all_pairs<W: Float>(a: &ArrayRef<W>, b: &ArrayRef<W>, metric: Metric) -> Result<Array<W>> {
+    let depth = a.shape()[1] as f64;
+    let unit_rows = |rows: &ArrayRef<W>| unit_vectors(rows, AxisSet::of(&[1]));
+    match metric {
+        Metric::Euclidean => pairs::euclidean(a, b),
+        Metric::SquaredEuclidean => pairs::squared_euclidean(a, b),
+        Metric::Cosine => {
+            updated(unit_rows(a)?.matmul(&unit_rows(b)?.t())?, from_cosine).try_into_cast()
         }
+        Metric::Manhattan => pairs::sums(a, b, |x, y| (x - y).abs()),
+        Metric::Hamming => pairs::sums(a, b, |x, y| (x != y).cast())
+            .map(|counts| updated(counts, |n| share(n, depth))),
+        Metric::Jaccard => jaccard(|scale: W| {
+            let gaps = pairs::sums(a, b, move |x, y| (x * scale - y * scale).abs())?;
+            Ok([gaps, pairs::sums(a, b, move |x, y| greater(x, y) * scale)?])
+        }),
     }
-    distances.map_inplace(Float::sqrt);
-    redone.into_iter().for_each(|(pair, distance)| distances[pair] = distance);
-    Ok(distances)
 }
