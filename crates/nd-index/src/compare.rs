@@ -107,10 +107,13 @@ pub fn greater<T: Ordered>(a: T, b: T) -> T {
     unless_nan(a, if a > b { a } else { b })
 }
 
-/// The NaN is a new one: LLVM would make keeping `a` a masked store, which is slow on some CPUs.
+/// The NaN has every bit set, so that choosing it is one `or`. LLVM would make keeping `a` a masked store, which is
+/// slow on some CPUs.
 #[inline(always)]
 fn unless_nan<T: Ordered>(a: T, result: T) -> T {
-    if is_nan(a) { f32::NAN.cast() } else { result }
+    let nan =
+        if size_of::<T>() == 8 { f64::from_bits(!0).cast() } else { f32::from_bits(!0).cast() };
+    if is_nan(a) { nan } else { result }
 }
 
 impl<T: Ordered> ArrayRef<T> {

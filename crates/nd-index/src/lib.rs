@@ -88,13 +88,16 @@ pub use nd_shape::{During, resolve};
 #[doc(hidden)]
 pub mod kernel {
     pub use crate::array::out_of_memory;
-    pub use crate::build::chunks::{Unwritten, build_by_writing, build_in_chunks, interleaved};
+    pub use crate::build::chunks::{
+        Unwritten, build_at_pointer, build_by_writing, build_in_chunks, interleaved,
+    };
     pub use crate::build::edit::{inserted_order, remaining};
     pub use crate::build::joined_shape;
     pub use crate::compare::{greater, is_nan, lesser};
     pub use crate::elementwise::{Op, binary, or_panic, update};
-    pub use crate::engine::merge::{fold as merge_run, fold_rows as merge_rows, max_run};
+    pub use crate::engine::merge::{fold_rows as merge_rows, max_run};
     pub use crate::engine::movers::{Grid, move_block};
+    pub use crate::iter::rows::RowSlices;
     pub use crate::operators::check_divisor;
     pub use crate::zip::runs::{
         PairKernel, map_pair_runs, map_runs, reduce_widened, update_pair_runs, update_runs,

@@ -71,6 +71,12 @@ pub mod fallible {
     pub use crate::kernels::order::{isin, unique, unique_all};
 }
 
+/// What only gradients need.
+#[doc(hidden)]
+pub mod backward {
+    pub use crate::spatial::sliding::greatest_taps;
+}
+
 /// Products whose right operand is packed once.
 #[cfg(feature = "faer")]
 #[doc(hidden)]

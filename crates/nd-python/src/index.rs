@@ -300,11 +300,34 @@ fn plain_view(tensor: &Tensor, key: &Bound<'_, PyAny>) -> Result<Option<Tensor>>
     Ok(view.transpose().map_err(|error| error.during("index"))?)
 }
 
+/// Returns what one array of positions, or one mask that fits, picks along the first axes.
+fn picked_rows(array: &Array, key: &Bound<'_, PyAny>) -> Result<Option<Array>> {
+    let Ok(index) = key.cast_exact::<Array>().map(|index| index.borrow().clone()) else {
+        return Ok(None);
+    };
+    let is_flags = is_mask(&index.tensor) && array.tensor.shape().starts_with(index.tensor.shape());
+    if index.tensor.rank() == 0
+        || array.tensor.rank() == 0
+        || !(is_flags || index.tensor.dtype().is_integer())
+    {
+        return Ok(None);
+    }
+    let picked = if is_flags { index.tensor.rank() } else { 1 };
+    let row: usize = array.tensor.shape()[picked..].iter().product();
+    read(key.py(), &[array, &index], index.tensor.len().saturating_mul(row), |x| {
+        let picked = if is_flags { x[0].mask_select(&x[1]) } else { x[0].take(&x[1], 0) };
+        Ok(Some(Array::distinct(picked?)?))
+    })
+}
+
 /// Returns `array[key]`.
 pub(crate) fn get(array: &Array, key: &Bound<'_, PyAny>) -> Result<Array> {
     let py = key.py();
     if let Some(view) = plain_view(&array.tensor, key)? {
         return Ok(array.alias(view));
+    }
+    if let Some(rows) = picked_rows(array, key).map_err(in_the_name_of_indexing)? {
+        return Ok(rows);
     }
     let key = Key::parse(key, array.tensor.rank())?;
     let view = array.tensor.slice(&key.selectors).map_err(|error| error.during("index"))?;

@@ -97,9 +97,9 @@ kernels! {
         "constant" => x.pad_with(&margins, value)?,
         _ => x.pad(&margins, settings::pad_mode(mode)?)?,
     };
-    take[x, positions](axis: isize) -> Tensor: each CHEAP => x.take(settled(positions)?, axis)?;
+    take[x, positions](axis: isize) -> Tensor: each CHEAP => x.take(positions, axis)?;
     take_along_axis[x, positions](axis: isize) -> Tensor: each CHEAP =>
-        x.take_along_axis(settled(positions)?, axis)?;
+        x.take_along_axis(positions, axis)?;
     nonzero[x]() -> Vec<Tensor>: each CHEAP => x.nonzero()?;
     one_hot[classes](depth: usize, dtype: Type) -> Tensor: each depth =>
         Tensor::one_hot(settled(classes)?, depth, -1, dtype.0)?;
@@ -215,7 +215,7 @@ fn matmul(py: Python<'_>, left: ArrayLike, right: ArrayLike) -> Result<Array> {
     product(py, &left.0, &right.0)
 }
 
-/// Returns a copy of positions or counts. Kernels read those twice, and another library could write them between.
+/// Returns a copy of positions or counts. Some kernels read those twice, and another library could write them between.
 fn settled(positions: &Tensor) -> nd4rs::Result<Tensor> {
     positions.to_order(Order::C)
 }

@@ -1,8 +1,10 @@
 //! Which loop the planner picks. That each loop is right is tested on arrays, in `nd4rs`.
 
-use nd_shape::plan::{Direction, Plan, Reduction, Style};
+use nd_shape::plan::{Direction, Grain, Plan, Reduction, Style};
 use nd_shape::resolve::AxisSet;
 use nd_shape::{Layout, Order, Result, s};
+
+const FLOATS: Grain = Grain { capacity: 4096, narrowest: 4, widest: 4 };
 
 fn c<const N: usize>(shape: [usize; N]) -> Layout {
     Layout::contiguous(shape, Order::C).unwrap()
@@ -21,9 +23,10 @@ fn the_loop_suits_the_strides() -> Result<()> {
         (&c([9000, 40]), c([40, 9000]).transpose(), Style::ShortRows),
         (&square, square.transpose(), Style::Tiled),
         (&narrow, c([3]), Style::ShortRows),
+        (&c([900, 26]), c([900, 30]).slice(s![.., ..26])?.0, Style::ShortRows),
         (&square, c([1024, 2048]).slice(s![.., ..;2])?.0, Style::Strided),
     ] {
-        let plan = Plan::unordered(result.shape(), &[result, &operand], 4096, false);
+        let plan = Plan::unordered(result.shape(), &[result, &operand], FLOATS, false);
         assert_eq!(plan.style(), style, "{operand:?}");
         let visited = plan.blocks(0..plan.block_count()).map(|block| block.rows * block.cols);
         assert_eq!(visited.sum::<usize>(), result.len());
@@ -42,7 +45,7 @@ fn only_a_last_operand_stands_and_only_along_long_rows() {
         ([&wide, &crossing, &column], false),
         ([&narrow, &narrow, &column], false),
     ] {
-        let plan = Plan::unordered(operands[0].shape(), &operands, 4096, true);
+        let plan = Plan::unordered(operands[0].shape(), &operands, FLOATS, true);
         assert_eq!(plan.style() == Style::RowConstant, stands, "{operands:?}");
     }
 }

@@ -1,14 +1,12 @@
 //! Convolution and pooling. Both gradients of a convolution are convolutions.
 
-use nd_index::{DType, Dims, INFER, Keep, Result, Selector};
+use nd_index::{DType, Dims, Result, Scatter, Selector};
 use nd_linalg::Sliding;
 use nd_linalg::rules::{Extent, Sizes, Slide};
-use nd_tensor::{Tensor, concat};
+use nd_tensor::Tensor;
+use nd_tensor::op::{Op, Spatial};
 
 use super::step::{Backward, Shares, only, positions};
-
-/// The most elements of windows that are laid out at once, unless one plane has more.
-const PATCHES: usize = 1 << 18;
 
 /// The settings of a convolution from images to features, each with its channels first.
 struct Windows {
@@ -147,27 +145,32 @@ pub(super) fn of_max_pool(
         return Ok(Vec::new());
     }
     let windows = Windows::new(Slide::MaxPool, step.shape(0), window, sliding)?;
-    let mut margins = vec![(0, 0); 2];
-    margins.extend(
-        windows.extents.iter().map(|extent| extent.before).zip(windows.overhang().iter().copied()),
-    );
-    let unpadded = windows.sliding().padding(0);
-    let shape = windows.channels_first(step.g())?.shape().to_vec();
-    step.by_definition(|x| {
-        let padded =
-            planes(&windows.channels_first(&x[0])?)?.pad_with(margins, f64::NEG_INFINITY)?;
-        let plane_len: usize =
-            shape[2..].iter().chain(&windows.each(|extent| extent.window)[..]).product();
-        let greatest_taps =
-            |planes: &Tensor| planes.patches(window, &unpadded)?.argmax_axis(Keep(1));
-        let parts = padded.detach().chunks((PATCHES / plane_len).max(1), 0)?;
-        let taps = concat(parts.iter().map(greatest_taps).collect::<Result<Vec<_>>>()?, 0)?;
-        let places =
-            positions(&[&[1, 1], &padded.shape()[2..]].concat(), 0)?.patches(window, &unpadded)?;
-        let rows = [padded.shape()[0], INFER];
-        let greatest = padded
-            .reshape(rows)?
-            .take_along_axis(places.take_along_axis(taps, 1)?.reshape(rows)?, 1)?;
-        windows.channels_back(greatest.reshape(shape)?)
-    })
+    let x = windows.channels_first(step.x(0))?.detach();
+    let g = windows.channels_first(step.g())?;
+    let op = Spatial::GreatestTaps(window.into(), windows.sliding().into());
+    let taps = Op::Spatial(op).one("grad", [x.clone()])?;
+    let taps = Windows::cropped(&taps, windows.each(|extent| extent.output))?;
+
+    // Places are counted in the padded images: those of each tap in the first window, and of each window.
+    let mut offsets = Tensor::scalar(0, DType::I64)?;
+    let mut corners = offsets.clone();
+    let mut padded = x.shape()[..2].to_vec();
+    let mut inside = vec![Selector::ALL; 2];
+    for extent in &windows.extents {
+        let len = Windows::reach(extent).max(extent.before + extent.input);
+        let spread = |outer: Tensor, count: usize, gap: usize| {
+            outer.try_mul(len)?.expand_dims(-1)?.try_add(positions(&[count], 0)?.try_mul(gap)?)
+        };
+        offsets = spread(offsets, extent.window, extent.dilation)?;
+        corners = spread(corners, extent.output, extent.stride)?;
+        padded.push(len);
+        inside.push(Selector::from(extent.before..extent.before + extent.input));
+    }
+    let mut plane_shape = vec![1; padded.len()];
+    plane_shape[..2].copy_from_slice(&padded[..2]);
+    let planes = positions(&plane_shape, 0)?.try_mul(padded[2..].iter().product::<usize>())?;
+    let places = offsets.ravel()?.take(taps, 0)?.try_add(corners)?.try_add(planes)?;
+    let zeros = Tensor::zeros([padded.iter().product::<usize>()], g.dtype())?;
+    let share = zeros.scatter(Scatter::Add, places.ravel()?, g.ravel()?, 0)?;
+    only(windows.channels_back(share.reshape(padded)?.slice(&inside)?)?)
 }

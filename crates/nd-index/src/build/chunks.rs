@@ -83,6 +83,15 @@ impl<'a, T: Copy> Unwritten<'a, T> {
         unsafe { &mut *(ptr::from_mut(slots) as *mut [T]) }
     }
 
+    /// Writes the next elements as copies of `sources`.
+    #[inline]
+    pub fn copy(&mut self, sources: &[T]) {
+        // SAFETY: there are as many slots as sources, and a mutable borrow keeps them apart.
+        self.advance(sources.len(), |slots| unsafe {
+            slots.as_mut_ptr().copy_from_nonoverlapping(sources.as_ptr().cast(), slots.len());
+        });
+    }
+
     /// Like [`write`](Self::write), for two runs of one length.
     #[inline(always)]
     pub fn write_pairs<S: Copy>(
@@ -165,7 +174,7 @@ impl<'a, T: Element> Unwritten<'a, T> {
 ///
 /// # Panics
 /// Panics if `body` leaves an element unwritten.
-pub fn build_by_writing<T: Element>(
+pub fn build_by_writing<T: Copy + Send>(
     operation: &'static str,
     shape: &[usize],
     (unit, work): (usize, usize),
@@ -184,6 +193,26 @@ pub fn build_by_writing<T: Element>(
             });
         })
     }
+}
+
+/// Returns a row-major array whose elements `write` puts at a pointer, in any order.
+///
+/// # Errors
+/// Fails when the shape is too large, or `write` does.
+///
+/// # Safety
+/// Unless it fails or panics, `write` must initialise every element.
+pub unsafe fn build_at_pointer<T: Copy>(
+    operation: &'static str,
+    shape: &[usize],
+    write: impl FnOnce(*mut T) -> Result<()>,
+) -> Result<Array<T>> {
+    let layout = Layout::contiguous(shape, Order::C).during(operation)?;
+    let mut outcome = Ok(());
+    // SAFETY: the caller writes every element, or else the array is dropped unread.
+    let array =
+        unsafe { Array::build(operation, &layout, layout.len(), |ptr| outcome = write(ptr)) };
+    outcome.and(array)
 }
 
 /// Like [`build_by_writing`], but `body` gets a few chunks of zeros at a time.

@@ -89,7 +89,7 @@ pub const fn max_run<A>() -> usize {
 
 /// Merges a run. For pairwise accuracy it should be no longer than [`max_run`].
 #[inline]
-pub fn fold<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
+pub(crate) fn fold<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
     if values.len() <= TINY_RUN {
         fold_tiny(identity, merge, values)
     } else {

@@ -18,7 +18,7 @@ use core::ops::Range;
 use core::ptr;
 
 use nd_buffer::DType;
-use nd_shape::plan::{MAX_OPERANDS, POSITION, Plan, SLOTS, Style};
+use nd_shape::plan::{Grain, MAX_OPERANDS, POSITION, Plan, SLOTS, Style};
 use nd_shape::{Layout, Order};
 
 use self::lookahead::Lookahead;
@@ -156,13 +156,26 @@ pub(crate) fn layouts<'a>(streams: &[Stream<'a>]) -> [&'a Layout; MAX_OPERANDS] 
     core::array::from_fn(|i| streams[i.min(streams.len() - 1)].layout)
 }
 
+fn grain(streams: &[Stream<'_>]) -> Grain {
+    let sizes = streams.iter().map(|stream| stream.element.size()).filter(|&size| size > 0);
+    let narrowest = sizes.min().unwrap_or(1);
+    Grain { capacity: stage::capacity(streams), narrowest, widest: widest(streams) }
+}
+
+/// Returns the bytes in the largest element, or 1.
+#[inline(always)]
+pub(crate) fn widest(streams: &[Stream<'_>]) -> usize {
+    streams.iter().fold(1, |size, stream| size.max(stream.element.size()))
+}
+
 /// Plans a visit to `shape`, unless it is empty.
 fn plan(shape: &[usize], streams: &[Stream<'_>], visit: Visit<'_>) -> Option<Plan> {
-    let (layouts, capacity) = (&layouts(streams)[..streams.len()], stage::capacity(streams));
+    let layouts = &layouts(streams)[..streams.len()];
+    let grain = grain(streams);
     (!shape.contains(&0)).then(|| match visit {
-        Visit::Fastest => Plan::unordered(shape, layouts, capacity, false),
-        Visit::FastestOrRowConstant(_) => Plan::unordered(shape, layouts, capacity, true),
-        Visit::RowMajor => Plan::row_major(shape, layouts, capacity),
+        Visit::Fastest => Plan::unordered(shape, layouts, grain, false),
+        Visit::FastestOrRowConstant(_) => Plan::unordered(shape, layouts, grain, true),
+        Visit::RowMajor => Plan::row_major(shape, layouts, grain),
     })
 }
 
@@ -209,7 +222,7 @@ pub unsafe fn for_each_block(
         let plan = Plan::unordered(
             shape,
             &layouts(streams)[..streams.len()],
-            stage::capacity(streams),
+            grain(streams),
             takes_row_constant,
         );
         // SAFETY: the plan is for the caller's valid streams.
@@ -229,9 +242,9 @@ unsafe fn run_plan(
     let has_row_constant = plan.style() == Style::RowConstant;
     let lookahead =
         Lookahead::new(plan, &streams[..streams.len() - usize::from(has_row_constant)], len, cost);
-    let work = len.saturating_mul(cost);
+    let work = threads::work(len, cost, widest(streams));
     let one_row = |run: &Run| kernel(run, &Rows { has_row_constant, ..Rows::ONE });
-    if streams.iter().all(|stream| stream.layout.contiguous_len(Order::C) == Some(len)) {
+    if plan.is_one_run() {
         return split_run(streams[0].ptr, streams[0].element.size(), len, work, |part| {
             let mut run = Run { position: part.start, ..Run::whole(None, streams, part.len()) };
             for (ptr, stream) in run.ptrs.iter_mut().zip(streams) {
@@ -337,7 +350,8 @@ pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
         |run: &Run| unsafe { ptr::copy_nonoverlapping(run.ptrs[1], run.ptrs[0], run.len * size) };
     match (target.layout.contiguous_len(Order::C), target.layout.shape()) {
         (Some(len), _)
-            if !threads::repay(len) && source.layout.contiguous_len(Order::C) == Some(len) =>
+            if !threads::repay(threads::work(len, 1, size))
+                && source.layout.contiguous_len(Order::C) == Some(len) =>
         {
             kernel(&Run::whole(None, &streams, len));
         }
@@ -373,7 +387,7 @@ pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
 /// # Safety
 /// `plan` must be for the `len` indices of `streams`, which are as [`copy`] requires.
 unsafe fn move_blocks(plan: &Plan, len: usize, streams: [Stream<'_>; 2]) {
-    threads::split(plan.block_count(), len.saturating_mul(2), &|blocks| {
+    threads::split(plan.block_count(), threads::work(len, 2, widest(&streams)), &|blocks| {
         for block in plan.blocks(blocks) {
             let grid = |i: usize| Grid {
                 start: streams[i].at(block.offsets[i]),

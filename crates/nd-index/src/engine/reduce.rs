@@ -81,26 +81,33 @@ pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
     }
 }
 
-/// Reduces `len` neighbouring elements of each input with no plan, unless they are over a block. The
+/// Reduces `len` neighbouring elements of each input with no plan, unless they are over a leaf of blocks. The
 /// result has the bits that [`reduce`] gives.
 ///
 /// # Safety
-/// Each input must be valid for `len` elements, and `map` must write `A`s.
-pub(crate) unsafe fn reduce_block<A: Copy>(
+/// Each input must be valid for `len` elements, and `map` must be as for [`reduce`].
+pub(crate) unsafe fn reduce_run<A: Copy>(
     len: usize,
     inputs: &[Stream<'_>],
-    map: Kernel<'_>,
+    map: Option<Kernel<'_>>,
     merger: &dyn Merge<A>,
 ) -> Option<A> {
-    if len > stage::capacity(inputs).min(max_run::<A>()) {
+    let block = stage::capacity(inputs).min(max_run::<A>());
+    if len > LEAF * block {
         return None;
     }
     let mut mapped = Scratch::UNINIT;
-    let (start, mut total) = (mapped.start(), merger.identity());
-    map(&Run::whole(Some(start), inputs, len));
-    // SAFETY: the scratch suits `len` values of `A`, which `map` has written.
-    let values = unsafe { slice::from_raw_parts(start.cast(), len) };
-    merger.fold(slice::from_mut(&mut total), values, len);
+    let mut total = merger.identity();
+    for first in (0..len).step_by(block) {
+        let mut run = Run::whole(map.map(|_| mapped.start()), inputs, block.min(len - first));
+        for (ptr, input) in run.ptrs[usize::from(map.is_some())..].iter_mut().zip(inputs) {
+            *ptr = input.at(first as isize);
+        }
+        map.inspect(|map| map(&run));
+        // SAFETY: these are elements of the only input, or values that `map` has written to scratch that suits them.
+        let values = unsafe { slice::from_raw_parts(run.ptrs[0].cast(), run.len) };
+        merger.fold(slice::from_mut(&mut total), values, run.len);
+    }
     Some(total)
 }
 

@@ -5,6 +5,7 @@ mod elements;
 #[cfg(feature = "rayon")]
 mod parallel;
 mod parts;
+pub(crate) mod rows;
 mod views;
 
 pub use chunks::{Chunks, ChunksMut};

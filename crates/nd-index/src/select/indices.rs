@@ -1,13 +1,16 @@
 //! Arrays of positions.
 
 use alloc::vec::Vec;
-use core::ops::BitOr;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
 
 use nd_shape::resolve::resolve_index;
 use nd_shape::{Layout, Result, Selector};
 
+use crate::build::chunks::build_by_writing;
 use crate::sealed::Sealed;
-use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray, Zip};
+use crate::simd::vectorized_to_avx2;
+use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray, threads};
 
 /// Tells the seals of this module's traits from the others.
 #[derive(Debug)]
@@ -127,13 +130,28 @@ pub(super) fn offsets<I: IndexInt>(
         negative @ ..0 => negative + len as isize,
         position => position,
     };
-    // The table comes first, since its size is checked. Bad entries are never used.
-    let table =
-        Zip::of(operation, positions).map_positions(move |_, p| place(p).wrapping_mul(stride))?;
-    if Zip::of(operation, positions).reduce(false, move |p| place(p) as usize >= len, bool::bitor) {
-        positions
-            .iter()
-            .try_for_each(|p| resolve_index(operation, p.exact(), axis, len).map(drop))?;
+    let listed = positions.row_major_in(operation)?;
+    let listed = listed.as_slice().expect("it is row-major");
+    let is_any_outside = AtomicBool::new(false);
+    let work = threads::work(listed.len(), 1, size_of::<isize>());
+    // Each position is read once, and one that is outside has the offset 0. So the table is safe to follow,
+    // whatever another library writes meanwhile.
+    let table = build_by_writing(operation, positions.shape(), (1, work), &|part, out| {
+        let is_outside = vectorized_to_avx2(move || {
+            let mut is_outside = false;
+            out.write(&listed[part], |position| {
+                let place = place(position);
+                is_outside |= place as usize >= len;
+                if (place as usize) < len { place * stride } else { 0 }
+            });
+            is_outside
+        });
+        if is_outside {
+            is_any_outside.store(true, Relaxed);
+        }
+    })?;
+    if is_any_outside.into_inner() {
+        listed.iter().try_for_each(|p| resolve_index(operation, p.exact(), axis, len).map(drop))?;
     }
     Ok(table)
 }

@@ -15,7 +15,13 @@ pub use self::limit::{thread_count, with_threads};
 
 /// The least work that repays sharing it with a thread that is awake. The unit is one `f32` addition in a vector
 /// loop, with its loads and its store.
-const PARALLEL_WORK: usize = 1 << 16;
+const PARALLEL_WORK: usize = 3 << 14;
+
+/// Returns the work of `cost` additions on each of `len` elements of `size` bytes. A vector holds fewer wide ones.
+#[inline(always)]
+pub fn work(len: usize, cost: usize, size: usize) -> usize {
+    len.saturating_mul(cost.saturating_mul(size.clamp(2, 16))) / 4
+}
 
 /// Tells whether this much work is worth sharing.
 #[inline(always)]

@@ -9,8 +9,8 @@ use nd_shape::{Dims, Error, Layout, Order, Result, broadcast_shapes};
 use crate::Array;
 use crate::elementwise::or_panic;
 use crate::engine::merge::Merge;
-use crate::engine::reduce::{reduce, reduce_block};
-use crate::engine::{self, Access, Kernel, Run, Stream, Visit};
+use crate::engine::reduce::{reduce, reduce_run};
+use crate::engine::{self, Access, Kernel, Run, Stream, Visit, widest};
 use crate::threads;
 
 /// What is known of a checked traversal, apart from its operands.
@@ -71,8 +71,8 @@ impl Pass {
 
     /// Returns the number of elements, if one call of the kernel is the best way to do them all.
     #[inline]
-    fn single_run(&self) -> Option<usize> {
-        self.flat_len.filter(|len| !threads::repay(len.saturating_mul(self.cost)))
+    fn single_run(&self, widest: usize) -> Option<usize> {
+        self.flat_len.filter(|&len| !threads::repay(threads::work(len, self.cost, widest)))
     }
 
     /// Calls `kernel` on runs of `streams`.
@@ -83,7 +83,7 @@ impl Pass {
         visit: Visit<'_>,
         kernel: Kernel<'_>,
     ) {
-        match self.single_run() {
+        match self.single_run(widest(streams)) {
             Some(len) => kernel(&Run::whole(None, streams, len)),
             // SAFETY: the streams are still borrowed, and `new` checked the shapes.
             None => unsafe {
@@ -120,10 +120,16 @@ impl Pass {
         // SAFETY: the streams are still borrowed, and `new` checked the shapes. The new buffer is apart from
         // the streams, and the runs cover it.
         unsafe {
-            Array::build(self.operation, layout, len, |ptr: *mut R| match self.single_run() {
-                Some(len) => kernel(&Run::whole(Some(ptr.cast()), streams, len)),
-                None => {
-                    fill(Stream::new(ptr, layout, Access::Write), streams, visit, self.cost, kernel)
+            Array::build(self.operation, layout, len, |ptr: *mut R| {
+                match self.single_run(widest(streams).max(size_of::<R>())) {
+                    Some(len) => kernel(&Run::whole(Some(ptr.cast()), streams, len)),
+                    None => fill(
+                        Stream::new(ptr, layout, Access::Write),
+                        streams,
+                        visit,
+                        self.cost,
+                        kernel,
+                    ),
                 }
             })
         }
@@ -136,9 +142,9 @@ impl Pass {
         map: Option<Kernel<'_>>,
         merger: &dyn Merge<A>,
     ) -> A {
-        if let Some((len, map)) = self.single_run().zip(map)
+        if let Some(len) = self.flat_len.filter(|len| !threads::repay(len.saturating_mul(self.cost)))
             // SAFETY: the streams are still borrowed, and each stream is one run of this length.
-            && let Some(total) = unsafe { reduce_block(len, streams, map, merger) }
+            && let Some(total) = unsafe { reduce_run(len, streams, map, merger) }
         {
             return total;
         }

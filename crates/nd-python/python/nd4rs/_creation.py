@@ -191,12 +191,14 @@ def arange(
         return asarray(values, dtype)
     count = max(0, -((first - end) // stride))
     dtype = _native.dtype(int64 if dtype is None else dtype)
+    is_plain = (first, stride) == (0, 1)
     if dtype.kind not in "iu":
-        return asarray(_native.integer_range(count) * float(stride) + float(first), dtype)
+        steps = _native.integer_range(count)
+        return asarray(steps if is_plain else steps * float(stride) + float(first), dtype)
     # It fails unless both ends fit. What lies between may then wrap on its way.
     asarray([first, first + (count - 1) * stride] if count else [], dtype)
     values = _native.integer_range(count)
-    if (first, stride) != (0, 1):
+    if not is_plain:
         values = asarray(values, uint64) * (stride % 2**64) + first % 2**64
     return asarray(values, dtype)
 

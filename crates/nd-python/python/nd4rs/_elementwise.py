@@ -497,7 +497,7 @@ def where(condition: ArrayLike, x1: ArrayLike = ..., x2: ArrayLike = ..., /) -> 
 
 
 def _truth(x: ArrayLike) -> Array:
-    return asarray(x, _dtypes.bool)
+    return x if type(x) is Array and x.dtype == _dtypes.bool else asarray(x, _dtypes.bool)
 
 
 def logical_and(x1: ArrayLike, x2: ArrayLike, /) -> Array:

@@ -3,8 +3,7 @@
 from typing import Literal
 
 from . import _native
-from ._arguments import ArrayLike, Axes, to_axes, to_count
-from ._creation import asarray
+from ._arguments import ArrayLike, Axes, to_count
 from ._native import Array, binary, ternary, unary
 
 __all__ = [

@@ -8,13 +8,36 @@ use crate::{Dims, Layout};
 
 /// Rows shorter than this cost more to call a kernel on than to copy.
 const SHORT_ROW: usize = 16;
-/// The most elements in a block that is used where it lies. Threads share work by blocks.
-const DIRECT_BLOCK: usize = 1 << 12;
-/// The most elements in a block that is copied, so that the copies stay in the first-level cache.
-const COPIED_BLOCK: usize = 1 << 10;
-
 /// Rows this long repay a call each, if that spares filling a copy with one value.
-const STANDING_ROW: usize = 128;
+const STANDING_ROW: usize = 64;
+
+/// What the sizes of the operands' elements allow.
+#[derive(Clone, Copy, Debug)]
+pub struct Grain {
+    /// The most elements in a block that needs copying.
+    pub capacity: usize,
+    /// The bytes in the smallest element, which is at least 1.
+    pub narrowest: usize,
+    /// The bytes in the largest, likewise.
+    pub widest: usize,
+}
+
+impl Grain {
+    /// Returns the most elements in a block that is used where it lies. Threads share work by blocks.
+    fn direct_block(self) -> usize {
+        (16 << 10) / self.widest.min(4)
+    }
+
+    /// Returns the most elements in a block that is copied, so that the copies stay in the first-level cache.
+    fn copied_block(self) -> usize {
+        self.capacity.min((8 << 10) / self.widest.min(8))
+    }
+
+    /// Returns the length below which most of a row would be left to a vector loop's scalar end.
+    fn vector_row(self) -> usize {
+        SHORT_ROW.max(128 / self.narrowest)
+    }
+}
 
 /// The kind of loop that a [`Plan`] chose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,27 +89,34 @@ fn joins(rows: &Loop<SLOTS>, cols: &Loop<SLOTS>, operands: usize) -> bool {
 impl Plan {
     /// Plans a visit to each index of `shape`, which has elements, in whatever order is fastest.
     ///
-    /// A block that needs copying has at most `capacity` elements. The style is
-    /// [`Style::RowConstant`] only if the caller `takes_row_constant`.
+    /// The style is [`Style::RowConstant`] only if the caller `takes_row_constant`.
     pub fn unordered(
         shape: &[usize],
         operands: &[&Layout],
-        capacity: usize,
+        grain: Grain,
         takes_row_constant: bool,
     ) -> Self {
+        let capacity = grain.capacity;
         let mut nest = Nest::new(shape, operands, AxisSet::ALL);
         if let Some(lead) = nest.lead() {
             nest.sort(lead);
         }
         nest.merge();
-        let [outer @ .., cols] = nest.loops() else { return Self::by_rows(nest, 0, capacity) };
+        let [outer @ .., cols] = nest.loops() else { return Self::by_rows(nest, 0, grain) };
         if takes_row_constant
-            && cols.len >= STANDING_ROW
+            && cols.len >= STANDING_ROW.max(grain.vector_row())
             && let [others @ .., 0] = &cols.strides[..operands.len()]
             && others.iter().all(|&step| step == 1)
         {
-            let (row_loop, height) = (outer.len().saturating_sub(1), DIRECT_BLOCK / cols.len);
-            return Self::cut(nest, row_loop, height.max(1), DIRECT_BLOCK, Style::RowConstant);
+            let (row_loop, height) =
+                (outer.len().saturating_sub(1), grain.direct_block() / cols.len);
+            return Self::cut(
+                nest,
+                row_loop,
+                height.max(1),
+                grain.direct_block(),
+                Style::RowConstant,
+            );
         }
 
         // An operand that leaps along the rows is tiled with the loop where it steps least.
@@ -101,7 +131,7 @@ impl Plan {
             let fills = |&i: &usize| outer[i].len * cols.len >= 4 * SHORT_ROW;
             let rows = crossing.filter(fills).or_else(|| (0..outer.len()).rfind(fills));
             if let Some(rows) = rows {
-                return Self::joined(nest, rows, capacity.min(COPIED_BLOCK));
+                return Self::joined(nest, rows, grain.copied_block());
             }
         } else if let Some(rows) = crossing {
             let side = (1 << (capacity.ilog2() / 2)).min(outer[rows].len);
@@ -111,11 +141,11 @@ impl Plan {
             }
             return Self::cut(nest, rows, capacity / width, width, Style::Tiled);
         }
-        Self::by_rows(nest, operands.len(), capacity)
+        Self::by_rows(nest, operands.len(), grain)
     }
 
     /// Plans a visit in row-major order. Slot [`POSITION`] counts the indices visited so far.
-    pub fn row_major(shape: &[usize], operands: &[&Layout], capacity: usize) -> Self {
+    pub fn row_major(shape: &[usize], operands: &[&Layout], grain: Grain) -> Self {
         let mut nest = Nest::new(shape, operands, AxisSet::ALL);
         let mut count = 1;
         for l in nest.loops.iter_mut().rev() {
@@ -123,22 +153,23 @@ impl Plan {
             count *= l.len as isize;
         }
         nest.merge();
-        Self::by_rows(nest, operands.len(), capacity)
+        Self::by_rows(nest, operands.len(), grain)
     }
 
     /// Cuts blocks from the two innermost loops, keeping the nest's order.
-    fn by_rows(nest: Nest<SLOTS>, operands: usize, capacity: usize) -> Self {
-        let capacity = capacity.min(COPIED_BLOCK);
+    fn by_rows(nest: Nest<SLOTS>, operands: usize, grain: Grain) -> Self {
+        let capacity = grain.copied_block();
         let row_loop = nest.loops().len().saturating_sub(2);
         let cols = nest.loops().last().copied().unwrap_or_default();
         if let [.., rows, _] = nest.loops()
-            && (cols.len < SHORT_ROW || (cols.len <= capacity / 2 && joins(rows, &cols, operands)))
+            && (cols.len < grain.vector_row()
+                || (cols.len <= capacity / 2 && joins(rows, &cols, operands)))
         {
             return Self::joined(nest, row_loop, capacity);
         }
         let steps = &cols.strides[..operands];
         let (style, size) = if steps.iter().all(|&step| step == 1) {
-            (Style::Contiguous, DIRECT_BLOCK)
+            (Style::Contiguous, grain.direct_block())
         } else if steps.iter().all(|&step| step == 0 || step == 1) {
             (Style::Broadcast, capacity)
         } else {
@@ -182,6 +213,11 @@ impl Plan {
     #[inline]
     pub fn style(&self) -> Style {
         self.style
+    }
+
+    /// Tells whether all of each operand is one run, from its first element on.
+    pub fn is_one_run(&self) -> bool {
+        self.style == Style::Contiguous && self.grid.len() == 2 && self.rows.len == 1
     }
 
     /// Returns each operand's step from one row of a block to the next.

@@ -11,7 +11,7 @@ mod nest;
 mod offsets;
 mod reduction;
 
-pub use blocks::{Block, Blocks, Plan, Style};
+pub use blocks::{Block, Blocks, Grain, Plan, Style};
 pub use nest::{Cursor, Loop, Nest};
 pub use offsets::Offsets;
 pub use reduction::{Direction, Reduction};

@@ -40,13 +40,13 @@ impl Reduction {
     /// Plans to reduce `axes` of `shape`, which has elements. The result is one of `operands`,
     /// with length 1 on those axes. A combined block has at most `capacity` elements.
     pub fn new(shape: &[usize], operands: &[&Layout], axes: AxisSet, capacity: usize) -> Self {
-        let lead = Nest::<SLOTS>::new(shape, operands, AxisSet::ALL).lead().unwrap_or(0);
-        let [kept, reduced] = [axes.complement(), axes].map(|axes| {
-            let mut nest = Nest::new(shape, operands, axes);
+        let mut kept = Nest::<SLOTS>::new(shape, operands, axes.complement());
+        let mut reduced = Nest::new(shape, operands, axes);
+        let lead = leader(&kept, &reduced, operands.len());
+        for nest in [&mut kept, &mut reduced] {
             nest.sort(lead);
             nest.merge();
-            nest
-        });
+        }
         let inner = |nest: &Nest<SLOTS>| nest.loops().last().copied().unwrap_or_default();
         let step = |l: &Loop<SLOTS>| l.strides[lead].unsigned_abs();
         let (results, run) = (inner(&kept), inner(&reduced));
@@ -80,4 +80,18 @@ impl Reduction {
             Self { kept: blocks(kept), reduced: rows_of(reduced, 1), direction: Direction::Across }
         }
     }
+}
+
+/// Returns the operand whose order is followed: one that moves in every loop, and if possible along the reduced
+/// ones. An operand that crosses it is then transposed a block at a time.
+fn leader(kept: &Nest<SLOTS>, reduced: &Nest<SLOTS>, operands: usize) -> usize {
+    let least = |nest: &Nest<SLOTS>, operand: usize| {
+        nest.loops()
+            .iter()
+            .fold(usize::MAX, |least, l| least.min(l.strides[operand].unsigned_abs()))
+    };
+    let steps =
+        (0..operands).map(|operand| (operand, least(kept, operand), least(reduced, operand)));
+    let moving = steps.filter(|&(_, kept, reduced)| kept > 0 && reduced > 0);
+    moving.min_by_key(|&(_, kept, reduced)| kept < reduced).map_or(0, |(operand, ..)| operand)
 }

@@ -1,6 +1,7 @@
 //! Convolution, pooling, and other work on images.
 
 use nd_index::{Axes, DType, Dims, Result, match_dtype};
+use nd_linalg::backward::greatest_taps;
 use nd_linalg::rules::{Slide, cropped_shape, recolored_shape, resized_shape, slid_shape};
 use nd_linalg::{ColorSpace, ConvExt, ImageExt, Interpolation, Sliding, non_max_suppression};
 
@@ -16,6 +17,8 @@ pub enum Spatial {
     Conv(Box<Sliding>),
     ConvTranspose(Box<Sliding>),
     MaxPool(Dims, Box<Sliding>),
+    /// For each result of `MaxPool`, the number within its window of the first greatest element.
+    GreatestTaps(Dims, Box<Sliding>),
     AvgPool(Dims, Box<Sliding>),
     Patches(Dims, Box<Sliding>),
     Resize {
@@ -48,6 +51,12 @@ impl Spatial {
                 slid_shape(Slide::ConvTranspose, shape, &operands[1].shape, sliding)?
             }
             Self::MaxPool(window, sliding) => slid_shape(Slide::MaxPool, shape, window, sliding)?,
+            Self::GreatestTaps(window, sliding) => {
+                return Ok(Outcome::new(
+                    DType::I32,
+                    &slid_shape(Slide::MaxPool, shape, window, sliding)?,
+                ));
+            }
             Self::AvgPool(window, sliding) => slid_shape(Slide::AvgPool, shape, window, sliding)?,
             Self::Patches(window, sliding) => slid_shape(Slide::Patches, shape, window, sliding)?,
             Self::Resize { lengths, axes, .. } => {
@@ -88,6 +97,9 @@ impl Spatial {
                 match_among!(widened, dtype, T: Ordered => x.typed::<T>().max_pool(window, sliding)?.into()),
                 given,
             )?,
+            Self::GreatestTaps(window, sliding) => {
+                match_among!(widened, dtype, T: Float => greatest_taps::<T>(&x.typed(), window, sliding)?.into())
+            }
             Self::AvgPool(window, sliding) => {
                 match_among!(widened, dtype, T: Float => x.typed::<T>().avg_pool(window, sliding)?.into())
             }

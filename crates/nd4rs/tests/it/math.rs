@@ -163,3 +163,66 @@ fn exp_is_the_same_on_every_layout() {
         });
     });
 }
+
+#[test]
+fn powers_keep_their_bound() {
+    let mut rng = Rng::with_seed(41);
+    let odd = [0.0, -0.0, 1.0, -1.0, 2.0, -3.0, 0.5, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+    let mut pairs: Vec<(f64, f64)> = odd.iter().flat_map(|&x| odd.map(|y| (x, y))).collect();
+    for _ in 0..20_000 {
+        let reach = [1e-3, 1.0, 30.0][rng.usize(..3)];
+        let logarithm = reach * (2.0 * rng.f64() - 1.0);
+        let ln_result = [80.0, 740.0][rng.usize(..2)] * (2.0 * rng.f64() - 1.0);
+        pairs.push((logarithm.exp(), ln_result / logarithm));
+    }
+    let bases: Array<f64> = pairs.iter().map(|pair| pair.0).collect();
+    let powers: Array<f64> = pairs.iter().map(|pair| pair.1).collect();
+    at_each_level(|| {
+        let doubles = bases.powf(&powers).unwrap();
+        let singles = bases.cast::<f32>().powf(powers.cast::<f32>()).unwrap();
+        for (i, &(x, y)) in pairs.iter().enumerate() {
+            assert!(ulps(doubles[i], x.powf(y)) <= 1.0, "{x}^{y}");
+            assert!(
+                ulps(singles[i], f64::from(x as f32).powf(f64::from(y as f32))) <= 1.0,
+                "{x}^{y}"
+            );
+        }
+    });
+}
+
+#[test]
+fn whole_powers_that_fit_are_exact() {
+    let bases: Array<i64> = (-40..=40).collect();
+    for power in 0..=9_u32 {
+        let found = bases.cast::<f64>().powf(f64::from(power)).unwrap();
+        Model::of(&bases).map(|x| x.pow(power) as f64).check(&found);
+    }
+}
+
+#[test]
+fn floored_division_agrees_with_integer_arithmetic() {
+    let mut rng = Rng::with_seed(42);
+    let tops: Array<i64> = (0..5000).map(|_| rng.i64(-1 << 53..1 << 53) >> rng.u32(..53)).collect();
+    for divisor in [1_i64, 3, 7, 1000, 123_456_789] {
+        // Both operands are eighths, which leaves the quotient as it is.
+        let (x, y) = (tops.map(|top| top as f64 / 8.0), divisor as f64 / 8.0);
+        let remainders = Model::of(&tops).map(|top| top.rem_euclid(divisor));
+        remainders.map(|rest| rest as f64 / 8.0).check(&x.floor_mod(y).unwrap());
+        remainders.check(&tops.floor_mod(divisor).unwrap());
+        let halved = tops.map(|top| top / 4);
+        let quotients = Model::of(&halved).map(|top| top.div_euclid(divisor));
+        quotients.check(&halved.floor_div(divisor).unwrap());
+        let floats = halved.cast::<f64>().floor_div(divisor as f64).unwrap();
+        quotients.check(&floats.cast::<i64>());
+    }
+}
+
+#[test]
+fn trigamma_sums_inverse_squares() {
+    let mut wanted = std::f64::consts::PI.powi(2) / 6.0;
+    for n in 1..40 {
+        let found = array![f64::from(n)].polygamma(1);
+        assert!((found[0] - wanted).abs() < 2e-15, "{n}");
+        wanted -= 1.0 / f64::from(n * n);
+    }
+}

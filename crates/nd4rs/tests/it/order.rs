@@ -184,3 +184,35 @@ fn sorting_keeps_the_bits_of_a_signalling_nan() -> Result<()> {
     assert_eq!(halves.sorted(0)?.map(f16::to_bits), array![0x3c00, 0x7c01]);
     Ok(())
 }
+
+#[test]
+fn wide_keys_that_differ_in_their_last_bits_keep_their_order() -> Result<()> {
+    let mut rng = Rng::with_seed(43);
+    let keys: Array<i64> = (0..5000).map(|_| (rng.i64(-2..2) << 61) + rng.i64(0..50)).collect();
+    let mut order: Vec<i64> = (0..5000).collect();
+    order.sort_by_key(|&place| keys[place]);
+    assert_eq!(keys.argsort(0)?.into_vec(), order);
+    for k in [0, 17, 2500, 4999] {
+        let mut places = keys.argpartition(k, 0)?.into_vec();
+        let pivot = keys[order[k]];
+        assert_eq!(keys[places[k]], pivot);
+        assert!(places[..k].iter().all(|&place| keys[place] <= pivot));
+        assert!(places[k..].iter().all(|&place| keys[place] >= pivot));
+        places.sort_unstable();
+        assert!(places.into_iter().eq(0..5000));
+    }
+    Ok(())
+}
+
+#[test]
+fn membership_holds_for_close_and_far_values() {
+    let mut rng = Rng::with_seed(44);
+    let mut tested: Vec<i64> = (0..3000).map(|_| rng.i64(-300..300)).collect();
+    tested.extend([i64::MIN, i64::MAX]);
+    let tested: Array<i64> = tested.into_iter().collect();
+    for extra in [0, i64::MIN, i64::MAX] {
+        let members: Array<i64> = (0..100).map(|_| rng.i64(-200..200)).chain([extra]).collect();
+        let wanted = Model::of(&tested).map(|x| members.iter().any(|&member| member == x));
+        wanted.check(&tested.isin(&members));
+    }
+}

@@ -271,3 +271,29 @@ crate::suite! {
         }
     }
 }
+
+#[test]
+fn a_matrix_times_its_own_transpose() {
+    let mut rng = Rng::with_seed(45);
+    for shape in [[3, 5], [70, 300], [301, 67], [520, 40]] {
+        let a = Laid::any(&mut rng, &shape, whole::<f64>);
+        let a = a.view();
+        for (left, right) in [(a.view(), a.t()), (a.t(), a.view())] {
+            let exact =
+                naive_matmul(&Model::of(&left).map(f64::cast), &Model::of(&right).map(f64::cast));
+            exact.map(|z| z.re).check(&left.matmul(&right).unwrap());
+        }
+    }
+}
+
+#[test]
+fn one_row_or_column_in_any_layout() {
+    let mut rng = Rng::with_seed(46);
+    for [len, depth] in [[3, 2000], [2000, 3], [130, 170], [1, 5000]] {
+        for _ in 0..8 {
+            let family = Family::any(&mut rng);
+            check::<f64>(&mut rng, &[], [len, depth, 1], family);
+            check::<f64>(&mut rng, &[], [1, depth, len], family);
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! Any product of two tensors, as one batched matrix product.
 
-use nd_index::{Array, ArrayRef, Dims, Number, Result, Zip};
+use nd_index::{Array, ArrayRef, Dims, Number, Result};
 
 use super::ProductExt;
 
@@ -28,18 +28,8 @@ pub(super) fn contract<T: Number>(
         as_matrices(0, [batch[0], &free[0], summed[0]])?,
         as_matrices(1, [batch[1], summed[1], &free[1]])?,
     );
-    let product = match (left.shape(), right.shape()) {
-        // With nothing to sum, the matrices are a column and a row.
-        ([_, _, 1], _) => left.try_mul(&right)?,
-        ([_, 1, _], [_, _, 1]) => dots(&left, &right.swap_axes(1, 2)?)?,
-        _ => left.matmul(&right)?,
-    };
+    // With nothing to sum, the matrices are a column and a row.
+    let product = if left.shape()[2] == 1 { left.try_mul(&right)? } else { left.matmul(&right)? };
     product
         .into_reshape([lengths(0, batch[0]), lengths(0, &free[0]), lengths(1, &free[1])].concat())
-}
-
-/// Returns the sums of products along the last of three axes, which need no product of matrices each.
-fn dots<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Result<Array<T>> {
-    let term = |(x, y): (T, T)| x.cast::<T::Accumulator>().times(y.cast());
-    Zip::new((left, right))?.sum_axis(term, 2_usize)?.try_into_cast()
 }

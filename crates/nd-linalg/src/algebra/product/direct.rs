@@ -1,42 +1,61 @@
-//! The routes that write a new array straight from row-major operands, which are not empty and fit.
+//! The routes that write a new array straight from operands that are not empty and fit.
 
-use nd_index::kernel::build_in_chunks;
-use nd_index::{Array, ArrayRef, Dims, Number, Result};
+use nd_index::kernel::{RowSlices, build_in_chunks};
+use nd_index::threads::{self, thread_count};
+use nd_index::{Array, ArrayRef, Dims, Keep, Number, Result, Zip};
 
 use super::loops;
 use super::route::WIDE_ROW;
-use super::shares::share;
+
+/// The most columns that are summed at a time, so that the sums stay in cache.
+const LONGEST_SUM: usize = 8192;
 
 #[inline]
 fn elements<T>(operand: &ArrayRef<T>) -> &[T] {
     operand.as_slice().expect("the route is for row-major operands")
 }
 
-/// Returns `vector @ matrix`. The vector may be a matrix of one row.
-pub(super) fn row_sum<T: Number>(vector: &ArrayRef<T>, matrix: &ArrayRef<T>) -> Result<Array<T>> {
-    let cols = matrix.shape()[1];
-    let shape = &[1, cols][2 - vector.rank()..];
-    let vector = elements(vector);
-    let matrix = elements(matrix);
-    let each = share(cols, [1, vector.len(), cols]).min(16 * WIDE_ROW);
-    build_in_chunks("matmul", shape, (each, matrix.len()), &|parts, out| {
-        loops::vector_matrix(out, vector, &matrix[parts.start * each..], cols);
+fn rows_of<T>(matrix: &ArrayRef<T>) -> RowSlices<'_, T> {
+    RowSlices::of(matrix).expect("the route is for contiguous rows")
+}
+
+/// Returns `vector @ matrix`, in `shape`.
+pub(super) fn row_sum<T: Number>(
+    vector: &ArrayRef<T>,
+    matrix: &ArrayRef<T>,
+    shape: &[usize],
+) -> Result<Array<T>> {
+    let vector = vector.row_major_in("matmul")?;
+    let vector = elements(&vector);
+    let rows = rows_of(matrix);
+    let [_, cols] = rows.shape();
+    let work = threads::work(matrix.len(), 1, size_of::<T>()) / 2;
+    let parts = if threads::repay(work) { thread_count().min(cols / WIDE_ROW).max(1) } else { 1 };
+    let each = cols.div_ceil(parts).next_multiple_of(16).min(LONGEST_SUM);
+    build_in_chunks("matmul", shape, (each, work), &|parts, out| {
+        loops::vector_matrix(out, vector, rows, parts.start * each);
     })
 }
 
-/// Returns `matrices @ vector`. The vector may be a matrix of one column.
+/// Returns `matrix @ vector`, in `shape`.
 pub(super) fn row_dots<T: Number>(
-    matrices: &ArrayRef<T>,
+    matrix: &ArrayRef<T>,
     vector: &ArrayRef<T>,
+    shape: &[usize],
 ) -> Result<Array<T>> {
-    let mut shape = Dims::from(matrices.shape());
-    shape.pop();
-    shape.extend(vector.shape().get(1).copied());
-    let rows = elements(matrices);
-    let vector = elements(vector);
-    build_in_chunks("matmul", &shape, (loops::ROWS, rows.len()), &|groups, out| {
-        loops::matrix_vector(out, &rows[loops::ROWS * groups.start * vector.len()..], vector);
+    let vector = vector.row_major_in("matmul")?;
+    let vector = elements(&vector);
+    let rows = rows_of(matrix);
+    let work = threads::work(rows.shape()[0], vector.len() / 2 + 16, size_of::<T>());
+    build_in_chunks("matmul", shape, (loops::ROWS, work), &|groups, out| {
+        loops::matrix_vector(out, rows, loops::ROWS * groups.start, vector);
     })
+}
+
+/// Returns `left @ right`, for batches of rows and of columns.
+pub(super) fn dots<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Result<Array<T>> {
+    let term = |(x, y): (T, T)| x.cast::<T::Accumulator>().times(y.cast());
+    Zip::new((left, &*right.swap_axes(-1, -2)?))?.sum_axis(term, Keep(-1))?.try_into_cast()
 }
 
 /// Returns `left @ right`, for batches of one shape.

@@ -1,7 +1,10 @@
 //! Products by our own loops: for integers, for small matrices, for a matrix and a vector, and for
 //! everything when there is no back end.
 
-use nd_index::kernel::merge_run;
+use std::hint::black_box;
+use std::ops::Range;
+
+use nd_index::kernel::RowSlices;
 use nd_index::simd::{vectorized, vectorized_to_avx2};
 use nd_index::threads::split_mut;
 use nd_index::{ArrayRef, Number, Result, Zip};
@@ -141,49 +144,85 @@ impl<T: Number> Panel<'_, T> {
     }
 }
 
-/// Sets `out` to the row-major `matrix` times `vector`.
-pub(super) fn matrix_vector<T: Number>(out: &mut [T], matrix: &[T], vector: &[T]) {
-    let k = vector.len();
-    let part = |out: &mut [T], steps: std::ops::Range<usize>| {
-        dot_rows(out, &matrix[steps.start..], k, &vector[steps]);
+/// Sets `out` to the rows of `matrix` from `first` on, times `vector`.
+pub(super) fn matrix_vector<T: Number>(
+    out: &mut [T],
+    matrix: RowSlices<'_, T>,
+    first: usize,
+    vector: &[T],
+) {
+    let part = |out: &mut [T], steps: Range<usize>| {
+        vectorized(move || {
+            for (top, out) in (first..).step_by(ROWS).zip(out.chunks_mut(ROWS)) {
+                let row = |i: usize| &matrix.row(top + i)[steps.clone()];
+                let sums = dot_rows([row(0), row(1), row(2), row(3)], &vector[steps.clone()]);
+                match out.first_chunk_mut() {
+                    Some(all) => *all = sums,
+                    None => out.copy_from_slice(&sums[..out.len()]),
+                }
+            }
+        });
     };
-    match by_halves(out.len(), k, 256 * LANES, part) {
+    match by_halves(out.len(), vector.len(), 256 * LANES, part) {
         Some(sums) => out.copy_from_slice(&sums),
-        None => part(out, 0..k),
+        None => part(out, 0..vector.len()),
     }
 }
 
-/// Sets `out` to the start of each row of `matrix` times `vector`. The rows start `k` apart. Memory is
-/// the limit here, and several rows at a time keep more of it at work.
-fn dot_rows<T: Number>(out: &mut [T], matrix: &[T], k: usize, vector: &[T]) {
+/// Returns each of `rows` times `vector`. Memory is the limit here, and several rows at a time keep more of it at work.
+#[inline(always)]
+fn dot_rows<T: Number>(rows: [&[T]; ROWS], vector: &[T]) -> [T; ROWS] {
     let (whole, tail) = vector.as_chunks::<LANES>();
-    for (out, matrix) in out.chunks_mut(ROWS).zip(matrix.chunks(ROWS * k)) {
-        // A short last group repeats its last row.
-        let rows = [0, 1, 2, 3]
-            .map(|i| matrix[i.min(out.len() - 1) * k..][..vector.len()].as_chunks::<LANES>());
-        let sums = vectorized(move || {
-            let mut sums = [[T::ZERO; LANES]; ROWS];
-            let quads = rows[0].0.iter().zip(rows[1].0).zip(rows[2].0.iter().zip(rows[3].0));
-            for (factors, ((a, b), (c, d))) in whole.iter().zip(quads) {
-                let step = |sums: [T; LANES], row: &[T; LANES]| {
-                    std::array::from_fn(|j| sums[j].plus(row[j].times(factors[j])))
-                };
-                sums = [step(sums[0], a), step(sums[1], b), step(sums[2], c), step(sums[3], d)];
-            }
-            sums
-        });
-        for ((out, sums), (_, rest)) in out.iter_mut().zip(&sums).zip(rows) {
-            let rest = rest.iter().zip(tail).map(|(&a, &b)| a.times(b));
-            *out = rest.fold(merge_run(T::ZERO, &T::plus, sums), T::plus);
+    let [(a, a_tail), (b, b_tail), (c, c_tail), (d, d_tail)] = [
+        rows[0].as_chunks::<LANES>(),
+        rows[1].as_chunks(),
+        rows[2].as_chunks(),
+        rows[3].as_chunks(),
+    ];
+    let mut totals = [T::ZERO; ROWS];
+    if !whole.is_empty() {
+        let mut sums = [[T::ZERO; LANES]; ROWS];
+        for (factors, ((a, b), (c, d))) in whole.iter().zip(a.iter().zip(b).zip(c.iter().zip(d))) {
+            let step = |sums: [T; LANES], row: &[T; LANES]| {
+                std::array::from_fn(|j| sums[j].plus(row[j].times(factors[j])))
+            };
+            sums = [step(sums[0], a), step(sums[1], b), step(sums[2], c), step(sums[3], d)];
+        }
+        // Unless the sums are stored, LLVM may vectorise across the rows.
+        for (total, sums) in totals.iter_mut().zip(black_box(&sums)) {
+            let [p, q, r, s]: [T; 4] = std::array::from_fn(|j| {
+                sums[j].plus(sums[j + 8]).plus(sums[j + 4].plus(sums[j + 12]))
+            });
+            *total = p.plus(r).plus(q.plus(s));
         }
     }
+    let tails = a_tail.iter().zip(b_tail).zip(c_tail.iter().zip(d_tail));
+    for (&factor, ((&a, &b), (&c, &d))) in tail.iter().zip(tails) {
+        let step = |total: T, x: T| total.plus(x.times(factor));
+        totals = [step(totals[0], a), step(totals[1], b), step(totals[2], c), step(totals[3], d)];
+    }
+    totals
 }
 
-/// Writes the start of each row of `matrix`, times its element of `vector`, over the zeros of `out`.
-/// The rows start `n` apart.
-pub(super) fn vector_matrix<T: Number>(out: &mut [T], vector: &[T], matrix: &[T], n: usize) {
-    let part = |out: &mut [T], steps: std::ops::Range<usize>| {
-        add_rows(out, &vector[steps.clone()], &matrix[steps.start * n..], n);
+/// Writes each row of `matrix` from column `first` on, times its element of `vector`, over the zeros of `out`.
+pub(super) fn vector_matrix<T: Number>(
+    out: &mut [T],
+    vector: &[T],
+    matrix: RowSlices<'_, T>,
+    first: usize,
+) {
+    let part = |out: &mut [T], steps: Range<usize>| {
+        let (top, len) = (steps.start, out.len());
+        let row = move |i: usize| &matrix.row(top + i)[first..][..len];
+        let (groups, rest) = vector[steps].as_chunks::<ROWS>();
+        vectorized(move || {
+            for (top, &scales) in (0..).step_by(ROWS).zip(groups) {
+                add_rows(out, scales, [row(top), row(top + 1), row(top + 2), row(top + 3)]);
+            }
+            for (i, scale) in (ROWS * groups.len()..).zip(rest) {
+                out.iter_mut().zip(row(i)).for_each(|(out, &x)| *out = out.plus(scale.times(x)));
+            }
+        });
     };
     match by_halves(out.len(), vector.len(), 256 * ROWS, part) {
         Some(sums) => out.copy_from_slice(&sums),
@@ -191,22 +230,11 @@ pub(super) fn vector_matrix<T: Number>(out: &mut [T], vector: &[T], matrix: &[T]
     }
 }
 
-fn add_rows<T: Number>(out: &mut [T], vector: &[T], matrix: &[T], n: usize) {
-    let ((groups, rest), len) = (vector.as_chunks::<ROWS>(), out.len());
-    let row = move |i: usize| &matrix[i * n..][..len];
-    vectorized(move || {
-        for (group, &[p, q, r, s]) in groups.iter().enumerate() {
-            let [a, b, c, d] = [0, 1, 2, 3].map(|i| row(ROWS * group + i));
-            for (out, ((&a, &b), (&c, &d))) in
-                out.iter_mut().zip(a.iter().zip(b).zip(c.iter().zip(d)))
-            {
-                *out = out.plus(p.times(a).plus(q.times(b)).plus(r.times(c).plus(s.times(d))));
-            }
-        }
-        for (i, scale) in (ROWS * groups.len()..).zip(rest) {
-            out.iter_mut().zip(row(i)).for_each(|(out, &x)| *out = out.plus(scale.times(x)));
-        }
-    });
+#[inline(always)]
+fn add_rows<T: Number>(out: &mut [T], [p, q, r, s]: [T; ROWS], [a, b, c, d]: [&[T]; ROWS]) {
+    for (out, ((&a, &b), (&c, &d))) in out.iter_mut().zip(a.iter().zip(b).zip(c.iter().zip(d))) {
+        *out = out.plus(p.times(a).plus(q.times(b)).plus(r.times(c).plus(s.times(d))));
+    }
 }
 
 fn add_dot_products<T: Number>(

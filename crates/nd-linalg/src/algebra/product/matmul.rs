@@ -24,10 +24,13 @@ pub(super) fn matmul<T: Number>(
     if let Some((rows, shape)) = as_one_matrix(left.layout(), right.shape()) {
         return matmul(operation, &left.reshape(rows)?, right)?.into_reshape(shape);
     }
+    let shape = || matmul_shape(operation, left.shape(), right.shape());
     match Route::to_new_array(T::DTYPE, left.layout(), right.layout()) {
-        Route::RowSum => direct::row_sum(left, right),
-        Route::ColumnSum => direct::row_sum(right, &left.t()),
-        Route::RowDots => direct::row_dots(left, right),
+        Route::RowSum => direct::row_sum(left, right, &shape()?),
+        Route::ColumnSum => direct::row_sum(right, &left.t(), &shape()?),
+        Route::RowDots => direct::row_dots(left, right, &shape()?),
+        Route::ColumnDots => direct::row_dots(&right.t(), left, &shape()?),
+        Route::Dots => direct::dots(left, right),
         Route::Small => direct::small(left, right),
         Route::CopiedSmall => {
             direct::small(&left.to_contiguous(Order::C), &right.to_contiguous(Order::C))

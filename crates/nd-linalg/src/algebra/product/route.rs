@@ -11,19 +11,25 @@ const COPIED_WORK: usize = 1 << 9;
 /// Up to this many multiplications, calling a back end costs more than they do.
 const TRIVIAL_WORK: usize = 64;
 /// Rows of this many elements can be divided among threads, and still stream well.
-pub(super) const WIDE_ROW: usize = 512;
-/// Rows of this many elements fill the vectors of a dot product.
-const LONG_ROW: usize = 64;
+pub(super) const WIDE_ROW: usize = 256;
+/// Rows of this many elements fill some vectors.
+const LONG_ROW: usize = 16;
+/// A matrix of narrower rows than [`WIDE_ROW`] and more elements than this is divided along the inner axis.
+const LARGE_MATRIX: usize = 1 << 19;
 
 /// How a product is computed. Only the last two are taken by operands that are empty or do not fit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Route {
-    /// A vector times a wide, row-major matrix, as a sum of its rows.
+    /// A vector times a matrix of contiguous rows, as a sum of those.
     RowSum,
-    /// A tall, column-major matrix times a vector, as a sum of its columns.
+    /// A matrix of contiguous columns times a vector, as a sum of those.
     ColumnSum,
-    /// A row-major matrix times a vector, as dot products.
+    /// A matrix of contiguous rows times a vector, as dot products.
     RowDots,
+    /// A vector times a matrix of contiguous columns, as dot products.
+    ColumnDots,
+    /// Batches of rows and of columns, as one reduction.
+    Dots,
     /// Small row-major matrices, in batches of one shape.
     Small,
     /// Two strided matrices that are so small that they are copied, to go by [`Small`](Self::Small).
@@ -62,23 +68,36 @@ impl Route {
         let is_filled =
             |layout: &Layout, order| layout.contiguous_len(order).is_some_and(|len| len > 0);
         let are_row_major = is_filled(left, Order::C) && is_filled(right, Order::C);
+        let sums_well = |len: usize, depth: usize| {
+            depth > 1 && (len >= 2 * WIDE_ROW || len >= LONG_ROW && len * depth <= LARGE_MATRIX)
+        };
+        let dots_well = |len: usize, depth: usize| depth > 1 && len >= loops::ROWS;
+        let is_along = |matrix: &Layout, axis: usize| matrix.strides()[axis] == 1;
         match (left.shape(), right.shape()) {
-            (&[depth] | &[1, depth], &[k, n]) if depth == k && n >= WIDE_ROW && are_row_major => {
-                Some(Self::RowSum)
-            }
-            (&[.., m, k], &[depth] | &[depth, 1])
-                if depth == k && are_row_major && k >= LONG_ROW && m >= loops::ROWS =>
+            (&[m, k], &[depth] | &[depth, 1])
+                if depth == k && is_along(left, 1) && dots_well(m, k) =>
             {
                 Some(Self::RowDots)
             }
-            (&[m, k], &[depth])
-                if depth == k
-                    && m >= WIDE_ROW
-                    && k > 1
-                    && is_filled(left, Order::F)
-                    && is_filled(right, Order::C) =>
+            (&[m, k], &[depth] | &[depth, 1])
+                if depth == k && is_along(left, 0) && sums_well(m, k) =>
             {
                 Some(Self::ColumnSum)
+            }
+            (&[depth] | &[1, depth], &[k, n])
+                if depth == k && is_along(right, 1) && sums_well(n, k) =>
+            {
+                Some(Self::RowSum)
+            }
+            (&[depth] | &[1, depth], &[k, n])
+                if depth == k && is_along(right, 0) && dots_well(n, k) =>
+            {
+                Some(Self::ColumnDots)
+            }
+            (&[ref batch @ .., 1, k], &[ref others @ .., depth, 1])
+                if depth == k && k > 0 && !batch.is_empty() && others.iter().eq(batch) =>
+            {
+                Some(Self::Dots)
             }
             (&[ref batch @ .., m, k], &[ref others @ .., depth, n])
                 if depth == k && others.iter().eq(batch) =>

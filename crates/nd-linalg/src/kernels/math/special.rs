@@ -20,6 +20,9 @@ pub fn polygamma(n: u32, x: f64) -> f64 {
     if n == 0 {
         return psi(x);
     }
+    if n == 1 && x > 0.0 {
+        return trigamma(x);
+    }
     let power = f64::from(n) + 1.0;
     let sign = if n % 2 == 1 { 1.0 } else { -1.0 };
     let sum = if x < 0.0 && x != x.floor() {
@@ -35,6 +38,29 @@ pub fn polygamma(n: u32, x: f64) -> f64 {
     } else {
         value
     }
+}
+
+/// Returns `polygamma(1, x)` of a positive `x`, which is the gradient of `digamma`.
+fn trigamma(mut x: f64) -> f64 {
+    /// The Bernoulli numbers from B2 to B16.
+    const BERNOULLI: [f64; 8] = [
+        1.0 / 6.0,
+        -1.0 / 30.0,
+        1.0 / 42.0,
+        -1.0 / 30.0,
+        5.0 / 66.0,
+        -691.0 / 2730.0,
+        7.0 / 6.0,
+        -3617.0 / 510.0,
+    ];
+    let mut head = 0.0;
+    while x < 12.0 {
+        head += (x * x).recip();
+        x += 1.0;
+    }
+    let inverse = x.recip();
+    let series = BERNOULLI.iter().rev().fold(0.0, |sum, number| sum * (inverse * inverse) + number);
+    head + inverse * (1.0 + inverse * (0.5 + inverse * series))
 }
 
 /// Returns `gamma(power) * zeta(power, x)`, where a factor alone is out of range.

@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr};
 
 use nd_index::kernel::{or_panic, reduce_widened};
 use nd_index::resolve::AxisSet;
-use nd_index::simd::vectorized;
+use nd_index::simd::{vectorized, vectorized_to_avx2};
 use nd_index::threads::split_mut;
 use nd_index::{Array, ArrayRef, ArrayView, DType, Element, Float, Integer, Number, Result, Zip};
 
@@ -71,7 +71,15 @@ fn holds<T: Element, const WANTED: bool>(array: &ArrayRef<T>) -> bool {
         Zip::of("any", part).reduce(false, |x| x.cast::<bool>() == WANTED, bool::bitor)
     };
     let Some(mut rest) = array.as_slice() else { return search(array) };
-    let mut len = 1 << 12;
+    // The start needs no threads, and is searched a few vectors at a time.
+    let mut len = 1 << 18;
+    let start = rest.split_off(..len.min(rest.len())).unwrap_or_default();
+    let has = |piece: &[T]| {
+        piece.iter().fold(0, |any, x| any | u8::from(x.cast::<bool>() == WANTED)) != 0
+    };
+    if vectorized_to_avx2(|| start.chunks(1 << 10).any(has)) {
+        return true;
+    }
     while let Some(piece @ [_, ..]) = rest.split_off(..len.min(rest.len())) {
         if search(&ArrayView::from(piece)) {
             return true;
@@ -90,11 +98,11 @@ pub(super) fn all<T: Element>(array: &ArrayRef<T>) -> bool {
 }
 
 pub(super) fn any_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<bool>> {
-    Zip::of("any", array).reduce_axis(false, T::cast, bool::bitor, axes)
+    reduce_widened(array, false, bool::bitor, axes)
 }
 
 pub(super) fn all_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<bool>> {
-    Zip::of("all", array).reduce_axis(true, T::cast, bool::bitand, axes)
+    reduce_widened(array, true, bool::bitand, axes)
 }
 
 pub(super) fn count_nonzero<T: Element>(array: &ArrayRef<T>) -> usize {

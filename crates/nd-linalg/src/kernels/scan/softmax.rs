@@ -19,7 +19,9 @@ fn normalise<W: Float>(terms: &mut ArrayRef<W>, axes: AxisSet) -> Result<()> {
 /// are then taken on a few lanes at a time.
 fn cached_lanes<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Option<usize> {
     let (last, len) = (array.rank() - 1, axes.count(array.shape()));
-    let suits = !is_half::<T>() && len >= 16 && len <= max_run::<T>();
+    // Many short lanes go faster a column at a time.
+    let is_worth = len >= 16 || (1..=BATCH * BATCH).contains(&array.len());
+    let suits = !is_half::<T>() && is_worth && len <= max_run::<T>();
     (suits && axes.contains(last) && array.is_contiguous(Order::C)).then_some(len)
 }
 

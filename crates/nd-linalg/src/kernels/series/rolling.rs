@@ -5,7 +5,7 @@ use nd_index::resolve::resolve_axis;
 use nd_index::{Array, ArrayRef, Dims, Element, Error, Position, Result, scratch};
 
 use crate::Ddof;
-use crate::kernels::groups::{row_major, try_split_mut};
+use crate::kernels::groups::{lanes_along, try_split_mut};
 use crate::wide::{difference, elements, elements_mut};
 
 /// Returns how many whole windows an axis has.
@@ -67,45 +67,62 @@ impl<'a, T: Element> Rolling<'a, T> {
         let len = count + window - 1;
         let mut shape = Dims::from(moved.shape());
         shape[moved.rank() - 1] = count;
-        let mut results = Array::try_zeros(shape).map_err(|error| error.during(operation))?;
-        try_split_mut(
-            elements_mut(&mut results),
-            count,
-            lanes.len().saturating_mul(8),
-            |numbers, results| {
-                let mut ends = scratch::with_room(operation, window.min(count))?;
-                for (lane, results) in lanes[numbers.start * len..]
-                    .chunks_exact(len)
-                    .zip(results.chunks_exact_mut(count))
-                {
-                    for (first, results) in (0..).step_by(window).zip(results.chunks_mut(window)) {
-                        let (block, next) = lane[first..].split_at(window);
-                        let mut end = state(block[window - 1]);
-                        ends.clear();
-                        for place in (0..window).rev() {
-                            end = if place + 1 < window {
-                                merge(state(block[place]), end)
-                            } else {
-                                end
-                            };
-                            ends.extend((place < results.len()).then_some(end));
-                        }
-                        results[0] = finish(end);
-                        let mut start = None;
-                        for ((result, &end), &x) in
-                            results.iter_mut().zip(ends.iter().rev()).skip(1).zip(next)
-                        {
-                            let longer = start.map_or(state(x), |start| merge(start, state(x)));
-                            *result = finish(merge(end, longer));
-                            start = Some(longer);
-                        }
+        let fill = |lane: &[T], results: &mut [U], ends: &mut [S]| {
+            for (first, results) in (0..).step_by(window).zip(results.chunks_mut(window)) {
+                let (block, next) = lane[first..].split_at(window);
+                let ends = &mut ends[..results.len()];
+                let (kept, beyond) = block.split_at(ends.len() - 1);
+                let (&last, beyond) = beyond.split_last().expect("a block has an element");
+                let mut end = beyond.iter().rev().fold(state(last), |end, &x| merge(state(x), end));
+                ends[kept.len()] = end;
+                for (slot, &x) in ends.iter_mut().zip(kept).rev() {
+                    end = merge(state(x), end);
+                    *slot = end;
+                }
+                results[0] = finish(end);
+                if let ([_, result, results @ ..], [_, end, ends @ ..]) = (results, &*ends) {
+                    let mut start = state(next[0]);
+                    *result = finish(merge(*end, start));
+                    for ((result, &end), &x) in results.iter_mut().zip(ends).zip(&next[1..]) {
+                        start = merge(start, state(x));
+                        *result = finish(merge(end, start));
                     }
                 }
-                Ok(())
-            },
-        )?;
-        row_major(operation, results.into_move_axis(-1, self.axis)?)
+            }
+        };
+        let fill_lanes = |lanes: &[T], results: &mut [U], count: usize| {
+            let mut ends = scratch::filled(operation, window.min(count), state(T::ZERO))?;
+            let pairs = lanes.chunks(len).zip(results.chunks_exact_mut(count));
+            pairs.for_each(|(lane, results)| fill(lane, results, &mut ends));
+            Ok(())
+        };
+        let mut results = Array::try_zeros(shape).map_err(|error| error.during(operation))?;
+        share(lanes, elements_mut(&mut results), [window, count], &fill_lanes)?;
+        lanes_along(operation, results, self.axis)
     }
+}
+
+type Fill<'a, T, U> = &'a (dyn Fn(&[T], &mut [U], usize) -> Result<()> + Sync);
+
+/// Has threads call `fill` on some lanes and their results, of which it gets the number for each. One long lane is
+/// cut between its blocks.
+fn share<T: Sync, U: Send>(
+    lanes: &[T],
+    results: &mut [U],
+    [window, count]: [usize; 2],
+    fill: Fill<'_, T, U>,
+) -> Result<()> {
+    let work = lanes.len().saturating_mul(16);
+    if results.len() != count {
+        return try_split_mut(results, count, work, |numbers, results| {
+            fill(&lanes[numbers.start * (count + window - 1)..], results, count)
+        });
+    }
+    let (whole, rest) = results.split_at_mut(count - count % window);
+    try_split_mut(whole, window, work, |blocks, results| {
+        fill(&lanes[blocks.start * window..], results, results.len())
+    })?;
+    if rest.is_empty() { Ok(()) } else { fill(&lanes[whole.len()..], rest, rest.len()) }
 }
 
 /// The spread of some elements. Their mean is kept as its distance from one of them, so that a large

@@ -1,5 +1,7 @@
 //! Reductions by segment, as scatters.
 
+use std::ops::BitOr;
+
 use nd_index::During;
 use nd_index::resolve::resolve_axis;
 use nd_index::{
@@ -39,8 +41,9 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
                 format_args!("ids of shape {ids:?} do not match axis {axis} of {shape:?}");
             return Err(Error::shapes(operation, shape, ids, message));
         }
-        if let Some(index) =
-            ids.iter().map(|id| id.exact()).find(|id| !(0..count as i128).contains(id))
+        let is_outside = move |id: I| id.saturated() as usize >= count;
+        if Zip::of(operation, &*ids).reduce(false, is_outside, BitOr::bitor)
+            && let Some(index) = ids.iter().find(|&&id| is_outside(id)).map(|id| id.exact())
         {
             let message = format_args!("id {index} is out of range for {count} segments");
             return Err(Error::new(operation, ErrorKind::index(index, axis, count), message));

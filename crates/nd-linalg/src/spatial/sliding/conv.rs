@@ -8,7 +8,7 @@ use nd_index::{Array, ArrayRef, Dims, Float, Order, Result, Selector};
 use super::dense::Dense;
 use super::geometry::{Axis, Geometry};
 use super::options::{Channels, Extent, NAME, Sizes, Slide, Sliding};
-use super::planes::{Combine, combine};
+use super::planes::{CHUNK, Combine, combine};
 use super::pool::arranged;
 use crate::wide::{converted, elements, packed};
 
@@ -26,8 +26,8 @@ struct Depthwise<'a, T> {
 }
 
 impl<T: Float> Combine<T> for Depthwise<'_, T> {
-    type Total = T;
-    const START: T = T::ZERO;
+    type Output = T;
+    const PADDING: T = T::ZERO;
 
     #[inline(always)]
     fn source(&self, plane: usize) -> usize {
@@ -35,14 +35,14 @@ impl<T: Float> Combine<T> for Depthwise<'_, T> {
     }
 
     #[inline(always)]
-    fn step(&self, plane: usize, tap: usize) -> impl Fn(&mut T, T) {
-        let weight = self.weights[plane % self.filters * self.taps + tap];
-        move |total, x| *total += weight * x
-    }
-
-    #[inline(always)]
-    fn finish(total: T) -> T {
-        total
+    fn chunk<'a>(&self, plane: usize, taps: impl Iterator<Item = &'a [T; CHUNK]>) -> [T; CHUNK] {
+        let mut sums = [T::ZERO; CHUNK];
+        for (xs, &weight) in taps.zip(&self.weights[plane % self.filters * self.taps..]) {
+            for i in 0..CHUNK {
+                sums[i] += weight * xs[i];
+            }
+        }
+        sums
     }
 }
 
@@ -62,12 +62,7 @@ fn slide<T: Float>(
     let taps = geometry.taps();
     let weights = packed::<T, T>(NAME, weights)?;
     let weights = elements(&weights);
-    // The direct loop skips the padding, whose product with an infinite weight is NaN.
-    if channels == groups
-        && filters / groups <= FEW_FILTERS
-        && taps <= FEW_TAPS
-        && weights.iter().all(|weight| weight.is_finite())
-    {
+    if channels == groups && filters / groups <= FEW_FILTERS && taps <= FEW_TAPS {
         combine(
             elements(images),
             geometry,

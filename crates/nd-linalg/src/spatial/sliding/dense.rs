@@ -5,18 +5,18 @@
 //! images, so that small ones fill the tiles too.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock};
 
-use nd_index::simd::vectorized;
+use nd_index::kernel::build_at_pointer;
+use nd_index::simd::vectorized_to_avx2;
 use nd_index::threads::{split, thread_count};
 use nd_index::{Array, Float, Result, scratch};
 
-use super::geometry::{Geometry, zip_run};
+use super::geometry::{Geometry, copy_run};
 use super::options::NAME;
 use crate::algebra::product::tiles::{DEPTH, Rows, Tiler};
-use crate::wide::elements_mut;
 
 /// The bytes in a row of a panel: a whole number of any tile, and few enough to need no packing.
 const ROW_BYTES: usize = 384;
@@ -66,7 +66,13 @@ impl<T: Float> Panel<T> {
 impl<T: Float> Dense<'_, T> {
     /// Returns the channels-first result, which has `shape`.
     pub(super) fn run(&self, shape: &[usize]) -> Result<Array<T>> {
-        let mut result = Array::<T>::try_zeros(shape)?;
+        // SAFETY: the tasks cover each filter at each position, and each writes all of its own.
+        unsafe { build_at_pointer(NAME, shape, |start| self.write(start, shape)) }
+    }
+
+    /// # Safety
+    /// `start` must be writable for a row-major result of `shape`.
+    unsafe fn write(&self, start: *mut T, shape: &[usize]) -> Result<()> {
         let width = Panel::<T>::WIDTH;
         let outputs = self.geometry.outputs();
         let positions = shape[0] * outputs;
@@ -82,13 +88,18 @@ impl<T: Float> Dense<'_, T> {
         });
         let bands = filters.div_ceil(height);
 
-        let work = result.len().saturating_mul(depth) / 2;
-        let start = AtomicPtr::new(elements_mut(&mut result).as_mut_ptr());
+        let work = (positions * shape[1]).saturating_mul(depth + 8) / 2;
+        let start = AtomicPtr::new(start);
+        // Each thread's room passes from one call to the next, while it is in cache.
+        let spare = Mutex::new(Vec::new());
+        let spare = || spare.lock().expect("nothing panics under the lock");
+        let new_room = || {
+            let taps = scratch::collect(NAME, (0..self.geometry.taps()).map(|_| Tap::default()))?;
+            Result::<_>::Ok((Panel::new(depth.min(DEPTH))?, Panel::new(height)?, taps))
+        };
         let do_tasks = |tasks: Range<usize>| {
-            let mut patches = Panel::new(depth.min(DEPTH))?;
-            let mut sums = Panel::new(height)?;
-            let mut taps =
-                scratch::collect(NAME, (0..self.geometry.taps()).map(|_| Tap::default()))?;
+            let room = spare().pop();
+            let (mut patches, mut sums, mut taps) = room.map_or_else(new_room, Ok)?;
             for task in tasks {
                 let group = task / panels / bands;
                 let band = task / panels % bands * height;
@@ -130,13 +141,14 @@ impl<T: Float> Dense<'_, T> {
                     }
                 }
             }
+            spare().push((patches, sums, taps));
             Ok(())
         };
         let failure = OnceLock::new();
         split(self.groups * bands * panels, work, &|tasks| {
             _ = do_tasks(tasks).map_err(|error| failure.set(error))
         });
-        failure.into_inner().map_or(Ok(result), Err)
+        failure.into_inner().map_or(Ok(()), Err)
     }
 
     /// Finds what each tap meets at these positions of the result.
@@ -146,14 +158,23 @@ impl<T: Float> Dense<'_, T> {
             tap.filled = 0;
         }
         let image_len = self.channels * self.geometry.inputs();
-        for segment in self.geometry.segments(columns, usize::MAX) {
+        for segment in self.geometry.segments(columns) {
             self.geometry.for_each_run(&segment, |tap, part, source| {
                 let first = segment.places.start;
                 taps[tap].filled += part.len();
-                taps[tap].runs.push(Run {
-                    columns: first + part.start..first + part.end,
-                    source: segment.plane * image_len + source,
-                });
+                let columns = first + part.start..first + part.end;
+                let source = segment.plane * image_len + source;
+                let runs = &mut taps[tap].runs;
+                match runs.last_mut() {
+                    Some(last)
+                        if last.columns.end == columns.start
+                            && last.source + last.columns.len() * self.geometry.stride()
+                                == source =>
+                    {
+                        last.columns.end = columns.end;
+                    }
+                    _ => runs.push(Run { columns, source }),
+                }
             });
         }
     }
@@ -164,19 +185,14 @@ impl<T: Float> Dense<'_, T> {
         let stride = self.geometry.stride();
         let mut channel = rows.start / taps.len();
         let mut tap = rows.start % taps.len();
-        vectorized(|| {
+        vectorized_to_avx2(|| {
             for row in panel.chunks_exact_mut(Panel::<T>::WIDTH).take(rows.len()) {
                 let images = &self.images[channel * inputs..];
                 if taps[tap].filled < width {
                     row.fill(T::ZERO);
                 }
                 for run in &taps[tap].runs {
-                    zip_run(
-                        &mut row[run.columns.clone()],
-                        &images[run.source..],
-                        stride,
-                        |out, x| *out = x,
-                    );
+                    copy_run(&mut row[run.columns.clone()], &images[run.source..], stride);
                 }
                 tap += 1;
                 if tap == taps.len() {

@@ -1,7 +1,7 @@
 //! Which element of an image each tap of a window meets, for each position of the result.
 //!
-//! Every image is seen as having three axes, of which the first two may have length 1. Padding is never
-//! stored: a tap just has no element at some positions.
+//! Every image is seen as having three axes, of which the first two may have length 1. A tap has no
+//! element at the positions where it lies in the padding.
 
 use std::ops::Range;
 
@@ -11,6 +11,8 @@ use super::options::{Extent, NAME};
 
 /// One element of the window, on one axis.
 struct Tap {
+    /// Where it lies at the first position of the result, which may be in the padding.
+    offset: isize,
     /// The positions of the result where it lies within the image.
     outputs: Range<usize>,
     /// Where it lies at the first of those.
@@ -18,9 +20,9 @@ struct Tap {
 }
 
 pub(super) struct Axis {
-    input: usize,
-    output: usize,
-    stride: usize,
+    pub(super) input: usize,
+    pub(super) output: usize,
+    pub(super) stride: usize,
     taps: Vec<Tap>,
 }
 
@@ -35,9 +37,14 @@ impl Axis {
         let reaching = |distance: isize| (distance.max(0) as usize).div_ceil(stride).min(output);
         let tap = |offset: isize| {
             let outputs = reaching(-offset)..reaching(input as isize - offset);
-            Tap { first: (outputs.start * stride).wrapping_add_signed(offset), outputs }
+            Tap { offset, first: (outputs.start * stride).wrapping_add_signed(offset), outputs }
         };
         Ok(Self { input, output, stride, taps: scratch::collect(NAME, offsets.map(tap))? })
+    }
+
+    /// Lists where each tap lies at the first position of the result.
+    pub(super) fn offsets(&self) -> impl ExactSizeIterator<Item = isize> {
+        self.taps.iter().map(|tap| tap.offset)
     }
 
     /// Lists the taps that lie within the image at one position of the result, each with its place.
@@ -62,7 +69,7 @@ pub(super) struct Segment {
     pub(super) places: Range<usize>,
 }
 
-pub(super) struct Geometry([Axis; 3]);
+pub(super) struct Geometry(pub(super) [Axis; 3]);
 
 impl Geometry {
     pub(super) fn new(mut axes: Vec<Axis>) -> Result<Self> {
@@ -104,13 +111,9 @@ impl Geometry {
         self.0[2].stride
     }
 
-    /// Cuts row-major `positions` of consecutive planes into segments of at most `longest`.
+    /// Cuts row-major `positions` of consecutive planes into segments.
     #[inline(always)]
-    pub(super) fn segments(
-        &self,
-        positions: Range<usize>,
-        longest: usize,
-    ) -> impl Iterator<Item = Segment> {
+    pub(super) fn segments(&self, positions: Range<usize>) -> impl Iterator<Item = Segment> {
         let [depth, height, width] = self.0.each_ref().map(|axis| axis.output);
         let rows = positions.start / width;
         let mut plane = rows / height / depth;
@@ -118,7 +121,7 @@ impl Geometry {
         let mut column = positions.start % width;
         let mut done = 0;
         std::iter::from_fn(move || {
-            let len = (positions.len() - done).min(width - column).min(longest);
+            let len = (positions.len() - done).min(width - column);
             let segment =
                 Segment { plane, row, columns: column..column + len, places: done..done + len };
             done += len;
@@ -165,21 +168,32 @@ impl Geometry {
     }
 }
 
-/// Calls `f` on each of `out`, which is not empty, and every `stride`-th of `source`.
+/// Copies every `stride`-th of `source` to `out`, which is not empty. Runs are short, so the last vector overlaps
+/// the one before.
 #[inline(always)]
-pub(super) fn zip_run<A, T: Copy>(
-    out: &mut [A],
-    source: &[T],
-    stride: usize,
-    f: impl Fn(&mut A, T),
-) {
-    match stride {
-        1 => out.iter_mut().zip(source).for_each(|(out, x)| f(out, *x)),
-        2 => {
-            let (last, others) = out.split_last_mut().expect("a run has an element");
-            others.iter_mut().zip(source.as_chunks::<2>().0).for_each(|(out, [x, _])| f(out, *x));
-            f(last, source[2 * others.len()]);
+pub(super) fn copy_run<T: Copy>(out: &mut [T], source: &[T], stride: usize) {
+    #[inline(always)]
+    fn by_vectors<T: Copy, const N: usize, const STRIDE: usize>(out: &mut [T], source: &[T]) {
+        let last = out.len() - N;
+        let source = &source[..(out.len() - 1) * STRIDE + 1];
+        let mut copy = |first: usize| {
+            let from = &source[first * STRIDE..][..(N - 1) * STRIDE + 1];
+            out[first..][..N]
+                .copy_from_slice(&std::array::from_fn::<T, N, _>(|i| from[i * STRIDE]));
+        };
+        let mut first = 0;
+        while first < last {
+            copy(first);
+            first = last.min(first + N);
         }
-        _ => out.iter_mut().zip(source.iter().step_by(stride)).for_each(|(out, x)| f(out, *x)),
+        copy(last);
+    }
+    match (stride, out.len()) {
+        (1, 64..) => out.copy_from_slice(&source[..out.len()]),
+        (1, 8..) => by_vectors::<T, 8, 1>(out, source),
+        (1, 4..) => by_vectors::<T, 4, 1>(out, source),
+        (2, 8..) => by_vectors::<T, 8, 2>(out, source),
+        (2, 4..) => by_vectors::<T, 4, 2>(out, source),
+        _ => out.iter_mut().zip(source.iter().step_by(stride)).for_each(|(out, x)| *out = *x),
     }
 }

@@ -1,28 +1,55 @@
 //! Pooling, and the extraction of patches.
 
+use std::hint::select_unpredictable;
+
 use nd_index::kernel::greater;
-use nd_index::{Array, ArrayRef, Dims, Element, Float, Order, Ordered, Pad, Result, Selector, Zip};
+use nd_index::{
+    Array, ArrayRef, Dims, Element, Error, Float, Order, Ordered, Pad, Result, Selector, Zip,
+};
 
 use super::geometry::Geometry;
 use super::options::{Channels, NAME, Sizes, Slide, Sliding};
-use super::planes::{Combine, combine};
+use super::planes::{CHUNK, Combine, combine};
 use crate::kernels::groups::row_major;
 use crate::wide::{elements, packed};
 
 struct Greatest;
 
 impl<T: Ordered> Combine<T> for Greatest {
-    type Total = T;
-    const START: T = T::LOWEST;
+    type Output = T;
+    const PADDING: T = T::LOWEST;
 
     #[inline(always)]
-    fn step(&self, _: usize, _: usize) -> impl Fn(&mut T, T) {
-        |total, x| *total = greater(*total, x)
+    fn chunk<'a>(&self, _: usize, taps: impl Iterator<Item = &'a [T; CHUNK]>) -> [T; CHUNK] {
+        let mut greatest = [T::LOWEST; CHUNK];
+        for xs in taps {
+            for i in 0..CHUNK {
+                greatest[i] = greater(greatest[i], xs[i]);
+            }
+        }
+        greatest
     }
+}
+
+/// The number of the first tap that meets the greatest element, or NaN.
+struct GreatestTap;
+
+impl<T: Float> Combine<T> for GreatestTap {
+    type Output = i32;
+    const PADDING: T = T::NEG_INFINITY;
 
     #[inline(always)]
-    fn finish(total: T) -> T {
-        total
+    fn chunk<'a>(&self, _: usize, taps: impl Iterator<Item = &'a [T; CHUNK]>) -> [i32; CHUNK] {
+        let mut greatest = [T::NEG_INFINITY; CHUNK];
+        let mut numbers = [0; CHUNK];
+        for (number, xs) in (0..).zip(taps) {
+            for i in 0..CHUNK {
+                let wins = (xs[i] > greatest[i]) | (xs[i].is_nan() & !greatest[i].is_nan());
+                numbers[i] = select_unpredictable(wins, number, numbers[i]);
+                greatest[i] = select_unpredictable(wins, xs[i], greatest[i]);
+            }
+        }
+        numbers
     }
 }
 
@@ -30,18 +57,18 @@ impl<T: Ordered> Combine<T> for Greatest {
 struct ScaledSum(f64);
 
 impl<T: Float> Combine<T> for ScaledSum {
-    type Total = f64;
-    const START: f64 = 0.0;
+    type Output = T;
+    const PADDING: T = T::ZERO;
 
     #[inline(always)]
-    fn step(&self, _: usize, _: usize) -> impl Fn(&mut f64, T) {
-        let scale = self.0;
-        move |total, x| *total += x.to_f64() * scale
-    }
-
-    #[inline(always)]
-    fn finish(total: f64) -> T {
-        total.cast()
+    fn chunk<'a>(&self, _: usize, taps: impl Iterator<Item = &'a [T; CHUNK]>) -> [T; CHUNK] {
+        let mut sums = [0.0; CHUNK];
+        for xs in taps {
+            for i in 0..CHUNK {
+                sums[i] += xs[i].to_f64() * self.0;
+            }
+        }
+        std::array::from_fn(|i| sums[i].cast())
     }
 }
 
@@ -58,18 +85,39 @@ pub(super) fn max_pool<T: Ordered>(
     window: &[usize],
     sliding: &Sliding,
 ) -> Result<Array<T>> {
+    pool(images, window, sliding, &Greatest)
+}
+
+/// Returns for each result of `max_pool` the row-major number, within its window, of the first element that it
+/// equals.
+///
+/// # Errors
+/// Fails where `max_pool` does, and for a window of 2^31 elements.
+pub fn greatest_taps<T: Float>(
+    images: &ArrayRef<T>,
+    window: &[usize],
+    sliding: &Sliding,
+) -> Result<Array<i32>> {
+    let sizes = Sizes::new(Slide::MaxPool, images.shape(), window, sliding)?;
+    let taps = sizes
+        .extents
+        .iter()
+        .try_fold(1_i32, |taps, extent| taps.checked_mul(extent.window.try_into().ok()?));
+    taps.ok_or_else(|| Error::too_large(NAME, window))?;
+    pool(images, window, sliding, &GreatestTap)
+}
+
+fn pool<T: Element, C: Combine<T>>(
+    images: &ArrayRef<T>,
+    window: &[usize],
+    sliding: &Sliding,
+    how: &C,
+) -> Result<Array<C::Output>> {
     let sizes = Sizes::new(Slide::MaxPool, images.shape(), window, sliding)?;
     let images = sliding.channels_first(images)?;
     let input = packed::<T, T>(NAME, &images)?;
-    arranged(
-        combine(
-            elements(&input),
-            &Geometry::of(&sizes.extents)?,
-            &sizes.shape(Channels::First),
-            &Greatest,
-        )?,
-        sliding,
-    )
+    let geometry = Geometry::of(&sizes.extents)?;
+    arranged(combine(elements(&input), &geometry, &sizes.shape(Channels::First), how)?, sliding)
 }
 
 pub(super) fn avg_pool<T: Float>(

@@ -26,14 +26,17 @@ pub(crate) fn cast(tensor: &Tensor, dtype: DType) -> Result<Tensor> {
 
 /// Tells whether a cast has a loop of its own.
 const fn is_direct(from: DType, to: DType) -> bool {
-    let is_source = matches!(from, DType::Bool) || widened(from) as u8 == from as u8;
+    let is_source = matches!(from, DType::Bool | DType::I16) || widened(from) as u8 == from as u8;
     (is_source || widened(from) as u8 == to as u8) && from as u8 != to as u8
 }
 
 pub(super) fn convert(call: Call<'_>) -> Written {
     match call.dtypes() {
         (DType::F16, DType::F32) | (DType::F32, DType::F16) => call.convert_f16(),
-        (from, to) if from != DType::Bool && ![from, to].contains(&widened(from)) => {
+        (from, to)
+            if !matches!(from, DType::Bool | DType::I16)
+                && ![from, to].contains(&widened(from)) =>
+        {
             call.through(widened(from), to, convert, &convert_wide)
         }
         _ => convert_wide(call),

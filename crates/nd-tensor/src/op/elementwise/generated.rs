@@ -266,7 +266,7 @@ impl Elementwise {
                 arity: 2,
                 takes: |dtype| match_dtype!(dtype, T: Number => true, _ => false),
                 gives: |dtype| dtype,
-                cost: 1,
+                cost: 2,
                 divides: true,
                 selects: false,
                 compares: false,

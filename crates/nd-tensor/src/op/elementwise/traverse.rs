@@ -20,7 +20,10 @@ pub(super) fn traverse(
     let are_alike = operands[lead + 1..]
         .iter()
         .all(|operand| operand.rank() == 0 || operand.layout() == layout_of(lead));
-    let flat_len = layout_of(lead).contiguous_len(Order::C).filter(|_| are_alike);
+    let dense_len = |layout: &Layout| {
+        layout.contiguous_len(Order::C).or_else(|| layout.is_dense().then(|| layout.len()))
+    };
+    let flat_len = if are_alike { dense_len(layout_of(lead)) } else { None };
     let planned = match flat_len {
         Some(_) => None,
         None => {
@@ -59,7 +62,7 @@ struct Pass<'a, 'b, 'c> {
     dtype: DType,
     cost: usize,
     len: usize,
-    /// Whether each operand has rank 0 or the result's layout, which is row-major.
+    /// Whether each operand has rank 0 or the result's layout, which is dense.
     are_alike: bool,
     operands: &'a [&'b mut Input<'c>],
     lender: Option<usize>,
@@ -85,15 +88,14 @@ impl Pass<'_, '_, '_> {
         };
         let all = [slot(0), slot(1), slot(2)];
         let slots = &all[..self.operands.len()];
-        let widest =
-            || all.iter().fold(self.dtype.size(), |size, slot| size.max(slot.dtype.size()));
-        let work = self.len.saturating_mul(self.cost);
+        let widest = self.dtype.size().max(all[MAX_ARITY - 1].dtype.size());
+        let work = threads::work(self.len, self.cost, widest);
         // SAFETY: where they are alike, an operand is one element, or lies as the result does, in one run.
         unsafe {
             if self.len == 0 {
             } else if self.are_alike && !threads::repay(work) {
                 (self.kernel)(Call::new(result, slots, self.len));
-            } else if self.are_alike && self.len * widest() < UNCACHED / (slots.len() + 1) {
+            } else if self.are_alike && self.len * widest < UNCACHED / (slots.len() + 1) {
                 self.run_in_parts(result, &all, work);
             } else {
                 self.run_on_engine(result, &all, layout);
@@ -126,7 +128,16 @@ impl Pass<'_, '_, '_> {
         let mut count = 1;
         // The stream of each operand, unless it is one element. A lender's is the result's.
         let mut sources = [None; MAX_ARITY];
-        for (number, (slot, operand)) in slots.iter().zip(self.operands).enumerate() {
+        // Only the last stream can be a row constant, so one that may be goes there.
+        let is_column = |operand: &Tensor| operand.shape().last() == Some(&1);
+        let order = if self.operands.len() == 2 && is_column(self.operands[0]) {
+            [1, 0, 2]
+        } else {
+            [0, 1, 2]
+        };
+        for &number in &order[..self.operands.len()] {
+            let slot = slots[number];
+            let operand = &self.operands[number];
             if self.lender == Some(number) {
                 sources[number] = Some(0);
             } else if !slot.is_constant {
