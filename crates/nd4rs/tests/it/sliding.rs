@@ -172,3 +172,11 @@ fn bad_settings_are_named() {
         "resize: the lengths [9] do not match the axes [2, 3]"
     );
 }
+
+#[test]
+fn a_window_may_be_far_larger_than_the_image() -> Result<()> {
+    let image = (0..16).map(f64::from).collect::<Array<f64>>().into_reshape([1, 1, 4, 4])?;
+    let sliding = Sliding::new().padding(50_000);
+    assert_eq!(image.max_pool([100_000, 100_000], &sliding)?.into_vec(), [15.0]);
+    Ok(())
+}

@@ -91,6 +91,18 @@ impl Geometry {
         Self::new(extents.iter().map(axis).collect::<Result<_>>()?)
     }
 
+    /// Drops the taps that only ever meet the padding, but for one where there is no other.
+    pub(super) fn without_idle_taps(mut self) -> Self {
+        for axis in &mut self.0 {
+            if axis.taps.iter().all(|tap| tap.outputs.is_empty()) {
+                axis.taps.truncate(1);
+            } else {
+                axis.taps.retain(|tap| !tap.outputs.is_empty());
+            }
+        }
+        self
+    }
+
     /// Returns the number of elements in a plane of the image.
     pub(super) fn inputs(&self) -> usize {
         self.0.iter().map(|axis| axis.input).product()

@@ -85,7 +85,9 @@ pub(super) fn max_pool<T: Ordered>(
     window: &[usize],
     sliding: &Sliding,
 ) -> Result<Array<T>> {
-    pool(images, window, sliding, &Greatest)
+    let sizes = Sizes::new(Slide::MaxPool, images.shape(), window, sliding)?;
+    let geometry = Geometry::of(&sizes.extents)?.without_idle_taps();
+    pool(images, &sizes, &geometry, sliding, &Greatest)
 }
 
 /// Returns for each result of `max_pool` the row-major number, within its window, of the first element that it
@@ -104,20 +106,19 @@ pub fn greatest_taps<T: Float>(
         .iter()
         .try_fold(1_i32, |taps, extent| taps.checked_mul(extent.window.try_into().ok()?));
     taps.ok_or_else(|| Error::too_large(NAME, window))?;
-    pool(images, window, sliding, &GreatestTap)
+    pool(images, &sizes, &Geometry::of(&sizes.extents)?, sliding, &GreatestTap)
 }
 
 fn pool<T: Element, C: Combine<T>>(
     images: &ArrayRef<T>,
-    window: &[usize],
+    sizes: &Sizes,
+    geometry: &Geometry,
     sliding: &Sliding,
     how: &C,
 ) -> Result<Array<C::Output>> {
-    let sizes = Sizes::new(Slide::MaxPool, images.shape(), window, sliding)?;
     let images = sliding.channels_first(images)?;
     let input = packed::<T, T>(NAME, &images)?;
-    let geometry = Geometry::of(&sizes.extents)?;
-    arranged(combine(elements(&input), &geometry, &sizes.shape(Channels::First), how)?, sliding)
+    arranged(combine(elements(&input), geometry, &sizes.shape(Channels::First), how)?, sliding)
 }
 
 pub(super) fn avg_pool<T: Float>(
@@ -128,7 +129,7 @@ pub(super) fn avg_pool<T: Float>(
     let sizes = Sizes::new(Slide::AvgPool, images.shape(), window, sliding)?;
     let images = sliding.channels_first(images)?;
     let input = packed::<T, T::Wide>(NAME, &images)?;
-    let geometry = Geometry::of(&sizes.extents)?;
+    let geometry = Geometry::of(&sizes.extents)?.without_idle_taps();
     let scale = (-(geometry.taps() as f64).log2().ceil()).exp2();
     let mut means =
         combine(elements(&input), &geometry, &sizes.shape(Channels::First), &ScaledSum(scale))?;
