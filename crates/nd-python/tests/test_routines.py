@@ -1,5 +1,7 @@
 """Histograms, series, distances, windows and their kin, against NumPy and SciPy."""
 
+import itertools
+
 import nd4rs as xp
 import numpy as np
 import pytest
@@ -168,3 +170,9 @@ def test_truncated_draws_have_scipy_s_distribution():
 def test_a_bad_argument_is_refused(expression, error, text):
     with pytest.raises(error, match=text):
         evaluate(expression, xp)
+
+
+def test_three_operands_promote_in_any_order():
+    for names in itertools.permutations(["int8", "uint8", "float16"]):
+        joined = xp.concat([xp.asarray(np.ones(2, name)) for name in names])
+        assert np.asarray(joined).dtype == np.result_type(*names)

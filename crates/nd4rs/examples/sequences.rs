@@ -8,6 +8,7 @@ use nd4rs::prelude::*;
 use nd4rs::{Result, Rng, Tensor};
 
 const LONGEST: usize = 30;
+const EPOCHS: usize = 12;
 const CLASSES: [&str; 3] = ["slows down", "stays", "speeds up"];
 
 /// Returns signals as `[count, 1, LONGEST]` with a mask of the steps that each has, and their classes.
@@ -30,9 +31,10 @@ fn train() -> Result<(Network, Classification)> {
         .layer(GlobalPool::average())
         .layer(Dense::new(CLASSES.len()))
         .build(&mut rng)?;
-    Trainer::new(Loss::SoftmaxCrossEntropy, Updater::adam(0.02))
+    let rate = Schedule::cosine(0.02, 0.0, EPOCHS).per_epoch();
+    Trainer::new(Loss::SoftmaxCrossEntropy, Updater::adam(rate))
         .clipping(Clipping::LayerNorm(1.0))
-        .epochs(8)
+        .epochs(EPOCHS)
         .fit(&mut net, &Dataset::new(inputs, classes))?;
 
     let (unseen, classes) = signals(300, &mut rng)?;
