@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use nd4rs::prelude::*;
 use nd4rs::{Number, Ordered, Result, Rng, Tensor, tensor, where_};
 
-const ROUNDS: usize = 41;
+const ROUNDS: usize = 101;
 const BATCH: Duration = Duration::from_millis(1);
 const COLUMNS: usize = 400;
 

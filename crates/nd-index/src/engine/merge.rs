@@ -82,7 +82,7 @@ fn for_accumulator<A>(widest: Level, body: impl FnOnce()) {
     }
 }
 
-/// Returns the most values that [`fold`] is given at once.
+/// Returns the most values that a fold is given at once.
 pub const fn max_run<A>() -> usize {
     1 << (RUN_BYTES / if size_of::<A>() < 4 { 4 } else { size_of::<A>() }).ilog2()
 }

@@ -7,6 +7,7 @@ use nd_index::{Element, Ordered};
 pub(crate) trait Word:
     Copy + Ord + Default + Send + Sync + std::ops::Not<Output = Self>
 {
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     const BITS: u32;
 
     /// Keeps the low bits.
