@@ -19,13 +19,13 @@ fn the_loop_suits_the_strides() -> Result<()> {
         (&narrow, narrow.clone(), Style::Contiguous),
         (&c([512, 2048]), c([2048]), Style::Contiguous),
         (&square, c([1024]), Style::ShortRows),
-        (&square, c([1024, 1]), Style::Broadcast),
+        (&c([512, 2048]), c([512, 1]), Style::Broadcast),
         (&c([9000, 40]), c([9000, 1]), Style::ShortRows),
         (&c([9000, 40]), c([40, 9000]).transpose(), Style::ShortRows),
         (&square, square.transpose(), Style::Tiled),
         (&narrow, c([3]), Style::ShortRows),
         (&c([900, 26]), c([900, 30]).slice(s![.., ..26])?.0, Style::ShortRows),
-        (&square, c([1024, 2048]).slice(s![.., ..;2])?.0, Style::Strided),
+        (&c([512, 2048]), c([512, 4096]).slice(s![.., ..;2])?.0, Style::Strided),
     ] {
         let plan = Plan::unordered(result.shape(), &[result, &operand], FLOATS, false);
         assert_eq!(plan.style(), style, "{operand:?}");
