@@ -158,6 +158,15 @@ impl<T> ArrayRef<T> {
         Some(unsafe { slice::from_raw_parts_mut(self.as_mut_ptr(), len) })
     }
 
+    /// Returns the elements in the order of memory, if they lie without gaps.
+    #[doc(hidden)]
+    #[inline]
+    pub fn as_slice_in_any_order(&self) -> Option<&[T]> {
+        let start = self.layout().gapless_start()?;
+        // SAFETY: the elements fill so many offsets from `start` on, and `self` is borrowed.
+        Some(unsafe { core::slice::from_raw_parts(self.as_ptr().offset(start), self.len()) })
+    }
+
     /// Returns the element at `index`, or `None` if there is none. Negative positions count from
     /// the end.
     ///

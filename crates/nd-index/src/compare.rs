@@ -9,6 +9,7 @@ use nd_shape::Result;
 use crate::elementwise::{Op, zip_with};
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, AsArray, CowArray, Operand};
 
+#[inline(never)]
 fn equal<T: PartialEq>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> bool {
     left.shape() == right.shape()
         && match (left.as_slice(), right.as_slice()) {

@@ -21,12 +21,14 @@ impl<T: Copy> ArrayRef<T> {
 
     /// The fallible form of [`to_order`](Self::to_order).
     #[doc(hidden)]
+    #[inline(never)]
     pub fn copy_in(&self, operation: &'static str, order: Order) -> Result<Array<T>> {
         self.copy_into_layout(operation, self.layout().to_order(order))
     }
 
     /// Returns the elements as a row-major array, which is a copy only if it must be.
     #[doc(hidden)]
+    #[inline(never)]
     pub fn row_major_in(&self, operation: &'static str) -> Result<CowArray<'_, T>> {
         match self.is_contiguous(Order::C) {
             true => Ok(self.view().into()),
@@ -42,6 +44,7 @@ impl<T: Copy> ArrayRef<T> {
     }
 
     /// Copies `source`, broadcast to this shape, over the elements.
+    #[inline(never)]
     pub(crate) fn copy_from(&mut self, operation: &'static str, source: &Self) -> Result<()> {
         if source.rank() > self.rank() && source.shape()[0] == 1 {
             return self.copy_from(operation, &source.without_extra_axes(self.rank()));

@@ -9,9 +9,11 @@ use nd_shape::resolve::resolve_shape;
 use nd_shape::{Error, ErrorKind, INFER, Layout, Order, Result, Shape};
 
 use crate::array::out_of_memory;
+use crate::build::chunks::build_by_writing;
 use crate::elementwise::or_panic;
 use crate::engine::{self, Access, Stream};
-use crate::{Array, ArrayView, Zip, scratch};
+use crate::simd::vectorized_to_avx2;
+use crate::{Array, ArrayView, scratch, threads};
 
 /// Returns the contiguous layout of `shape`, which may hold `INFER`, over exactly `len` elements.
 pub(crate) fn layout_for(
@@ -76,6 +78,7 @@ impl<T: Copy + Send + Sync> Array<T> {
         Self::filled_with(shape.lengths(), value)
     }
 
+    #[inline(never)]
     fn filled_with(shape: &[usize], value: T) -> Result<Self> {
         let layout = Layout::contiguous(shape, Order::C).during("full")?;
         let value = ArrayView::of_scalar(&value);
@@ -91,11 +94,12 @@ impl<T: Copy + Send + Sync> Array<T> {
     fn tabulate(
         operation: &'static str,
         len: usize,
-        f: impl Fn(usize) -> T + Sync,
+        f: impl Fn(usize) -> T + Copy + Sync,
     ) -> Result<Self> {
-        let unit = ArrayView::of_scalar(&());
-        let positions = unit.broadcast_to([len]).during(operation)?;
-        Zip::named(operation, positions)?.map_positions(|position, ()| f(position))
+        let work = threads::work(len, 2, size_of::<T>());
+        build_by_writing(operation, &[len], (1, work), &|positions, out| {
+            vectorized_to_avx2(move || out.write_positions(positions, f));
+        })
     }
 }
 
@@ -150,6 +154,7 @@ impl<T: Element> Array<T> {
         Self::zeroed(shape.lengths())
     }
 
+    #[inline(never)]
     fn zeroed(shape: &[usize]) -> Result<Self> {
         let layout = Layout::contiguous(shape, Order::C).during("zeros")?;
         let zeros = Buffer::zeroed_vec(layout.len());
@@ -187,6 +192,7 @@ impl<T: Number + Ordered> Array<T> {
     /// # Ok::<(), nd_index::Error>(())
     /// ```
     #[doc(alias = "range")]
+    #[inline(never)]
     pub fn arange(start: T, stop: T, step: T) -> Result<Self> {
         let [first, end, stride] = [start, stop, step].map(T::cast::<f64>);
         if step == T::ZERO || ![first, end, stride].iter().all(|x| x.is_finite()) {
@@ -204,7 +210,8 @@ impl<T: Number + Ordered> Array<T> {
             let ahead = end != first && (end > first) == (stride > 0.0);
             let len = if ahead { Float::ceil((end - first) / stride).max(1.0) as u128 } else { 0 };
             let len = isize::try_from(len).map_err(|_| too_long())? as usize;
-            let value = |i: usize| ((first + i as f64 * stride) / scale).cast::<T>();
+            let undo = 1.0 / scale;
+            let value = move |i: usize| ((first + i as f64 * stride) * undo).cast::<T>();
             // An argument with a short binary fraction is taken as meant. Any other has been rounded,
             // and the arithmetic on it rounds as much again.
             let epsilon = T::Norm::EPSILON.to_f64();
@@ -234,7 +241,7 @@ impl<T: Number + Ordered> Array<T> {
             let distance = ((end - first) * stride.signum()).max(0).unsigned_abs();
             let len = distance.div_ceil(stride.unsigned_abs());
             let len = isize::try_from(len).map_err(|_| too_long())? as usize;
-            Self::tabulate("arange", len, |i| start.plus(step.times((i as u64).cast())))
+            Self::tabulate("arange", len, move |i| start.plus(step.times((i as u64).cast())))
         }
     }
 }
@@ -265,11 +272,14 @@ impl<T: Float> Array<T> {
         let (first, end, last) = (start.to_f64(), stop.to_f64(), count.saturating_sub(1));
         let scale = if (end - first).is_finite() { 1.0 } else { 0.5 };
         let step = (end * scale - first * scale) / last as f64;
-        Self::tabulate("linspace", count, |i| match i {
-            0 => start,
-            _ if i == last => stop,
-            _ => T::from_f64((first * scale + i as f64 * step) / scale),
-        })
+        let undo = 1.0 / scale;
+        let value = move |i: usize| T::from_f64((first * scale + i as f64 * step) * undo);
+        let mut values = Self::tabulate("linspace", count, value)?;
+        if count > 0 {
+            values[last] = stop;
+            values[0] = start;
+        }
+        Ok(values)
     }
 }
 

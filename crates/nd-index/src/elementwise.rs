@@ -53,6 +53,7 @@ impl<T: Element> ArrayRef<T> {
 
     /// The fallible form of [`cast`](Self::cast).
     #[doc(hidden)]
+    #[inline(never)]
     pub fn try_cast<U: Element>(&self) -> Result<Array<U>> {
         if const { matches!((T::DTYPE, U::DTYPE), (DType::F32, DType::F16)) } {
             return runs::narrow(self.retype()).map(Array::into_retyped);
@@ -197,7 +198,7 @@ pub(crate) fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>, con
         right: T,
         f: impl Fn(T, T) -> U + Sync,
     ) -> Result<Array<U>> {
-        left.checked_map(move |x| f(x, right))
+        left.inline_map(move |x| f(x, right))
     }
 
     #[inline]
@@ -205,7 +206,7 @@ pub(crate) fn zip_with<T: Copy + Send + Sync, U: Copy + Send, R: Operand<T>, con
         pairs: Zip<(&ArrayRef<T>, &ArrayRef<T>)>,
         f: impl Fn(T, T) -> U + Sync,
     ) -> Result<Array<U>> {
-        pairs.checked_map(move |(x, y)| f(x, y))
+        pairs.inline_map(move |(x, y)| f(x, y))
     }
 
     if R::SCALAR {

@@ -92,7 +92,7 @@ pub mod kernel {
         Unwritten, build_at_pointer, build_by_writing, build_in_chunks, interleaved,
     };
     pub use crate::build::edit::{inserted_order, remaining};
-    pub use crate::build::joined_shape;
+    pub use crate::build::{joined_shape, padded_shape};
     pub use crate::compare::{greater, is_nan, lesser};
     pub use crate::elementwise::{Op, binary, or_panic, update};
     pub use crate::engine::merge::{fold_rows as merge_rows, max_run};

@@ -39,7 +39,8 @@ pub(crate) fn scan_divisor<T: Element>(
     for axis in (0..divisor.rank()).filter(|&axis| divisor.strides()[axis] == 0) {
         distinct = distinct.slice_axis(..1, axis)?;
     }
-    let has_zero = Zip::of(operation, &*distinct).reduce(false, |x| x == T::ZERO, bool::bitor);
+    let has_zero =
+        Zip::of(operation, &*distinct).up_to_avx2().reduce(false, |x| x == T::ZERO, bool::bitor);
     if !has_zero || !broadcast_shapes(shape, divisor.shape()).is_ok_and(|shape| !shape.contains(&0))
     {
         return Ok(());

@@ -80,6 +80,7 @@ impl<'a, T: Copy + Send + Sync> ArrayView<'a, T> {
         self.reshape_to(shape.lengths(), order)
     }
 
+    #[inline(never)]
     fn reshape_to(&self, shape: &[usize], order: Order) -> Result<CowArray<'a, T>> {
         let shape = resolve_shape("reshape", shape, self.len())?;
         Ok(match self.layout().restride(&shape, order) {
@@ -116,6 +117,7 @@ impl<T: Copy + Send + Sync> Array<T> {
         self.into_reshape_to(shape.lengths(), order)
     }
 
+    #[inline(never)]
     fn into_reshape_to(self, shape: &[usize], order: Order) -> Result<Self> {
         let shape = resolve_shape("reshape", shape, self.len())?;
         match self.layout().restride(&shape, order) {

@@ -26,6 +26,7 @@ pub fn reserve<T>(operation: &'static str, list: &mut Vec<T>, more: usize) -> Re
 ///
 /// # Errors
 /// Fails when the memory cannot be had.
+#[inline(never)]
 pub fn with_room<T>(operation: &'static str, len: usize) -> Result<Vec<T>> {
     let mut list = Vec::new();
     reserve(operation, &mut list, len).map(|()| list)
@@ -35,6 +36,7 @@ pub fn with_room<T>(operation: &'static str, len: usize) -> Result<Vec<T>> {
 ///
 /// # Errors
 /// Fails when the memory cannot be had.
+#[inline(never)]
 pub fn filled<T: Copy>(operation: &'static str, len: usize, value: T) -> Result<Vec<T>> {
     let buffer = Buffer::uninit(len).map_err(|cause| refuse(operation, cause))?;
     // SAFETY: a length of 0 is within any capacity, and claims no element.

@@ -74,7 +74,7 @@ pub mod fallible {
 /// What only gradients need.
 #[doc(hidden)]
 pub mod backward {
-    pub use crate::spatial::sliding::greatest_taps;
+    pub use crate::spatial::sliding::greatest_places;
 }
 
 /// Products whose right operand is packed once.

@@ -116,6 +116,7 @@ pub(crate) fn converted<'a, T: Element, U: Element>(
 }
 
 /// Like [`converted`], but the result is also row-major.
+#[inline(never)]
 pub(crate) fn packed<'a, T: Element, U: Element>(
     operation: &'static str,
     array: &'a ArrayRef<T>,

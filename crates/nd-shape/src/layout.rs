@@ -319,6 +319,24 @@ impl Layout {
         })
     }
 
+    /// Returns the least offset, if the elements lie without gaps in some order and direction of the axes.
+    #[doc(hidden)]
+    pub fn gapless_start(&self) -> Option<isize> {
+        if self.is_contiguous(Order::C) {
+            return Some(0);
+        }
+        let mut count = 1;
+        let mut start = 0;
+        for &(len, stride) in &self.axes_by_stride() {
+            if stride.unsigned_abs() != count {
+                return None;
+            }
+            count *= len;
+            start += stride.min(0) * (len as isize - 1);
+        }
+        Some(start)
+    }
+
     /// Lists the axes longer than 1, smallest step first.
     pub(crate) fn axes_by_stride(&self) -> Dims<(usize, isize)> {
         let mut axes: Dims<_> = self.axes().filter(|&(len, _)| len > 1).collect();

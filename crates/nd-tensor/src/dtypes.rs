@@ -58,6 +58,22 @@ pub(crate) const fn widened(dtype: DType) -> DType {
     }
 }
 
+/// Like [`widened`], for a result that must be rounded to a half just once.
+pub(crate) const fn widened_but_halves(dtype: DType) -> DType {
+    if is_half(dtype) { dtype } else { widened(dtype) }
+}
+
+/// Returns the commoner integer of the same width, whose loop serves both where the sign changes no bit.
+pub(crate) const fn signless(dtype: DType) -> DType {
+    match dtype {
+        DType::I8 => DType::U8,
+        DType::U16 => DType::I16,
+        DType::U32 => DType::I32,
+        DType::U64 => DType::I64,
+        _ => dtype,
+    }
+}
+
 /// Returns the type whose kernels move elements of `dtype`: one of its size and alignment.
 pub(crate) const fn carrier(dtype: DType) -> DType {
     match dtype {
@@ -72,8 +88,8 @@ pub(crate) const fn carrier(dtype: DType) -> DType {
 /// Like `match_dtype!`, for only the types that a function such as [`widened`] gives. A shape rule has
 /// refused the others.
 macro_rules! match_among {
-    ($among:ident, $dtype:expr, $T:ident $(: $Bound:ident)? => $body:expr) => {
-        $crate::dtypes::match_among!(@bound $dtype, $T $(: $Bound)? => {
+    ($among:ident, $dtype:expr, $T:ident $(: $Bound:ident $(+ $More:ident)?)? => $body:expr) => {
+        $crate::dtypes::match_among!(@bound $dtype, $T $(: $Bound $(+ $More)?)? => {
             if const { $among(<$T as nd_index::Element>::DTYPE) as u8 == <$T as nd_index::Element>::DTYPE as u8 } {
                 $body
             } else {
@@ -82,8 +98,8 @@ macro_rules! match_among {
         })
     };
     (@bound $dtype:expr, $T:ident => $body:expr) => { nd_index::match_dtype!($dtype, $T => $body) };
-    (@bound $dtype:expr, $T:ident: $Bound:ident => $body:expr) => {
-        nd_index::match_dtype!($dtype, $T: $Bound => $body, _ => unreachable!("the rule has checked the dtype"))
+    (@bound $dtype:expr, $T:ident: $Bound:ident $(+ $More:ident)? => $body:expr) => {
+        nd_index::match_dtype!($dtype, $T: $Bound $(+ $More)? => $body, _ => unreachable!("the rule has checked the dtype"))
     };
 }
 

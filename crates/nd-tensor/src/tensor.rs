@@ -241,6 +241,7 @@ impl Tensor {
     ///
     /// # Panics
     /// Panics unless they are `T`.
+    #[inline(never)]
     pub(crate) fn typed<T: Element>(&self) -> ArrayView<'_, T> {
         self.elements().typed()
     }
@@ -333,6 +334,7 @@ impl Tensor {
     }
 
     /// Like [`reinterpreted`](Self::reinterpreted), as a typed view.
+    #[inline(never)]
     pub(crate) fn bits<T: Element>(&self) -> ArrayView<'_, T> {
         self.check_bits(T::DTYPE);
         // SAFETY: as in `elements`, and as checked the same bits are valid elements of this type.
@@ -355,8 +357,17 @@ impl Tensor {
         self.unshared().is_some_and(|memory| memory.is_writable())
     }
 
+    /// Tells whether a result would do well to lie as this does. Gaps would slow its later use, unless
+    /// it is meant for another tensor's memory anyway.
+    pub(crate) fn suits_result(&self) -> bool {
+        self.layout().is_dense()
+            || matches!(self.0.memory, Memory::Borrowed { .. })
+                && self.layout().check_no_overlap().is_ok()
+    }
+
     /// Returns the elements, which must be `T`, for writing. They are first copied unless this is their
     /// only owner, and reaches each once.
+    #[inline(never)]
     pub(crate) fn typed_mut<T: Element>(&mut self) -> Result<ArrayViewMut<'_, T>> {
         assert_eq!(self.0.dtype, T::DTYPE);
         if !self.is_sole_owner() || self.0.layout.check_no_overlap().is_err() {
@@ -371,6 +382,7 @@ impl Tensor {
 
     /// Returns the elements, which must be `T`, in an array of their own. They are copied unless this is
     /// their only owner, and reaches each once.
+    #[inline(never)]
     pub(crate) fn into_typed<T: Element>(mut self) -> Result<Array<T>> {
         assert_eq!(self.0.dtype, T::DTYPE);
         let reaches_each_once = self.layout().check_no_overlap().is_ok();

@@ -15,9 +15,9 @@ pub(super) struct Operation<'a> {
     pub(super) docs: &'a str,
 }
 
-const FLAGS: [&str; 12] = [
+const FLAGS: [&str; 13] = [
     "exact", "once", "runs", "divides", "operator", "updates", "commutes", "compares", "selects",
-    "narrow", "whole", "double",
+    "narrow", "signless", "whole", "double",
 ];
 
 impl<'a> Operation<'a> {

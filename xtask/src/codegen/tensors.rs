@@ -10,8 +10,9 @@ use nd_linalg::math;
 
 use super::call::{Call, Written};
 use super::cast::as_f32;
+use super::loops::SCALAR;
 use super::{OnIntegers, Row};
-use crate::dtypes::{self, is_half};
+use crate::dtypes::{self, is_half, match_among, signless};
 ";
 
 const METHODS: &str = "
@@ -130,12 +131,14 @@ impl<'a> Operation<'a> {
 
     fn dispatch(&self) -> String {
         let call = format!("{}::<T>(call{})", self.function(), self.arguments());
-        format!(
-            "Self::{}{} => {},\n",
-            self.variant(),
-            self.fields(|(name, _)| name),
-            self.for_bound(&call, "unreachable!()")
-        )
+        let arm = match (self.has("signless"), self.bound) {
+            (false, _) => self.for_bound(&call, "unreachable!()"),
+            (true, "Element") => format!("match_among!(signless, signless(dtype), T => {call})"),
+            (true, bound) => {
+                format!("match_among!(signless, signless(dtype), T: {bound} => {call})")
+            }
+        };
+        format!("Self::{}{} => {arm},\n", self.variant(), self.fields(|(name, _)| name))
     }
 
     fn kernel(&self) -> String {
@@ -143,11 +146,13 @@ impl<'a> Operation<'a> {
         let first = if self.has("selects") { "bool" } else { "T" };
         let others: String = self.operands().map(|name| format!(", {name}: T")).collect();
         let value = if self.has("narrow") { self.widened_value() } else { value.to_string() };
-        let f = format!("#[inline(always)] move |x: {first}{others}| {value}");
+        let is_division = self.has("divides") && !self.has("runs");
+        let closure = format!("move |x: {first}{others}| {value}");
+        let f = if is_division { "f".into() } else { format!("#[inline(always)] {closure}") };
         let mut body = match self.operands().count() {
             1 if self.has("runs") => format!("call.by_pair_runs::<T>(runs::{value})"),
             _ if self.has("runs") => {
-                format!("call.by_runs::<T>(|run, out| runs::{value}.write(run, out))")
+                format!("call.by_runs::<T>(&|run, out| runs::{value}.write(run, out))")
             }
             _ if self.has("updates") => {
                 format!("call.operator::<T, {}>({f})", self.has("commutes"))
@@ -156,6 +161,12 @@ impl<'a> Operation<'a> {
             1 => format!("call.binary::<T, {result}, {cost}>({f})"),
             _ => format!("call.ternary::<{first}, T, {cost}>({f})"),
         };
+        if is_division {
+            // No vector instruction divides integers.
+            body = format!(
+                "let f = {closure}; if const {{ T::DTYPE.is_integer() }} {{ call.binary::<T, T, SCALAR>(f) }} else {{ {body} }}"
+            );
+        }
         let function = self.function();
         if !self.has("narrow") && !matches!(*bound, "Bits" | "Integer") {
             let single = match self.arguments() {

@@ -36,7 +36,7 @@ pub(super) fn shares(op: &Spatial, step: &Backward<'_>) -> Result<Shares> {
                 Tensor::eye(step.shape(0)[axis], step.g().dtype())?.convert_colors(from, to, 0)?;
             only(step.g().move_axis(axis, -1)?.matmul(matrix)?.move_axis(-1, axis)?)
         }
-        Spatial::GreatestTaps(..) | Spatial::Suppress { .. } => unreachable!("it gives no float"),
+        Spatial::GreatestPlaces(..) | Spatial::Suppress { .. } => unreachable!("it gives no float"),
     }
 }
 

@@ -6,7 +6,7 @@ use nd_linalg::rules::{Extent, Sizes, Slide};
 use nd_tensor::Tensor;
 use nd_tensor::op::{Op, Spatial};
 
-use super::step::{Backward, Shares, only, positions};
+use super::step::{Backward, Shares, only};
 
 /// The settings of a convolution from images to features, each with its channels first.
 struct Windows {
@@ -145,32 +145,12 @@ pub(super) fn of_max_pool(
         return Ok(Vec::new());
     }
     let windows = Windows::new(Slide::MaxPool, step.shape(0), window, sliding)?;
-    let x = windows.channels_first(step.x(0))?.detach();
-    let g = windows.channels_first(step.g())?;
-    let op = Spatial::GreatestTaps(window.into(), windows.sliding().into());
-    let taps = Op::Spatial(op).one("grad", [x.clone()])?;
-    let taps = Windows::cropped(&taps, windows.each(|extent| extent.output))?;
-
-    // Places are counted in the padded images: those of each tap in the first window, and of each window.
-    let mut offsets = Tensor::scalar(0, DType::I64)?;
-    let mut corners = offsets.clone();
-    let mut padded = x.shape()[..2].to_vec();
-    let mut inside = vec![Selector::ALL; 2];
-    for extent in &windows.extents {
-        let len = Windows::reach(extent).max(extent.before + extent.input);
-        let spread = |outer: Tensor, count: usize, gap: usize| {
-            outer.try_mul(len)?.expand_dims(-1)?.try_add(positions(&[count], 0)?.try_mul(gap)?)
-        };
-        offsets = spread(offsets, extent.window, extent.dilation)?;
-        corners = spread(corners, extent.output, extent.stride)?;
-        padded.push(len);
-        inside.push(Selector::from(extent.before..extent.before + extent.input));
-    }
-    let mut plane_shape = vec![1; padded.len()];
-    plane_shape[..2].copy_from_slice(&padded[..2]);
-    let planes = positions(&plane_shape, 0)?.try_mul(padded[2..].iter().product::<usize>())?;
-    let places = offsets.ravel()?.take(taps, 0)?.try_add(corners)?.try_add(planes)?;
-    let zeros = Tensor::zeros([padded.iter().product::<usize>()], g.dtype())?;
-    let share = zeros.scatter(Scatter::Add, places.ravel()?, g.ravel()?, 0)?;
-    only(windows.channels_back(share.reshape(padded)?.slice(&inside)?)?)
+    let x = step.x(0).detach();
+    let op = Spatial::GreatestPlaces(window.into(), sliding.clone().into());
+    let places = Op::Spatial(op).one("grad", [x.clone()])?;
+    // One more place takes the gradient of any window that meets only padding.
+    let zeros = Tensor::zeros([x.len() + 1], step.g().dtype())?;
+    let share = zeros.scatter(Scatter::Add, places.ravel()?, step.g().ravel()?, 0)?;
+    let share = share.slice_axis(..x.len(), 0)?.reshape(windows.channels_first(&x)?.shape())?;
+    only(windows.channels_back(share)?)
 }

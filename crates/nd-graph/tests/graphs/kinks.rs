@@ -26,6 +26,12 @@ fn kinks_and_ties() {
     check(&[0.0], &[0.0], |x| x.hypot(0));
     check(&[3.0, 3.0], &[0.0, 0.0], |x| x.std(Ddof(0)));
     check(&[5.0, 5.0], &[1.0, 0.0], |x| x.reshape([1, 1, 2])?.max_pool(2, &Sliding::new()));
+    check(&[f64::NEG_INFINITY; 2], &[1.0, 1.0], |x| {
+        x.reshape([1, 1, 2])?.max_pool(2, &Sliding::new().stride(2).padding(1))
+    });
+    check(&[1.0, 7.0, 7.0, 2.0], &[0.0, 4.0, 0.0, 0.0], |x| {
+        x.reshape([1, 1, 2, 2])?.max_pool(100_001, &Sliding::new().stride(1).padding(50_000))
+    });
     check(&[5.0, 5.0, 1.0], &[1.0, 2.0, 0.0], |x| x.cummax(0));
     check(&[5.0, 5.0], &[1.0, 10.0], |x| x.sorted(0)?.try_mul([1, 10]));
 }

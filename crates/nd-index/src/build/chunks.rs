@@ -92,6 +92,20 @@ impl<'a, T: Copy> Unwritten<'a, T> {
         });
     }
 
+    /// Writes the next elements, one for each of `positions`.
+    #[inline(always)]
+    pub fn write_positions(&mut self, positions: Range<usize>, mut f: impl FnMut(usize) -> T) {
+        self.advance(
+            positions.len(),
+            #[inline(always)]
+            |slots| {
+                for (i, slot) in slots.iter_mut().enumerate() {
+                    slot.write(f(positions.start + i));
+                }
+            },
+        );
+    }
+
     /// Like [`write`](Self::write), for two runs of one length.
     #[inline(always)]
     pub fn write_pairs<S: Copy>(
@@ -174,6 +188,7 @@ impl<'a, T: Element> Unwritten<'a, T> {
 ///
 /// # Panics
 /// Panics if `body` leaves an element unwritten.
+#[inline(never)]
 pub fn build_by_writing<T: Copy + Send>(
     operation: &'static str,
     shape: &[usize],
@@ -219,6 +234,7 @@ pub unsafe fn build_at_pointer<T: Copy>(
 ///
 /// # Errors
 /// Fails when the shape is too large.
+#[inline(never)]
 pub fn build_in_chunks<T: Element>(
     operation: &'static str,
     shape: &[usize],

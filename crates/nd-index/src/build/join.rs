@@ -8,31 +8,107 @@ use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Position, Result};
 
 use crate::engine::{self, Access, Stream};
 use crate::threads;
-use crate::{Array, ArrayView, AsArray};
+use crate::{Array, AsArray};
 
 /// About how many elements of one array repay planning a copy.
 const PIECE: usize = 1 << 14;
 
-/// Joins `arrays` along `axis`, after `prepare` has given each the axes that it needs.
+/// Gives each array the axes that it is joined with.
+type Prepare<'a> = &'a dyn Fn(&Layout) -> Result<Layout>;
+/// Picks the axis to join along, given the rank.
+type PickAxis<'a> = &'a dyn Fn(usize) -> Result<usize>;
+
 fn join<T: Copy + Send + Sync, A: AsArray<Elem = T>>(
     operation: &'static str,
     arrays: impl IntoIterator<Item = A>,
-    prepare: impl for<'a> Fn(ArrayView<'a, T>) -> Result<ArrayView<'a, T>>,
-    axis: impl FnOnce(usize) -> Result<usize>,
+    prepare: Prepare<'_>,
+    axis: PickAxis<'_>,
 ) -> Result<Array<T>> {
     let arrays: Vec<A> = arrays.into_iter().collect();
-    let views = arrays.iter().map(|array| prepare(array.as_array().view()));
-    let views = views.collect::<Result<Vec<_>>>().during(operation)?;
-    let Some(first) = views.first() else {
-        return Err(Error::new(operation, ErrorKind::Empty, "needs at least one array"));
-    };
-    let axis = axis(first.rank())?;
-    if let Some(number) = misfit(views.iter().map(|view| view.shape()), axis) {
-        let is_same_rank = views[number].rank() == first.rank();
-        let shapes = [0, number].map(|number| arrays[number].as_array().shape());
-        return Err(refuse(operation, number, shapes, is_same_rank.then_some(axis)));
+    let sources = Vec::from_iter(arrays.iter().map(|array| Stream::read(array.as_array())));
+    let joint = Joint::new(operation, &sources, prepare, axis)?;
+    // SAFETY: the sources are borrowed arrays of `T`, and the new buffer has the joint's layout.
+    unsafe {
+        Array::build(operation, &joint.layout, joint.layout.len(), |ptr: *mut T| {
+            joint.write(ptr.cast())
+        })
     }
-    copy_end_to_end(operation, &views, axis)
+}
+
+/// Arrays of any one type that fit end to end.
+struct Joint<'a> {
+    sources: &'a [Stream<'a>],
+    /// The prepared layout of each source, and where on the axis it starts.
+    parts: Vec<(Layout, usize)>,
+    axis: usize,
+    /// That of the result, which is row-major.
+    layout: Layout,
+}
+
+impl<'a> Joint<'a> {
+    fn new(
+        operation: &'static str,
+        sources: &'a [Stream<'a>],
+        prepare: Prepare<'_>,
+        axis: PickAxis<'_>,
+    ) -> Result<Self> {
+        let parts = sources.iter().map(|source| Ok((prepare(source.layout)?, 0)));
+        let mut parts = parts.collect::<Result<Vec<_>>>().during(operation)?;
+        let Some((first, _)) = parts.first() else {
+            return Err(Error::new(operation, ErrorKind::Empty, "needs at least one array"));
+        };
+        let axis = axis(first.rank())?;
+        if let Some(number) = misfit(parts.iter().map(|(layout, _)| layout.shape()), axis) {
+            let is_same_rank = parts[number].0.rank() == first.rank();
+            let shapes = [0, number].map(|number| sources[number].layout.shape());
+            return Err(refuse(operation, number, shapes, is_same_rank.then_some(axis)));
+        }
+        let mut shape = Dims::from(first.shape());
+        shape[axis] = 0;
+        for (layout, start) in &mut parts {
+            *start = shape[axis];
+            shape[axis] = start.saturating_add(layout.shape()[axis]);
+        }
+        let layout = Layout::contiguous(shape, Order::C).during(operation)?;
+        Ok(Self { sources, parts, axis, layout })
+    }
+
+    /// Writes every element of the result.
+    ///
+    /// # Safety
+    /// The sources must be valid, and `result` must be room apart from them for the joint's layout of their type.
+    unsafe fn write(&self, result: *mut u8) {
+        let &Self { sources, ref parts, axis, ref layout } = self;
+        let whole = Stream { ptr: result, layout, access: Access::Write, ..sources[0] };
+        // Where the parts take turns in memory, all fill one slab before the next, while it is in cache.
+        let rows = layout.shape()[0];
+        let share = layout.len() / parts.len();
+        let slabs = if axis == 0 { 1 } else { (share / PIECE).clamp(1, rows.max(1)) };
+        let height = rows.div_ceil(slabs).max(1);
+        let slabs = rows.div_ceil(height);
+        // Pieces too small to share among threads are shared out whole.
+        let work = |len: usize| threads::work(len, 1, whole.element.size());
+        let is_large = |(part, _): &(Layout, _)| threads::repay(work(part.len() / slabs.max(1)));
+        let work = if parts.iter().any(is_large) { 0 } else { work(layout.len()) };
+        threads::split(slabs * parts.len(), work, &|tasks| {
+            for (slab, number) in tasks.map(|task| (task / parts.len(), task % parts.len())) {
+                let (part, start) = &parts[number];
+                let (place, offset) = layout.narrow(*start..start + part.shape()[axis], axis);
+                let own_rows = slab * height..place.shape()[0].min((slab + 1) * height);
+                let [(to, to_offset), (from, from_offset)] =
+                    [&place, part].map(|layout| layout.narrow(own_rows.clone(), 0));
+                let source = sources[number];
+                // SAFETY: the places cover the axis once and the slabs the first axis, so each piece of
+                // the result is written once, from a piece of its shape.
+                unsafe {
+                    engine::copy(
+                        Stream { ptr: whole.at(offset + to_offset), layout: &to, ..whole },
+                        Stream { ptr: source.at(from_offset), layout: &from, ..source },
+                    );
+                }
+            }
+        });
+    }
 }
 
 /// Returns the number of the first of `shapes` that differs from the first, apart from `axis`.
@@ -81,52 +157,6 @@ pub fn joined_shape(operation: &'static str, shapes: &[&[usize]], axis: usize) -
     Ok(joined)
 }
 
-/// The shapes of `views` must agree apart from `axis`.
-fn copy_end_to_end<T: Copy + Send + Sync>(
-    operation: &'static str,
-    views: &[ArrayView<'_, T>],
-    axis: usize,
-) -> Result<Array<T>> {
-    let mut shape = Dims::from(views[0].shape());
-    shape[axis] = 0;
-    let place = |view: &ArrayView<'_, T>| {
-        let start = shape[axis];
-        shape[axis] = start.saturating_add(view.shape()[axis]);
-        start..shape[axis]
-    };
-    let places: Vec<_> = views.iter().map(place).collect();
-    let layout = Layout::contiguous(shape, Order::C).during(operation)?;
-
-    // Where the views take turns in memory, all fill one slab before the next, while it is in cache.
-    let (rows, total) = (layout.shape()[0], layout.len());
-    let slabs = if axis == 0 { 1 } else { (total / views.len() / PIECE).clamp(1, rows.max(1)) };
-    let height = rows.div_ceil(slabs).max(1);
-    let slabs = rows.div_ceil(height);
-    // Pieces too small to share among threads are shared out whole.
-    let is_large = |view: &ArrayView<'_, T>| threads::repay(view.len() / slabs.max(1));
-    let work = if views.iter().any(is_large) { 0 } else { total };
-    // SAFETY: the places cover the axis once and the slabs the first axis, so each piece of the new
-    // buffer is written once, by a view of its shape.
-    unsafe {
-        Array::build(operation, &layout, total, |ptr: *mut T| {
-            let whole = Stream::new(ptr, &layout, Access::Write);
-            threads::split(slabs * views.len(), work, &|tasks| {
-                for (slab, number) in tasks.map(|task| (task / views.len(), task % views.len())) {
-                    let (place, offset) = layout.narrow(places[number].clone(), axis);
-                    let part = slab * height..place.shape()[0].min((slab + 1) * height);
-                    let source = Stream::read(&views[number]);
-                    let [(to, skip), (from, start)] =
-                        [&place, source.layout].map(|layout| layout.narrow(part.clone(), 0));
-                    engine::copy(
-                        Stream { ptr: whole.at(offset + skip), layout: &to, ..whole },
-                        Stream { ptr: source.at(start), layout: &from, ..source },
-                    );
-                }
-            });
-        })
-    }
-}
-
 /// Joins arrays end to end along an axis that they have.
 ///
 /// # Errors
@@ -146,7 +176,7 @@ pub fn concat<T: Copy + Send + Sync>(
     arrays: impl IntoIterator<Item: AsArray<Elem = T>>,
     axis: impl Position,
 ) -> Result<Array<T>> {
-    join("concat", arrays, |view| Ok(view), |rank| resolve_axis("concat", axis, rank))
+    join("concat", arrays, &|layout| Ok(layout.clone()), &|rank| resolve_axis("concat", axis, rank))
 }
 
 /// Joins arrays of one shape along a new axis, which is at `axis` in the result.
@@ -159,11 +189,11 @@ pub fn stack<T: Copy + Send + Sync>(
     axis: impl Position,
 ) -> Result<Array<T>> {
     let new_axis = |rank| resolve_axis("stack", axis, rank);
-    join("stack", arrays, |view| view.expand_dims(new_axis(view.rank() + 1)?), new_axis)
+    join("stack", arrays, &|layout| layout.expand_dims(new_axis(layout.rank() + 1)?), &new_axis)
 }
 
-fn at_least<T>(view: ArrayView<'_, T>, rank: usize) -> Result<ArrayView<'_, T>> {
-    view.expand_dims(&[0, 1][..rank.saturating_sub(view.rank())])
+fn at_least(layout: &Layout, rank: usize) -> Result<Layout> {
+    layout.expand_dims(&[0, 1][..rank.saturating_sub(layout.rank())])
 }
 
 /// Joins arrays along their first axis, with vectors and scalars counting as rows.
@@ -173,7 +203,7 @@ fn at_least<T>(view: ArrayView<'_, T>, rank: usize) -> Result<ArrayView<'_, T>> 
 pub fn vstack<T: Copy + Send + Sync>(
     arrays: impl IntoIterator<Item: AsArray<Elem = T>>,
 ) -> Result<Array<T>> {
-    join("vstack", arrays, |view| at_least(view, 2), |_| Ok(0))
+    join("vstack", arrays, &|layout| at_least(layout, 2), &|_| Ok(0))
 }
 
 /// Joins arrays along their second axis, or vectors and scalars end to end.
@@ -183,5 +213,5 @@ pub fn vstack<T: Copy + Send + Sync>(
 pub fn hstack<T: Copy + Send + Sync>(
     arrays: impl IntoIterator<Item: AsArray<Elem = T>>,
 ) -> Result<Array<T>> {
-    join("hstack", arrays, |view| at_least(view, 1), |rank| Ok(usize::from(rank > 1)))
+    join("hstack", arrays, &|layout| at_least(layout, 1), &|rank| Ok(usize::from(rank > 1)))
 }

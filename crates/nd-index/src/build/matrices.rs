@@ -125,9 +125,12 @@ impl<T: Element> ArrayRef<T> {
         }
         // One flag for each diagonal, viewed so that each row starts one flag earlier.
         let diagonals = Array::arange(1 - rows as i64, cols as i64, 1).during(operation)?;
-        let flags = Zip::of(operation, &diagonals).checked_map(move |k| low <= k && k <= high)?;
+        let flags = Zip::of(operation, &diagonals)
+            .up_to_avx2()
+            .checked_map(move |k| low <= k && k <= high)?;
         let kept = flags.windows(cols, 0)?.flip(0)?;
         Zip::named(operation, (self, &*kept))?
-            .map_positions(|_, (x, kept)| if kept { x } else { T::ZERO })
+            .up_to_avx2()
+            .map_row_major(|(x, kept)| if kept { x } else { T::ZERO })
     }
 }

@@ -12,4 +12,4 @@ mod repeat;
 pub use grids::{Indexing, meshgrid};
 pub use join::{concat, hstack, joined_shape, stack, vstack};
 pub use matrices::{tril_indices, triu_indices};
-pub use pad::Pad;
+pub use pad::{Pad, padded_shape};

@@ -1,12 +1,14 @@
 //! Adding margins.
 
-use alloc::vec::Vec;
 use core::ops::Range;
+use core::ptr;
 
 use nd_shape::During;
-use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Result, Selector, s};
+use nd_shape::{Dims, Error, ErrorKind, Layout, Order, Result};
 
-use crate::{Array, ArrayRef, ArrayViewMut, scratch};
+use crate::elementwise::or_panic;
+use crate::engine::{self, Access, Stream};
+use crate::{Array, ArrayRef};
 
 /// What [`pad`](ArrayRef::pad) fills its margins with. The examples add two on each side of `1 2 3`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,39 +38,6 @@ impl<T> Pad<T> {
             Self::Wrap => Pad::Wrap,
         }
     }
-    /// Returns the positions of an axis of `len` that follow its end, before they repeat.
-    fn cycle(&self, len: usize) -> impl Iterator<Item = usize> {
-        let (backwards, forwards) = match self {
-            Self::Reflect if len > 1 => (0..len - 1, 1..len),
-            Self::Symmetric => (0..len, 0..len),
-            Self::Wrap => (0..0, 0..len),
-            Self::Constant(_) | Self::Edge | Self::Reflect => (0..0, len - 1..len),
-        };
-        backwards.rev().chain(forwards)
-    }
-
-    /// Fills what follows `inside` on the first axis.
-    fn extend(&self, mut array: ArrayViewMut<'_, T>, inside: Range<usize>) -> Result<()>
-    where
-        T: Copy + Send + Sync,
-    {
-        let (elements, mut margin) =
-            array.slice_anyhow_mut(s![inside.start..])?.into_split_at(inside.len(), 0)?;
-        let (width, cycle) = (margin.shape()[0], self.cycle(inside.len()));
-        let cycle = {
-            let mut positions = scratch::with_room("pad", width.min(2 * inside.len()))?;
-            positions.extend(cycle.take(width));
-            positions
-        };
-        margin.put(s![..cycle.len()], elements.take(&cycle, 0)?)?;
-        let mut done = cycle.len();
-        while done < width {
-            let more = done.min(width - done);
-            margin.copy_within(s![..more], s![done..done + more])?;
-            done += more;
-        }
-        Ok(())
-    }
 }
 
 impl<T: Copy + Send + Sync> ArrayRef<T> {
@@ -93,47 +62,145 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     }
 }
 
+#[inline(never)]
 fn pad<T: Copy + Send + Sync>(
     array: &ArrayRef<T>,
     margins: &[(usize, usize)],
     fill: Pad<T>,
 ) -> Result<Array<T>> {
-    let (shape, given) = (array.shape(), margins.len());
-    if given != shape.len() {
-        return Err(Error::rank(
-            "pad",
-            shape,
-            format_args!("one axis for each of the {given} pairs of margins"),
-        ));
+    let layout =
+        Layout::contiguous(padded_shape("pad", array.shape(), margins, fill.map(drop))?, Order::C)?;
+    let fill = match &fill {
+        Pad::Constant(value) => Pad::Constant(ptr::from_ref(value).cast_mut().cast()),
+        other => other.map(|_| ptr::null_mut()),
+    };
+    // SAFETY: the new buffer has the padded shape, and any constant is a `T`.
+    unsafe {
+        Array::build("pad", &layout, layout.len(), |ptr: *mut T| {
+            write(Stream::new(ptr, &layout, Access::Write), Stream::read(array), margins, fill);
+        })
     }
-    let axes = || shape.iter().zip(margins).map(|(&len, &(before, after))| (before, len, after));
-    let padded: Dims = axes()
-        .map(|(before, len, after)| before.saturating_add(len).saturating_add(after))
-        .collect();
-    let background = match (fill, array.iter().next()) {
-        (Pad::Constant(value), _) | (_, Some(&value)) => value,
-        (_, None) => {
-            let Some(axis) = (0..given).find(|&axis| shape[axis] == 0 && padded[axis] > 0) else {
-                let layout = Layout::contiguous(padded, Order::C)?;
-                return Array::from_layout(layout, 0, Vec::new());
-            };
+}
+
+/// Returns `shape` with its margins.
+///
+/// # Errors
+/// Fails when the margins are not one pair for each axis, or there is nothing to fill one with.
+pub fn padded_shape(
+    operation: &'static str,
+    shape: &[usize],
+    margins: &[(usize, usize)],
+    fill: Pad<()>,
+) -> Result<Dims> {
+    if margins.len() != shape.len() {
+        let wanted = format_args!("one axis for each of the {} pairs of margins", margins.len());
+        return Err(Error::rank(operation, shape, wanted));
+    }
+    let pad = |(len, (before, after)): (&usize, &(usize, usize))| {
+        len.saturating_add(*before).saturating_add(*after)
+    };
+    let padded: Dims = shape.iter().zip(margins).map(pad).collect();
+    match (0..shape.len()).find(|&axis| shape[axis] == 0 && padded[axis] > 0) {
+        Some(axis) if fill != Pad::Constant(()) => {
             let message =
                 format_args!("axis {axis} of {shape:?} has no element to fill its margin with");
-            return Err(Error::new("pad", ErrorKind::Empty, message));
+            Err(Error::new(operation, ErrorKind::Empty, message))
+        }
+        _ => Ok(padded),
+    }
+}
+
+/// Some elements of the result.
+struct Region {
+    layout: Layout,
+    offset: isize,
+}
+
+impl Region {
+    fn narrow(&self, range: Range<usize>, axis: usize) -> Self {
+        let (layout, offset) = self.layout.narrow(range, axis);
+        Self { layout, offset: self.offset + offset }
+    }
+
+    fn flip(&self, axis: usize) -> Self {
+        let (layout, offset) = or_panic(self.layout.flip(axis));
+        Self { layout, offset: self.offset + offset }
+    }
+
+    fn within(&self, whole: Stream<'_>, access: Access) -> Stream<'_> {
+        Stream { ptr: whole.at(self.offset), layout: &self.layout, element: whole.element, access }
+    }
+}
+
+/// Writes every element of `result`, each once.
+///
+/// # Safety
+/// `result` must be new room for the [`padded_shape`] of `source`, and a constant the address of one more element.
+unsafe fn write(
+    result: Stream<'_>,
+    source: Stream<'_>,
+    margins: &[(usize, usize)],
+    fill: Pad<*mut u8>,
+) {
+    let inside = |axis: usize| margins[axis].0..margins[axis].0 + source.layout.shape()[axis];
+    // This has the margins of the first `count` axes, and so their corners.
+    let padded_on = |count: usize| {
+        let whole = Region { layout: result.layout.clone(), offset: 0 };
+        (count..margins.len()).fold(whole, |region, axis| region.narrow(inside(axis), axis))
+    };
+    // SAFETY: the centre has the shape of the source.
+    unsafe { engine::copy(padded_on(0).within(result, Access::Write), source) };
+    for (axis, &(_, after)) in margins.iter().enumerate() {
+        let region = padded_on(axis + 1);
+        let len = inside(axis).len();
+        for (side, start) in [(&region, inside(axis).start), (&region.flip(axis), after)] {
+            let side = side.narrow(start..side.layout.shape()[axis], axis);
+            // SAFETY: the side starts with what has been written of the region.
+            unsafe { extend(result, &side, axis, len, fill) };
+        }
+    }
+}
+
+/// Fills what follows the first `len` positions of `axis` in a region.
+///
+/// # Safety
+/// As for [`write`], and those positions must have been written.
+unsafe fn extend(result: Stream<'_>, region: &Region, axis: usize, len: usize, fill: Pad<*mut u8>) {
+    let end = region.layout.shape()[axis];
+    if end == len || region.layout.is_empty() {
+        return;
+    }
+    let part = |range: Range<usize>| region.narrow(range, axis);
+    // SAFETY: each source is the constant, or has been written and lies before `places`. It has their
+    // shape, or one position.
+    let copy = |places: Range<usize>, source: Stream<'_>| unsafe {
+        engine::copy(part(places).within(result, Access::Write), source);
+    };
+    // The margin repeats some positions backwards, and then some forwards.
+    let (backwards, forwards) = match fill {
+        Pad::Constant(ptr) => {
+            return copy(
+                len..end,
+                Stream { ptr, layout: &Layout::SCALAR, access: Access::Read, ..result },
+            );
+        }
+        Pad::Reflect if len > 1 => (0..len - 1, 1..len),
+        Pad::Symmetric => (0..len, 0..len),
+        Pad::Wrap => (0..0, 0..len),
+        Pad::Edge | Pad::Reflect => {
+            return copy(len..end, part(len - 1..len).within(result, Access::Read));
         }
     };
-
-    let mut result = Array::try_full(padded, background)?;
-    let centre: Vec<_> =
-        axes().map(|(before, len, _)| Selector::from(before..before + len)).collect();
-    result.put(&centre, array)?;
-    if matches!(fill, Pad::Constant(_)) {
-        return Ok(result);
+    let mut done = len;
+    let mut append = |source: Region| {
+        let more = source.layout.shape()[axis].min(end - done);
+        copy(done..done + more, source.narrow(0..more, axis).within(result, Access::Read));
+        done += more;
+        done
+    };
+    append(part(backwards).flip(axis));
+    let mut reached = append(part(forwards));
+    while reached < end {
+        reached = append(part(len..reached));
     }
-    // Each axis's margins take in those of the axes before it, which fills the corners.
-    for (axis, (before, len, after)) in axes().enumerate() {
-        fill.extend(result.move_axis_mut(axis, 0)?, before..before + len)?;
-        fill.extend(result.move_axis_mut(axis, 0)?.into_flip(0)?, after..after + len)?;
-    }
-    Ok(result)
 }

@@ -48,6 +48,7 @@ fn special_texts(
 /// assert_eq!(format!("{a:.1}"), "[[ 1.0 -2.5]\n [30.2  4.0]]");
 /// ```
 impl<T: Copy + Display + 'static> Display for ArrayRef<T> {
+    #[inline(never)]
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let nesting = Nesting::new(self.shape(), " ", f.alternate());
         let elements: Vec<T> = shown(self, &nesting).copied().collect();

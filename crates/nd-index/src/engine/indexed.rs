@@ -6,7 +6,7 @@ use nd_shape::Layout;
 use nd_shape::plan::{Cursor, Loop, Nest};
 use nd_shape::resolve::AxisSet;
 
-use super::movers::{Grid, move_block};
+use super::movers::{Bytes, Grid, copy_by_ends, move_block};
 use super::{Access, Stream};
 use crate::simd::prefetch;
 use crate::threads;
@@ -15,6 +15,10 @@ use crate::threads;
 const ENTRIES: usize = 1 << 10;
 /// How many entries ahead a row is asked for, so that it is in cache by its turn.
 const LOOKAHEAD: usize = 8;
+/// A strided line of up to this many elements does not repay a call.
+const SHORT_LINE: usize = 48;
+/// A table that reaches over fewer bytes than this finds its rows in cache.
+const CACHED: usize = 256 << 10;
 
 /// What a kernel is called with: for each entry of `table`, a line of each array.
 pub(crate) struct Lines<'a> {
@@ -26,6 +30,8 @@ pub(crate) struct Lines<'a> {
     /// The other array's step from one entry to the next.
     entry_stride: isize,
     line: Loop<2>,
+    /// Whether the lines lie too far apart to be in cache.
+    is_spread: bool,
 }
 
 impl Lines<'_> {
@@ -33,7 +39,7 @@ impl Lines<'_> {
     /// elements have `size` bytes.
     #[inline(always)]
     fn for_each_start(&self, size: usize, f: impl Fn(*mut u8, *mut u8)) {
-        let &Self { indexed, mut listed, table, entry_stride, line } = self;
+        let &Self { indexed, mut listed, table, entry_stride, line, is_spread } = self;
         let at = |offset: isize| indexed.wrapping_offset(offset.wrapping_mul(size as isize));
         // The hardware follows on from the start of a row.
         #[inline(never)]
@@ -43,6 +49,7 @@ impl Lines<'_> {
         let bytes = line.len * size;
         for (entry, &offset) in table.iter().enumerate() {
             if bytes > 64
+                && is_spread
                 && let Some(&ahead) = table.get(entry + LOOKAHEAD)
             {
                 fetch_start(at(ahead), bytes);
@@ -58,16 +65,18 @@ impl Lines<'_> {
     /// Both arrays must hold `T`s.
     #[inline(always)]
     pub(crate) unsafe fn for_each<T>(&self, f: impl Fn(*mut T, *mut T)) {
-        let Loop { len, strides } = self.line;
-        // SAFETY: `for_each_line` was promised that every offset here is that of an element.
-        let at = |start: *mut u8, offset: isize| unsafe { start.cast::<T>().offset(offset) };
+        let Loop { len, strides: [indexed_step, listed_step] } = self.line;
         if len == 1 {
             return self.for_each_start(size_of::<T>(), |a, b| f(a.cast(), b.cast()));
         }
-        self.for_each_start(size_of::<T>(), |a, b| match strides {
-            [1, 1] => (0..len as isize).for_each(|i| f(at(a, i), at(b, i))),
-            [a_step, b_step] => {
-                (0..len as isize).for_each(|i| f(at(a, i * a_step), at(b, i * b_step)));
+        // LLVM adds a vector loop for steps of 1.
+        self.for_each_start(size_of::<T>(), |indexed, listed| {
+            for i in 0..len as isize {
+                // SAFETY: `for_each_line` was promised that every offset here is that of an element.
+                unsafe {
+                    let element = indexed.cast::<T>().offset(i * indexed_step);
+                    f(element, listed.cast::<T>().offset(i * listed_step));
+                }
             }
         });
     }
@@ -91,35 +100,56 @@ impl Lines<'_> {
     unsafe fn copy_one_way<const GATHERS: bool>(&self, size: usize) {
         let Loop { len, strides } = self.line;
         let bytes = len * size;
-        // A short line is its first and its last `$width` bytes, which may be the same.
-        macro_rules! by_ends {
-            ($($width:expr),*; $($start:expr),*) => {
+        fn directed<T, const GATHERS: bool>(indexed: T, listed: T) -> (T, T) {
+            if GATHERS { (indexed, listed) } else { (listed, indexed) }
+        }
+        macro_rules! by_lines {
+            ($copy:expr, $bytes:expr) => {
                 self.for_each_start(size, |indexed, listed| {
-                    let (from, to) = if GATHERS { (indexed, listed) } else { (listed, indexed) };
-                    // SAFETY: these bytes are within both lines, which lie apart.
-                    unsafe { $(ptr::copy_nonoverlapping(from.add($start), to.add($start), $width);)* }
+                    let (from, to) = directed::<_, GATHERS>(indexed, listed);
+                    // SAFETY: both lines have so many bytes, and lie apart.
+                    unsafe { $copy(from, to, $bytes) }
                 })
             };
         }
+        macro_rules! by_elements {
+            ($size:literal) => {
+                // SAFETY: the elements of both arrays have this size.
+                unsafe {
+                    self.for_each::<Bytes<$size>>(|indexed, listed| {
+                        let (from, to) = directed::<_, GATHERS>(indexed, listed);
+                        *to = *from;
+                    })
+                }
+            };
+        }
         if len > 1 && strides != [1, 1] {
-            return self.for_each_start(size, |indexed, listed| {
-                let line = |start, col_stride| Grid { start, row_stride: 0, col_stride };
-                let [indexed, listed] = [line(indexed, strides[0]), line(listed, strides[1])];
-                let (from, to) = if GATHERS { (indexed, listed) } else { (listed, indexed) };
-                // SAFETY: both lines are valid, and lie apart.
-                unsafe { move_block(size, to, from, 1, len) }
-            });
+            return match (size, len) {
+                (1, ..=SHORT_LINE) => by_elements!(1),
+                (2, ..=SHORT_LINE) => by_elements!(2),
+                (4, ..=SHORT_LINE) => by_elements!(4),
+                (8, ..=SHORT_LINE) => by_elements!(8),
+                _ => self.for_each_start(size, |indexed, listed| {
+                    let line = |start, col_stride| Grid { start, row_stride: 0, col_stride };
+                    let [indexed, listed] = [line(indexed, strides[0]), line(listed, strides[1])];
+                    let (from, to) = directed::<_, GATHERS>(indexed, listed);
+                    // SAFETY: both lines are valid, and lie apart.
+                    unsafe { move_block(size, to, from, 1, len) }
+                }),
+            };
         }
         match bytes {
-            1 => by_ends!(1; 0),
-            2 | 3 => by_ends!(2, 2; 0, bytes - 2),
-            4 => by_ends!(4; 0),
-            5..8 => by_ends!(4, 4; 0, bytes - 4),
-            8 => by_ends!(8; 0),
-            9..16 => by_ends!(8, 8; 0, bytes - 8),
-            16..32 => by_ends!(16, 16; 0, bytes - 16),
-            32..=64 => by_ends!(32, 32; 0, bytes - 32),
-            _ => by_ends!(bytes; 0),
+            1 => by_lines!(ptr::copy_nonoverlapping, 1),
+            2 | 3 => by_lines!(copy_by_ends::<2>, bytes),
+            4 => by_lines!(ptr::copy_nonoverlapping, 4),
+            5..8 => by_lines!(copy_by_ends::<4>, bytes),
+            8 => by_lines!(ptr::copy_nonoverlapping, 8),
+            9..16 => by_lines!(copy_by_ends::<8>, bytes),
+            16..32 => by_lines!(copy_by_ends::<16>, bytes),
+            32..64 => by_lines!(copy_by_ends::<32>, bytes),
+            64..128 => by_lines!(copy_by_ends::<64>, bytes),
+            128..=256 => by_lines!(copy_by_ends::<128>, bytes),
+            _ => by_lines!(ptr::copy_nonoverlapping, bytes),
         }
     }
 }
@@ -157,7 +187,11 @@ pub(crate) unsafe fn for_each_line(
         table.len()
     };
     let parts = table.len().div_ceil(entries);
-    let work = listed.layout.len().saturating_mul(if line.len == 1 { 4 } else { 1 });
+    let sample = table.iter().step_by(table.len().div_ceil(LOOKAHEAD));
+    let reach = sample.fold(0, |most, offset| most.max(offset.abs_diff(table[0])));
+    let is_spread = reach.saturating_mul(listed.element.size()) >= CACHED;
+    let per_line = threads::work(line.len, 1, listed.element.size()) + 4;
+    let work = (others.count() * table.len()).saturating_mul(per_line);
     threads::split(others.count() * parts, work, &|tasks| {
         let (mut cursor, mut part) =
             (Cursor::at(others.loops(), tasks.start / parts), tasks.start % parts);
@@ -165,7 +199,8 @@ pub(crate) unsafe fn for_each_line(
             let ([a, b], first) = (cursor.offsets(), part * entries);
             let table = &table[first..table.len().min(first + entries)];
             let listed = listed.at(b + first as isize * entry_stride);
-            kernel(&Lines { indexed: indexed.at(a), listed, table, entry_stride, line });
+            let indexed = indexed.at(a);
+            kernel(&Lines { indexed, listed, table, entry_stride, line, is_spread });
             part += 1;
             if part == parts {
                 part = 0;

@@ -13,6 +13,8 @@ use crate::simd::prefetch;
 pub const UNCACHED: usize = 4 << 20;
 /// How many bytes ahead of the kernel to ask.
 pub(super) const DISTANCE: usize = 4 << 10;
+/// Rows with at most this many bytes between them are fetched as one long run is.
+const GAP: usize = 128;
 /// How many bytes of the widest operand the kernel gets between requests.
 const PIECE: usize = 1 << 10;
 
@@ -62,7 +64,9 @@ impl Lookahead {
             let ahead = match plan.style() {
                 _ if plan.col_strides()[i] != 1 => 0,
                 Style::Tiled => row_bytes as isize,
-                _ if rows == 1 || row_stride == cols as isize => {
+                _ if rows == 1
+                    || row_stride.abs_diff(cols as isize).saturating_mul(size) <= GAP =>
+                {
                     if helps_long_runs {
                         DISTANCE as isize
                     } else {

@@ -10,8 +10,6 @@ use crate::simd::{Level, prefetch, vectorized_to_avx2, vectorized_up_to};
 pub(super) const RUN_BYTES: usize = 16 << 10;
 /// A run this short is folded without a call.
 const TINY_RUN: usize = 16;
-/// A run this short does not repay choosing an instruction set.
-const SHORT_RUN: usize = 128;
 /// A run this long is limited by its loads.
 const LONG_RUN: usize = 1 << 10;
 
@@ -106,13 +104,6 @@ fn fold_tiny<A: Copy>(start: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
 
 #[inline(never)]
 fn fold_longer<A: Copy>(identity: A, merge: &impl Fn(A, A) -> A, values: &[A]) -> A {
-    if values.len() <= SHORT_RUN {
-        let ((whole, tail), mut lanes) = (values.as_chunks::<8>(), [identity; 8]);
-        for chunk in whole {
-            lanes = core::array::from_fn(|i| merge(lanes[i], chunk[i]));
-        }
-        return fold_tiny(fold_tiny(identity, merge, &lanes), merge, tail);
-    }
     let mut total = identity;
     fold_rows(identity, merge, slice::from_mut(&mut total), values, values.len());
     total
@@ -128,14 +119,59 @@ pub fn fold_rows<A: Copy>(
     len: usize,
 ) {
     if const { size_of::<A>() <= 2 } {
-        fold_in_lanes::<A, 64>(identity, merge, totals, values, len);
+        fold_by_length::<A, 16, 64>(identity, merge, totals, values, len);
     } else if const { size_of::<A>() <= 4 } {
-        fold_in_lanes::<A, 32>(identity, merge, totals, values, len);
+        fold_by_length::<A, 8, 32>(identity, merge, totals, values, len);
     } else if const { size_of::<A>() <= 8 } {
-        fold_in_lanes::<A, 16>(identity, merge, totals, values, len);
+        fold_by_length::<A, 4, 16>(identity, merge, totals, values, len);
     } else {
         fold_in_lanes::<A, 8>(identity, merge, totals, values, len);
     }
+}
+
+/// Keeps `MANY` running values for a row that repays merging them at its end, and else a `FEW`.
+#[inline(always)]
+fn fold_by_length<A: Copy, const FEW: usize, const MANY: usize>(
+    identity: A,
+    merge: &impl Fn(A, A) -> A,
+    totals: &mut [A],
+    values: &[A],
+    len: usize,
+) {
+    if len < 4 * MANY {
+        fold_in_one_vector::<A, FEW>(identity, merge, totals, values, len);
+    } else {
+        fold_in_lanes::<A, MANY>(identity, merge, totals, values, len);
+    }
+}
+
+#[inline(never)]
+fn fold_in_one_vector<A: Copy, const LANES: usize>(
+    identity: A,
+    merge: &impl Fn(A, A) -> A,
+    totals: &mut [A],
+    values: &[A],
+    len: usize,
+) {
+    vectorized_to_avx2(move || {
+        for (number, total) in totals.iter_mut().enumerate() {
+            let (whole, mut tail) = values[number * len..][..len].as_chunks::<LANES>();
+            let mut lanes = [identity; LANES];
+            for chunk in whole {
+                // As in `fold_in_lanes`, this keeps LLVM from vectorising across chunks.
+                prefetch(values.as_ptr().cast(), 1);
+                for i in 0..LANES {
+                    lanes[i] = merge(lanes[i], chunk[i]);
+                }
+            }
+            let lanes = black_box(&mut lanes);
+            halve::<A, 8>(merge, lanes, &mut tail);
+            halve::<A, 4>(merge, lanes, &mut tail);
+            halve::<A, 2>(merge, lanes, &mut tail);
+            halve::<A, 1>(merge, lanes, &mut tail);
+            *total = merge(*total, lanes[0]);
+        }
+    });
 }
 
 /// Running values may be stored at each step, which stalls if a vector straddles a cache line.

@@ -28,6 +28,8 @@ use crate::{ArrayRef, threads};
 
 /// A matrix with no longer sides than this is copied as one block, with no plan.
 const SMALL_SIDE: usize = 64;
+/// A row of up to this many bytes takes less time to copy than to start on.
+const BRIEF_ROW: usize = 128;
 /// A run this long repays a separate call for its first few elements.
 const LONG_RUN: usize = 1 << 14;
 /// Threads share one long run in multiples of this many elements.
@@ -244,11 +246,11 @@ unsafe fn run_plan(
         Lookahead::new(plan, &streams[..streams.len() - usize::from(has_row_constant)], len, cost);
     let work = threads::work(len, cost, widest(streams));
     let one_row = |run: &Run| kernel(run, &Rows { has_row_constant, ..Rows::ONE });
-    if plan.is_one_run() {
-        return split_run(streams[0].ptr, streams[0].element.size(), len, work, |part| {
+    if let Some(starts) = plan.one_run() {
+        return split_run(streams[0].at(starts[0]), streams[0].element.size(), len, work, |part| {
             let mut run = Run { position: part.start, ..Run::whole(None, streams, part.len()) };
-            for (ptr, stream) in run.ptrs.iter_mut().zip(streams) {
-                *ptr = stream.at(part.start as isize);
+            for ((ptr, stream), start) in run.ptrs.iter_mut().zip(streams).zip(starts) {
+                *ptr = stream.at(start + part.start as isize);
             }
             match &lookahead {
                 Some(lookahead) => lookahead.feed(run, &one_row),
@@ -367,9 +369,11 @@ pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
             let Some(plan) = plan(shape, &streams, Visit::Fastest) else { return };
             let len = target.layout.len();
             let by_rows = |run: &Run, rows: &Rows| rows.for_each(*run, kernel);
-            // A tile goes faster through the stage, and so does a block that is the same each time.
+            let is_row_brief =
+                plan.block_shape().1 * size <= BRIEF_ROW || plan.col_strides()[1] != 1;
+            // A tile goes faster through the stage, and so does a block of brief rows that are all the same.
             let is_staged = matches!(plan.style(), Style::Contiguous | Style::Tiled)
-                || plan.row_strides()[1] == 0 && plan.style() == Style::ShortRows;
+                || plan.row_strides()[1] == 0 && plan.style() == Style::ShortRows && is_row_brief;
             // SAFETY: the plan is for the caller's valid streams, which lie apart, and only bytes move.
             unsafe {
                 if is_staged {

@@ -51,7 +51,7 @@ impl Grid {
 }
 
 /// An element of `N` bytes, which may be padding or parts of a pointer.
-type Bytes<const N: usize> = MaybeUninit<[u8; N]>;
+pub(super) type Bytes<const N: usize> = MaybeUninit<[u8; N]>;
 
 /// A loop shorter than this costs more to start than to run.
 const SHORT: usize = 8;
@@ -119,11 +119,14 @@ unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize
     if rows == 0 || cols == 0 {
         return;
     }
-    if to.col_stride == 1 && from.col_stride == 1 && cols > 1 && (2..=64).contains(&(cols * size)) {
+    if to.col_stride == 1 && from.col_stride == 1 && cols > 1 && (2..=256).contains(&(cols * size))
+    {
         let bytes = cols * size;
         // SAFETY: the caller's grids are valid, and each width is from half of a row to all of it.
         return unsafe {
             match bytes {
+                128.. => move_short_rows::<128>(size, to, from, rows, bytes),
+                64.. => move_short_rows::<64>(size, to, from, rows, bytes),
                 32.. => move_short_rows::<32>(size, to, from, rows, bytes),
                 16.. => move_short_rows::<16>(size, to, from, rows, bytes),
                 8.. => move_short_rows::<8>(size, to, from, rows, bytes),
@@ -154,10 +157,10 @@ unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize
     }
 }
 
-/// Copies contiguous rows of `bytes`, each as its first and its last `WIDTH` bytes.
+/// Copies contiguous rows of `bytes`, each by its ends.
 ///
 /// # Safety
-/// As for [`move_block`], and `WIDTH` is at most `bytes`.
+/// As for [`move_block`], and `WIDTH` is from half of `bytes` to all.
 unsafe fn move_short_rows<const WIDTH: usize>(
     size: usize,
     to: Grid,
@@ -167,10 +170,20 @@ unsafe fn move_short_rows<const WIDTH: usize>(
 ) {
     for row in 0..rows {
         let (target, source) = (to.at(row, 0, size).start, from.at(row, 0, size).start);
-        for start in [0, bytes - WIDTH] {
-            // SAFETY: these bytes are within the row of each rectangle.
-            unsafe { ptr::copy_nonoverlapping(source.add(start), target.add(start), WIDTH) };
-        }
+        // SAFETY: these are a row of each rectangle.
+        unsafe { copy_by_ends::<WIDTH>(source, target, bytes) };
+    }
+}
+
+/// Copies `bytes` as the first and the last `WIDTH` of them, which needs no loop and no call.
+///
+/// # Safety
+/// As for [`ptr::copy_nonoverlapping`], and `WIDTH` is from half of `bytes` to all.
+#[inline(always)]
+pub(super) unsafe fn copy_by_ends<const WIDTH: usize>(from: *const u8, to: *mut u8, bytes: usize) {
+    for start in [0, bytes - WIDTH] {
+        // SAFETY: these are among the caller's bytes.
+        unsafe { ptr::copy_nonoverlapping(from.add(start), to.add(start), WIDTH) };
     }
 }
 

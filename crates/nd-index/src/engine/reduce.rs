@@ -12,7 +12,7 @@ use nd_shape::resolve::AxisSet;
 use super::merge::{Merge, RUN_BYTES, max_run};
 use super::movers::{Grid, move_block};
 use super::stage::{self, Arena, Stage};
-use super::{Kernel, Run, Stream, layouts};
+use super::{Kernel, Run, Stream, layouts, widest};
 use crate::Array;
 use crate::threads;
 
@@ -44,6 +44,7 @@ struct Job<'a, A> {
 /// # Safety
 /// The result must be of `A`, and have `shape` but for length 1 on `axes`. All else is as for
 /// [`for_each`](super::for_each).
+#[inline(never)]
 pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
     shape: &[usize],
     result: Stream<'_>,
@@ -72,11 +73,12 @@ pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
         parts => parts,
     };
     let part = reduced.div_ceil(parts.min(MIN_TASKS.div_ceil(kept))).next_power_of_two();
+    let work = threads::work(len, cost, widest(inputs).max(size_of::<A>()));
     // SAFETY: the job is planned for the streams that the caller vouched for.
     unsafe {
         match part >= reduced {
-            true => job.run_whole(len.saturating_mul(cost)),
-            false => job.run_in_parts(len.saturating_mul(cost), part),
+            true => job.run_whole(work),
+            false => job.run_in_parts(work, part),
         }
     }
 }

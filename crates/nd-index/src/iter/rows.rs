@@ -35,10 +35,27 @@ impl<'a, T> RowSlices<'a, T> {
         })
     }
 
+    /// Returns the whole rows of `cols` in `elements`.
+    ///
+    /// # Panics
+    /// Panics unless there is one.
+    #[inline]
+    pub fn of_slice(elements: &'a [T], cols: usize) -> Self {
+        assert!((1..=elements.len()).contains(&cols));
+        let shape = [elements.len() / cols, cols];
+        Self { start: elements.as_ptr(), pitch: cols as isize, shape, matrix: PhantomData }
+    }
+
     /// Returns the number of rows and of columns.
     #[inline]
     pub fn shape(&self) -> [usize; 2] {
         self.shape
+    }
+
+    /// Returns the address of the first row, and the elements from one row to the next.
+    #[inline]
+    pub fn raw_parts(&self) -> (*const T, isize) {
+        (self.start, self.pitch)
     }
 
     /// Returns one row, or the last if there are too few.

@@ -118,6 +118,7 @@ macro_rules! masks {
 masks!(&ArrayRef<bool>, &Array<bool>, &ArrayView<'_, bool>, Array<bool>, ArrayView<'_, bool>);
 
 /// Checks `positions` against `axis` of `layout`, and returns their offsets along it, row-major.
+#[inline(never)]
 pub(super) fn offsets<I: IndexInt>(
     operation: &'static str,
     layout: &Layout,

@@ -6,7 +6,6 @@ use core::mem::MaybeUninit;
 use core::slice;
 
 use nd_buffer::{DType, Element};
-use nd_shape::During;
 use nd_shape::plan::Offsets;
 use nd_shape::{Dims, Error, Layout, Order, Result};
 
@@ -27,9 +26,8 @@ fn compress<T: Copy + Send>(
     mask: &ArrayRef<bool>,
     value: impl Fn(usize) -> T + Sync,
 ) -> Result<Array<T>> {
-    let mask = mask.reshape([mask.len()]).during(operation)?;
-    let copy = mask.as_slice().is_none().then(|| mask.copy_in(operation, Order::C)).transpose()?;
-    let flags = copy.as_deref().unwrap_or(&mask).as_slice().expect("it is contiguous");
+    let mask = mask.row_major_in(operation)?;
+    let flags = mask.as_slice().expect("it is row-major");
     let starts = chunk_starts(flags);
     let (chunks, layout) =
         (starts.len() - 1, Layout::contiguous([starts[starts.len() - 1]], Order::C)?);
@@ -89,6 +87,14 @@ fn chunk_starts(flags: &[bool]) -> Vec<usize> {
     starts
 }
 
+/// Tells whether so many flags are set that copying a strided array costs less than a table of their places.
+fn is_dense(mask: &ArrayRef<bool>) -> bool {
+    /// One flag in this many must be set.
+    const SHARE: usize = 4;
+    let count = |flags| chunk_starts(flags).pop().unwrap_or(0);
+    mask.as_slice_in_any_order().is_some_and(|flags| count(flags) >= flags.len() / SHARE)
+}
+
 fn check_mask(operation: &'static str, shape: &[usize], mask: &[usize]) -> Result<()> {
     if shape.starts_with(mask) {
         return Ok(());
@@ -136,13 +142,13 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     /// ```
     #[doc(alias("getWhere", "masked_select", "extract", "compress"))]
     pub fn mask_select(&self, mask: &ArrayRef<bool>) -> Result<Array<T>> {
-        match self.as_slice() {
-            Some(elements) if self.shape() == mask.shape() => {
-                compress("mask_select", mask, |i| elements[i])
-            }
-            // SAFETY: the selection was checked against this array.
-            _ => unsafe { masked("mask_select", self.layout(), mask)?.gather(self) },
+        if self.shape() == mask.shape() && (self.as_slice().is_some() || is_dense(mask)) {
+            let rows = self.row_major_in("mask_select")?;
+            let elements = rows.as_slice().expect("it is row-major");
+            return compress("mask_select", mask, |i| elements[i]);
         }
+        // SAFETY: the selection was checked against this array.
+        unsafe { masked("mask_select", self.layout(), mask)?.gather(self) }
     }
 
     /// Writes `values`, broadcast, where [`mask_select`](Self::mask_select) would read. To take
@@ -155,10 +161,10 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     where
         T: 'static,
     {
-        values.with_array(|values| match values.get([0; 0]) {
-            Some(&value) if self.shape() == mask.shape() => {
+        values.with_array(|values| match values.as_slice() {
+            Some(&[value]) if self.shape() == mask.shape() => {
                 Zip::new((self, mask))?
-                    .for_each(move |(x, flag)| *x = if flag { value } else { *x });
+                    .for_each(move |(x, flag)| *x = select_unpredictable(flag, value, *x));
                 Ok(())
             }
             // SAFETY: the selection was checked against this array.
@@ -259,8 +265,13 @@ pub fn where_<T: Copy + Send + Sync>(
         a: &ArrayRef<T>,
         b: &ArrayRef<T>,
     ) -> Result<Array<T>> {
-        Zip::named("where_", (flags, a, b))?
-            .checked_map(|(flag, a, b)| select_unpredictable(flag, a, b))
+        Zip::named("where_", (flags, a, b))?.checked_map(|(flag, a, b)| {
+            if const { size_of::<T>() < 4 } {
+                if flag { a } else { b }
+            } else {
+                select_unpredictable(flag, a, b)
+            }
+        })
     }
     if_true.with_array(|a| if_false.with_array(|b| choose(condition, a, b)))
 }

@@ -44,6 +44,7 @@ fn through<T: Element, U: Element>(f: impl Fn(U, U) -> U + Sync) -> impl Fn(T, T
 
 /// # Safety
 /// `selection` must have been checked against `array`.
+#[inline(never)]
 unsafe fn apply<T: Element>(
     operation: &'static str,
     how: Scatter,
@@ -86,12 +87,13 @@ unsafe fn combine_widened<T: Element>(
     values: &ArrayRef<T>,
 ) -> Result<()> {
     let values = values.try_cast::<T::Total>()?;
-    let widen = |array: &ArrayRef<T>| Zip::of(operation, array).map_positions(|_, x| x.cast());
+    let widen =
+        |array: &ArrayRef<T>| Zip::of(operation, array).seldom().map_row_major(|x| x.cast());
     if array.is_contiguous(Order::C) && array.len() <= selection.shape().iter().product() {
         let mut totals = widen(array)?;
         // SAFETY: `totals` has the layout that the selection was checked against.
         unsafe { combine(operation, how, selection, &mut totals, &values)? };
-        Zip::new((array, &totals))?.for_each(|(x, total)| *x = total.cast());
+        Zip::new((array, &totals))?.seldom().for_each(|(x, total)| *x = total.cast());
         return Ok(());
     }
     let [distinct, within] = selection.without_repeats()?;
@@ -105,6 +107,7 @@ unsafe fn combine_widened<T: Element>(
 
 /// # Safety
 /// `selection` must have been checked against `array`.
+#[inline(never)]
 unsafe fn combine<T: Element>(
     operation: &'static str,
     how: Scatter,

@@ -86,7 +86,7 @@ impl Selection {
         shape[self.axis] = distinct.len();
         let gathered = Layout::contiguous(&shape, Order::C)?;
         let stride = gathered.strides()[self.axis];
-        let table = Zip::of(operation, &self.table).with_cost(16).map_positions(|_, offset| {
+        let table = Zip::of(operation, &self.table).with_cost(16).map_row_major(|offset| {
             distinct.partition_point(|&other| other < offset) as isize * stride
         })?;
         let within = Self::replacing(operation, &gathered, self.axis..self.axis + 1, table)?;
@@ -108,6 +108,7 @@ impl Selection {
     }
 
     /// Returns `values`, broadcast to what is selected, with the table as one axis.
+    #[inline(never)]
     fn listed<'a, T: Copy + Send + Sync>(
         &self,
         values: &'a ArrayRef<T>,
@@ -134,6 +135,7 @@ impl Selection {
     /// # Safety
     /// Each entry of the table, plus each offset of the axes around it, must be that of an element
     /// of `array`.
+    #[inline(never)]
     pub(super) unsafe fn gather<T: Copy + Send + Sync>(
         &self,
         array: &ArrayRef<T>,
@@ -160,9 +162,6 @@ impl Selection {
         values: &ArrayRef<T>,
         f: impl Fn(T, T) -> T + Sync,
     ) -> Result<()> {
-        let values = self.listed(values)?;
-        let streams =
-            [Stream::new(array.as_mut_ptr(), &self.around, Access::Update), Stream::read(&values)];
         let kernel = |lines: &Lines<'_>| {
             // SAFETY: both streams hold `T`s.
             let combine = || unsafe { lines.for_each::<T>(|to, from| *to = f(*to, *from)) };
@@ -172,8 +171,27 @@ impl Selection {
                 combine();
             }
         };
+        let target = Stream::new(array.as_mut_ptr(), &self.around, Access::Update);
         // SAFETY: the caller checked the selection, and the mutable borrow keeps `array` apart from `values`.
-        unsafe { for_each_line(streams, self.offsets(), self.axis, &kernel) };
+        unsafe { self.update(target, values, &kernel) }
+    }
+
+    /// Calls `kernel` on the selected lines of `target`, and those of `values`.
+    ///
+    /// # Safety
+    /// As for [`for_each_line`], where `target` has the layout around the table.
+    #[inline(never)]
+    unsafe fn update<T: Copy + Send + Sync>(
+        &self,
+        target: Stream<'_>,
+        values: &ArrayRef<T>,
+        kernel: &(dyn Fn(&Lines<'_>) + Sync),
+    ) -> Result<()> {
+        let values = self.listed(values)?;
+        // SAFETY: the values have the shape of what is selected, and the caller vouches for the rest.
+        unsafe {
+            for_each_line([target, Stream::read(&values)], self.offsets(), self.axis, kernel)
+        };
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use nd_shape::{Dims, Error, Layout, Order, Position, Result, broadcast_shapes};
 use super::indices::offsets;
 use super::selection::Selection;
 use super::{IndexArray, IndexInt};
-use crate::{Array, ArrayRef, Operand, Zip};
+use crate::{Array, ArrayRef, Operand, Zip, scratch};
 
 /// Selects `positions` along one axis.
 pub(super) fn on_axis<I: IndexInt>(
@@ -44,7 +44,7 @@ pub(super) fn at_points<I: IndexInt>(
     let mut table = Array::try_full(outer, 0).during(operation)?;
     for axis in 0..depth {
         let steps = offsets(operation, layout, &points.index_axis(axis, -1)?, axis)?;
-        Zip::new((&mut table, &steps))?.for_each(|(offset, step)| *offset += step);
+        Zip::new((&mut table, &steps))?.up_to_avx2().for_each(|(offset, step)| *offset += step);
     }
     Selection::replacing(operation, layout, 0..depth, table)
 }
@@ -68,13 +68,27 @@ fn along_axis<I: IndexInt>(
         return Err(Error::shapes(operation, shape, positions, message));
     };
     let steps = offsets(operation, layout, positions, axis)?;
+    within_lanes(operation, layout, &lengths, &shape, steps)
+}
+
+/// Selects `steps`, broadcast to `shape`, from the start of each lane. The lanes lie in a grid of `lengths`.
+fn within_lanes(
+    operation: &'static str,
+    layout: &Layout,
+    lengths: &[usize],
+    shape: &[usize],
+    steps: Array<isize>,
+) -> Result<Selection> {
     let mut table = if shape == steps.shape() {
         steps
     } else {
-        steps.broadcast_to(&shape)?.copy_in(operation, Order::C)?
+        steps.broadcast_to(shape)?.copy_in(operation, Order::C)?
     };
-    let starts = Offsets::new(&Layout::new(lengths, layout.strides())?.broadcast_to(&shape)?);
-    table.iter_mut().zip(starts).for_each(|(offset, start)| *offset += start);
+    if !table.is_empty() {
+        let starts = Offsets::new(&Layout::new(lengths, layout.strides())?);
+        let starts = Array::from_vec(lengths, scratch::collect(operation, starts)?)?;
+        Zip::new((&mut table, &starts))?.up_to_avx2().for_each(|(offset, start)| *offset += start);
+    }
     Selection::replacing(operation, layout, 0..layout.rank(), table)
 }
 

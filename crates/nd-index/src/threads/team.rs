@@ -8,8 +8,8 @@
 use std::any::Any;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -25,6 +25,8 @@ type Body<'a> = dyn Fn(Range<usize>) + Sync + 'a;
 
 /// Set in [`Job::helpers`] once the caller has run out of tasks.
 const CLOSED: usize = 1 << (usize::BITS - 1);
+/// A thread claims one in this many of the tasks that are left in a share, or the grain if that is more.
+const PARTS: usize = 4;
 /// How often the caller looks for its helpers to finish before it sleeps.
 const SPINS: usize = 1 << 12;
 
@@ -124,6 +126,8 @@ struct Job {
     body: *const Body<'static>,
     shares: Vec<Share>,
     grain: usize,
+    /// Whether every helper has been called. Until then the caller's ranges are short, so that it can judge its pace.
+    is_staffed: AtomicBool,
     /// The number of helpers at work, and [`CLOSED`].
     helpers: AtomicUsize,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
@@ -137,10 +141,10 @@ unsafe impl Send for Job {}
 // SAFETY: as above.
 unsafe impl Sync for Job {}
 
-/// Calls `body` on ranges of at most `grain` that cover `0..count`, on up to `threads` threads.
-/// `work` is the estimated cost of them all.
+/// Calls `body` on ranges that cover `0..count`, on up to `threads` threads. Towards the end they shrink to
+/// `grain` or less. `work` is the estimated cost of them all.
 pub(super) fn run(threads: usize, count: usize, grain: usize, work: usize, body: &Body<'_>) {
-    // Beyond this, a position could wrap, and a task be given out twice.
+    // Beyond this, the end of a share could wrap, and a task be given out twice.
     assert!(isize::try_from(count).is_ok(), "there are too many tasks");
     let pace = Pace::start(work);
     let each = count.div_ceil(threads);
@@ -151,6 +155,7 @@ pub(super) fn run(threads: usize, count: usize, grain: usize, work: usize, body:
         body: unsafe { std::mem::transmute::<*const Body<'_>, *const Body<'static>>(body) },
         shares: (0..threads).map(share).collect(),
         grain,
+        is_staffed: AtomicBool::new(false),
         helpers: AtomicUsize::new(0),
         panic: Mutex::new(None),
         caller: thread::current(),
@@ -168,6 +173,7 @@ pub(super) fn run(threads: usize, count: usize, grain: usize, work: usize, body:
                 && wanted > called
             {
                 called = wanted;
+                job.is_staffed.store(called == threads, Relaxed);
                 crew.post(&job, called, pace.is_in_burst());
             }
             done += tasks.len();
@@ -185,9 +191,18 @@ impl Job {
     fn work(&self, seat: usize, mut body: impl FnMut(Range<usize>)) {
         scoped(&LIMIT, 1, || {
             for share in self.shares[seat..].iter().chain(&self.shares[..seat]) {
-                let claim = |next: usize| (next < share.end).then(|| next + self.grain);
-                while let Ok(start) = share.next.fetch_update(Relaxed, Relaxed, claim) {
-                    body(start..share.end.min(start + self.grain));
+                // Each call has its cost, so ranges start long. They shrink, so that the threads end together.
+                let mut end = 0;
+                let claim = |next: usize, end: &mut usize| {
+                    let left = share.end.checked_sub(next).filter(|&left| left > 0)?;
+                    let part = if self.is_staffed.load(Relaxed) { left / PARTS } else { 0 };
+                    *end = next + part.max(self.grain).min(left);
+                    Some(*end)
+                };
+                while let Ok(start) =
+                    share.next.fetch_update(Relaxed, Relaxed, |next| claim(next, &mut end))
+                {
+                    body(start..end);
                 }
             }
         });

@@ -11,13 +11,13 @@ use core::ptr::{self, NonNull};
 
 use nd_shape::{Dims, Indices, Order, Result};
 
-use self::operands::Seldom;
+use self::operands::Limited;
 pub use self::operands::{ZipOperand, ZipOperands};
 use self::pass::Pass;
 use crate::Array;
 use crate::elementwise::or_panic;
 use crate::engine::{Kernel, Run, Visit};
-use crate::simd::{Interleaver, vectorized};
+use crate::simd::{Interleaver, Level, vectorized, vectorized_to_avx2};
 
 /// One pass over up to six arrays, broadcast together, with no temporaries.
 ///
@@ -80,7 +80,13 @@ unsafe fn apply<P: ZipOperands, R, const HAS_RESULT: bool>(
 /// Runs the loop over `P`, with the best instructions that it is compiled for.
 #[inline(always)]
 fn run_loop<P: ZipOperands>(body: impl FnOnce()) {
-    if const { P::IS_SELDOM } { body() } else { vectorized(body) }
+    if const { matches!(P::WIDEST, Level::Baseline) } {
+        body();
+    } else if const { matches!(P::WIDEST, Level::Avx2) } {
+        vectorized_to_avx2(body);
+    } else {
+        vectorized(body);
+    }
 }
 
 impl<P: ZipOperands> Zip<P> {
@@ -113,8 +119,15 @@ impl<P: ZipOperands> Zip<P> {
     /// that calls a library for each element.
     #[doc(hidden)]
     #[inline]
-    pub fn seldom(self) -> Zip<Seldom<P>> {
-        Zip { operands: Seldom(self.operands), pass: self.pass }
+    pub fn seldom(self) -> Zip<Limited<P, false>> {
+        Zip { operands: Limited(self.operands), pass: self.pass }
+    }
+
+    /// Has the loop go without a copy for AVX-512, since it waits on memory or is a small part of its operation.
+    #[doc(hidden)]
+    #[inline]
+    pub fn up_to_avx2(self) -> Zip<Limited<P, true>> {
+        Zip { operands: Limited(self.operands), pass: self.pass }
     }
 
     /// Returns the shape that is walked.
@@ -206,7 +219,7 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
     #[inline]
     #[track_caller]
     pub fn map<R: Copy + Send>(self, f: impl Fn(P::Item<'_>) -> R + Sync) -> Array<R> {
-        or_panic(self.checked_map(f))
+        or_panic(self.inline_map(f))
     }
 
     /// Like [`map`](Self::map), but a result too large for memory is an error.
@@ -216,11 +229,28 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         self,
         f: impl Fn(P::Item<'_>) -> R + Sync,
     ) -> Result<Array<R>> {
+        // SAFETY: the kernel writes each run of the result.
+        unsafe { self.collect(Visit::Fastest, &Self::mapper(f)) }
+    }
+
+    /// Like [`checked_map`](Self::checked_map), in more code, which spares a tiny array some calls.
+    #[inline]
+    pub(crate) fn inline_map<R: Copy + Send>(
+        self,
+        f: impl Fn(P::Item<'_>) -> R + Sync,
+    ) -> Result<Array<R>> {
         // SAFETY: this visit has no kernel.
         unsafe { self.map_by(Visit::Fastest, f) }
     }
 
-    /// Like [`checked_map`](Self::checked_map), in the manner of `visit`.
+    /// Returns the kernel that writes `f` of a run at the run's first pointer.
+    #[inline(always)]
+    fn mapper<R>(f: impl Fn(P::Item<'_>) -> R + Sync) -> impl Fn(&Run) + Sync {
+        // SAFETY: the engine gives room for the values, and valid runs of the operands.
+        move |run| run_loop::<P>(|| unsafe { apply::<P, R, true>(run, |_, item| f(item)) })
+    }
+
+    /// Like [`inline_map`](Self::inline_map), in the manner of `visit`.
     ///
     /// # Safety
     /// A kernel in `visit` must initialise the run at its first pointer with `R`s.
@@ -230,10 +260,8 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         visit: Visit<'_>,
         f: impl Fn(P::Item<'_>) -> R + Sync,
     ) -> Result<Array<R>> {
-        // SAFETY: the engine gives valid runs of the result and the operands.
-        let kernel = |run: &Run| run_loop::<P>(|| unsafe { apply::<P, R, true>(run, |_, x| f(x)) });
-        // SAFETY: the caller's kernel writes its runs, and this kernel too writes each run of the result.
-        unsafe { self.collect(visit, &kernel) }
+        // SAFETY: these are the checked streams. The caller's kernel writes its runs, and so does this one.
+        unsafe { self.pass.collect(self.operands.streams().as_ref(), visit, &Self::mapper(f)) }
     }
 
     /// Like [`map`](Self::map), and `f` also gets the index. The result is row-major.
@@ -265,19 +293,15 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         or_panic(unsafe { self.collect(Visit::RowMajor, &kernel) })
     }
 
-    /// Returns the row-major array of `f` of each row-major position and its items.
+    /// Like [`checked_map`](Self::checked_map), but the result is row-major.
     #[doc(hidden)]
-    pub fn map_positions<R: Copy + Send>(
+    #[inline]
+    pub fn map_row_major<R: Copy + Send>(
         self,
-        f: impl Fn(usize, P::Item<'_>) -> R + Sync,
+        f: impl Fn(P::Item<'_>) -> R + Sync,
     ) -> Result<Array<R>> {
-        let kernel = |run: &Run| {
-            let first = run.position;
-            // SAFETY: the engine gives valid runs of the result and the operands.
-            run_loop::<P>(|| unsafe { apply::<P, R, true>(run, |i, item| f(first + i, item)) });
-        };
         // SAFETY: the kernel writes each run of the result.
-        unsafe { self.collect(Visit::RowMajor, &kernel) }
+        unsafe { self.collect(Visit::RowMajor, &Self::mapper(f)) }
     }
 
     /// Calls `kernel` on runs of a new array and the operands.
@@ -291,6 +315,6 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         kernel: Kernel<'_>,
     ) -> Result<Array<R>> {
         // SAFETY: the caller's kernel writes its runs, and these are the checked streams.
-        unsafe { self.pass.collect(self.operands.streams().as_ref(), visit, kernel) }
+        unsafe { self.pass.collect_apart(self.operands.streams().as_ref(), visit, kernel) }
     }
 }

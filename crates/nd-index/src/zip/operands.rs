@@ -5,6 +5,7 @@ use core::slice;
 
 use crate::engine::{Access, Stream};
 use crate::sealed::Sealed;
+use crate::simd::Level;
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, AsArray, CowArray};
 
 /// One operand of a [`Zip`](super::Zip).
@@ -99,9 +100,9 @@ pub trait ZipOperands: Sealed<Operands> {
     /// What the closure gets for each index.
     type Item<'x>;
 
-    /// Whether a loop over them is compiled only for the baseline.
+    /// The widest instruction set that the loop has a copy for.
     #[doc(hidden)]
-    const IS_SELDOM: bool = false;
+    const WIDEST: Level = Level::Avx512;
 
     #[doc(hidden)]
     fn streams(&self) -> impl AsRef<[Stream<'_>]>;
@@ -184,15 +185,15 @@ tuples! {
     A a 0, B b 1, C c 2, D d 3, E e 4, F g 5;
 }
 
-/// Operands of a loop that is compiled only for the baseline.
+/// Operands whose loop has no copy for AVX-512, and perhaps none for AVX2.
 #[derive(Debug)]
-pub struct Seldom<P>(pub(super) P);
+pub struct Limited<P, const HAS_AVX2: bool>(pub(super) P);
 
-impl<P> Sealed<Operands> for Seldom<P> {}
+impl<P, const HAS_AVX2: bool> Sealed<Operands> for Limited<P, HAS_AVX2> {}
 
-impl<P: ZipOperands> ZipOperands for Seldom<P> {
+impl<P: ZipOperands, const HAS_AVX2: bool> ZipOperands for Limited<P, HAS_AVX2> {
     type Item<'x> = P::Item<'x>;
-    const IS_SELDOM: bool = true;
+    const WIDEST: Level = if HAS_AVX2 { Level::Avx2 } else { Level::Baseline };
 
     #[inline(always)]
     fn streams(&self) -> impl AsRef<[Stream<'_>]> {

@@ -8,7 +8,7 @@ use crate::simd::vectorized;
 use crate::{Array, ArrayRef, Result};
 
 impl<T: Copy + Send + Sync> Zip<(&ArrayRef<T>, &ArrayRef<T>)> {
-    /// Like [`checked_map`](Self::checked_map).
+    /// Like [`inline_map`](Self::inline_map).
     #[inline]
     pub(crate) fn map_pairs<U: Copy + Send>(
         self,

@@ -69,6 +69,11 @@ impl Pass {
         or_panic(common_shape(self.operation, streams))
     }
 
+    /// Returns the rank of the shape that `streams` broadcast to.
+    pub(super) fn rank(streams: &[Stream<'_>]) -> usize {
+        streams.iter().fold(0, |rank, stream| rank.max(stream.layout.rank()))
+    }
+
     /// Returns the number of elements, if one call of the kernel is the best way to do them all.
     #[inline]
     fn single_run(&self, widest: usize) -> Option<usize> {
@@ -85,11 +90,20 @@ impl Pass {
     ) {
         match self.single_run(widest(streams)) {
             Some(len) => kernel(&Run::whole(None, streams, len)),
-            // SAFETY: the streams are still borrowed, and `new` checked the shapes.
-            None => unsafe {
-                engine::for_each(&self.shape(streams), streams, visit, self.cost, kernel)
-            },
+            // SAFETY: the terms are the same.
+            None => unsafe { self.for_each_by_plan(streams, visit, kernel) },
         }
+    }
+
+    /// The general case of [`for_each`](Self::for_each), which need not be inlined.
+    unsafe fn for_each_by_plan(
+        &self,
+        streams: &[Stream<'_>],
+        visit: Visit<'_>,
+        kernel: Kernel<'_>,
+    ) {
+        // SAFETY: the streams are still borrowed, and `new` checked the shapes.
+        unsafe { engine::for_each(&self.shape(streams), streams, visit, self.cost, kernel) }
     }
 
     /// Calls `kernel` on runs of `streams`, on this thread and in row-major order.
@@ -135,14 +149,27 @@ impl Pass {
         }
     }
 
+    /// Like [`collect`](Self::collect), compiled once for each `R`. A tiny array would notice the call.
+    #[inline(never)]
+    pub(super) unsafe fn collect_apart<R: Copy>(
+        &self,
+        streams: &[Stream<'_>],
+        visit: Visit<'_>,
+        kernel: Kernel<'_>,
+    ) -> Result<Array<R>> {
+        // SAFETY: the terms are the same.
+        unsafe { self.collect(streams, visit, kernel) }
+    }
+
     /// Merges everything. `map` must write `A`s; without it there must be one stream, of `A`.
+    #[inline(never)]
     pub(super) unsafe fn reduce_all<A: Copy + Send + Sync>(
         &self,
         streams: &[Stream<'_>],
         map: Option<Kernel<'_>>,
         merger: &dyn Merge<A>,
     ) -> A {
-        if let Some(len) = self.flat_len.filter(|len| !threads::repay(len.saturating_mul(self.cost)))
+        if let Some(len) = self.single_run(widest(streams).max(size_of::<A>()))
             // SAFETY: the streams are still borrowed, and each stream is one run of this length.
             && let Some(total) = unsafe { reduce_run(len, streams, map, merger) }
         {
@@ -158,6 +185,7 @@ impl Pass {
     }
 
     /// Like [`reduce_all`](Self::reduce_all), over `axes` only.
+    #[inline(never)]
     pub(super) unsafe fn reduce_some<A: Copy + Send + Sync>(
         &self,
         streams: &[Stream<'_>],

@@ -5,9 +5,9 @@ use core::slice;
 use nd_buffer::{Element, Number};
 use nd_shape::{ReduceAxes, Result};
 
-use super::{Pass, Zip, ZipOperands, apply, run_loop};
+use super::{Pass, Zip, ZipOperands};
+use crate::engine::Stream;
 use crate::engine::merge::{Merger, fold, max_run};
-use crate::engine::{Run, Stream};
 use crate::{Array, ArrayRef};
 
 impl<P: ZipOperands + Send + Sync> Zip<P> {
@@ -78,22 +78,17 @@ impl<P: ZipOperands + Send + Sync> Zip<P> {
         merge: impl Fn(A, A) -> A + Sync,
         axes: impl ReduceAxes,
     ) -> Result<Array<A>> {
-        let axes = axes.to_set(self.pass.operation, self.shape().len())?;
+        let streams = self.operands.streams();
+        let axes = axes.to_set(self.pass.operation, Pass::rank(streams.as_ref()))?;
         // SAFETY: these are the checked streams, and the kernel writes `A`s.
         unsafe {
             self.pass.reduce_some(
-                self.operands.streams().as_ref(),
+                streams.as_ref(),
                 Some(&Self::mapper(f)),
                 &Merger::new(identity, merge),
                 axes,
             )
         }
-    }
-
-    /// Returns the kernel that writes `f` of a run at the run's first pointer.
-    fn mapper<A>(f: impl Fn(P::Item<'_>) -> A + Sync) -> impl Fn(&Run) + Sync {
-        // SAFETY: the engine gives room for the values, and valid runs of the operands.
-        move |run| run_loop::<P>(|| unsafe { apply::<P, A, true>(run, |_, item| f(item)) })
     }
 }
 

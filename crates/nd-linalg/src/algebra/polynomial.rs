@@ -127,6 +127,7 @@ fn polyfit<T: Inexact>(x: &ArrayRef<T>, y: &ArrayRef<T>, degree: usize) -> Resul
     for row in (0..degree).rev() {
         let (mut higher, lower) = powers.split_at_mut(row + 1, 0)?;
         Zip::new((higher.row_mut(row)?, lower.row(0)?, x))?
+            .seldom()
             .for_each(|(power, lower, x)| *power = lower * x);
     }
     // With a tolerance, no small power is taken for a column of noise.

@@ -94,6 +94,7 @@ impl<T: Element> CloseExt<T> for ArrayRef<T> {
     fn isclose(&self, other: impl Operand<T>, rtol: f64, atol: f64) -> Result<Array<bool>> {
         other.with_array(|other| {
             Zip::named("isclose", (self, other))?
+                .up_to_avx2()
                 .checked_map(move |(a, b)| is_close(a, b, rtol, atol))
         })
     }
@@ -117,7 +118,7 @@ impl<T: Element> CloseExt<T> for ArrayRef<T> {
                 format_args!("shapes {left:?} and {right:?} differ"),
             ));
         }
-        Zip::named("relative_error", (self, other))?.checked_map(move |(a, b)| {
+        Zip::named("relative_error", (self, other))?.seldom().checked_map(move |(a, b)| {
             let (distance, size) = distance_and_size(a, b);
             if a == b || distance < floor {
                 0.0
@@ -144,11 +145,12 @@ fn worst_mismatch<T: Element>(
     rtol: f64,
     atol: f64,
 ) -> Result<Option<Mismatch<T>>> {
-    let count = Zip::new((left, right))?.sum(move |(a, b)| !is_close(a, b, rtol, atol)) as usize;
+    let count =
+        Zip::new((left, right))?.seldom().sum(move |(a, b)| !is_close(a, b, rtol, atol)) as usize;
     if count == 0 {
         return Ok(None);
     }
-    let excesses = Zip::new((left, right))?.checked_map(move |(a, b)| {
+    let excesses = Zip::new((left, right))?.seldom().checked_map(move |(a, b)| {
         let (distance, size) = distance_and_size(a, b);
         if is_close(a, b, rtol, atol) { f64::NEG_INFINITY } else { distance - (atol + rtol * size) }
     })?;

@@ -123,6 +123,7 @@ impl<'a, T: Copy + Sync> Groups<'a, T> {
         }
     }
 
+    #[inline(never)]
     fn visit(&self, numbers: Range<usize>, f: &mut dyn FnMut(Group<'_, T>)) {
         if let Some(elements) = self.packed {
             return numbers.for_each(|i| f(Group::Slice(&elements[i * self.len..][..self.len])));
@@ -162,6 +163,7 @@ pub(crate) fn map_lanes<T: Copy + Sync, U: Element, S: Default>(
 }
 
 /// Returns the row-major array whose lanes along `axis` are the rows of `results`.
+#[inline(never)]
 pub(crate) fn lanes_along<U: Copy>(
     operation: &'static str,
     results: Array<U>,
@@ -174,6 +176,7 @@ pub(crate) fn lanes_along<U: Copy>(
 }
 
 /// Returns `array`, copied if it is not row-major.
+#[inline(never)]
 pub(crate) fn row_major<T: Copy>(operation: &'static str, array: Array<T>) -> Result<Array<T>> {
     if array.as_slice().is_some() {
         Ok(array)

@@ -83,7 +83,7 @@ pub(super) fn correlate<T: Number>(
     let surplus = left.len() + right.len() - 1 - count;
     // NumPy swaps the vectors if the second is the longer, which moves the middle.
     let first = if right.len() > left.len() { surplus.div_ceil(2) } else { surplus / 2 };
-    let mirrored = Zip::of("correlate", right.flip(0)?).checked_map(conjugate)?;
+    let mirrored = Zip::of("correlate", right.flip(0)?).seldom().checked_map(conjugate)?;
     part(left, &mirrored, first, count).during("correlate")
 }
 

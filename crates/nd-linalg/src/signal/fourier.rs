@@ -147,6 +147,7 @@ impl Steps {
     }
 
     /// Returns the elements as a row-major array with `axis` last, cut or padded to `len`.
+    #[inline(never)]
     fn lanes<'a, T: Element>(
         &self,
         array: &'a ArrayRef<T>,
@@ -174,6 +175,7 @@ impl Steps {
     }
 
     /// Transforms one axis of complex numbers, and multiplies by `scale`.
+    #[inline(never)]
     fn complex<R>(
         &self,
         array: &ArrayRef<Complex<R>>,
@@ -218,6 +220,7 @@ impl Steps {
     }
 
     /// Transforms more `axes` of a result, and makes it row-major.
+    #[inline(never)]
     fn finish<R>(
         &self,
         first: Array<Complex<R>>,

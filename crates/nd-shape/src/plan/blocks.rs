@@ -72,6 +72,7 @@ pub struct Block {
 pub struct Plan {
     /// The loops over blocks. The last one runs over `cols`, and number `row_loop` over `rows`.
     grid: Dims<Loop<SLOTS>>,
+    origin: [isize; SLOTS],
     row_loop: usize,
     rows: Loop<SLOTS>,
     cols: Loop<SLOTS>,
@@ -99,7 +100,7 @@ impl Plan {
         let capacity = grain.capacity;
         let mut nest = Nest::new(shape, operands, AxisSet::ALL);
         if let Some(lead) = nest.lead() {
-            nest.sort(lead);
+            nest.follow(lead);
         }
         nest.merge();
         let [outer @ .., cols] = nest.loops() else { return Self::by_rows(nest, 0, grain) };
@@ -194,7 +195,7 @@ impl Plan {
         width: usize,
         style: Style,
     ) -> Self {
-        let mut grid = nest.loops;
+        let Nest { loops: mut grid, origin } = nest;
         while grid.len() < 2 {
             grid.push(Loop::default());
             grid.rotate_right(1);
@@ -206,7 +207,7 @@ impl Plan {
             let strides = grid[i].strides.map(|stride| stride.wrapping_mul(size as isize));
             grid[i] = Loop { len: grid[i].len.div_ceil(size), strides };
         }
-        Self { grid, row_loop, rows, cols, block_rows, block_cols, style }
+        Self { grid, origin, row_loop, rows, cols, block_rows, block_cols, style }
     }
 
     /// Returns the kind of loop.
@@ -215,9 +216,10 @@ impl Plan {
         self.style
     }
 
-    /// Tells whether all of each operand is one run, from its first element on.
-    pub fn is_one_run(&self) -> bool {
-        self.style == Style::Contiguous && self.grid.len() == 2 && self.rows.len == 1
+    /// Returns the offset at which each operand starts, if all of each is one run.
+    pub fn one_run(&self) -> Option<&[isize; SLOTS]> {
+        let is_one = self.style == Style::Contiguous && self.grid.len() == 2 && self.rows.len == 1;
+        is_one.then_some(&self.origin)
     }
 
     /// Returns each operand's step from one row of a block to the next.
@@ -247,7 +249,8 @@ impl Plan {
     /// Lists the blocks with the given numbers.
     #[inline]
     pub fn blocks(&self, numbers: Range<usize>) -> Blocks<'_> {
-        Blocks { plan: self, cursor: Cursor::at(&self.grid, numbers.start), left: numbers.len() }
+        let cursor = Cursor::at(&self.grid, numbers.start).starting_from(self.origin);
+        Blocks { plan: self, cursor, left: numbers.len() }
     }
 }
 

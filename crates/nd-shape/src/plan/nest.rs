@@ -34,6 +34,8 @@ impl<const N: usize> Loop<N> {
 #[derive(Clone, Debug)]
 pub struct Nest<const N: usize> {
     pub(super) loops: Dims<Loop<N>>,
+    /// Each operand's offset at the first turn of every loop.
+    pub(super) origin: [isize; N],
 }
 
 impl<const N: usize> Nest<N> {
@@ -51,7 +53,7 @@ impl<const N: usize> Nest<N> {
                 loops.push(Loop { len, strides });
             }
         }
-        Self { loops }
+        Self { loops, origin: [0; N] }
     }
 
     /// Returns the loops.
@@ -77,9 +79,13 @@ impl<const N: usize> Nest<N> {
         (0..N).find(|&operand| self.loops.iter().all(|l| l.strides[operand] != 0))
     }
 
-    /// Orders the loops so that `lead` takes its smallest steps innermost.
-    pub(super) fn sort(&mut self, lead: usize) {
-        self.loops.sort_by_key(|l| core::cmp::Reverse(l.strides[lead].unsigned_abs()));
+    /// Turns and orders the loops so that `lead` steps forwards, and takes its smallest steps innermost.
+    pub(super) fn follow(&mut self, lead: usize) {
+        for backward in self.loops.iter_mut().filter(|l| l.strides[lead] < 0) {
+            self.origin = moved(self.origin, backward, backward.len as isize - 1);
+            backward.strides = backward.strides.map(isize::wrapping_neg);
+        }
+        self.loops.sort_by_key(|l| core::cmp::Reverse(l.strides[lead]));
     }
 
     /// Joins neighbouring loops wherever every operand runs from one into the other.
@@ -125,6 +131,12 @@ impl<const N: usize> Cursor<N> {
             cursor.offsets = moved(cursor.offsets, l, *turn as isize);
         }
         cursor
+    }
+
+    /// Returns the cursor with `origin` added to its offsets.
+    #[inline]
+    pub(super) fn starting_from(self, origin: [isize; N]) -> Self {
+        Self { offsets: moved(self.offsets, &Loop { len: 1, strides: origin }, 1), ..self }
     }
 
     /// Moves to the next index. From the last it returns to the first.

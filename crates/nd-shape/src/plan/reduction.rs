@@ -7,7 +7,7 @@ use crate::axes::AxisSet;
 /// A run shorter than this does not repay folding on its own.
 const SHORT_RUN: usize = 32;
 /// The same, where one call folds many such runs.
-const SHORT_ROW: usize = 16;
+const SHORT_ROW: usize = 8;
 
 /// Which way the runs of a [`Reduction`] lie. Each kept block is combined with each reduced block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,7 @@ impl Reduction {
         let mut reduced = Nest::new(shape, operands, axes);
         let lead = leader(&kept, &reduced, operands.len());
         for nest in [&mut kept, &mut reduced] {
-            nest.sort(lead);
+            nest.follow(lead);
             nest.merge();
         }
         let inner = |nest: &Nest<SLOTS>| nest.loops().last().copied().unwrap_or_default();

@@ -114,8 +114,11 @@ fn arange([start, stop, step]: [Value; 3], dtype: DType) -> Result<Tensor> {
         Array::arange(start.to_element()?, stop.to_element()?, step.to_element()?)
     }
     let arguments = [start, stop, step];
-    if dtype == DType::U64 && arguments.iter().all(|value| value.is_exact_as(dtype)) {
-        return typed::<u64>(arguments).map(Tensor::from);
+    let are_exact = arguments.iter().all(|value| value.is_exact_as(dtype));
+    match dtype {
+        DType::I32 if are_exact => return typed::<i32>(arguments).map(Tensor::from),
+        DType::U64 if are_exact => return typed::<u64>(arguments).map(Tensor::from),
+        _ => {}
     }
     if dtype.is_integer() {
         // Only the values must fit, and neither the end nor the step.

@@ -107,6 +107,7 @@ impl Along {
         }])
     }
 
+    #[inline(never)]
     fn of_ordered<T: Ordered>(self, array: &ArrayRef<T>, axis: usize) -> Result<Vec<Tensor>> {
         Ok(vec![match self {
             Self::Sort => array.sorted(axis)?.into(),

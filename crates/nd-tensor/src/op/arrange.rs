@@ -1,7 +1,7 @@
 //! The copies that put elements in other places. They are compiled for each width of element.
 
-use nd_index::kernel::joined_shape;
-use nd_index::{Array, DType, Dims, Element, Error, ErrorKind, Order, Pad, Result, concat};
+use nd_index::kernel::{joined_shape, padded_shape};
+use nd_index::{Array, DType, Dims, Element, Order, Pad, Result, concat};
 
 use super::cast;
 use super::rule::{Outcome, RULE, Signature};
@@ -44,7 +44,7 @@ impl Arrange {
                 operands[1..]
                     .iter()
                     .try_for_each(|value| value.lengths::<0>("one value").map(drop))?;
-                padded_shape(shape, margins, mode)?
+                padded_shape(RULE, shape, margins, mode)?
             }
             Self::Triu(_) | Self::Tril(_) => operands[0].matrices().map(|_| shape.clone())?,
             Self::Diag(k) => {
@@ -80,6 +80,7 @@ impl Arrange {
         Ok(result?.reinterpreted(dtype))
     }
 
+    #[inline(never)]
     fn typed<T: Element>(
         &self,
         operands: &[Tensor],
@@ -103,27 +104,5 @@ impl Arrange {
                 Array::one_hot_values(&*positions(), depth, value(0)?, value(1)?, axis)
             }
         }
-    }
-}
-
-fn padded_shape(shape: &[usize], margins: &[(usize, usize)], mode: Pad<()>) -> Result<Dims> {
-    if margins.len() != shape.len() {
-        return Err(Error::rank(
-            RULE,
-            shape,
-            format_args!("one axis for each of the {} pairs of margins", margins.len()),
-        ));
-    }
-    let pad = |(len, (before, after)): (&usize, &(usize, usize))| {
-        len.saturating_add(*before).saturating_add(*after)
-    };
-    let padded: Dims = shape.iter().zip(margins).map(pad).collect();
-    match (0..shape.len()).find(|&axis| shape[axis] == 0 && padded[axis] > 0) {
-        Some(axis) if mode != Pad::Constant(()) => {
-            let message =
-                format_args!("axis {axis} of {shape:?} has no element to fill its margin with");
-            Err(Error::new(RULE, ErrorKind::Empty, message))
-        }
-        _ => Ok(padded),
     }
 }

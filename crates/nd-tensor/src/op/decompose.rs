@@ -143,6 +143,7 @@ impl Decomposition {
         match_among!(at_least_single, operands[0].dtype(), T: Inexact => op.typed::<T>(&operands))
     }
 
+    #[inline(never)]
     fn typed<T: Inexact>(self, operands: &[Tensor]) -> Result<Vec<Tensor>> {
         let a = operands[0].typed::<T>();
         let b = operands[operands.len() - 1].typed::<T>();

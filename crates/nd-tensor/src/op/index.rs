@@ -90,6 +90,7 @@ impl Indexer {
         Ok(result?.reinterpreted(tensor.dtype()))
     }
 
+    #[inline(never)]
     fn read<T: Element>(&self, array: &ArrayRef<T>, index: &Tensor) -> Result<Array<T>> {
         match *self {
             Self::Select(ref selectors) => array.select(selectors),
@@ -114,6 +115,7 @@ impl Indexer {
         Ok(result?.reinterpreted(dtype))
     }
 
+    #[inline(never)]
     fn combine<T: Element>(
         &self,
         how: Scatter,
@@ -132,6 +134,7 @@ impl Indexer {
         Ok(target)
     }
 
+    #[inline(never)]
     fn assign<T: Element>(
         &self,
         mut target: Tensor,

@@ -135,6 +135,7 @@ impl Product {
         match_among!(multiplied, operands[0].dtype(), T: Number => self.typed::<T>(operands).map(Tensor::from))
     }
 
+    #[inline(never)]
     fn typed<T: Number>(&self, mut operands: Vec<Tensor>) -> Result<Array<T>> {
         if *self == Self::Gemm {
             let mut target = operands.remove(0).into_typed::<T>()?;

@@ -113,6 +113,7 @@ impl Reduction {
         }
     }
 
+    #[inline(never)]
     fn of_any<T: Element>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
         Ok(match (self, axes == AxisSet::ALL) {
             (R::Sum, true) => Tensor::of(array.sum()),
@@ -139,6 +140,7 @@ impl Reduction {
         })
     }
 
+    #[inline(never)]
     fn of_ordered<T: Ordered>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
         Ok(match (self, axes == AxisSet::ALL) {
             (R::Min, true) => Tensor::of(array.min()?),
@@ -152,6 +154,7 @@ impl Reduction {
         })
     }
 
+    #[inline(never)]
     fn of_floats<T: Float>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
         Ok(match self {
             R::LogSumExp => array.logsumexp_axis(axes)?.into(),

@@ -79,6 +79,7 @@ impl Search {
         }
     }
 
+    #[inline(never)]
     fn of_ordered<T: Ordered>(self, operands: &[Tensor]) -> Result<Vec<Tensor>> {
         let array = operands[0].typed::<T>();
         let values = operands[operands.len() - 1].typed::<T>();

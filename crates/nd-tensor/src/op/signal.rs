@@ -135,6 +135,7 @@ impl Signal {
 }
 
 /// Transforms `operand` in the precision of the complex type `C`.
+#[inline(never)]
 fn fourier<C: Element>(
     transform: Transform,
     operand: Tensor,

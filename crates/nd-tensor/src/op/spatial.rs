@@ -1,14 +1,14 @@
 //! Convolution, pooling, and other work on images.
 
 use nd_index::{Axes, DType, Dims, Result, match_dtype};
-use nd_linalg::backward::greatest_taps;
+use nd_linalg::backward::greatest_places;
 use nd_linalg::rules::{Slide, cropped_shape, recolored_shape, resized_shape, slid_shape};
 use nd_linalg::{ColorSpace, ConvExt, ImageExt, Interpolation, Sliding, non_max_suppression};
 
 use super::rule::{Outcome, RULE, Signature};
 use super::{cast, converted, saturated};
 use crate::Tensor;
-use crate::dtypes::{match_among, widened};
+use crate::dtypes::{match_among, widened, widened_but_halves};
 
 /// Each is as the typed function of its name, with that one's arrays as its operands.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,8 +17,8 @@ pub enum Spatial {
     Conv(Box<Sliding>),
     ConvTranspose(Box<Sliding>),
     MaxPool(Dims, Box<Sliding>),
-    /// For each result of `MaxPool`, the number within its window of the first greatest element.
-    GreatestTaps(Dims, Box<Sliding>),
+    /// For each result of `MaxPool`, the position of the first greatest element, as `greatest_places` gives it.
+    GreatestPlaces(Dims, Box<Sliding>),
     AvgPool(Dims, Box<Sliding>),
     Patches(Dims, Box<Sliding>),
     Resize {
@@ -51,9 +51,9 @@ impl Spatial {
                 slid_shape(Slide::ConvTranspose, shape, &operands[1].shape, sliding)?
             }
             Self::MaxPool(window, sliding) => slid_shape(Slide::MaxPool, shape, window, sliding)?,
-            Self::GreatestTaps(window, sliding) => {
+            Self::GreatestPlaces(window, sliding) => {
                 return Ok(Outcome::new(
-                    DType::I32,
+                    DType::I64,
                     &slid_shape(Slide::MaxPool, shape, window, sliding)?,
                 ));
             }
@@ -79,10 +79,13 @@ impl Spatial {
     }
 
     pub(super) fn run(&self, operands: Vec<Tensor>) -> Result<Tensor> {
-        // These reach the ends of their own type, so they are not widened.
-        let is_narrow = matches!(self, Self::Resize { .. } | Self::CropAndResize(_));
         let given = operands[0].dtype();
-        let operands = if is_narrow { operands } else { converted(operands, widened)? };
+        let operands = match self {
+            // It reaches the ends of its own type.
+            Self::Resize { .. } => operands,
+            Self::CropAndResize(_) => converted(operands, widened_but_halves)?,
+            _ => converted(operands, widened)?,
+        };
         let x = &operands[0];
         let dtype = x.dtype();
         let refused = || unreachable!("the rule has checked the dtype");
@@ -97,8 +100,8 @@ impl Spatial {
                 match_among!(widened, dtype, T: Ordered => x.typed::<T>().max_pool(window, sliding)?.into()),
                 given,
             )?,
-            Self::GreatestTaps(window, sliding) => {
-                match_among!(widened, dtype, T: Float => greatest_taps::<T>(&x.typed(), window, sliding)?.into())
+            Self::GreatestPlaces(window, sliding) => {
+                match_among!(widened, dtype, T: Float => greatest_places::<T>(&x.typed(), window, sliding)?.into())
             }
             Self::AvgPool(window, sliding) => {
                 match_among!(widened, dtype, T: Float => x.typed::<T>().avg_pool(window, sliding)?.into())
@@ -112,9 +115,9 @@ impl Spatial {
             Self::CropAndResize(size) => {
                 let boxes = operands[2].typed::<f64>();
                 let images = cast(&operands[3], DType::I64)?;
-                match_dtype!(dtype, T: Number + Ordered => {
+                match_among!(widened_but_halves, dtype, T: Number + Ordered => {
                     x.typed::<T>().crop_and_resize(boxes, &*images.typed::<i64>(), *size, operands[1].typed::<T>().item()?)?.into()
-                }, _ => refused())
+                })
             }
             &Self::ConvertColors(from, to, axis) => {
                 match_among!(widened, dtype, T: Float => x.typed::<T>().convert_colors(from, to, axis)?.into())

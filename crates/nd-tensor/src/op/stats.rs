@@ -8,7 +8,7 @@ use nd_linalg::{Bins, Ddof, Quantile, ReduceExt, StatsExt};
 use super::rule::{Outcome, RULE, Signature};
 use super::{cast, saturated, widen};
 use crate::Tensor;
-use crate::dtypes::{self, is_half, match_among, widened};
+use crate::dtypes::{self, match_among, widened, widened_but_halves};
 
 /// A statistic of the first operand. Each is as the method of [`StatsExt`] of its name.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,11 +66,6 @@ pub enum Segment {
     NanMin,
     NanMax,
     NanMedian,
-}
-
-/// Returns the type that a histogram is taken in. A half's is its own, since the edges are rounded to it.
-const fn binned(dtype: DType) -> DType {
-    if is_half(dtype) { dtype } else { widened(dtype) }
 }
 
 impl Statistic {
@@ -139,8 +134,9 @@ impl Statistic {
                 match_among!(widened, wide, T: Ordered => widen(x)?.typed::<T>().corrcoef(axis)?.into())
             }
             Self::Histogram(_) | Self::WeightedHistogram(_) | Self::Histogram2d { .. } => {
-                let dtype = binned(x.dtype());
-                return match_among!(binned, dtype, T: Ordered => self.histogram::<T>(&cast(&x, dtype)?.typed(), operands));
+                // The edges are rounded to the elements' type.
+                let dtype = widened_but_halves(x.dtype());
+                return match_among!(widened_but_halves, dtype, T: Ordered => self.histogram::<T>(&cast(&x, dtype)?.typed(), operands));
             }
             Self::Quantiles { ref shares, skips_nan: false, axes } => {
                 match_among!(widened, wide, T: Ordered => widen(x)?.typed::<T>().quantiles_axis(shares.iter().copied(), axes)?.into())
@@ -157,6 +153,7 @@ impl Statistic {
         }])
     }
 
+    #[inline(never)]
     fn histogram<T: Ordered>(&self, x: &ArrayRef<T>, others: Vec<Tensor>) -> Result<Vec<Tensor>> {
         let weights = || others[others.len() - 1].typed::<f64>();
         match self.clone() {
@@ -216,6 +213,7 @@ impl Segment {
             _ => self,
         }
     }
+    #[inline(never)]
     fn skipping_nan<T: Float>(
         self,
         x: &ArrayRef<T>,

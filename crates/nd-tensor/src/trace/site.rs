@@ -28,7 +28,7 @@ struct Visit {
 }
 
 impl Drop for Visit {
-    #[inline]
+    #[inline(never)]
     fn drop(&mut self) {
         if self.is_outermost {
             CURRENT.set(None);
@@ -43,7 +43,7 @@ impl Site {
         CURRENT.get().unwrap_or(Self { operation, location: Location::caller() })
     }
 
-    #[inline]
+    #[inline(never)]
     fn visit(self) -> Visit {
         let is_outermost = CURRENT.get().is_none();
         if is_outermost {

@@ -134,5 +134,11 @@ fn a_loan_for_writing_changes_its_lender() -> Result<()> {
         x.column(1)?.borrow_for_writing().scatter(Scatter::Add, [1], 0.5, 0)?;
     }
     assert_eq!(x.view::<f32>()?, array![[10.0, 20.0], [3.0, 4.5]]);
+    // SAFETY: as above.
+    unsafe {
+        drop(x.column(0)?.borrow_for_writing() + 1.0);
+        drop(x.flip(1)?.borrow_for_writing() * array![1.0_f32, 2.0]);
+    }
+    assert_eq!(x.view::<f32>()?, array![[22.0, 20.0], [8.0, 4.5]]);
     Ok(())
 }

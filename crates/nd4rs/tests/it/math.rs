@@ -218,6 +218,35 @@ fn floored_division_agrees_with_integer_arithmetic() {
 }
 
 #[test]
+fn erfinv_keeps_its_bound_in_each_range() {
+    // These are mpmath's values.
+    let table: [(f64, f64); _] = [
+        (1e-300, 8.86226925452758e-301),
+        (1e-09, 8.86226925452758e-10),
+        (0.25, 0.2253120550121781),
+        (0.5, 0.4769362762044699),
+        (0.875, 1.0847870400692832),
+        (0.99903, 2.332806469869509),
+        (0.99904, 2.334862604315215),
+        (0.9999997615814209, 3.6533224239902435),
+        (0.9999999403953552, 3.832506856900711),
+        (0.9999999999990905, 5.05125408524939),
+        (0.9999999999999999, 5.8635847487551676),
+    ];
+    at_each_level(|| {
+        for (y, wanted) in table {
+            assert!(ulps(array![-y].erfinv()[0], -wanted) <= 4.0, "{y}");
+            if f64::from(y as f32) == y {
+                assert!(ulps(array![y as f32].erfinv()[0], wanted) <= 1.0, "{y}");
+            }
+        }
+        let edges = array![1.0, -1.0, 1.5, f64::NAN, -0.0].erfinv();
+        assert_eq!([edges[0], edges[1]], [f64::INFINITY, f64::NEG_INFINITY]);
+        assert!(edges[2].is_nan() && edges[3].is_nan() && edges[4].is_sign_negative());
+    });
+}
+
+#[test]
 fn trigamma_sums_inverse_squares() {
     let mut wanted = std::f64::consts::PI.powi(2) / 6.0;
     for n in 1..40 {

@@ -106,6 +106,8 @@ fn any_and_all_find_a_lone_element_anywhere() {
         assert!(!flags.any() && (!&flags).all());
         flags[at] = true;
         assert!(flags.any() && !(!&flags).all() && flags != Array::zeros([30_000]));
+        let turned = flags.reshape_view([100, 300], Order::C).unwrap().flip(1).unwrap().t();
+        assert!(turned.any() && turned.count_nonzero() == 1);
     }
 }
 

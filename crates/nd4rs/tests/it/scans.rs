@@ -53,9 +53,18 @@ fn softmax_on_any_axis() {
     };
     cases(221, check);
     let mut rng = Rng::with_seed(222);
-    for len in [16, 20, 127, 128].repeat(4) {
+    for len in [8, 13, 16, 20, 127, 128].repeat(4) {
         check(&mut rng, &[33, len], FAMILIES[0]);
     }
+}
+
+#[test]
+fn log_softmax_keeps_a_faint_term_beside_one_peak_or_several() -> Result<()> {
+    let logs = array![[0.0, -40.0, -800.0], [5.0, 5.0, -35.0]].log_softmax(1)?;
+    let faint = f64::exp(-40.0);
+    let tied = -std::f64::consts::LN_2;
+    assert!(logs.allclose(array![[-faint, -40.0, -800.0], [tied, tied, tied - 40.0]], 1e-15, 0.0));
+    Ok(())
 }
 
 #[test]

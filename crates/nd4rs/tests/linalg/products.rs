@@ -101,6 +101,46 @@ fn vectors_multiply_wide_matrices_and_each_other() {
 }
 
 #[test]
+fn dot_products_of_every_ragged_length() {
+    fn check_dot<T: Number>(rng: &mut Rng, len: usize, family: Family) {
+        let [a, b] = [(); 2].map(|()| Laid::new(rng, &[len], family, whole::<T>));
+        let exact = a.model().zip(&b.model(), T::times).data.into_iter().fold(T::ZERO, T::plus);
+        assert_eq!(a.view().dot(&b.view()).unwrap(), exact, "{len} of {family:?}");
+        assert_eq!(a.view().matmul(&b.view()).unwrap().item().unwrap(), exact);
+    }
+    let mut rng = Rng::with_seed(55);
+    at_each_level(|| {
+        for len in (1..=40).chain([2048, 2049, 4100]) {
+            for family in [Family::C, Family::Reversed, Family::Windowed] {
+                let lengths = [4 + len % 19, len, 1];
+                check::<f32>(&mut rng, &[], lengths, family);
+                check::<f64>(&mut rng, &[], lengths, family);
+                check::<Complex32>(&mut rng, &[], lengths, family);
+                check_dot::<f32>(&mut rng, len, family);
+                check_dot::<Complex64>(&mut rng, len, family);
+                check_dot::<i32>(&mut rng, len, family);
+            }
+        }
+    });
+}
+
+#[test]
+fn a_small_matrix_meets_a_batch_on_either_side() -> Result<()> {
+    let turn = array![[0.0, -1.0], [1.0, 0.0]];
+    let batch = array![[[1.0, 2.0], [3.0, 4.0]], [[5.0, 6.0], [7.0, 8.0]]];
+    assert_eq!(
+        turn.matmul(&batch)?,
+        array![[[-3.0, -4.0], [1.0, 2.0]], [[-7.0, -8.0], [5.0, 6.0]]]
+    );
+    let transposed = batch.swap_axes(1, 2)?;
+    assert_eq!(
+        transposed.matmul(&turn)?,
+        array![[[3.0, -1.0], [4.0, -2.0]], [[7.0, -5.0], [8.0, -6.0]]]
+    );
+    Ok(())
+}
+
+#[test]
 fn tiles_of_every_ragged_size_and_depth() {
     let mut rng = Rng::with_seed(53);
     at_each_level(|| {
@@ -270,6 +310,18 @@ crate::suite! {
             }
         }
     }
+}
+
+#[test]
+fn a_dot_product_of_like_terms_does_not_drift() -> nd4rs::Result<()> {
+    // Scaling by a power of two is exact.
+    for len in [1 << 8, 1 << 11, 1 << 12, 1 << 18] {
+        let double = Array::full([len], 0.1_f64).dot(&Array::ones([len]))?;
+        let single = Array::full([len], 0.1_f32).dot(&Array::ones([len]))?;
+        assert!((double / len as f64 - 0.1).abs() <= 0.1 * 4.0 * f64::EPSILON, "{len}: {double}");
+        assert!((single / len as f32 - 0.1).abs() <= 0.1 * 4.0 * f32::EPSILON, "{len}: {single}");
+    }
+    Ok(())
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What every decomposition shares: checking a batch, running on each matrix, and stacking results.
 
+use std::sync::Mutex;
+
 use nd_index::During;
 use nd_index::iter::Views;
 use nd_index::kernel::greater;
@@ -27,6 +29,7 @@ pub(crate) struct Batch<W: Element> {
 }
 
 /// Returns a column-major matrix of zeros.
+#[inline(never)]
 pub(super) fn zeros<W: Element>(rows: usize, cols: usize) -> Result<Array<W>> {
     Array::try_zeros([cols, rows]).map(Array::into_t)
 }
@@ -42,6 +45,7 @@ pub(super) fn column_major<W: Element>(
 }
 
 /// Returns a column-major copy of `matrix`, as `W`.
+#[inline(never)]
 pub(super) fn work_copy<T: Element, W: Element>(matrix: &ArrayRef<T>) -> Result<Array<W>> {
     matrix.copy_in("copy", Order::F)?.try_into_cast()
 }
@@ -58,8 +62,9 @@ pub(super) fn scaled<W: Inexact>(z: W, scale: W::Norm) -> W {
 
 /// Returns the largest size of any part of an element, or NaN. Here and below, the transpose of a
 /// column-major matrix is walked, since that needs no plan.
+#[inline(never)]
 pub(super) fn largest<W: Inexact>(matrix: &ArrayRef<W>) -> W::Norm {
-    Zip::of("max", &*matrix.t()).reduce(
+    Zip::of("max", &*matrix.t()).up_to_avx2().reduce(
         W::Norm::ZERO,
         |z| greater(z.to_parts().0.abs(), z.to_parts().1.abs()),
         greater,
@@ -67,6 +72,7 @@ pub(super) fn largest<W: Inexact>(matrix: &ArrayRef<W>) -> W::Norm {
 }
 
 /// Multiplies by a power of two, which it returns, so that no square that matters leaves the range.
+#[inline(never)]
 pub(super) fn rescale<W: Inexact>(matrix: &mut ArrayRef<W>) -> W::Norm {
     let scale = scale_for(largest(matrix));
     matrix.t_mut().map_inplace(move |z| scaled(z, scale));
@@ -90,6 +96,24 @@ pub(super) fn clear<W: Element>(matrix: &mut ArrayRef<W>, triangle: Triangle) {
     {
         column[if triangle == Triangle::Upper { 0..j.min(rows) } else { rows.min(j + 1)..rows }]
             .fill(W::ZERO);
+    }
+}
+
+/// The error of the first matrix that fails, whichever thread meets it.
+#[derive(Default)]
+struct FirstFailure(Mutex<Option<(usize, Error)>>);
+
+impl FirstFailure {
+    fn offer(&self, number: usize, error: Error) {
+        let mut first = self.0.lock().expect("nothing panics under the lock");
+        if first.as_ref().is_none_or(|(earlier, _)| number < *earlier) {
+            *first = Some((number, error));
+        }
+    }
+
+    fn into_result(self) -> Result<()> {
+        let first = self.0.into_inner().expect("nothing panics under the lock");
+        first.map_or(Ok(()), |(_, error)| Err(error))
     }
 }
 
@@ -170,6 +194,7 @@ impl<W: Inexact> Batch<W> {
 
     /// Returns `f` of each number below `count`, or the first error. Small matrices are shared among
     /// threads, and large ones are left to use threads themselves.
+    #[inline(never)]
     pub(super) fn run<R: Send>(
         &self,
         count: usize,
@@ -178,22 +203,26 @@ impl<W: Inexact> Batch<W> {
         if count == 1 {
             return f(0).map(|only| vec![only]).during(self.operation);
         }
-        let mut results = Vec::new();
-        results
-            .try_reserve_exact(count)
-            .map_err(|_| Error::too_large(self.operation, &self.shape))?;
+        let mut results = scratch::with_room(self.operation, count)?;
         results.resize_with(count, || None);
+        let failure = FirstFailure::default();
+        split_mut(&mut results, 1, self.work(count), |numbers, slots| {
+            for (slot, number) in slots.iter_mut().zip(numbers) {
+                *slot = f(number).map_err(|error| failure.offer(number, error)).ok();
+            }
+        });
+        failure.into_result().during(self.operation)?;
+        scratch::collect(
+            self.operation,
+            results.into_iter().map(|result| result.expect("none has failed")),
+        )
+    }
+
+    /// Returns the work of `count` matrices, or 0 if threads do better within each.
+    fn work(&self, count: usize) -> usize {
         let each = (self.rows * self.cols).saturating_mul(self.side());
         let shares = count >= 2 * thread_count() && !self.routines.has_own_threads(each);
-        let work = if shares { count.saturating_mul(each.saturating_add(5000)) } else { 0 };
-        split_mut(&mut results, 1, work, |numbers, slots| {
-            slots.iter_mut().zip(numbers).for_each(|(slot, i)| *slot = Some(f(i)))
-        });
-        let mut all = scratch::with_room(self.operation, count)?;
-        for result in results.into_iter().flatten() {
-            all.push(result.during(self.operation)?);
-        }
-        Ok(all)
+        if shares { count.saturating_mul(each.saturating_add(5000)) } else { 0 }
     }
 
     /// Returns `f` of a column-major copy of each matrix, which is checked to be finite, and its number.
@@ -250,6 +279,7 @@ impl<W: Inexact> Batch<W> {
     }
 
     /// Returns a column-major product by this batch's back end, whichever thread this is.
+    #[inline(never)]
     pub(super) fn product(&self, a: &ArrayRef<W>, b: &ArrayRef<W>) -> Result<Array<W>> {
         let mut product = zeros(size(a).0, size(b).1)?;
         if !a.is_empty() && !b.is_empty() {
@@ -284,6 +314,7 @@ impl<W: Inexact> Batch<W> {
 
     /// Solves for `b`, which is one vector or a batch of matrices that broadcasts with this one. `f`
     /// gets the number of one of our matrices, and turns a column-major right-hand side into a solution.
+    #[inline(never)]
     pub(super) fn solve<T: Element>(
         &self,
         b: &ArrayRef<T>,
@@ -316,6 +347,7 @@ pub(super) fn nth<'a, T>(views: &Views<'a, T>, number: usize) -> nd_index::Array
     views.clone().nth(number).expect("the number is within the batch")
 }
 
+#[inline(never)]
 fn stack<P: Element, T: Element>(
     batch: &[usize],
     shape: &[usize],

@@ -14,6 +14,7 @@ pub struct Cholesky<T: Inexact> {
     transposed: Array<T::Work>,
 }
 
+#[inline(never)]
 pub(super) fn cholesky<T: Inexact>(array: &ArrayRef<T>) -> Result<Cholesky<T>> {
     let batch = Batch::square("cholesky", array.shape())?;
     match small::cholesky(array) {
@@ -51,7 +52,9 @@ impl<T: Inexact> Cholesky<T> {
         let is_lower = triangle == Triangle::Lower;
         let factor =
             if is_lower { self.transposed.swap_axes(-2, -1)? } else { self.transposed.view() };
-        Zip::of("cholesky", factor).map_positions(|_, z| if is_lower { z } else { conj(z) }.cast())
+        Zip::of("cholesky", factor)
+            .up_to_avx2()
+            .map_row_major(|z| if is_lower { z } else { conj(z) }.cast())
     }
 
     /// Returns L, which is lower triangular.

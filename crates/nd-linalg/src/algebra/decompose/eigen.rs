@@ -31,6 +31,7 @@ pub struct Eig<T: Inexact> {
 }
 
 /// Without `vectors`, that field has no elements.
+#[inline(never)]
 pub(super) fn eigh<T: Inexact>(
     operation: &'static str,
     array: &ArrayRef<T>,
@@ -60,6 +61,7 @@ pub(super) fn eigh<T: Inexact>(
 }
 
 /// Without `vectors`, that field has no elements.
+#[inline(never)]
 pub(super) fn eig<T: Inexact>(
     operation: &'static str,
     array: &ArrayRef<T>,
@@ -85,7 +87,7 @@ pub(super) fn eig<T: Inexact>(
             }
             elements(&mut vectors).chunks_exact_mut(n).for_each(|vector| balance.undo(vector));
             let lengths = vectors.norm_l2_axis(Keep(0))?;
-            Zip::new((&mut vectors, lengths))?.for_each(|(z, length)| *z /= length);
+            Zip::new((&mut vectors, lengths))?.seldom().for_each(|(z, length)| *z /= length);
         }
         Ok((values.into_iter().map(|value| value / scale).collect(), vectors))
     })?;

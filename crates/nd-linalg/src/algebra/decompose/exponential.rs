@@ -20,6 +20,7 @@ const FIRST_ERROR: f64 = 8.829_961_602_018_678e-36;
 /// The sixth power of a matrix with a norm up to 2 to this does not overflow.
 const SAFE_EXPONENT: f64 = 160.0;
 
+#[inline(never)]
 pub(super) fn expm<T: Inexact>(matrices: &ArrayRef<T>) -> Result<Array<T>> {
     let n = check_square(NAME, matrices.shape())?;
     let compute = || {
@@ -49,10 +50,12 @@ pub(super) fn expm<T: Inexact>(matrices: &ArrayRef<T>) -> Result<Array<T>> {
 }
 
 /// Returns the greatest sum of a column's magnitudes.
+#[inline(never)]
 fn norm<T: Inexact>(matrix: &ArrayRef<T>) -> Result<f64> {
     Ok(matrix.norm_l1_axis(0)?.max()?.cast())
 }
 
+#[inline(never)]
 fn halved<T: Inexact>(matrix: &ArrayRef<T>, times: i32) -> Result<Array<T>> {
     matrix.try_mul(0.5_f64.powi(times).cast::<T>())
 }
@@ -67,7 +70,7 @@ fn even_powers<T: Inexact>(matrix: &ArrayRef<T>) -> Result<[Array<T>; 3]> {
 
 /// Returns how many more halvings keep rounding errors from mattering, where terms cancel in the powers.
 fn extra_halvings<T: Inexact>(matrix: &ArrayRef<T>, n: usize) -> Result<i32> {
-    let sizes = Zip::of(NAME, matrix).checked_map(magnitude::<T, f64>)?;
+    let sizes = Zip::of(NAME, matrix).seldom().checked_map(magnitude::<T, f64>)?;
     let mut sums = Array::try_full([n], 1.0)?;
     let mut log_error = (2.0 * FIRST_ERROR / f64::EPSILON / norm(matrix)?).log2();
     for _ in 0..=2 * DEGREE {
@@ -82,6 +85,7 @@ fn extra_halvings<T: Inexact>(matrix: &ArrayRef<T>, n: usize) -> Result<i32> {
     Ok((log_error / (2 * DEGREE) as f64).ceil().clamp(0.0, SAFE_EXPONENT) as i32)
 }
 
+#[inline(never)]
 fn exponential<T: Inexact>(matrix: &ArrayRef<T>, n: usize) -> Result<Array<T>> {
     let is_lower = !matrix.triu(1)?.any();
     let is_upper = !matrix.tril(-1)?.any();
@@ -110,6 +114,7 @@ fn exponential<T: Inexact>(matrix: &ArrayRef<T>, n: usize) -> Result<Array<T>> {
         let mix = |k: usize| {
             let [a, b, c] = [k, k + 2, k + 4].map(|k| coefficients[first + k].cast::<T>());
             Zip::named(NAME, (&second, &fourth, &sixth))?
+                .seldom()
                 .checked_map(|(x, y, z)| a * x + b * y + c * z)
         };
         let mut sum = sixth.matmul(&mix(8)?)? + mix(2)?;

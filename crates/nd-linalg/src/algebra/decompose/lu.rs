@@ -163,6 +163,7 @@ pub(super) fn solve<T: Inexact>(array: &ArrayRef<T>, b: &ArrayRef<T>) -> Result<
     super::small::solve(array, b).map_or_else(|| Lu::new("solve", array)?.solve(b), Ok)
 }
 
+#[inline(never)]
 pub(super) fn inv<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
     let batch = Batch::<T::Work>::square("inv", array.shape())?;
     if let Some(inverses) = super::small::inv(array) {
@@ -178,6 +179,7 @@ pub(super) fn inv<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
     batch.stack(&[batch.rows, batch.rows], inverses)
 }
 
+#[inline(never)]
 pub(super) fn det<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
     let batch = Batch::<T::Work>::square("det", array.shape())?;
     if let Some(determinants) = super::small::det(array) {
@@ -189,6 +191,7 @@ pub(super) fn det<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
     })?)
 }
 
+#[inline(never)]
 pub(super) fn slogdet<T: Inexact>(array: &ArrayRef<T>) -> Result<SlogDet<T>> {
     let batch = Batch::<T::Work>::square("slogdet", array.shape())?;
     let each = batch.map(array, |matrix, _| Ok(Factors::new(&batch, matrix).determinant()))?;
@@ -204,6 +207,7 @@ pub(super) fn slogdet<T: Inexact>(array: &ArrayRef<T>) -> Result<SlogDet<T>> {
     })
 }
 
+#[inline(never)]
 pub(super) fn solve_triangular<T: Inexact>(
     array: &ArrayRef<T>,
     b: &ArrayRef<T>,

@@ -22,6 +22,7 @@ pub struct Qr<T: Inexact> {
 
 impl<W: Inexact> Batch<W> {
     /// Decomposes one matrix, of any shape, with `k` columns of Q. The factors are column-major.
+    #[inline(never)]
     pub(super) fn qr_of(&self, mut matrix: Array<W>, k: usize) -> Result<Qr<W>> {
         self.routines.check_size(self.operation, size(&matrix).0, k)?;
         let (mut q, scale) = (zeros(size(&matrix).0, k)?, rescale(&mut matrix).recip());
@@ -35,6 +36,7 @@ impl<W: Inexact> Batch<W> {
     }
 }
 
+#[inline(never)]
 pub(super) fn qr<T: Inexact>(
     operation: &'static str,
     array: &ArrayRef<T>,
@@ -72,7 +74,8 @@ impl<T: Inexact> Qr<T> {
         let solve = || {
             let sides = if b.rank() == 1 { b.expand_dims(1)? } else { b.view() };
             let transposed = self.q.slice_axis(..n, -1)?.swap_axes(-2, -1)?;
-            let projected = Zip::of("solve", transposed).checked_map(conj)?.matmul(&sides)?;
+            let projected =
+                Zip::of("solve", transposed).seldom().checked_map(conj)?.matmul(&sides)?;
             let x = solve_triangular(&self.r.slice_axis(..n, -2)?, &projected, Triangle::Upper)?;
             if b.rank() == 1 { x.into_squeeze_axis(-1) } else { Ok(x) }
         };

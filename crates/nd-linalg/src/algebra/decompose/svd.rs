@@ -57,6 +57,7 @@ impl Extent {
 
 impl<W: Inexact> Batch<W> {
     /// Decomposes one column-major matrix of any shape, whose size is near 1.
+    #[inline(never)]
     pub(super) fn svd_of(
         &self,
         mut matrix: Array<W>,
@@ -124,6 +125,7 @@ impl<W: Inexact> Batch<W> {
     }
 }
 
+#[inline(never)]
 pub(super) fn svd<T: Inexact>(
     operation: &'static str,
     array: &ArrayRef<T>,
@@ -203,6 +205,7 @@ pub(super) fn matrix_norm<T: Inexact>(
     }
 }
 
+#[inline(never)]
 pub(super) fn pinv<T: Inexact>(array: &ArrayRef<T>, rtol: Option<f64>) -> Result<Array<T>> {
     let batch = Batch::<Double<T>>::new("pinv", array.shape())?;
     let rtol = batch.tolerance::<T>(rtol)?;
@@ -211,6 +214,7 @@ pub(super) fn pinv<T: Inexact>(array: &ArrayRef<T>, rtol: Option<f64>) -> Result
         let Svd { u, s, vt } = batch.svd_of(matrix, number, Extent::Thin, Driver::Fastest)?;
         let rank = batch.rank_of(&s, rtol);
         let u = Zip::new((u.slice_axis(..rank, 1)?, s.slice_axis(..rank, 0)?))?
+            .seldom()
             .checked_map(|(u, s)| scaled(u, s.recip()))?;
         // This is the conjugate of the transpose of the inverse.
         let mut inverse = batch.product(&u, &vt.slice_axis(..rank, 0)?)?.into_t();

@@ -28,6 +28,7 @@ fn pile<W: Inexact>(parts: &[Array<W>]) -> Result<Array<W>> {
 
 impl<W: Inexact> Batch<W> {
     /// Shortens `matrix`, which must be of a size near 1, if it is tall enough.
+    #[inline(never)]
     pub(super) fn shorten(
         &self,
         matrix: &ArrayRef<W>,
@@ -64,13 +65,15 @@ impl<W: Inexact> Shortened<W> {
     }
 
     /// Returns the adjoint of the blocks times `sides`, which has the rows of the tall matrix.
+    #[inline(never)]
     pub(super) fn project(&self, sides: &ArrayRef<W>) -> Result<Array<W>> {
         let starts = self.starts();
         let parts = self.batch.run(self.bases.len(), &|number| {
             let basis = &self.bases[number];
             let rows = sides.slice_axis(starts[number].., 0)?.slice_axis(..size(basis).0, 0)?;
-            let mut part =
-                self.batch.product(&basis.t(), &*Zip::of("decompose", rows).checked_map(conj)?)?;
+            let mut part = self
+                .batch
+                .product(&basis.t(), &*Zip::of("decompose", rows).seldom().checked_map(conj)?)?;
             part.map_inplace(conj);
             Ok(part)
         })?;
@@ -78,6 +81,7 @@ impl<W: Inexact> Shortened<W> {
     }
 
     /// Returns the blocks times `vectors`, which has the rows of the shorter matrix.
+    #[inline(never)]
     pub(super) fn expand(&self, vectors: &ArrayRef<W>) -> Result<Array<W>> {
         let rows = self.bases.iter().map(|basis| size(basis).0).sum();
         let mut expanded = Array::try_zeros([rows, size(vectors).1])?;

@@ -1,11 +1,12 @@
 //! The routes that write a new array straight from operands that are not empty and fit.
 
 use nd_index::kernel::{RowSlices, build_in_chunks};
+use nd_index::resolve::broadcast_shapes;
 use nd_index::threads::{self, thread_count};
 use nd_index::{Array, ArrayRef, Dims, Keep, Number, Result, Zip};
 
-use super::loops;
 use super::route::WIDE_ROW;
+use super::{loops, product_term};
 
 /// The most columns that are summed at a time, so that the sums stay in cache.
 const LONGEST_SUM: usize = 8192;
@@ -20,6 +21,7 @@ fn rows_of<T>(matrix: &ArrayRef<T>) -> RowSlices<'_, T> {
 }
 
 /// Returns `vector @ matrix`, in `shape`.
+#[inline(never)]
 pub(super) fn row_sum<T: Number>(
     vector: &ArrayRef<T>,
     matrix: &ArrayRef<T>,
@@ -38,6 +40,7 @@ pub(super) fn row_sum<T: Number>(
 }
 
 /// Returns `matrix @ vector`, in `shape`.
+#[inline(never)]
 pub(super) fn row_dots<T: Number>(
     matrix: &ArrayRef<T>,
     vector: &ArrayRef<T>,
@@ -46,19 +49,20 @@ pub(super) fn row_dots<T: Number>(
     let vector = vector.row_major_in("matmul")?;
     let vector = elements(&vector);
     let rows = rows_of(matrix);
-    let work = threads::work(rows.shape()[0], vector.len() / 2 + 16, size_of::<T>());
+    let work = threads::work(rows.shape()[0], vector.len() / 2 + 12, size_of::<T>());
     build_in_chunks("matmul", shape, (loops::ROWS, work), &|groups, out| {
         loops::matrix_vector(out, rows, loops::ROWS * groups.start, vector);
     })
 }
 
 /// Returns `left @ right`, for batches of rows and of columns.
+#[inline(never)]
 pub(super) fn dots<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Result<Array<T>> {
-    let term = |(x, y): (T, T)| x.cast::<T::Accumulator>().times(y.cast());
-    Zip::new((left, &*right.swap_axes(-1, -2)?))?.sum_axis(term, Keep(-1))?.try_into_cast()
+    Zip::new((left, &*right.swap_axes(-1, -2)?))?.sum_axis(product_term, Keep(-1))?.try_into_cast()
 }
 
 /// Returns `left @ right`, for batches of one shape.
+#[inline(never)]
 pub(super) fn small<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Result<Array<T>> {
     /// What starting a row costs, in multiplications.
     const ROW_COST: usize = 16;
@@ -80,4 +84,15 @@ pub(super) fn small<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Resul
             [m, k, n],
         );
     })
+}
+
+/// Like [`small`], on row-major copies of the operands, broadcast to one batch.
+pub(super) fn copied_small<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Result<Array<T>> {
+    let split = |operand: &ArrayRef<T>| operand.rank() - 2;
+    let batch = broadcast_shapes(&left.shape()[..split(left)], &right.shape()[..split(right)])?;
+    let broadcast =
+        |operand: &ArrayRef<T>| Dims::joined(&[&batch, &operand.shape()[split(operand)..]]);
+    let left = left.broadcast_to(broadcast(left))?;
+    let right = right.broadcast_to(broadcast(right))?;
+    small(&*left.row_major_in("matmul")?, &*right.row_major_in("matmul")?)
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use nd_index::During;
-use nd_index::{Array, ArrayRef, ArrayView, AsArray, CowArray, Dims, Error, Number, Order, Result};
+use nd_index::{Array, ArrayRef, AsArray, CowArray, Dims, Error, Number, Order, Result};
 
 use super::contract::contract;
 use super::pairing::Pairing;
 use super::subscripts::{Label, Subscripts};
 use crate::ReduceExt;
+use crate::kernels::groups::row_major;
 
 /// Multiplies `operands` and sums over the indices that the output lacks, as NumPy's `einsum` does.
 ///
@@ -39,47 +40,112 @@ pub fn einsum<T: Number>(
         .during("einsum")
 }
 
-/// An operand or a partial result, with a different label on each axis.
-struct Term<'a, T> {
-    array: CowArray<'a, T>,
+/// An operand or a partial result.
+struct Term {
+    /// Its number among the operands and then the results of the steps.
+    number: usize,
+    /// A different label for each axis.
     labels: Vec<Label>,
+}
+
+/// A step of the work. It uses up the terms that it names, and its result is the next term.
+enum Step {
+    /// The diagonal of these two axes takes the place of the first.
+    Diagonal(usize, [usize; 2]),
+    Squeeze(usize, Vec<usize>),
+    Sum(usize, Vec<usize>),
+    /// As [`contract`].
+    Contract {
+        terms: [usize; 2],
+        batch: [Vec<usize>; 2],
+        summed: [Vec<usize>; 2],
+    },
+}
+
+/// The steps, which depend on the shapes alone.
+struct Program {
+    steps: Vec<Step>,
+    /// The number of terms so far.
+    count: usize,
 }
 
 type Lengths = BTreeMap<Label, usize>;
 
+#[inline(never)]
 fn evaluate<T: Number>(subscripts: &str, operands: &[&ArrayRef<T>]) -> Result<Array<T>> {
     if const { super::is_half::<T>() } {
         let wide = operands.iter().map(|halves| super::as_f32("einsum", halves));
         return einsum(subscripts, wide.collect::<Result<Vec<_>>>()?)?.try_into_cast();
     }
-    let shapes: Vec<_> = operands.iter().map(|operand| operand.shape()).collect();
-    let Subscripts { inputs, output } = Subscripts::parse(subscripts, &shapes)?;
-    let lengths = lengths(&inputs, &shapes)?;
-    let terms = operands
-        .iter()
-        .zip(inputs)
-        .map(|(operand, labels)| Term::new(operand.view(), labels, &lengths));
-    let mut terms = terms.map(|term| term.map(Some)).collect::<Result<Vec<_>>>()?;
+    let (steps, order) =
+        plan(subscripts, &Vec::from_iter(operands.iter().map(|operand| operand.shape())))?;
+    // Only operands are viewed otherwise, and those steps come first.
+    let mut views = Vec::from_iter(operands.iter().map(|operand| operand.view()));
+    let mut results = Vec::new();
+    for step in steps {
+        let mut take = |number: usize| match number.checked_sub(views.len()) {
+            None => CowArray::from(views[number].clone()),
+            Some(later) => Option::take(&mut results[later]).expect("each term is used once"),
+        };
+        let result = match step {
+            Step::Diagonal(term, [i, j]) => {
+                views.push(
+                    views[term]
+                        .move_axis(j, -1)?
+                        .move_axis(i, -1)?
+                        .diagonal(0)?
+                        .move_axis(-1, i)?,
+                );
+                continue;
+            }
+            Step::Squeeze(term, axes) => {
+                views.push(views[term].squeeze_axis(&axes[..])?);
+                continue;
+            }
+            Step::Sum(term, axes) => take(term).sum_axis(&axes[..])?.try_into_cast()?,
+            Step::Contract { terms: [left, right], batch, summed } => contract(
+                [&take(left), &take(right)],
+                [&batch[0], &batch[1]],
+                [&summed[0], &summed[1]],
+            )?,
+        };
+        results.push(Some(CowArray::from(result)));
+    }
+    match results.pop().flatten() {
+        Some(last) => row_major("einsum", last.into_owned().into_permute(&order[..])?),
+        None => views[views.len() - 1].permute(&order[..])?.copy_in("einsum", Order::C),
+    }
+}
+
+/// Returns the steps, and the order in which the output has the axes of the last term.
+fn plan(subscripts: &str, shapes: &[&[usize]]) -> Result<(Vec<Step>, Vec<usize>)> {
+    let Subscripts { inputs, output } = Subscripts::parse(subscripts, shapes)?;
+    let lengths = lengths(&inputs, shapes)?;
+    let mut program = Program { steps: Vec::new(), count: shapes.len() };
+    let mut terms = Vec::new();
+    for (number, labels) in inputs.into_iter().enumerate() {
+        terms.push(Some(program.simplified(
+            Term { number, labels },
+            shapes[number].to_vec(),
+            &lengths,
+        )));
+    }
 
     let labels = terms.iter().flatten().map(|term| term.labels.clone());
     let mut pairing = Pairing::new(labels, &output, &lengths);
     while let Some(pair) = pairing.pop() {
         let [left, right] = pair.map(|term| terms[term].take().expect("each term is used once"));
-        let left = left.summed(|label| pairing.needs(label) || right.labels.contains(label))?;
-        let right = right.summed(|label| pairing.needs(label) || left.labels.contains(label))?;
-        let product = left.times(&right, |label| pairing.needs(label))?;
+        let left =
+            program.summed(left, |label| pairing.needs(label) || right.labels.contains(label));
+        let right =
+            program.summed(right, |label| pairing.needs(label) || left.labels.contains(label));
+        let product = program.multiplied([left, right], |label| pairing.needs(label));
         pairing.push(product.labels.clone());
         terms.push(Some(product));
     }
     let last = terms.pop().flatten().expect("there is a term before any comma");
-    let last = last.summed(|label| output.contains(label))?;
-    let axes = last.axes(&output);
-    match last.array.is_view() {
-        true => last.array.permute(axes)?.copy_in("einsum", Order::C),
-        false => {
-            crate::kernels::groups::row_major("einsum", last.array.into_owned().into_permute(axes)?)
-        }
-    }
+    let last = program.summed(last, |label| output.contains(label));
+    Ok((program.steps, last.axes(&output)))
 }
 
 /// Returns the shape of [`einsum`] of operands of `shapes`.
@@ -131,54 +197,61 @@ fn mismatch(label: Label, first: usize, second: usize) -> Error {
     )
 }
 
-impl<'a, T: Number> Term<'a, T> {
-    /// Takes the diagonals of repeated labels, and drops the axes that are broadcast.
-    fn new(mut view: ArrayView<'a, T>, mut labels: Vec<Label>, lengths: &Lengths) -> Result<Self> {
-        while let Some((i, j)) = (0..labels.len())
-            .find_map(|j| Some((labels[..j].iter().position(|l| *l == labels[j])?, j)))
-        {
-            view = view.move_axis(j, -1)?.move_axis(i, -1)?.diagonal(0)?.move_axis(-1, i)?;
-            labels.remove(j);
-        }
-        let broadcast: Vec<_> = (0..labels.len())
-            .filter(|&axis| view.shape()[axis] != lengths[&labels[axis]])
-            .collect();
-        broadcast.iter().rev().for_each(|&axis| _ = labels.remove(axis));
-        Ok(Self { array: view.squeeze_axis(broadcast)?.into(), labels })
-    }
-
+impl Term {
     fn axes(&self, labels: &[Label]) -> Vec<usize> {
         labels.iter().filter_map(|label| self.labels.iter().position(|own| own == label)).collect()
     }
+}
+
+impl Program {
+    fn push(&mut self, step: Step, labels: Vec<Label>) -> Term {
+        self.steps.push(step);
+        self.count += 1;
+        Term { number: self.count - 1, labels }
+    }
+
+    /// Takes the diagonals of an operand's repeated labels, and drops the axes that are broadcast.
+    fn simplified(&mut self, mut term: Term, mut shape: Vec<usize>, lengths: &Lengths) -> Term {
+        let repeat = |labels: &[Label]| {
+            (0..labels.len())
+                .find_map(|j| Some([labels[..j].iter().position(|l| *l == labels[j])?, j]))
+        };
+        while let Some(axes @ [_, second]) = repeat(&term.labels) {
+            shape.remove(second);
+            term.labels.remove(second);
+            term = self.push(Step::Diagonal(term.number, axes), term.labels);
+        }
+        let Term { number, mut labels } = term;
+        let broadcast =
+            Vec::from_iter((0..shape.len()).filter(|&axis| shape[axis] != lengths[&labels[axis]]));
+        if broadcast.is_empty() {
+            return Term { number, labels };
+        }
+        broadcast.iter().rev().for_each(|&axis| _ = labels.remove(axis));
+        self.push(Step::Squeeze(number, broadcast), labels)
+    }
 
     /// Sums over the labels that are not kept.
-    fn summed(self, is_kept: impl Fn(&Label) -> bool) -> Result<Self> {
+    fn summed(&mut self, term: Term, is_kept: impl Fn(&Label) -> bool) -> Term {
         let (labels, dropped): (Vec<_>, Vec<_>) =
-            self.labels.iter().partition(|label| is_kept(label));
+            term.labels.iter().partition(|label| is_kept(label));
         if dropped.is_empty() {
-            return Ok(self);
+            return term;
         }
-        Ok(Self {
-            array: self.array.sum_axis(self.axes(&dropped))?.try_into_cast::<T>()?.into(),
-            labels,
-        })
+        self.push(Step::Sum(term.number, term.axes(&dropped)), labels)
     }
 
     /// Multiplies, summing over the common labels that are not needed.
-    fn times(&self, right: &Self, is_needed: impl Fn(&Label) -> bool) -> Result<Self> {
-        let common = self.labels.iter().filter(|label| right.labels.contains(label));
+    fn multiplied(&mut self, [left, right]: [Term; 2], is_needed: impl Fn(&Label) -> bool) -> Term {
+        let common = left.labels.iter().filter(|label| right.labels.contains(label));
         let (mut labels, summed): (Vec<_>, Vec<_>) = common.partition(|label| is_needed(label));
-        let array = contract(
-            [&*self.array, &*right.array],
-            [&self.axes(&labels), &right.axes(&labels)],
-            [&self.axes(&summed), &right.axes(&summed)],
-        )?;
-        labels.extend(
-            self.labels
-                .iter()
-                .chain(&right.labels)
-                .filter(|label| self.labels.contains(label) != right.labels.contains(label)),
-        );
-        Ok(Self { array: array.into(), labels })
+        let step = Step::Contract {
+            terms: [left.number, right.number],
+            batch: [left.axes(&labels), right.axes(&labels)],
+            summed: [left.axes(&summed), right.axes(&summed)],
+        };
+        let is_free = |label: &&Label| left.labels.contains(label) != right.labels.contains(label);
+        labels.extend(left.labels.iter().chain(&right.labels).filter(is_free));
+        self.push(step, labels)
     }
 }

@@ -1,17 +1,17 @@
 //! Products by our own loops: for integers, for small matrices, for a matrix and a vector, and for
 //! everything when there is no back end.
 
-use std::hint::black_box;
 use std::ops::Range;
 
-use nd_index::kernel::RowSlices;
-use nd_index::simd::{vectorized, vectorized_to_avx2};
-use nd_index::threads::split_mut;
-use nd_index::{ArrayRef, Number, Result, Zip};
+use nd_index::kernel::{RowSlices, build_in_chunks};
+use nd_index::simd::vectorized_to_avx2;
+use nd_index::threads::{self, split_mut};
+use nd_index::{ArrayRef, Element, Number, Result};
 
 use super::pairwise::{by_halves, longest};
 use super::shares::{run, share};
 use super::tiles::Tiler;
+use crate::wide::elements;
 
 /// The rows and columns of the part of the right operand that is kept in cache at a time.
 const PANEL: (usize, usize) = (128, 512);
@@ -21,10 +21,11 @@ const NARROW: usize = 8;
 const BAND: usize = 48;
 /// How many rows of the result are built up in registers at a time.
 pub(super) const ROWS: usize = 4;
-/// How many partial sums each row has, in a product with a vector.
-const LANES: usize = 16;
+/// A row of more bytes than this, times a vector, is a pairwise sum of such parts.
+const LONGEST_DOT: usize = 16 << 10;
 
 /// Writes the product of two matrices over the zeros of `out`, which is row-major. No length is 0.
+#[inline(never)]
 pub(super) fn product<T: Number>(
     out: &mut [T],
     left: &ArrayRef<T>,
@@ -32,7 +33,7 @@ pub(super) fn product<T: Number>(
 ) -> Result<()> {
     let (m, k, n) = (left.shape()[0], right.shape()[0], right.shape()[1]);
     if n < NARROW && k > 8 * NARROW {
-        return add_dot_products(out, left, right, out.len().saturating_mul(k));
+        return by_dot_products(out, left, right);
     }
     let left = left.row_major_in("matmul")?;
     let right = right.row_major_in("matmul")?;
@@ -65,11 +66,12 @@ pub(super) fn product<T: Number>(
 
 /// Writes the product of each `m` by `k` matrix of `left` and `k` by `n` matrix of `right` over the
 /// zeros of `out`. All are row-major, and lie end to end. No length is 0.
+#[inline(never)]
 pub(super) fn products<T: Number>(out: &mut [T], left: &[T], right: &[T], [m, k, n]: [usize; 3]) {
     if Tiler::products(out, left, right, [m, k, n]) {
         return;
     }
-    vectorized_to_avx2(move || {
+    let mut multiply = move || {
         let mut done = 0;
         while done * m * n < out.len() {
             let (out, left) = (&mut out[done * m * n..][..m * n], &left[done * m * k..][..m * k]);
@@ -87,7 +89,9 @@ pub(super) fn products<T: Number>(out: &mut [T], left: &[T], right: &[T], [m, k,
             }
             done += 1;
         }
-    });
+    };
+    // With AVX2, floats have gone to the tiles.
+    if const { T::DTYPE.is_float() } { multiply() } else { vectorized_to_avx2(multiply) }
 }
 
 /// A range of the columns of a product, and of the steps along its inner axis.
@@ -145,66 +149,58 @@ impl<T: Number> Panel<'_, T> {
 }
 
 /// Sets `out` to the rows of `matrix` from `first` on, times `vector`.
+#[inline(never)]
 pub(super) fn matrix_vector<T: Number>(
     out: &mut [T],
     matrix: RowSlices<'_, T>,
     first: usize,
     vector: &[T],
 ) {
-    let part = |out: &mut [T], steps: Range<usize>| {
-        vectorized(move || {
-            for (top, out) in (first..).step_by(ROWS).zip(out.chunks_mut(ROWS)) {
-                let row = |i: usize| &matrix.row(top + i)[steps.clone()];
-                let sums = dot_rows([row(0), row(1), row(2), row(3)], &vector[steps.clone()]);
-                match out.first_chunk_mut() {
-                    Some(all) => *all = sums,
-                    None => out.copy_from_slice(&sums[..out.len()]),
-                }
+    if const { T::DTYPE.is_integer() } {
+        return vectorized_to_avx2(move || {
+            for (row, out) in (first..).zip(out) {
+                let terms = matrix.row(row).iter().zip(vector).map(|(&x, &y)| x.times(y));
+                *out = terms.fold(T::ZERO, T::plus);
             }
         });
+    }
+    let part = |out: &mut [T], steps: Range<usize>| {
+        Tiler::dots(out, matrix, [first, steps.start], &vector[steps]);
     };
-    match by_halves(out.len(), vector.len(), 256 * LANES, part) {
+    match by_halves(out.len(), vector.len(), LONGEST_DOT / size_of::<T>(), part) {
         Some(sums) => out.copy_from_slice(&sums),
         None => part(out, 0..vector.len()),
     }
 }
 
-/// Returns each of `rows` times `vector`. Memory is the limit here, and several rows at a time keep more of it at work.
-#[inline(always)]
-fn dot_rows<T: Number>(rows: [&[T]; ROWS], vector: &[T]) -> [T; ROWS] {
-    let (whole, tail) = vector.as_chunks::<LANES>();
-    let [(a, a_tail), (b, b_tail), (c, c_tail), (d, d_tail)] = [
-        rows[0].as_chunks::<LANES>(),
-        rows[1].as_chunks(),
-        rows[2].as_chunks(),
-        rows[3].as_chunks(),
-    ];
-    let mut totals = [T::ZERO; ROWS];
-    if !whole.is_empty() {
-        let mut sums = [[T::ZERO; LANES]; ROWS];
-        for (factors, ((a, b), (c, d))) in whole.iter().zip(a.iter().zip(b).zip(c.iter().zip(d))) {
-            let step = |sums: [T; LANES], row: &[T; LANES]| {
-                std::array::from_fn(|j| sums[j].plus(row[j].times(factors[j])))
-            };
-            sums = [step(sums[0], a), step(sums[1], b), step(sums[2], c), step(sums[3], d)];
-        }
-        // Unless the sums are stored, LLVM may vectorise across the rows.
-        for (total, sums) in totals.iter_mut().zip(black_box(&sums)) {
-            let [p, q, r, s]: [T; 4] = std::array::from_fn(|j| {
-                sums[j].plus(sums[j + 8]).plus(sums[j + 4].plus(sums[j + 12]))
-            });
-            *total = p.plus(r).plus(q.plus(s));
-        }
+/// Returns the dot product of two slices of one length, which is not 0. Threads take parts of a fixed length.
+#[inline(never)]
+pub(super) fn dot<T: Number>(left: &[T], right: &[T]) -> Result<T> {
+    let part_len = LONGEST_DOT / size_of::<T>();
+    let part = |number: usize, out: &mut [T]| {
+        let steps = number * part_len..left.len().min((number + 1) * part_len);
+        matrix_vector(
+            out,
+            RowSlices::of_slice(&left[steps.clone()], steps.len()),
+            0,
+            &right[steps],
+        );
+    };
+    if left.len() <= part_len {
+        let mut only = [T::ZERO];
+        part(0, &mut only);
+        return Ok(only[0]);
     }
-    let tails = a_tail.iter().zip(b_tail).zip(c_tail.iter().zip(d_tail));
-    for (&factor, ((&a, &b), (&c, &d))) in tail.iter().zip(tails) {
-        let step = |total: T, x: T| total.plus(x.times(factor));
-        totals = [step(totals[0], a), step(totals[1], b), step(totals[2], c), step(totals[3], d)];
-    }
-    totals
+    let work = threads::work(left.len(), 1, size_of::<T>());
+    let parts =
+        build_in_chunks("dot", &[left.len().div_ceil(part_len)], (1, work), &|numbers, out| {
+            numbers.zip(out.chunks_mut(1)).for_each(|(number, out)| part(number, out));
+        })?;
+    Ok(crate::ReduceExt::sum(&*parts).cast())
 }
 
 /// Writes each row of `matrix` from column `first` on, times its element of `vector`, over the zeros of `out`.
+#[inline(never)]
 pub(super) fn vector_matrix<T: Number>(
     out: &mut [T],
     vector: &[T],
@@ -215,7 +211,7 @@ pub(super) fn vector_matrix<T: Number>(
         let (top, len) = (steps.start, out.len());
         let row = move |i: usize| &matrix.row(top + i)[first..][..len];
         let (groups, rest) = vector[steps].as_chunks::<ROWS>();
-        vectorized(move || {
+        vectorized_to_avx2(move || {
             for (top, &scales) in (0..).step_by(ROWS).zip(groups) {
                 add_rows(out, scales, [row(top), row(top + 1), row(top + 2), row(top + 3)]);
             }
@@ -237,28 +233,35 @@ fn add_rows<T: Number>(out: &mut [T], [p, q, r, s]: [T; ROWS], [a, b, c, d]: [&[
     }
 }
 
-fn add_dot_products<T: Number>(
+/// Writes each row of `left` times each column of `right`, of which there are few.
+fn by_dot_products<T: Number>(
     out: &mut [T],
     left: &ArrayRef<T>,
     right: &ArrayRef<T>,
-    work: usize,
 ) -> Result<()> {
-    // A copy is repaid only by several rows.
+    let depth = left.shape()[1];
     let transposed = right.t();
-    let right = if left.shape()[0] > 1 {
-        transposed.row_major_in("matmul")?
-    } else {
-        transposed.view().into()
-    };
-    let (rows, columns) = (left.rows(), right.rows());
-    let (rows, columns) = rows.ok().zip(columns.ok()).expect("they are matrices");
-    split_mut(out, columns.len(), work, |numbers, out| {
-        for (out, row) in out.chunks_exact_mut(columns.len()).zip(rows.clone().skip(numbers.start))
-        {
-            for (out, column) in out.iter_mut().zip(columns.clone()) {
-                let pairs = Zip::new((&row, &column)).expect("the inner lengths were checked");
-                *out = out.plus(pairs.reduce(T::ZERO, |(a, b)| a.times(b), T::plus));
-            }
+    let columns = transposed.row_major_in("matmul")?;
+    let columns = elements(&columns);
+    if let [only] = out {
+        let row = left.row_major_in("matmul")?;
+        return dot(elements(&row), columns).map(|total| *only = total);
+    }
+    let count = columns.len() / depth;
+    let columns = RowSlices::of_slice(columns, depth);
+    let rows = RowSlices::of(left);
+    split_mut(out, count, left.len().saturating_mul(count), |numbers, out| {
+        let mut gathered = Vec::new();
+        for (number, out) in numbers.zip(out.chunks_exact_mut(count)) {
+            let row = match rows {
+                Some(rows) => rows.row(number),
+                None => {
+                    gathered.clear();
+                    gathered.extend(left.row(number).expect("the result has this row").iter());
+                    &gathered
+                }
+            };
+            matrix_vector(out, columns, 0, row);
         }
     });
     Ok(())

@@ -10,9 +10,10 @@ use nd_index::{
 };
 
 use super::route::Route;
-use super::{as_f32, direct, is_half, loops};
+use super::{ProductExt, as_f32, direct, is_half, loops};
 
 /// Returns `left @ right` as a new array.
+#[inline(never)]
 pub(super) fn matmul<T: Number>(
     operation: &'static str,
     left: &ArrayRef<T>,
@@ -30,11 +31,10 @@ pub(super) fn matmul<T: Number>(
         Route::ColumnSum => direct::row_sum(right, &left.t(), &shape()?),
         Route::RowDots => direct::row_dots(left, right, &shape()?),
         Route::ColumnDots => direct::row_dots(&right.t(), left, &shape()?),
+        Route::Dot => left.dot(right).map(Array::scalar),
         Route::Dots => direct::dots(left, right),
         Route::Small => direct::small(left, right),
-        Route::CopiedSmall => {
-            direct::small(&left.to_contiguous(Order::C), &right.to_contiguous(Order::C))
-        }
+        Route::CopiedSmall => direct::copied_small(left, right),
         route @ (Route::BackEnd | Route::Loops) => {
             Product::new(operation, left, right)?.evaluate(route)
         }
@@ -139,6 +139,7 @@ impl<'a, T: Number> Product<'a, T> {
     }
 
     /// Returns the product as a new array.
+    #[inline(never)]
     fn evaluate(&self, route: Route) -> Result<Array<T>> {
         let mut product = Array::try_zeros(&self.shape).during(self.operation)?;
         if route == Route::BackEnd {
@@ -212,6 +213,7 @@ impl<'a, T: Number> Product<'a, T> {
     }
 
     /// Calls `f` with each matrix of the row-major `out`, and its two factors.
+    #[inline(never)]
     fn for_each_pair(
         &self,
         out: &mut [T],
@@ -244,7 +246,7 @@ fn combine<T: Number, W: Number>(
     beta: W,
     out: &mut ArrayRef<T>,
 ) -> Result<()> {
-    Zip::new((out, product))?.for_each(move |(out, product)| {
+    Zip::new((out, product))?.up_to_avx2().for_each(move |(out, product)| {
         let scaled = if alpha == W::ONE { product } else { alpha.times(product) };
         *out = if beta == W::ZERO { scaled } else { scaled.plus(beta.times(out.cast())) }.cast();
     });

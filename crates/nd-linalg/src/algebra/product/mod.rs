@@ -181,7 +181,7 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
             );
             return Err(Error::shapes("dot", a, b, message));
         }
-        Ok(Zip::new((self, right))?.sum(|(x, y)| x.cast::<T::Accumulator>().times(y.cast())).cast())
+        dot(self, right)
     }
 
     fn vecdot(&self, right: impl AsArray<Elem = T>, axis: impl Position) -> Result<Array<T>> {
@@ -237,7 +237,7 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
         }
         let turned =
             (self.roll(-1, -1)?, right.roll(1, -1)?, self.roll(1, -1)?, right.roll(-1, -1)?);
-        Zip::named("cross", turned)?.map_positions(|_, (a, b, c, d)| {
+        Zip::named("cross", turned)?.up_to_avx2().map_row_major(|(a, b, c, d)| {
             let times = |x: T, y: T| x.cast::<T::Accumulator>().times(y.cast());
             times(a, b).minus(times(c, d)).cast()
         })
@@ -293,13 +293,32 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
     }
 }
 
+/// Returns the dot product of two vectors of one length.
+#[inline(never)]
+fn dot<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Result<T> {
+    // Two vectors that run the same way pair up alike in memory.
+    if const { !is_half::<T>() }
+        && left.strides() == right.strides()
+        && let Some((xs @ [_, ..], ys)) =
+            left.as_slice_in_any_order().zip(right.as_slice_in_any_order())
+    {
+        return loops::dot(xs, ys);
+    }
+    Ok(Zip::new((left, right))?.up_to_avx2().sum(product_term).cast())
+}
+
+#[inline(always)]
+fn product_term<T: Number>((x, y): (T, T)) -> T::Accumulator {
+    x.cast::<T::Accumulator>().times(y.cast())
+}
+
 /// Halves are multiplied as `f32`, so that only the result is rounded to them.
 fn as_f32<T: Element>(operation: &'static str, halves: &ArrayRef<T>) -> Result<Array<f32>> {
-    Zip::of(operation, halves).checked_map(T::cast)
+    Zip::of(operation, halves).up_to_avx2().checked_map(T::cast)
 }
 
 fn scaled_copies<T: Number>(scales: &ArrayRef<T>, copied: &ArrayRef<T>) -> Result<Array<T>> {
-    Zip::new((scales, copied))?.map_positions(|_, (a, b)| a.times(b))
+    Zip::new((scales, copied))?.map_row_major(|(a, b)| a.times(b))
 }
 
 /// Returns the side of the square matrices that `shape` must end in.

@@ -1,5 +1,6 @@
 //! The one place that picks how a product is computed.
 
+use nd_index::resolve::broadcast_shapes;
 use nd_index::{DType, Layout, Order};
 
 use super::loops;
@@ -8,6 +9,9 @@ use super::loops;
 const SMALL_WORK: usize = 1 << 13;
 /// Up to this many multiplications, copying a strided operand costs less than the general checks.
 const COPIED_WORK: usize = 1 << 9;
+/// A batch is copied only if its inner length is at most this many times a side, so that the copies are about
+/// as large as the result.
+const COPIED_DEPTH: usize = 4;
 /// Up to this many multiplications, calling a back end costs more than they do.
 const TRIVIAL_WORK: usize = 64;
 /// Rows of this many elements can be divided among threads, and still stream well.
@@ -17,7 +21,7 @@ const LONG_ROW: usize = 16;
 /// A matrix of narrower rows than [`WIDE_ROW`] and more elements than this is divided along the inner axis.
 const LARGE_MATRIX: usize = 1 << 19;
 
-/// How a product is computed. Only the last two are taken by operands that are empty or do not fit.
+/// How a product is computed. Operands that do not fit take one of the last two.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Route {
     /// A vector times a matrix of contiguous rows, as a sum of those.
@@ -28,11 +32,13 @@ pub(super) enum Route {
     RowDots,
     /// A vector times a matrix of contiguous columns, as dot products.
     ColumnDots,
+    /// Two vectors.
+    Dot,
     /// Batches of rows and of columns, as one reduction.
     Dots,
     /// Small row-major matrices, in batches of one shape.
     Small,
-    /// Two strided matrices that are so small that they are copied, to go by [`Small`](Self::Small).
+    /// Strided or broadcast matrices that are so small that they are copied, to go by [`Small`](Self::Small).
     CopiedSmall,
     /// The back end's `gemm`.
     BackEnd,
@@ -99,12 +105,17 @@ impl Route {
             {
                 Some(Self::Dots)
             }
-            (&[ref batch @ .., m, k], &[ref others @ .., depth, n])
-                if depth == k && others.iter().eq(batch) =>
-            {
+            (&[k], &[depth]) if depth == k => Some(Self::Dot),
+            (&[ref batch @ .., m, k], &[ref others @ .., depth, n]) if depth == k => {
+                let is_batched = !batch.is_empty() || !others.is_empty();
+                let copies_well = || {
+                    k <= COPIED_DEPTH.saturating_mul(m.min(n))
+                        && broadcast_shapes(batch, others).is_ok_and(|all| !all.contains(&0))
+                };
                 match m.saturating_mul(k).saturating_mul(n) {
-                    ..=SMALL_WORK if are_row_major => Some(Self::Small),
-                    1..=COPIED_WORK if batch.is_empty() => Some(Self::CopiedSmall),
+                    ..=SMALL_WORK if are_row_major && others.iter().eq(batch) => Some(Self::Small),
+                    1..=COPIED_WORK if !is_batched => Some(Self::CopiedSmall),
+                    1..=SMALL_WORK if is_batched && copies_well() => Some(Self::CopiedSmall),
                     _ => None,
                 }
             }

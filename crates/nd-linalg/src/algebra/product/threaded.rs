@@ -94,7 +94,9 @@ fn serial<T: Number>(
 
 fn store<T: Number>(out: &mut ArrayRef<T>, accumulates: bool, part: &ArrayRef<T>) {
     match accumulates {
-        true => or_panic(Zip::new((out, part))).for_each(|(out, x)| *out = out.plus(x)),
+        true => {
+            or_panic(Zip::new((out, part))).up_to_avx2().for_each(|(out, x)| *out = out.plus(x))
+        }
         false => or_panic(out.assign(part)),
     }
 }

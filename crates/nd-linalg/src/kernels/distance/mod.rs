@@ -161,7 +161,7 @@ fn jaccard<W: Float>(sums: impl Fn(W) -> Result<[Array<W>; 2]>) -> Result<Array<
             },
         );
     }
-    Zip::new((&gaps, &unions))?.checked_map(|(gaps, union)| ratio(gaps, union))
+    Zip::new((&gaps, &unions))?.seldom().checked_map(|(gaps, union)| ratio(gaps, union))
 }
 
 /// Returns the Euclidean norms over `axes`, which are kept, unless one is out of range.
@@ -171,6 +171,7 @@ fn norms<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Option<Array<
 }
 
 /// Returns the vectors over `axes`, each divided by its length.
+#[inline(never)]
 fn unit_vectors<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<WideNorm<T>>> {
     let scaled = |factors: &ArrayRef<WideNorm<T>>, divides: bool| {
         Zip::new((array, factors))?.seldom().checked_map(move |(x, factor)| {
@@ -190,6 +191,7 @@ fn unit_vectors<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<
 }
 
 /// The arrays have one shape.
+#[inline(never)]
 fn distances<T: Ordered>(
     a: &ArrayRef<T>,
     b: &ArrayRef<T>,
@@ -202,14 +204,14 @@ fn distances<T: Ordered>(
         axes: AxisSet,
         term: impl Fn(T, T) -> W + Sync,
     ) -> Result<Array<W>> {
-        Zip::new((a, b))?.sum_axis(|(x, y)| term(x, y), axes)
+        Zip::new((a, b))?.up_to_avx2().sum_axis(|(x, y)| term(x, y), axes)
     }
     let cosines = || {
         let term = |(x, y, p, q): (T, T, WideNorm<T>, WideNorm<T>)| {
             x.cast::<WideNorm<T>>() / p * (y.cast::<WideNorm<T>>() / q)
         };
         match norms(a, axes)?.zip(norms(b, axes)?) {
-            Some((left, right)) => Zip::new((a, b, left, right))?.sum_axis(term, axes),
+            Some((left, right)) => Zip::new((a, b, left, right))?.up_to_avx2().sum_axis(term, axes),
             None => (unit_vectors(a, axes)? * unit_vectors(b, axes)?).sum_axis(axes),
         }
     };
@@ -230,6 +232,7 @@ fn distances<T: Ordered>(
 }
 
 /// Returns the distance from each row of `a` to each row of `b`. Converting them first costs little.
+#[inline(never)]
 fn between_rows<T: Ordered>(
     a: &ArrayRef<T>,
     b: &ArrayRef<T>,
@@ -247,6 +250,7 @@ fn between_rows<T: Ordered>(
 }
 
 /// Like [`between_rows`], for row-major floats.
+#[inline(never)]
 fn all_pairs<W: Float>(a: &ArrayRef<W>, b: &ArrayRef<W>, metric: Metric) -> Result<Array<W>> {
     let depth = a.shape()[1] as f64;
     let unit_rows = |rows: &ArrayRef<W>| unit_vectors(rows, AxisSet::of(&[1]));

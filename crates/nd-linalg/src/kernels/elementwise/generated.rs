@@ -1818,23 +1818,16 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        Zip::of("erfinv", self).with_cost(120).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, erfinv);
-            value.cast()
-        })
+        map_runs(Op::new("erfinv", 24), self, &|run, out| math::runs::ERFINV.write(run, out))
     }
 
     fn erfinv_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, erfinv);
-            value.cast()
-        };
-        Zip::of("erfinv_inplace", self).with_cost(120).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("erfinv_inplace", 24), self, &|run, out| {
+            math::runs::ERFINV.write(run, out)
+        })
     }
 
     fn gammainc(&self, other: impl Operand<T>) -> Result<Array<T>>

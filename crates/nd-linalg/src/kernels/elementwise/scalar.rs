@@ -6,7 +6,7 @@ use nd_index::{Complex64, DType, Element, Float, Inexact, Integer, Number, Order
 use crate::kernels::math;
 use crate::kernels::math::complex;
 pub use crate::kernels::math::complex::sqrt as complex_sqrt;
-pub use crate::kernels::math::special::{betainc, digamma, erfinv, gammainc, gammaincc, polygamma};
+pub use crate::kernels::math::special::{betainc, digamma, gammainc, gammaincc, polygamma};
 use crate::wide::WideNorm;
 
 /// Applies whichever function suits the type.

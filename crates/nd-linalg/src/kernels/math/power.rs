@@ -4,7 +4,7 @@
 //! have it already go to `powf` beyond a small exponent.
 
 use nd_index::kernel::Unwritten;
-use nd_index::simd::{vectorized, vectorized_to_avx2};
+use nd_index::simd::vectorized_to_avx2;
 use nd_index::{Complex64, DType, Element, Float, Inexact, Number};
 
 /// Two pieces of this many elements stay in the first-level cache.
@@ -54,9 +54,9 @@ impl Natural {
     pub fn write<T: Number>(&self, elements: &[T], out: &mut Unwritten<'_, T>) {
         let wide = T::cast::<T::Accumulator>;
         match self.0 {
-            2 => _ = vectorized(|| out.write(elements, |x| wide(x).times(wide(x)).cast())),
+            2 => _ = vectorized_to_avx2(|| out.write(elements, |x| wide(x).times(wide(x)).cast())),
             3 => {
-                _ = vectorized(|| {
+                _ = vectorized_to_avx2(|| {
                     out.write(elements, |x| wide(x).times(wide(x).times(wide(x))).cast())
                 })
             }

@@ -93,7 +93,10 @@ pub(crate) fn mul_add<T: Float, const FUSED: bool>(a: T, b: T, c: T) -> T {
 
 /// Evaluates the even and the odd terms side by side, which halves the chain of dependent steps.
 #[inline(always)]
-fn polynomial<T: Float, const FUSED: bool, const N: usize>(x: T, coefficients: [T; N]) -> T {
+pub(super) fn polynomial<T: Float, const FUSED: bool, const N: usize>(
+    x: T,
+    coefficients: [T; N],
+) -> T {
     let square = x * x;
     let (mut high, mut low) = (coefficients[N - 1], coefficients[N - 2]);
     let mut i = N - 2;

@@ -109,6 +109,7 @@ functions! {
     ACOSH = |x| hyperbolic::acosh::<_, FUSED>(x); Some(complex::acosh);
     ATANH = |x| hyperbolic::atanh::<_, FUSED>(x); Some(complex::atanh);
     ERF = |x| erf::erf::<_, FUSED>(x); None;
+    ERFINV = |x| erf::erfinv::<_, FUSED>(x); None;
     SIGMOID = |x| exp::sigmoid::<_, FUSED>(x); None;
     LOG_SIGMOID = |x| -activations::softplus::<_, FUSED>(-x); None;
     GELU = |x| activations::gelu::<_, FUSED>(x); None;

@@ -1,9 +1,9 @@
 //! Special functions from Cephes, with SciPy's values at the edges of their domains. Only the incomplete
 //! beta function of large shapes is our own, since Cephes gives up on its continued fraction too soon.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, TAU};
+use std::f64::consts::TAU;
 
-use spec_math::cephes64::{igam, igamc, incbet, log1pmx, ndtri, psi, zeta};
+use spec_math::cephes64::{igam, igamc, incbet, log1pmx, psi, zeta};
 
 /// Cephes' incomplete beta function is accurate for shapes up to this.
 const MODEST_SHAPE: f64 = 100.0;
@@ -84,21 +84,6 @@ fn scaled_zeta(power: f64, x: f64) -> f64 {
         sum += term * (a / (power - 1.0) + 0.5 + first / 12.0 - third / 720.0 + fifth / 30_240.0);
     }
     (libm::lgamma(power) - power * x.ln() + sum.ln()).exp()
-}
-
-pub fn erfinv(y: f64) -> f64 {
-    let size = y.abs();
-    if size.is_nan() || size > 1.0 {
-        return f64::NAN;
-    }
-    let x = -ndtri((1.0 - size) / 2.0) * FRAC_1_SQRT_2;
-    // Below a half, `1 - size` is rounded. One step of Newton's method restores the digits.
-    let x = match size {
-        ..1e-9 => size / FRAC_2_SQRT_PI,
-        ..0.5 => x - (libm::erf(x) - size) * (x * x).exp() / FRAC_2_SQRT_PI,
-        _ => x,
-    };
-    x.copysign(y)
 }
 
 pub fn gammainc(a: f64, x: f64) -> f64 {

@@ -31,7 +31,7 @@ pub(super) fn argsort_descending<T: Ordered>(
     // Reversing before and after leaves equal elements in their order.
     let last = array.shape()[axis] as i64 - 1;
     let order = argsort(&array.flip(axis)?, axis)?;
-    Zip::of("argsort", order.flip(axis)?).map_positions(|_, position| last - position)
+    Zip::of("argsort", order.flip(axis)?).seldom().map_row_major(|position| last - position)
 }
 
 pub(super) fn lexsort<T: Ordered>(keys: &ArrayRef<T>) -> Result<Array<i64>> {

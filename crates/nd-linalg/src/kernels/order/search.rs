@@ -95,7 +95,7 @@ pub fn isin<T: Ordered>(array: &ArrayRef<T>, values: &ArrayRef<T>) -> Result<Arr
             return Zip::of("isin", array)
                 .with_cost(STEP)
                 .seldom()
-                .map_positions(|_, x| flags[place(x)]);
+                .map_row_major(|x| flags[place(x)]);
         }
     }
     let sorted = super::unique(values)?.into_vec();
@@ -139,7 +139,7 @@ pub(super) fn interp<T: Float>(
             format_args!("needs two vectors of one length above 0, not {shape:?} and {other:?}");
         return Err(Error::shapes("interp", shape, other, message));
     }
-    let widen = |list| Zip::of("interp", list).map_positions(|_, x: T| x.to_f64());
+    let widen = |list| Zip::of("interp", list).seldom().map_row_major(|x: T| x.to_f64());
     let known = widen(known)?.into_vec();
     let values = widen(values)?.into_vec();
     if !known.is_sorted() {

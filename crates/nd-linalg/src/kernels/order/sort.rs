@@ -231,6 +231,7 @@ fn write_positions(words: &[u64], bits: u32, out: &mut [i64]) {
 }
 
 /// Sorts with no memory but `out`.
+#[inline(never)]
 fn sort_by_comparing<T: Ordered, W: Word>(lane: Option<Group<'_, T>>, out: &mut [T]) {
     lane.inspect(|lane| lane.for_each(|i, x| out[i] = x));
     out.sort_unstable_by_key(|&x| encode::<T, W>(x));
@@ -287,6 +288,7 @@ pub(super) fn sorted<T: Ordered>(
 }
 
 /// Returns a copy with each lane in the order of `goal`.
+#[inline(never)]
 pub(super) fn arranged<T: Ordered>(
     operation: &'static str,
     array: &ArrayRef<T>,
@@ -305,6 +307,7 @@ pub(super) fn argsort<T: Ordered>(array: &ArrayRef<T>, axis: usize) -> Result<Ar
 }
 
 /// Returns the positions that put each lane in the order of `goal`.
+#[inline(never)]
 pub(super) fn arrangement<T: Ordered>(
     operation: &'static str,
     array: &ArrayRef<T>,

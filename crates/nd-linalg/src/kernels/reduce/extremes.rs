@@ -35,6 +35,7 @@ pub(super) fn max<T: Ordered>(array: &ArrayRef<T>) -> Result<T> {
     Ok(array.reduce(T::LOWEST, greater))
 }
 
+#[inline(never)]
 pub(super) fn min_axis<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
     check_not_empty("min_axis", array.shape(), axes)?;
     if const { is_half::<T>() } {
@@ -43,6 +44,7 @@ pub(super) fn min_axis<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result
     array.reduce_axis(T::HIGHEST, lesser, axes)
 }
 
+#[inline(never)]
 pub(super) fn max_axis<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
     check_not_empty("max_axis", array.shape(), axes)?;
     if const { is_half::<T>() } {
@@ -51,11 +53,13 @@ pub(super) fn max_axis<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result
     array.reduce_axis(T::LOWEST, greater, axes)
 }
 
+#[inline(never)]
 pub(super) fn nanmin<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
     check_not_empty("nanmin", array.shape(), axes)?;
     array.reduce_axis(T::NAN, fmin, axes)
 }
 
+#[inline(never)]
 pub(super) fn nanmax<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
     check_not_empty("nanmax", array.shape(), axes)?;
     array.reduce_axis(T::NAN, fmax, axes)

@@ -48,22 +48,28 @@ impl Counts {
 }
 
 /// Turns totals into means.
+#[inline(never)]
 fn divide<A: Number>(totals: &mut ArrayRef<A>, counts: &ArrayRef<f64>) -> Result<()> {
-    Zip::new((totals, counts))?.for_each(|(total, count)| *total = share(*total, count));
+    Zip::new((totals, counts))?
+        .up_to_avx2()
+        .for_each(|(total, count)| *total = share(*total, count));
     Ok(())
 }
 
+#[inline(never)]
 fn are_finite<A: Element>(means: &ArrayRef<A>) -> bool {
-    Zip::of("mean", means).reduce(true, is_finite, BitAnd::bitand)
+    Zip::of("mean", means).up_to_avx2().reduce(true, is_finite, BitAnd::bitand)
 }
 
+#[inline(never)]
 fn means<T: Element, const SKIPS_NAN: bool>(
     array: &ArrayRef<T>,
     counts: &ArrayRef<f64>,
     axes: AxisSet,
 ) -> Result<Array<Wide<T>>> {
     if const { is_long_integer::<T>() } {
-        let totals = Zip::of("mean", array).reduce_axis(0, exact, i128::wrapping_add, axes)?;
+        let totals =
+            Zip::of("mean", array).up_to_avx2().reduce_axis(0, exact, i128::wrapping_add, axes)?;
         return Zip::new((&totals, counts))?
             .seldom()
             .checked_map(|(total, count)| (total as f64 / count).cast());
@@ -85,6 +91,7 @@ fn means<T: Element, const SKIPS_NAN: bool>(
     Ok(means)
 }
 
+#[inline(never)]
 fn wide_mean<T: Element>(array: &ArrayRef<T>) -> Wide<T> {
     let count = array.len() as f64;
     if const { !is_long_integer::<T>() }
@@ -131,7 +138,7 @@ impl Spread {
         squares: &ArrayRef<W>,
         counts: &ArrayRef<f64>,
     ) -> Result<Array<N>> {
-        Zip::new((squares, counts))?.map_positions(|_, (squares, count)| {
+        Zip::new((squares, counts))?.up_to_avx2().map_row_major(|(squares, count)| {
             self.of::<SKIPS_NAN>(squares.to_f64(), count, 1.0).cast()
         })
     }
@@ -153,6 +160,7 @@ fn is_doubtful<T: Element>(squares: WideNorm<T>, mean: Wide<T>, count: f64) -> b
     is_finite(mean) & (is_blurred | is_rounded | is_out_of_range)
 }
 
+#[inline(never)]
 fn spreads<T: Element, const SKIPS_NAN: bool>(
     array: &ArrayRef<T>,
     spread: Spread,
@@ -165,7 +173,11 @@ fn spreads<T: Element, const SKIPS_NAN: bool>(
     let term = |(x, mean)| counted::<T, _, SKIPS_NAN>(x, squared_deviation(x, mean));
     let squares = Zip::new((array, &*means))?.sum_axis(term, kept)?;
     let doubts = |(squares, mean, count)| is_doubtful::<T>(squares, mean, count);
-    let spreads = if Zip::new((&squares, &means, &counts))?.reduce(false, doubts, BitOr::bitor) {
+    let spreads = if Zip::new((&squares, &means, &counts))?.up_to_avx2().reduce(
+        false,
+        doubts,
+        BitOr::bitor,
+    ) {
         careful_spreads::<T, SKIPS_NAN>(array, &*means.try_cast()?, &counts, spread, kept)
     } else {
         spread.of_each::<_, _, SKIPS_NAN>(&squares, &counts)
@@ -175,6 +187,7 @@ fn spreads<T: Element, const SKIPS_NAN: bool>(
 
 /// Works in double precision, on scaled deviations from `pivots`, which are near the means. Those are
 /// exact where it matters, so a constant has a spread of exactly 0.
+#[inline(never)]
 fn careful_spreads<T: Element, const SKIPS_NAN: bool>(
     array: &ArrayRef<T>,
     pivots: &ArrayRef<T>,
@@ -195,11 +208,12 @@ fn careful_spreads<T: Element, const SKIPS_NAN: bool>(
         counted::<T, f64, SKIPS_NAN>(x, square(from_pivot(x, pivot, scale) - shift))
     };
     let squares = Zip::new((array, pivots, &*scales, &*shifts))?.seldom().sum_axis(term, axes)?;
-    Zip::new((&squares, counts, &scales))?.seldom().map_positions(|_, (squares, count, scale)| {
+    Zip::new((&squares, counts, &scales))?.seldom().map_row_major(|(squares, count, scale)| {
         spread.of::<SKIPS_NAN>(squares, count, scale).cast()
     })
 }
 
+#[inline(never)]
 fn whole_spread<T: Element>(array: &ArrayRef<T>, spread: Spread) -> T::Norm {
     let count = array.len() as f64;
     let mean = wide_mean(array);

@@ -8,12 +8,18 @@ use crate::kernels::elementwise::{fmax, magnitude};
 use crate::kernels::math;
 use crate::wide::{Wide, WideNorm, difference, larger_part, scaled_square, square};
 
+#[inline(never)]
 pub(super) fn l1<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
-    Zip::of("norm_l1", array).sum_axis(magnitude::<T, WideNorm<T>>, axes)?.try_into_cast()
+    Zip::of("norm_l1", array)
+        .up_to_avx2()
+        .sum_axis(magnitude::<T, WideNorm<T>>, axes)?
+        .try_into_cast()
 }
 
+#[inline(never)]
 pub(super) fn max<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
     Zip::of("norm_max", array)
+        .up_to_avx2()
         .reduce_axis(WideNorm::<T>::ZERO, magnitude, greater, axes)?
         .try_into_cast()
 }
@@ -35,30 +41,39 @@ pub(crate) fn scale_for<W: Float>(largest: W) -> W {
 }
 
 /// Replaces each size with the [`scale_for`] it.
+#[inline(never)]
 fn to_scales<W: Float>(sizes: &mut ArrayRef<W>) {
     Zip::of("scale", sizes).seldom().for_each(|size| *size = scale_for(*size));
 }
 
 /// Returns the [`scale_for`] the largest part of any element over `axes`, which are kept.
+#[inline(never)]
 pub(crate) fn scales<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<WideNorm<T>>> {
-    let mut scales =
-        Zip::of("scale", array).reduce_axis(Element::ZERO, larger_part, fmax, axes.kept())?;
+    let mut scales = Zip::of("scale", array).up_to_avx2().reduce_axis(
+        Element::ZERO,
+        larger_part,
+        fmax,
+        axes.kept(),
+    )?;
     to_scales(&mut scales);
     Ok(scales)
 }
 
 /// Returns the Euclidean norms of `a - b` over `axes`.
+#[inline(never)]
 pub(crate) fn euclidean<T: Element>(
     a: &ArrayRef<T>,
     b: &ArrayRef<T>,
     axes: AxisSet,
 ) -> Result<Array<WideNorm<T>>> {
     let squares = Zip::new((a, b))?
+        .up_to_avx2()
         .sum_axis(|(x, y)| square::<Wide<T>, WideNorm<T>>(difference(x, y)), axes)?;
     roots(squares).map_or_else(|| scaled_euclidean(a, b, axes), Ok)
 }
 
 /// Returns the roots of plain sums of squares, if all are sound.
+#[inline(never)]
 fn roots<W: Float>(mut squares: Array<W>) -> Option<Array<W>> {
     squares.iter().all(|&squares| is_sound(squares)).then(|| {
         squares.map_inplace(Float::sqrt);
@@ -67,6 +82,7 @@ fn roots<W: Float>(mut squares: Array<W>) -> Option<Array<W>> {
 }
 
 /// The same as [`euclidean`], in two passes, for elements of any size.
+#[inline(never)]
 fn scaled_euclidean<T: Element>(
     a: &ArrayRef<T>,
     b: &ArrayRef<T>,
@@ -86,6 +102,7 @@ fn scaled_euclidean<T: Element>(
     Ok(squares)
 }
 
+#[inline(never)]
 pub(super) fn l2_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Norm>> {
     let squares = Zip::of("norm_l2", array).sum_axis(square::<T, WideNorm<T>>, axes)?;
     roots(squares).map_or_else(|| scaled_l2(array, axes), Array::try_into_cast)
@@ -103,12 +120,14 @@ pub(super) fn l2<T: Element>(array: &ArrayRef<T>) -> T::Norm {
 }
 
 /// Returns what to subtract from each element so that its exponential cannot overflow.
+#[inline(never)]
 pub(crate) fn peaks<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Wide>> {
     reduce_widened(array, T::Wide::NEG_INFINITY, greater, axes.kept())
 }
 
 /// Returns `ln(sum(exp(x - peak)))` over `axes`. The terms that are 1 are counted apart, since the
 /// others may be too small to add to them.
+#[inline(never)]
 pub(crate) fn ln_sums<T: Float>(
     array: &ArrayRef<T>,
     peaks: &ArrayRef<T::Wide>,
@@ -133,6 +152,7 @@ pub(super) fn logsumexp<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<
     (peaks.into_reshape(logs.shape())? + logs).try_into_cast()
 }
 
+#[inline(never)]
 pub(super) fn of_order<T: Element>(
     array: &ArrayRef<T>,
     p: f64,

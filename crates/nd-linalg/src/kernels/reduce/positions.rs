@@ -23,6 +23,7 @@ fn is_best<T: Ordered, const SKIPS_NAN: bool>(x: T, best: T) -> bool {
 }
 
 /// Returns the first position in each group of what `pick` makes of it, or -1 if there is none.
+#[inline(never)]
 fn positions<T: Ordered, const SKIPS_NAN: bool>(
     array: &ArrayRef<T>,
     identity: T,
@@ -59,7 +60,7 @@ fn positions<T: Ordered, const SKIPS_NAN: bool>(
                 found[0]
             }
             Group::Strided(view) => {
-                let best = view.iter().copied().fold(identity, pick);
+                let best = view.reduce(identity, pick);
                 view.iter()
                     .position(|&x| is_best::<T, SKIPS_NAN>(x, best))
                     .map_or(-1, |at| at as i64)
@@ -69,6 +70,7 @@ fn positions<T: Ordered, const SKIPS_NAN: bool>(
 }
 
 /// Writes the first position of each of `bests` in its row of `len`, or -1.
+#[inline(never)]
 fn search<T: Ordered, const SKIPS_NAN: bool>(rows: &[T], len: usize, bests: &[T], out: &mut [i64]) {
     vectorized(|| {
         for (number, (&best, out)) in bests.iter().zip(out).enumerate() {
@@ -95,9 +97,19 @@ fn search_together<T: Ordered, const SKIPS_NAN: bool>(
     let group: Dims = axes.complement().kept().reduce(array.shape());
     let places = Array::arange(0, axes.count(array.shape()) as u32, 1)?.into_reshape(group)?;
     let place = |(x, best, place)| if is_best::<T, SKIPS_NAN>(x, best) { place } else { u32::MAX };
-    let firsts =
-        Zip::new((array, bests, &*places))?.reduce_axis(u32::MAX, place, u32::min, axes)?;
-    Zip::of("argmax", &*firsts).checked_map(|at| if at == u32::MAX { -1 } else { at.into() })
+    let firsts = Zip::new((array, bests, &*places))?.up_to_avx2().reduce_axis(
+        u32::MAX,
+        place,
+        u32::min,
+        axes,
+    )?;
+    signed(&firsts)
+}
+
+fn signed(places: &ArrayRef<u32>) -> Result<Array<i64>> {
+    Zip::of("argmax", places)
+        .up_to_avx2()
+        .checked_map(|at| if at == u32::MAX { -1 } else { at.into() })
 }
 
 pub(super) fn argmin<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<i64>> {

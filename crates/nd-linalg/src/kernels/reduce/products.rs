@@ -62,14 +62,19 @@ fn flushed_product<W: Number>(a: W, b: W) -> W {
     if is_subnormal { W::ZERO } else { product }
 }
 
+#[inline(never)]
 fn product<T: Element>(
     array: &ArrayRef<T>,
     factor: impl Fn(T) -> T + Sync,
     axes: AxisSet,
 ) -> Result<Array<T::Sum>> {
     let widened = |x| factor(x).cast::<T::Total>();
-    let mut products =
-        Zip::of("prod", array).reduce_axis(Element::ONE, widened, flushed_product, axes)?;
+    let mut products = Zip::of("prod", array).up_to_avx2().reduce_axis(
+        Element::ONE,
+        widened,
+        flushed_product,
+        axes,
+    )?;
     let is_normal = |x| is_finite(x) & (larger_part::<T::Total, f64>(x) >= f64::MIN_POSITIVE);
     if const { is_inexact::<T>() }
         && !Zip::of("prod", &products).seldom().reduce(true, is_normal, BitAnd::bitand)

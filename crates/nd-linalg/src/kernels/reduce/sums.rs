@@ -35,7 +35,7 @@ pub(super) fn total<T: Element, A: Number>(array: &ArrayRef<T>) -> A {
     } else if const { matches!(T::DTYPE, DType::Bool) } {
         (count_nonzero(array) as u64).cast()
     } else if const { T::DTYPE.is_integer() && T::DTYPE.size() <= 2 }
-        && let Some(elements) = array.as_slice()
+        && let Some(elements) = array.as_slice_in_any_order()
     {
         tally(elements, T::cast::<i32>).cast()
     } else {
@@ -44,6 +44,7 @@ pub(super) fn total<T: Element, A: Number>(array: &ArrayRef<T>) -> A {
 }
 
 /// Adds up the elements as `A`s, over `axes`.
+#[inline(never)]
 pub(super) fn total_axis<T: Element, A: Number>(
     array: &ArrayRef<T>,
     axes: AxisSet,
@@ -64,13 +65,14 @@ pub(super) fn nansum<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Arr
     Zip::of("nansum", array).sum_axis(|x| if x.is_nan() { T::ZERO } else { x }, axes)
 }
 
-/// Tells whether some element, as a `bool`, is `WANTED`. A slice is searched in ever longer pieces,
+/// Tells whether some element, as a `bool`, is `WANTED`. Without gaps, they are searched in ever longer pieces,
 /// so the time is in proportion to where the first one is.
+#[inline(never)]
 fn holds<T: Element, const WANTED: bool>(array: &ArrayRef<T>) -> bool {
     let search = |part: &ArrayRef<T>| {
-        Zip::of("any", part).reduce(false, |x| x.cast::<bool>() == WANTED, bool::bitor)
+        Zip::of("any", part).up_to_avx2().reduce(false, |x| x.cast::<bool>() == WANTED, bool::bitor)
     };
-    let Some(mut rest) = array.as_slice() else { return search(array) };
+    let Some(mut rest) = array.as_slice_in_any_order() else { return search(array) };
     // The start needs no threads, and is searched a few vectors at a time.
     let mut len = 1 << 18;
     let start = rest.split_off(..len.min(rest.len())).unwrap_or_default();
@@ -105,8 +107,9 @@ pub(super) fn all_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result
     reduce_widened(array, true, bool::bitand, axes)
 }
 
+#[inline(never)]
 pub(super) fn count_nonzero<T: Element>(array: &ArrayRef<T>) -> usize {
-    match array.as_slice() {
+    match array.as_slice_in_any_order() {
         Some(elements) => tally(elements, |x| u16::from(x.cast::<bool>())) as usize,
         None => {
             or_panic(count_nonzero_axis(array, AxisSet::ALL).and_then(|only| only.item())) as usize
@@ -114,9 +117,10 @@ pub(super) fn count_nonzero<T: Element>(array: &ArrayRef<T>) -> usize {
     }
 }
 
+#[inline(never)]
 pub(super) fn count_nonzero_axis<T: Element>(
     array: &ArrayRef<T>,
     axes: AxisSet,
 ) -> Result<Array<i64>> {
-    Zip::of("count_nonzero", array).sum_axis(T::cast::<bool>, axes)
+    Zip::of("count_nonzero", array).up_to_avx2().sum_axis(T::cast::<bool>, axes)
 }

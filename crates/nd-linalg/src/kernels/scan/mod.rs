@@ -8,7 +8,7 @@ use nd_index::resolve::{AxisSet, resolve_axis};
 use nd_index::simd::vectorized_to_avx2;
 use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Ordered, Position, Result, Zip};
 
-use self::softmax::{log_share, normalisers, softmax, softmax_inplace};
+use self::softmax::{log_softmax, log_softmax_inplace, softmax, softmax_inplace};
 use crate::compiled::compiled_once;
 use crate::sealed::Sealed;
 
@@ -108,7 +108,7 @@ impl<T: Element> ScanExt<T> for ArrayRef<T> {
         }
         let step = |array: &Self| {
             let pairs = (array.slice_axis(1.., axis)?, array.slice_axis(..-1, axis)?);
-            Zip::named("diff", pairs)?.map_positions(|_, (next, this)| next.minus(this))
+            Zip::named("diff", pairs)?.map_row_major(|(next, this)| next.minus(this))
         };
         (1..n).try_fold(step(self)?, |differences, _| step(&differences))
     }
@@ -133,19 +133,15 @@ impl<T: Element> ScanExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        let (peaks, logs) =
-            normalisers(self, lanes("log_softmax", axis, self)?).during("log_softmax")?;
-        Zip::named("log_softmax", (self, &*peaks, &*logs))?
-            .map_positions(|_, (x, peak, log)| log_share(x, peak, log))
+        log_softmax(self, lanes("log_softmax", axis, self)?)
     }
 
     fn log_softmax_inplace(&mut self, axis: impl Position) -> Result<()>
     where
         T: Float,
     {
-        let (peaks, logs) = normalisers(self, lanes("log_softmax_inplace", axis, self)?)?;
-        Zip::new((self, &*peaks, &*logs))?.for_each(|(x, peak, log)| *x = log_share(*x, peak, log));
-        Ok(())
+        let axes = lanes("log_softmax_inplace", axis, self)?;
+        log_softmax_inplace(self, axes)
     }
 }
 
@@ -154,6 +150,7 @@ fn lanes<T>(operation: &'static str, axis: impl Position, array: &ArrayRef<T>) -
 }
 
 /// Returns the running totals, which build up as `A`.
+#[inline(never)]
 fn scan<T: Element, A: Element, U: Element>(
     operation: &'static str,
     array: &ArrayRef<T>,

@@ -39,6 +39,7 @@ fn steps<T: Float>(shape: &[usize], spacing: &ArrayRef<T>, axis: usize) -> Resul
     steps.into_reshape(lengths)
 }
 
+#[inline(never)]
 pub(super) fn gradient<T: Float>(
     samples: &ArrayRef<T>,
     spacing: &ArrayRef<T>,
@@ -64,6 +65,7 @@ pub(super) fn gradient<T: Float>(
             some(first + 1, 1)?,
             some_steps(first, 1)?,
         ))?
+        .up_to_avx2()
         .for_each(|(out, from, to, step)| *out = T::from_f64(slope(from, to, step)));
     }
     let inner = len - 2;
@@ -71,6 +73,7 @@ pub(super) fn gradient<T: Float>(
     if let Some(&step) = steps.iter().next().filter(|&first| steps.iter().all(|step| step == first))
     {
         Zip::new((out, some(0, inner)?, some(2, inner)?))?
+            .up_to_avx2()
             .for_each(|(out, from, to)| *out = T::from_f64(slope(from, to, 2.0 * step)));
     } else {
         Zip::new((
@@ -81,6 +84,7 @@ pub(super) fn gradient<T: Float>(
             some_steps(0, inner)?,
             some_steps(1, inner)?,
         ))?
+        .up_to_avx2()
         .for_each(|(out, before, here, after, behind, ahead)| {
             *out = T::from_f64(
                 (slope(before, here, behind) * ahead + slope(here, after, ahead) * behind)
@@ -91,6 +95,7 @@ pub(super) fn gradient<T: Float>(
     Ok(slopes)
 }
 
+#[inline(never)]
 pub(super) fn trapezoid<T: Float>(
     samples: &ArrayRef<T>,
     spacing: &ArrayRef<T>,
@@ -103,6 +108,7 @@ pub(super) fn trapezoid<T: Float>(
         steps(samples.shape(), spacing, axis)?,
     );
     Zip::new(strips)?
+        .up_to_avx2()
         .sum_axis(|(from, to, step)| (0.5 * from.to_f64() + 0.5 * to.to_f64()) * step, axis)?
         .try_into_cast()
 }

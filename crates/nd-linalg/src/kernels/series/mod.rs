@@ -16,7 +16,7 @@ pub use self::rolling::rolled_len;
 use self::rolling::{Moments, Rolling};
 use crate::Ddof;
 use crate::sealed::Sealed;
-use crate::wide::{exact, is_finite, is_long_integer};
+use crate::wide::{converted, exact, is_finite, is_long_integer};
 
 /// Calculus on samples, and statistics over a moving window.
 ///
@@ -123,10 +123,13 @@ impl<T: Ordered> SeriesExt<T> for ArrayRef<T> {
         window: usize,
         axis: impl Position,
     ) -> Result<Array<T::Norm>> {
-        Rolling::new("rolling_var", self, window, axis)?.merge(
-            Moments::of,
-            Moments::merge,
-            |moments| moments.variance(ddof).cast(),
+        spreads(
+            "rolling_var",
+            self,
+            ddof,
+            window,
+            resolve_axis("rolling_var", axis, self.rank())?,
+            false,
         )
     }
 
@@ -136,18 +139,14 @@ impl<T: Ordered> SeriesExt<T> for ArrayRef<T> {
         window: usize,
         axis: impl Position,
     ) -> Result<Array<T::Norm>> {
-        let rolling = Rolling::new("rolling_std", self, window, axis)?;
-        let is_extreme = |x: T| {
-            x != T::ZERO && is_finite(x) && !(1e-130..1e130).contains(&x.cast::<f64>().abs())
-        };
-        if const { matches!(T::DTYPE, DType::F64) }
-            && Zip::of("rolling_std", self).reduce(false, is_extreme, BitOr::bitor)
-        {
-            return rolling.merge(Moments::of, Moments::merge_roots, |moments| {
-                moments.deviation(ddof).cast()
-            });
-        }
-        rolling.merge(Moments::of, Moments::merge, |moments| moments.variance(ddof).sqrt().cast())
+        spreads(
+            "rolling_std",
+            self,
+            ddof,
+            window,
+            resolve_axis("rolling_std", axis, self.rank())?,
+            true,
+        )
     }
 
     fn rolling_min(&self, window: usize, axis: impl Position) -> Result<Array<T>> {
@@ -157,4 +156,38 @@ impl<T: Ordered> SeriesExt<T> for ArrayRef<T> {
     fn rolling_max(&self, window: usize, axis: impl Position) -> Result<Array<T>> {
         Rolling::new("rolling_max", self, window, axis)?.merge(|x| x, greater, |x| x)
     }
+}
+
+/// Returns each window's variance, or its root.
+#[inline(never)]
+fn spreads<T: Ordered>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    ddof: Ddof,
+    window: usize,
+    axis: usize,
+    is_root: bool,
+) -> Result<Array<T::Norm>> {
+    rolled_len(operation, array.shape(), window, axis)?;
+    // Beside a window's divisions, a copy in double precision costs little.
+    if const { size_of::<T>() < size_of::<f64>() } {
+        let wide = converted::<T, f64>(operation, array)?;
+        return spreads(operation, &wide, ddof, window, axis, is_root)?
+            .try_into_cast()
+            .during(operation);
+    }
+    let rolling = Rolling::new(operation, array, window, axis)?;
+    let is_extreme =
+        |x: T| x != T::ZERO && is_finite(x) && !(1e-130..1e130).contains(&x.cast::<f64>().abs());
+    if const { matches!(T::DTYPE, DType::F64) }
+        && is_root
+        && Zip::of(operation, array).up_to_avx2().reduce(false, is_extreme, BitOr::bitor)
+    {
+        return rolling
+            .merge(Moments::of, Moments::merge_roots, |moments| moments.deviation(ddof).cast());
+    }
+    rolling.merge(Moments::of, Moments::merge, move |moments| {
+        let variance = moments.variance(ddof);
+        (if is_root { variance.sqrt() } else { variance }).cast()
+    })
 }

@@ -61,12 +61,7 @@ impl<'a, T: Element> Rolling<'a, T> {
         finish: impl Fn(S) -> U + Sync,
     ) -> Result<Array<U>> {
         let &Self { operation, window, count, .. } = self;
-        let moved = self.array.move_axis(self.axis, -1)?;
-        let lanes = moved.row_major_in(operation)?;
-        let lanes = elements(&lanes);
         let len = count + window - 1;
-        let mut shape = Dims::from(moved.shape());
-        shape[moved.rank() - 1] = count;
         let fill = |lane: &[T], results: &mut [U], ends: &mut [S]| {
             for (first, results) in (0..).step_by(window).zip(results.chunks_mut(window)) {
                 let (block, next) = lane[first..].split_at(window);
@@ -96,8 +91,18 @@ impl<'a, T: Element> Rolling<'a, T> {
             pairs.for_each(|(lane, results)| fill(lane, results, &mut ends));
             Ok(())
         };
+        self.by_lanes(&fill_lanes)
+    }
+
+    #[inline(never)]
+    fn by_lanes<U: Element>(&self, fill: Fill<'_, T, U>) -> Result<Array<U>> {
+        let &Self { operation, window, count, .. } = self;
+        let moved = self.array.move_axis(self.axis, -1)?;
+        let lanes = moved.row_major_in(operation)?;
+        let mut shape = Dims::from(moved.shape());
+        shape[moved.rank() - 1] = count;
         let mut results = Array::try_zeros(shape).map_err(|error| error.during(operation))?;
-        share(lanes, elements_mut(&mut results), [window, count], &fill_lanes)?;
+        share(elements(&lanes), elements_mut(&mut results), [window, count], fill)?;
         lanes_along(operation, results, self.axis)
     }
 }
@@ -106,21 +111,19 @@ type Fill<'a, T, U> = &'a (dyn Fn(&[T], &mut [U], usize) -> Result<()> + Sync);
 
 /// Has threads call `fill` on some lanes and their results, of which it gets the number for each. One long lane is
 /// cut between its blocks.
+#[inline(never)]
 fn share<T: Sync, U: Send>(
     lanes: &[T],
     results: &mut [U],
     [window, count]: [usize; 2],
     fill: Fill<'_, T, U>,
 ) -> Result<()> {
-    let work = lanes.len().saturating_mul(16);
-    if results.len() != count {
-        return try_split_mut(results, count, work, |numbers, results| {
-            fill(&lanes[numbers.start * (count + window - 1)..], results, count)
-        });
-    }
-    let (whole, rest) = results.split_at_mut(count - count % window);
-    try_split_mut(whole, window, work, |blocks, results| {
-        fill(&lanes[blocks.start * window..], results, results.len())
+    let is_one_lane = results.len() == count;
+    let unit = if is_one_lane { window } else { count };
+    let step = if is_one_lane { window } else { count + window - 1 };
+    let (whole, rest) = results.split_at_mut(results.len() - results.len() % unit);
+    try_split_mut(whole, unit, lanes.len().saturating_mul(16), |numbers, results| {
+        fill(&lanes[numbers.start * step..], results, count.min(results.len()))
     })?;
     if rest.is_empty() { Ok(()) } else { fill(&lanes[whole.len()..], rest, rest.len()) }
 }

@@ -24,15 +24,21 @@ impl<T: Element> Products<T> {
         if array.rank() != 2 {
             return Err(Error::rank("cov", array.shape(), "a matrix"));
         }
-        let samples = array.move_axis(axis, 0)?;
-        let scales = scales(&samples, AxisSet::of(&[0]))?;
+        Self::of_rows(&array.move_axis(axis, 0)?)
+    }
+
+    #[inline(never)]
+    fn of_rows(samples: &ArrayRef<T>) -> Result<Self> {
+        let scales = scales(samples, AxisSet::of(&[0]))?;
         // Deviations from one sample are exact where they are small, and all zero for a constant.
-        let mut centred = Zip::new((&samples, samples.slice_axis(..1, 0)?, &scales))?
-            .checked_map(|(x, first, scale)| deviation::<T, Wide<T>>(x, first, scale.cast()))?;
+        let mut centred =
+            Zip::new((samples, samples.slice_axis(..1, 0)?, &scales))?
+                .up_to_avx2()
+                .checked_map(|(x, first, scale)| deviation::<T, Wide<T>>(x, first, scale.cast()))?;
         centred -= centred.mean_axis(Keep(0))?.try_into_cast::<Wide<T>>()?;
         let sums = if const { T::DTYPE.is_complex() } {
             let conjugate = |z: Wide<T>| z.cast::<Complex64>().conj().cast();
-            centred.t().matmul(&*Zip::of("cov", &centred).checked_map(conjugate)?)
+            centred.t().matmul(&*Zip::of("cov", &centred).up_to_avx2().checked_map(conjugate)?)
         } else {
             centred.t().matmul(&centred)
         };
@@ -47,7 +53,7 @@ pub(super) fn cov<T: Element>(
 ) -> Result<Array<T::Mean>> {
     let Products { sums, scales, samples } = Products::new(array, axis).during("cov")?;
     let freedom = samples.saturating_sub(ddof.0) as f64;
-    Zip::named("cov", (&sums, &scales, scales.t()))?.seldom().map_positions(|_, (sum, a, b)| {
+    Zip::named("cov", (&sums, &scales, scales.t()))?.seldom().map_row_major(|(sum, a, b)| {
         // With the scales on either side of 1, their product is in range, and else each quotient.
         let [a, b] = [a, b].map(Float::to_f64);
         let mean = sum.cast::<Complex64>() / freedom;

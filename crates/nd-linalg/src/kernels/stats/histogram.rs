@@ -1,11 +1,13 @@
 //! Counting elements by value.
 
+use std::ops::Range;
+
 use nd_index::During;
 use nd_index::threads::{split_mut, thread_count};
-use nd_index::{Array, ArrayRef, Element, Error, Integer, Number, Ordered, Result, Zip, scratch};
+use nd_index::{Array, ArrayRef, Element, Error, Integer, Layout, Order, Ordered, Result, scratch};
 
 use crate::ReduceExt;
-use crate::wide::{elements, exact, is_long_integer};
+use crate::wide::{converted, elements, exact, is_long_integer, packed};
 
 /// The bins of a [`histogram`](super::StatsExt::histogram).
 #[derive(Clone, Debug, PartialEq)]
@@ -118,10 +120,17 @@ fn ceiled<T: Ordered>(x: T) -> f64 {
 
 /// Returns the edges of `count` equal bins that hold all the numbers in `array`.
 fn spanning_edges<T: Ordered>(array: &ArrayRef<T>, count: usize) -> Result<Vec<f64>> {
-    let zip = || Zip::of("histogram", array);
-    let low = zip().reduce(f64::INFINITY, floored, crate::kernels::elementwise::fmin);
-    let high = zip().reduce(f64::NEG_INFINITY, ceiled, crate::kernels::elementwise::fmax);
-    if low > high {
+    let (least, most) = if const { T::DTYPE.is_float() } {
+        let floats = converted::<T, T::Norm>("histogram", array)?;
+        let [least, most] =
+            [floats.nanmin(), floats.nanmax()].map(|end| end.ok().map(Element::cast::<T>));
+        (least, most)
+    } else {
+        (array.min().ok(), array.max().ok())
+    };
+    let low = least.map_or(f64::NAN, floored);
+    let high = most.map_or(f64::NAN, ceiled);
+    if low.is_nan() {
         return equal_edges(count, 0.0, 1.0);
     }
     // Long integers that are close together may lie between too few values of f64.
@@ -133,12 +142,12 @@ fn spanning_edges<T: Ordered>(array: &ArrayRef<T>, count: usize) -> Result<Vec<f
     }
 }
 
-/// Returns the edges as elements of `T` meet them, so that `0.3_f32` lies on an edge of 0.3. An edge
-/// stays as it is where rounding would take a good part of a bin.
-fn limits<T: Ordered>(edges: &[f64]) -> Result<Vec<f64>> {
+/// Returns the edges after `round` has brought them to the elements' precision, so that `0.3_f32` lies on an
+/// edge of 0.3. An edge stays as it is where rounding would take a good part of a bin.
+fn limits(edges: &[f64], round: fn(f64) -> f64) -> Result<Vec<f64>> {
     let limit = |i: usize| {
         let edge = edges[i];
-        let rounded = if T::DTYPE.is_float() { edge.cast::<T>().cast() } else { edge };
+        let rounded = round(edge);
         let neighbours = [i.checked_sub(1), Some(i + 1)].into_iter().filter_map(|j| edges.get(j?));
         let room = neighbours.fold(f64::INFINITY, |room, other| room.min((other - edge).abs()));
         if (rounded - edge).abs() < room / 8.0 { rounded } else { edge }
@@ -160,32 +169,45 @@ impl Binner {
         self.limits.len() - 1
     }
 
-    #[inline(always)]
-    fn bin<T: Ordered>(&self, x: T) -> Option<usize> {
-        let limits = &self.limits;
+    /// Writes the bin of each element, or the number of bins for one that is outside them all.
+    #[inline(never)]
+    fn locate<T: Ordered>(&self, elements: &[T], bins: &mut [usize]) {
+        let limits = &self.limits[..];
         let last = self.count() - 1;
-        (limits[0] <= floored(x) && ceiled(x) <= limits[last + 1]).then(|| {
-            // The guess is right for equal bins, unless rounding puts it beside an edge.
-            let x = floored(x);
-            let guess = (((x - limits[0]) * self.density) as u32 as usize).min(last);
-            let is_right = (limits[guess]..limits[guess + 1]).contains(&x);
-            if is_right { guess } else { limits[1..=last].partition_point(|&limit| limit <= x) }
-        })
+        for (bin, &x) in bins.iter_mut().zip(elements) {
+            *bin = if limits[0] <= floored(x) && ceiled(x) <= limits[last + 1] {
+                // The guess is right for equal bins, unless rounding puts it beside an edge.
+                let x = floored(x);
+                let guess = (((x - limits[0]) * self.density) as u32 as usize).min(last);
+                let is_right = (limits[guess]..limits[guess + 1]).contains(&x);
+                if is_right { guess } else { limits[1..=last].partition_point(|&limit| limit <= x) }
+            } else {
+                last + 1
+            };
+        }
     }
 
+    #[inline(never)]
     fn new<T: Ordered>(array: &ArrayRef<T>, bins: Bins) -> Result<Self> {
         let edges = match bins {
             Bins::Count(count) => spanning_edges(array, count)?,
             Bins::Range { count, low, high } => equal_edges(count, low, high)?,
             Bins::Edges(edges) => edges,
         };
+        Self::between(
+            edges,
+            |edge| if T::DTYPE.is_float() { edge.cast::<T>().cast() } else { edge },
+        )
+    }
+
+    fn between(edges: Vec<f64>, round: fn(f64) -> f64) -> Result<Self> {
         if let Some(&[a, b]) = edges.windows(2).find(|pair| !pair.is_sorted()) {
             return Err(Error::invalid(
                 "histogram",
                 format_args!("the edges must ascend, but {b} follows {a}"),
             ));
         }
-        let limits = limits::<T>(&edges)?;
+        let limits = limits(&edges, round)?;
         let &[low, .., high] = &limits[..] else {
             return Err(Error::invalid("histogram", format_args!("needs at least one bin")));
         };
@@ -194,42 +216,67 @@ impl Binner {
     }
 }
 
-/// Checks that `other`, which is the `role` of `array`'s elements, has its shape.
-fn check_paired<T, U>(array: &ArrayRef<T>, other: &ArrayRef<U>, role: &str) -> Result<()> {
-    if array.shape() == other.shape() {
+/// Checks that the `other` shape, which is that of `role`, is the same as `shape`.
+fn check_paired(shape: &[usize], other: &[usize], role: &str) -> Result<()> {
+    if shape == other {
         return Ok(());
     }
-    let message =
-        format_args!("the shape is {:?}, but that of {role} is {:?}", array.shape(), other.shape());
-    Err(Error::shapes("histogram", array.shape(), other.shape(), message))
+    let message = format_args!("the shape is {shape:?}, but that of {role} is {other:?}");
+    Err(Error::shapes("histogram", shape, other, message))
 }
 
-/// Counts the elements in each of so many bins. Where those are few, each thread has counts of its own.
-fn tally<T: Element>(
-    operation: &'static str,
-    array: &ArrayRef<T>,
-    bins: usize,
-    bin: impl Fn(T) -> Option<usize> + Sync,
-) -> Result<Vec<i64>> {
+/// Writes the bins of the elements from a row-major position on, as [`Binner::locate`] does.
+type Locate<'a> = &'a (dyn Fn(usize, &mut [usize]) + Sync);
+
+/// How many elements are located at a time.
+const PIECE: usize = 512;
+
+/// Calls `f` with the first position and the bins of each piece of `positions`.
+fn for_each_piece(positions: Range<usize>, locate: Locate<'_>, mut f: impl FnMut(usize, &[usize])) {
+    let mut bins = [0; PIECE];
+    for first in positions.clone().step_by(PIECE) {
+        let bins = &mut bins[..PIECE.min(positions.end - first)];
+        locate(first, bins);
+        f(first, bins);
+    }
+}
+
+/// Counts which of so many bins `len` elements are in. Where the bins are few, each thread has counts of its own.
+fn tally(operation: &'static str, len: usize, bins: usize, locate: Locate<'_>) -> Result<Vec<i64>> {
     /// The least elements for each bin that repay a thread's counts.
     const FULLEST: usize = 4;
     /// What an element costs, in additions.
     const COST: usize = 8;
-    let listed = array.row_major_in(operation)?;
-    let listed = elements(&listed);
-    let threads = (listed.len() / FULLEST / bins.max(1)).clamp(1, thread_count());
-    let share = listed.len().div_ceil(threads);
+    let threads = (len / FULLEST / bins.max(1)).clamp(1, thread_count());
+    let share = len.div_ceil(threads);
     let zeros = |_| Array::try_zeros([bins]).map(Array::into_vec).during(operation);
     let mut tallies = (0..threads).map(zeros).collect::<Result<Vec<Vec<i64>>>>()?;
-    split_mut(&mut tallies, 1, listed.len().saturating_mul(COST), |numbers, tallies| {
-        for (counts, part) in
-            tallies.iter_mut().zip(listed.chunks(share.max(1)).skip(numbers.start))
-        {
+    split_mut(&mut tallies, 1, len.saturating_mul(COST), |numbers, tallies| {
+        for (counts, number) in tallies.iter_mut().zip(numbers) {
             let counts = &mut counts[..];
-            part.iter().filter_map(|&x| bin(x)).for_each(|bin| counts[bin] += 1);
+            for_each_piece(number * share..len.min((number + 1) * share), locate, |_, piece| {
+                for &bin in piece {
+                    if let Some(count) = counts.get_mut(bin) {
+                        *count += 1;
+                    }
+                }
+            });
         }
     });
     Ok(added(tallies))
+}
+
+/// Adds up the weights in each of so many bins, in order.
+fn weigh(weights: &[f64], bins: usize, locate: Locate<'_>) -> Result<Vec<f64>> {
+    let mut totals = Array::try_zeros([bins])?.into_vec();
+    for_each_piece(0..weights.len(), locate, |first, piece| {
+        for (&bin, weight) in piece.iter().zip(&weights[first..]) {
+            if let Some(total) = totals.get_mut(bin) {
+                *total += weight;
+            }
+        }
+    });
+    Ok(totals)
 }
 
 fn added(tallies: Vec<Vec<i64>>) -> Vec<i64> {
@@ -240,10 +287,50 @@ fn added(tallies: Vec<Vec<i64>>) -> Vec<i64> {
     tallies.into_iter().reduce(add).unwrap_or_default()
 }
 
-pub(super) fn histogram<T: Ordered>(array: &ArrayRef<T>, bins: Bins) -> Result<Histogram> {
+/// Returns what `total` makes of the number of bins, and of where the elements lie.
+#[inline(never)]
+fn linear<T: Ordered, C: Element>(
+    array: &ArrayRef<T>,
+    bins: Bins,
+    total: Total<'_, C>,
+) -> Result<Histogram<C>> {
     let binner = Binner::new(array, bins)?;
-    let counts = tally("histogram", array, binner.count(), |x| binner.bin(x))?;
+    let listed = array.row_major_in("histogram")?;
+    let listed = elements(&listed);
+    let counts = total(binner.count(), &|first, bins| binner.locate(&listed[first..], bins))?;
     Ok(Histogram { counts: counts.into(), edges: binner.edges.into() })
+}
+
+/// Gives a count or a weight for each of so many bins.
+type Total<'a, C> = &'a dyn Fn(usize, Locate<'_>) -> Result<Vec<C>>;
+
+/// Like [`linear`], for pairs of elements.
+#[inline(never)]
+fn planar<T: Ordered, C: Element>(
+    [x, y]: [&ArrayRef<T>; 2],
+    [x_bins, y_bins]: [Bins; 2],
+    total: Total<'_, C>,
+) -> Result<Histogram2d<C>> {
+    let rows = Binner::new(x, x_bins)?;
+    let columns = Binner::new(y, y_bins)?;
+    let xs = x.row_major_in("histogram")?;
+    let ys = y.row_major_in("histogram")?;
+    let [xs, ys] = [elements(&xs), elements(&ys)];
+    let shape @ [_, width] = [rows.count(), columns.count()];
+    let counts = total(Layout::contiguous(shape, Order::C)?.len(), &|first, bins| {
+        let across = &mut [0; PIECE][..bins.len()];
+        rows.locate(&xs[first..], bins);
+        columns.locate(&ys[first..], across);
+        for (bin, &mut column) in bins.iter_mut().zip(across) {
+            *bin = if column < width { *bin * width + column } else { usize::MAX };
+        }
+    })?;
+    let counts = Array::from_vec(shape, counts)?;
+    Ok(Histogram2d { counts, x_edges: rows.edges.into(), y_edges: columns.edges.into() })
+}
+
+pub(super) fn histogram<T: Ordered>(array: &ArrayRef<T>, bins: Bins) -> Result<Histogram> {
+    linear(array, bins, &|count, locate| tally("histogram", array.len(), count, locate))
 }
 
 pub(super) fn weighted<T: Ordered, W: Ordered>(
@@ -251,38 +338,31 @@ pub(super) fn weighted<T: Ordered, W: Ordered>(
     bins: Bins,
     weights: &ArrayRef<W>,
 ) -> Result<Histogram<f64>> {
-    check_paired(array, weights, "the weights")?;
-    let binner = Binner::new(array, bins)?;
-    let mut totals = scratch::filled("histogram", binner.count(), 0.0)?;
-    for (&x, weight) in array.iter().zip(weights) {
-        if let Some(bin) = binner.bin(x) {
-            totals[bin] += weight.cast::<f64>();
-        }
-    }
-    Ok(Histogram { counts: totals.into(), edges: binner.edges.into() })
+    check_paired(array.shape(), weights.shape(), "the weights")?;
+    let weights = packed("histogram", weights)?;
+    linear(array, bins, &|count, locate| weigh(elements(&weights), count, locate))
 }
 
-pub(super) fn planar<T: Ordered, W: Element, C: Number>(
-    x: &ArrayRef<T>,
-    y: &ArrayRef<T>,
-    [x_bins, y_bins]: [Bins; 2],
+pub(super) fn histogram2d<T: Ordered>(
+    pair @ [x, y]: [&ArrayRef<T>; 2],
+    bins: [Bins; 2],
+) -> Result<Histogram2d> {
+    check_paired(x.shape(), y.shape(), "y")?;
+    planar(pair, bins, &|count, locate| tally("histogram", x.len(), count, locate))
+}
+
+pub(super) fn weighted2d<T: Ordered, W: Ordered>(
+    pair @ [x, y]: [&ArrayRef<T>; 2],
+    bins: [Bins; 2],
     weights: &ArrayRef<W>,
-) -> Result<Histogram2d<C>> {
-    check_paired(x, y, "y")?;
-    check_paired(x, weights, "the weights")?;
-    let rows = Binner::new(x, x_bins)?;
-    let columns = Binner::new(y, y_bins)?;
-    let mut counts = Array::<C>::try_zeros([rows.count(), columns.count()])?;
-    let totals = crate::wide::elements_mut(&mut counts);
-    for ((&x, &y), weight) in x.iter().zip(y).zip(weights) {
-        if let Some((row, column)) = rows.bin(x).zip(columns.bin(y)) {
-            let total = &mut totals[row * columns.count() + column];
-            *total = total.plus(weight.cast());
-        }
-    }
-    Ok(Histogram2d { counts, x_edges: rows.edges.into(), y_edges: columns.edges.into() })
+) -> Result<Histogram2d<f64>> {
+    check_paired(x.shape(), y.shape(), "y")?;
+    check_paired(x.shape(), weights.shape(), "the weights")?;
+    let weights = packed("histogram", weights)?;
+    planar(pair, bins, &|count, locate| weigh(elements(&weights), count, locate))
 }
 
+#[inline(never)]
 pub(super) fn bincount<T: Integer>(array: &ArrayRef<T>, min_len: usize) -> Result<Array<i64>> {
     if let Some(least) = array.min().ok().filter(|&least| least < T::ZERO) {
         return Err(Error::invalid(
@@ -292,6 +372,10 @@ pub(super) fn bincount<T: Integer>(array: &ArrayRef<T>, min_len: usize) -> Resul
     }
     let needed =
         array.max().map_or(0, |most| usize::try_from(most.into() + 1).unwrap_or(usize::MAX));
-    tally("bincount", array, needed.max(min_len), |x| Some(x.cast::<u64>() as usize))
-        .map(Array::from)
+    let listed = array.row_major_in("bincount")?;
+    let listed = elements(&listed);
+    let locate = |first: usize, bins: &mut [usize]| {
+        bins.iter_mut().zip(&listed[first..]).for_each(|(bin, x)| *bin = x.cast::<u64>() as usize);
+    };
+    tally("bincount", listed.len(), needed.max(min_len), &locate).map(Array::from)
 }

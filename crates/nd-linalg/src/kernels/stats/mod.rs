@@ -203,14 +203,8 @@ impl<T: Element> StatsExt<T> for ArrayRef<T> {
     where
         T: Ordered,
     {
-        let one = Array::scalar(true);
-        histogram::planar(
-            self,
-            y.as_array(),
-            [x_bins.into(), y_bins.into()],
-            &*one.broadcast_to(self.shape())?,
-        )
-        .during("histogram2d")
+        histogram::histogram2d([self, y.as_array()], [x_bins.into(), y_bins.into()])
+            .during("histogram2d")
     }
 
     fn histogram2d_weighted(
@@ -223,8 +217,12 @@ impl<T: Element> StatsExt<T> for ArrayRef<T> {
     where
         T: Ordered,
     {
-        histogram::planar(self, y.as_array(), [x_bins.into(), y_bins.into()], weights.as_array())
-            .during("histogram2d_weighted")
+        histogram::weighted2d(
+            [self, y.as_array()],
+            [x_bins.into(), y_bins.into()],
+            weights.as_array(),
+        )
+        .during("histogram2d_weighted")
     }
     fn cov(&self, ddof: Ddof, axis: impl Position) -> Result<Array<T::Mean>> {
         covariance::cov(self, ddof, axis)

@@ -5,14 +5,27 @@ use std::ops::BitOr;
 use nd_index::During;
 use nd_index::resolve::resolve_axis;
 use nd_index::{
-    Array, ArrayRef, ArrayView, Dims, Element, Error, ErrorKind, IndexArray, IndexInt, Position,
-    Result, Scatter, Zip,
+    Array, ArrayRef, ArrayView, CowArray, Dims, Element, Error, ErrorKind, IndexArray, IndexInt,
+    Position, Result, Scatter, Zip, scratch,
 };
 
-use crate::wide::{Double, HEADROOM, exact, is_finite, is_inexact, is_long_integer, share};
+use crate::wide::{
+    Double, HEADROOM, converted, exact, is_finite, is_inexact, is_long_integer, share,
+};
 
 /// About how many elements are converted at a time.
 const PIECE: usize = 1 << 16;
+
+/// Gives a term for each element, in the name of an operation.
+type Terms<T, A> = for<'a> fn(&'static str, &'a ArrayRef<T>) -> Result<CowArray<'a, A>>;
+
+fn mapped<T: Element, A: Element>(
+    operation: &'static str,
+    array: &ArrayRef<T>,
+    f: impl Fn(T) -> A + Sync,
+) -> Result<CowArray<'static, A>> {
+    Zip::of(operation, array).seldom().checked_map(f).map(CowArray::from)
+}
 
 type Reduce<'a, T, U> = &'a dyn Fn(&ArrayRef<T>, usize) -> Result<Array<U>>;
 
@@ -25,6 +38,35 @@ pub(super) struct Segments<'a, T, I> {
     axis: usize,
 }
 
+/// Checks that there is an id below `count` for each position of `axis`.
+#[inline(never)]
+fn check_ids<I: IndexInt>(
+    operation: &'static str,
+    ids: &ArrayRef<I>,
+    count: usize,
+    shape: &[usize],
+    axis: usize,
+) -> Result<()> {
+    if ids.shape() != [shape[axis]] {
+        let message =
+            format_args!("ids of shape {:?} do not match axis {axis} of {shape:?}", ids.shape());
+        return Err(Error::shapes(operation, shape, ids.shape(), message));
+    }
+    let is_outside = move |id: I| id.saturated() as usize >= count;
+    if Zip::of(operation, ids).up_to_avx2().reduce(false, is_outside, BitOr::bitor)
+        && let Some(index) = ids.iter().find(|&&id| is_outside(id)).map(|id| id.exact())
+    {
+        let message = format_args!("id {index} is out of range for {count} segments");
+        return Err(Error::new(operation, ErrorKind::index(index, axis, count), message));
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn widened<I: IndexInt>(operation: &'static str, ids: &ArrayRef<I>) -> Result<Vec<i64>> {
+    scratch::collect(operation, ids.iter().map(|id| id.exact() as i64))
+}
+
 impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
     pub(super) fn new(
         operation: &'static str,
@@ -35,19 +77,7 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
     ) -> Result<Self> {
         let axis = resolve_axis(operation, axis, array.rank())?;
         let ids = ids.positions();
-        if ids.shape() != [array.shape()[axis]] {
-            let (shape, ids) = (array.shape(), ids.shape());
-            let message =
-                format_args!("ids of shape {ids:?} do not match axis {axis} of {shape:?}");
-            return Err(Error::shapes(operation, shape, ids, message));
-        }
-        let is_outside = move |id: I| id.saturated() as usize >= count;
-        if Zip::of(operation, &*ids).reduce(false, is_outside, BitOr::bitor)
-            && let Some(index) = ids.iter().find(|&&id| is_outside(id)).map(|id| id.exact())
-        {
-            let message = format_args!("id {index} is out of range for {count} segments");
-            return Err(Error::new(operation, ErrorKind::index(index, axis, count), message));
-        }
+        check_ids(operation, &ids, count, array.shape(), axis)?;
         Ok(Self { operation, array, ids, count, axis })
     }
 
@@ -64,24 +94,29 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
         Ok(results)
     }
 
-    /// Combines `term` of the elements, a piece of the axis at a time.
+    /// Combines the `terms` of the elements, a piece of the axis at a time.
+    #[inline(never)]
     fn combine<A: Element>(
         &self,
         how: Scatter,
         identity: A,
-        term: impl Fn(T) -> A + Sync,
+        terms: Terms<T, A>,
     ) -> Result<Array<A>> {
         let mut results = self.filled(identity)?;
-        let step = (PIECE.saturating_mul(self.ids.len()) / self.array.len().max(1)).max(1);
-        for (ids, piece) in self.ids.chunks(step, 0)?.zip(self.array.chunks(step, self.axis)?) {
-            let terms = Zip::of(self.operation, piece).seldom().checked_map(&term)?;
-            results.scatter(how, ids, terms, self.axis).during(self.operation)?;
+        let len = self.ids.len();
+        let step = (PIECE.saturating_mul(len) / self.array.len().max(1)).max(1);
+        for first in (0..len).step_by(step) {
+            let positions = first..len.min(first + step);
+            let piece = self.array.slice_axis(positions.clone(), self.axis)?;
+            let terms = terms(self.operation, &piece)?;
+            let ids = self.ids.slice_axis(positions, 0)?;
+            results.scatter(how, &*ids, &*terms, self.axis).during(self.operation)?;
         }
         Ok(results)
     }
 
     pub(super) fn totals(&self, how: Scatter, identity: T::Total) -> Result<Array<T::Sum>> {
-        self.combine(how, identity, T::cast)?.try_into_cast().during(self.operation)
+        self.combine(how, identity, converted)?.try_into_cast().during(self.operation)
     }
 
     /// Returns what `reduce` makes of each segment's members, along the axis that it is given. An empty
@@ -94,10 +129,11 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
         self.reduce_each_by(empty, &reduce)
     }
 
+    #[inline(never)]
     fn reduce_each_by<U: Element>(&self, empty: U, reduce: Reduce<'_, T, U>) -> Result<Array<U>> {
         let compute = || {
             let mut results = self.filled(empty)?;
-            let ids = Zip::of(self.operation, &self.ids).checked_map(|id| id.exact() as i64)?;
+            let ids = Array::from(widened(self.operation, &self.ids)?);
             let order = crate::SortExt::argsort(&*ids, 0)?.into_vec();
             for members in order.chunk_by(|&a, &b| ids[a] == ids[b]) {
                 let result = reduce(&*self.array.take(members, self.axis)?, self.axis)?;
@@ -108,6 +144,7 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
         compute().during(self.operation)
     }
 
+    #[inline(never)]
     pub(super) fn means(&self) -> Result<Array<T::Mean>> {
         let mut lengths: Dims = std::iter::repeat_n(1, self.array.rank()).collect();
         lengths[self.axis] = self.count;
@@ -117,23 +154,28 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
 
         if const { is_long_integer::<T>() } {
             // The sums of the upper and the lower halves are exact.
-            let uppers = self.combine(Scatter::Add, 0, |x| (exact(x) >> 32) as i64)?;
-            let lowers = self.combine(Scatter::Add, 0, |x| i64::from(exact(x) as u32))?;
+            let uppers = self.combine(Scatter::Add, 0, |name, piece| {
+                mapped(name, piece, |x| (exact(x) >> 32) as i64)
+            })?;
+            let lowers = self.combine(Scatter::Add, 0, |name, piece| {
+                mapped(name, piece, |x| i64::from(exact(x) as u32))
+            })?;
             return Zip::named(self.operation, (&uppers, &lowers, &counts))?
                 .seldom()
-                .map_positions(|_, (upper, lower, count)| {
+                .map_row_major(|(upper, lower, count)| {
                     (((exact(upper) << 32) + exact(lower)) as f64 / count).cast()
                 });
         }
-        let plain = self.combine(Scatter::Add, Element::ZERO, T::cast::<Double<T>>)?;
+        let plain = self.combine(Scatter::Add, Element::ZERO, converted::<T, Double<T>>)?;
         let mut means = Zip::named(self.operation, (&plain, &counts))?
             .seldom()
-            .map_positions(|_, (sum, count)| share(sum, count).cast::<T::Mean>())?;
+            .map_row_major(|(sum, count)| share(sum, count).cast::<T::Mean>())?;
         if const { is_inexact::<T>() && size_of::<T::Norm>() == 8 }
             && !plain.iter().all(|&sum| is_finite(sum))
         {
-            let sums = self
-                .combine(Scatter::Add, Element::ZERO, |x| share(x.cast::<Double<T>>(), HEADROOM))?;
+            let sums = self.combine(Scatter::Add, Element::ZERO, |name, piece| {
+                mapped(name, piece, |x| share(x.cast::<Double<T>>(), HEADROOM))
+            })?;
             Zip::new((&mut means, sums, &counts))?.seldom().for_each(|(mean, sum, count)| {
                 *mean = if is_finite(*mean) { *mean } else { share(sum, count / HEADROOM).cast() };
             });

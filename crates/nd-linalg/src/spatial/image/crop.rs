@@ -51,6 +51,7 @@ fn neighbours(
     (0.0..=last).contains(&place).then(|| ([place as usize, place.ceil() as usize], place.fract()))
 }
 
+#[inline(never)]
 pub(super) fn crop_and_resize<T: Element, B: Float, I: IndexInt>(
     batch: &ArrayRef<T>,
     boxes: &ArrayRef<B>,

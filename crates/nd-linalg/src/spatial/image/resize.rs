@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use nd_index::kernel::build_in_chunks;
-use nd_index::simd::vectorized;
+use nd_index::simd::vectorized_to_avx2;
 use nd_index::{
     Array, ArrayRef, ArrayView, Dims, Element, Error, Float, Order, Result, Zip, scratch,
 };
@@ -14,6 +14,8 @@ use crate::wide::{elements, packed};
 const NAME: &str = "resize";
 /// A running sum of more pixels than this would lose digits as an `f32`.
 const FEW_PIXELS: usize = 64;
+/// With fewer elements than this after the axis, they do not repay a vector loop.
+const FEW_CHANNELS: usize = 8;
 
 /// How a value between pixels is found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,6 +90,7 @@ impl Taps {
 }
 
 impl<W: Float> Filter<W> {
+    #[inline(never)]
     fn new(interpolation: Interpolation, old: usize, new: usize) -> Result<Self> {
         let mut sources = scratch::with_room(NAME, new)?;
         let mut weights = Vec::new();
@@ -127,7 +130,21 @@ impl<W: Float> Filter<W> {
         Ok(Self { sources, weights })
     }
 
+    /// Resamples one channel of a line, whose pixels are `step` apart.
+    #[inline(always)]
+    fn resample(&self, out: &mut [W], line: &[W], step: usize) {
+        for (position, (sources, start)) in self.sources.iter().enumerate() {
+            let term = |i: usize| self.weights[start + i] * line[(sources.start + i) * step];
+            // Two pixels are the usual case, and too few to repay a loop.
+            out[position * step] = match sources.len() {
+                2 => W::ZERO + term(0) + term(1),
+                count => (0..count).fold(W::ZERO, |sum, i| sum + term(i)),
+            };
+        }
+    }
+
     /// Resamples one axis of a row-major array.
+    #[inline(never)]
     fn apply(&self, array: &ArrayRef<W>, axis: usize) -> Result<Array<W>> {
         let old = array.shape()[axis];
         let new = self.sources.len();
@@ -136,10 +153,25 @@ impl<W: Float> Filter<W> {
         shape[axis] = new;
         let work = (array.len() / old).saturating_mul(2 * self.weights.len());
         let input = elements(array);
+        if inner < FEW_CHANNELS {
+            return build_in_chunks(
+                NAME,
+                &shape,
+                (new * inner, work.saturating_mul(4)),
+                &|slabs, out| {
+                    let lines = input[slabs.start * old * inner..].chunks_exact(old * inner);
+                    for (out, line) in out.chunks_exact_mut(new * inner).zip(lines) {
+                        (0..inner).for_each(|channel| {
+                            self.resample(&mut out[channel..], &line[channel..], inner)
+                        });
+                    }
+                },
+            );
+        }
         build_in_chunks(NAME, &shape, (inner, work), &|rows, out: &mut [W]| {
             let mut slab = rows.start / new;
             let mut position = rows.start % new;
-            vectorized(|| {
+            vectorized_to_avx2(|| {
                 for out in out.chunks_exact_mut(inner) {
                     let (sources, start) = &self.sources[position];
                     let rows = &input
@@ -200,6 +232,7 @@ fn nearest_sources(old: usize, new: usize) -> Result<Vec<i64>> {
     scratch::collect(NAME, (0..new).map(source))
 }
 
+#[inline(never)]
 fn nearest<T: Element>(array: &ArrayRef<T>, shape: &[usize], axes: &[usize]) -> Result<Array<T>> {
     let mut result = None::<Array<T>>;
     for &axis in axes {
@@ -210,6 +243,7 @@ fn nearest<T: Element>(array: &ArrayRef<T>, shape: &[usize], axes: &[usize]) -> 
     result.map_or_else(|| array.copy_in(NAME, Order::C), Ok)
 }
 
+#[inline(never)]
 fn filtered<T: Element, W: Float>(
     array: &ArrayRef<T>,
     shape: &[usize],
@@ -223,7 +257,7 @@ fn filtered<T: Element, W: Float>(
             .into();
     }
     if const { T::DTYPE.is_integer() } {
-        Zip::of(NAME, &result).checked_map(rounded)
+        Zip::of(NAME, &result).up_to_avx2().checked_map(rounded)
     } else {
         result.into_owned().try_into_cast()
     }

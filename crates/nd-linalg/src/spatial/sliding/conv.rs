@@ -47,6 +47,7 @@ impl<T: Float> Combine<T> for Depthwise<'_, T> {
 }
 
 /// Convolves row-major, channels-first `images` into a channels-first result of `shape`.
+#[inline(never)]
 fn slide<T: Float>(
     images: &ArrayRef<T>,
     weights: &ArrayRef<T>,

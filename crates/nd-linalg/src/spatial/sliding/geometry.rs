@@ -69,6 +69,14 @@ pub(super) struct Segment {
     pub(super) places: Range<usize>,
 }
 
+/// The window at one position of the result.
+pub(super) struct Window {
+    /// The place in a plane of the image that the taps' [`offsets`](Geometry::offsets) count from.
+    pub(super) corner: isize,
+    /// The number of its first tap that lies within the image.
+    pub(super) first_tap: Option<usize>,
+}
+
 pub(super) struct Geometry(pub(super) [Axis; 3]);
 
 impl Geometry {
@@ -116,6 +124,40 @@ impl Geometry {
     /// Returns the number of elements in the window.
     pub(super) fn taps(&self) -> usize {
         self.0.iter().fold(1, |count, axis| count.saturating_mul(axis.taps.len()))
+    }
+
+    /// Returns how far in a plane of the image each tap lies from its window's corner.
+    pub(super) fn offsets(&self) -> Result<Vec<isize>> {
+        self.0.iter().try_fold(vec![0_isize], |outer, axis| {
+            let mut offsets =
+                scratch::with_room(NAME, outer.len().saturating_mul(axis.taps.len()))?;
+            for start in outer.into_iter().map(|offset| offset.wrapping_mul(axis.input as isize)) {
+                offsets.extend(axis.offsets().map(|offset| start.wrapping_add(offset)));
+            }
+            Ok(offsets)
+        })
+    }
+
+    /// Returns the window of each position in a plane of the result.
+    pub(super) fn windows(&self) -> Result<Vec<Window>> {
+        self.0.iter().try_fold(vec![Window { corner: 0, first_tap: Some(0) }], |outer, axis| {
+            let first_at = |position| axis.meeting(position).next().map(|(tap, _)| tap);
+            let firsts = scratch::collect(NAME, (0..axis.output).map(first_at))?;
+            let mut windows = scratch::with_room(NAME, outer.len().saturating_mul(axis.output))?;
+            for Window { corner, first_tap } in outer {
+                windows.extend(firsts.iter().enumerate().map(|(position, first)| {
+                    Window {
+                        corner: corner
+                            .wrapping_mul(axis.input as isize)
+                            .wrapping_add_unsigned(position * axis.stride),
+                        first_tap: first_tap
+                            .zip(*first)
+                            .map(|(outer, own)| outer * axis.taps.len() + own),
+                    }
+                }));
+            }
+            Ok(windows)
+        })
     }
 
     /// Returns the step between the elements of a run.

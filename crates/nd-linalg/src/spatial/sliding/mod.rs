@@ -13,7 +13,7 @@ use nd_index::{
 };
 
 pub use self::options::{Channels, Extent, Sizes, Slide, Sliding, slid_shape};
-pub use self::pool::greatest_taps;
+pub use self::pool::greatest_places;
 use crate::sealed::Sealed;
 
 /// Convolution and pooling, in one, two or three dimensions. Results are row-major.

@@ -237,6 +237,7 @@ impl<'a> Patches<'a> {
 }
 
 /// Returns the channels-first array of `shape`, from the row-major planes in `input`.
+#[inline(never)]
 pub(super) fn combine<T: Element, C: Combine<T>>(
     input: &[T],
     geometry: &Geometry,

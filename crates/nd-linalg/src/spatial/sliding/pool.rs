@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use nd_index::kernel::greater;
+use nd_index::kernel::{build_in_chunks, greater};
 use nd_index::{
     Array, ArrayRef, Dims, Element, Error, Float, Order, Ordered, Pad, Result, Selector, Zip,
 };
@@ -87,28 +87,50 @@ pub(super) fn max_pool<T: Ordered>(
 ) -> Result<Array<T>> {
     let sizes = Sizes::new(Slide::MaxPool, images.shape(), window, sliding)?;
     let geometry = Geometry::of(&sizes.extents)?.without_idle_taps();
-    pool(images, &sizes, &geometry, sliding, &Greatest)
+    arranged(pool(images, &sizes, &geometry, sliding, &Greatest)?, sliding)
 }
 
-/// Returns for each result of `max_pool` the row-major number, within its window, of the first element that it
-/// equals.
+/// Returns for each result of `max_pool` where the first element that it equals lies: its row-major position in the
+/// images, with their channels first. For a window that meets only padding, it is the number of elements.
 ///
 /// # Errors
-/// Fails where `max_pool` does, and for a window of 2^31 elements.
-pub fn greatest_taps<T: Float>(
+/// Fails where `max_pool` does, and for a window that meets 2^31 elements.
+pub fn greatest_places<T: Float>(
     images: &ArrayRef<T>,
     window: &[usize],
     sliding: &Sliding,
-) -> Result<Array<i32>> {
+) -> Result<Array<i64>> {
     let sizes = Sizes::new(Slide::MaxPool, images.shape(), window, sliding)?;
-    let taps = sizes
-        .extents
-        .iter()
-        .try_fold(1_i32, |taps, extent| taps.checked_mul(extent.window.try_into().ok()?));
-    taps.ok_or_else(|| Error::too_large(NAME, window))?;
-    pool(images, &sizes, &Geometry::of(&sizes.extents)?, sliding, &GreatestTap)
+    let geometry = Geometry::of(&sizes.extents)?.without_idle_taps();
+    i32::try_from(geometry.taps()).map_err(|_| Error::too_large(NAME, window))?;
+    let taps = pool(images, &sizes, &geometry, sliding, &GreatestTap)?;
+    arranged(places(&taps, &geometry, images.len())?, sliding)
 }
 
+/// Returns where in channels-first images of `len` elements each of `taps` lies.
+fn places(taps: &ArrayRef<i32>, geometry: &Geometry, len: usize) -> Result<Array<i64>> {
+    if taps.is_empty() {
+        return Array::try_zeros(taps.shape());
+    }
+    let offsets = geometry.offsets()?;
+    let windows = geometry.windows()?;
+    let work = taps.len().saturating_mul(4);
+    build_in_chunks(NAME, taps.shape(), (windows.len(), work), &|planes, out| {
+        for (plane, out) in planes.zip(out.chunks_exact_mut(windows.len())) {
+            let start = (plane * geometry.inputs()) as isize;
+            let taps = &elements(taps)[plane * windows.len()..];
+            for ((out, &tap), window) in out.iter_mut().zip(taps).zip(&windows) {
+                // Where all is minus infinity, no tap has won, and the first in the image stands for them.
+                let place = |first: usize| {
+                    start + window.corner.wrapping_add(offsets[first.max(tap as usize)])
+                };
+                *out = window.first_tap.map_or(len as isize, place) as i64;
+            }
+        }
+    })
+}
+
+/// Returns the channels-first result.
 fn pool<T: Element, C: Combine<T>>(
     images: &ArrayRef<T>,
     sizes: &Sizes,
@@ -118,9 +140,10 @@ fn pool<T: Element, C: Combine<T>>(
 ) -> Result<Array<C::Output>> {
     let images = sliding.channels_first(images)?;
     let input = packed::<T, T>(NAME, &images)?;
-    arranged(combine(elements(&input), geometry, &sizes.shape(Channels::First), how)?, sliding)
+    combine(elements(&input), geometry, &sizes.shape(Channels::First), how)
 }
 
+#[inline(never)]
 pub(super) fn avg_pool<T: Float>(
     images: &ArrayRef<T>,
     window: &[usize],
@@ -138,10 +161,12 @@ pub(super) fn avg_pool<T: Float>(
         divisors = divisors.expand_dims(-1)?.try_mul(extent.counts()?)?;
     }
     Zip::new((&mut means, &divisors))?
+        .up_to_avx2()
         .for_each(|(mean, divisor)| *mean = (mean.to_f64() / divisor).cast());
     arranged(means.try_into_cast()?, sliding)
 }
 
+#[inline(never)]
 pub(super) fn patches<T: Element>(
     images: &ArrayRef<T>,
     window: &[usize],

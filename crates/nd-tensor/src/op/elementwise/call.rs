@@ -1,21 +1,16 @@
 //! One call of a kernel: some rows of the result, and the same rows of each operand. Each row is a run.
 //!
-//! A [`Call`] is made with `unsafe`, and is then safe to use. Its loops check the element types.
+//! A [`Call`] is made with `unsafe`, and is then safe to use. Nothing here is generic over an element
+//! type: the [`loops`](super::loops) are.
 
 use std::mem::MaybeUninit;
-use std::slice;
 
-use nd_index::erased::{Run, narrow_to_f16, widen_f16};
-use nd_index::kernel::{PairKernel, Unwritten, interleaved};
-use nd_index::simd::vectorized;
-use nd_index::{DType, Element};
+use nd_index::DType;
+
+use crate::dtypes::signless;
 
 /// The most operands of a row.
 pub(super) const MAX_ARITY: usize = 3;
-/// Up to this cost, a constant operand repays a loop of its own.
-const CHEAP: usize = 2;
-/// From this cost on, a function calls a library for each element, and gains nothing from vectors.
-const SCALAR: usize = 40;
 /// The bytes of one piece of an operand. A few such stay in the first-level cache.
 const PIECE: usize = 4096;
 
@@ -40,9 +35,23 @@ pub(super) struct Call<'a> {
     len: usize,
 }
 
-/// The number of one of a call's rows. Only that call's `write` or `update` makes one.
-#[derive(Clone, Copy)]
-struct Row(usize);
+/// What an operand is, in each row.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// A whole run, apart from the result.
+    Run,
+    /// One element, which stands for them all.
+    Constant,
+    /// The result itself, which so holds valid elements already.
+    Result,
+}
+
+/// Where one row of a call starts.
+pub(super) struct Row {
+    pub(super) result: *mut u8,
+    pub(super) operands: [*mut u8; MAX_ARITY],
+    pub(super) len: usize,
+}
 
 /// The proof that a call's result has been written.
 pub(super) struct Written(());
@@ -54,44 +63,17 @@ struct Room {
     _bytes: [u8; PIECE],
 }
 
-/// Tells whether people compute in this type, so that its loops repay a copy for each instruction set.
-const fn is_common(dtype: DType) -> bool {
-    use DType::*;
-    matches!(dtype, Bool | U8 | I32 | I64 | BF16 | F32 | F64)
-}
-
-#[inline(always)]
-fn run_loop<T: Element, const COST: usize>(body: impl FnOnce()) {
-    if const { COST < SCALAR && is_common(T::DTYPE) } { vectorized(body) } else { body() }
-}
-
-#[inline(always)]
-fn write_each<T: Element, R, const COST: usize>(
-    xs: &[T],
-    out: &mut Unwritten<'_, R>,
-    f: impl Fn(T) -> R,
-) {
-    run_loop::<T, COST>(move || _ = out.write(xs, f));
-}
-
-/// As a function of its slices, this tells the compiler that they lie apart.
-#[inline(always)]
-fn update_pairs<T: Copy>(xs: &mut [T], ys: &[T], f: impl Fn(T, T) -> T) {
-    let ys = &ys[..xs.len()];
-    interleaved(xs.len(), |i| xs[i] = f(xs[i], ys[i]));
-}
-
 impl Slot {
     #[inline(always)]
-    fn row<T>(self, row: usize) -> *mut T {
-        self.start.wrapping_offset(row as isize * self.pitch).cast()
+    fn row(self, row: usize) -> *mut u8 {
+        self.start.wrapping_offset(row as isize * self.pitch)
     }
 
     /// Returns the part of one row from its element `count` on.
     #[inline]
     pub(super) fn part(self, row: usize, count: usize) -> Self {
         let bytes = if self.is_constant { 0 } else { count * self.dtype.size() };
-        Self { start: self.row::<u8>(row).wrapping_add(bytes), ..self }
+        Self { start: self.row(row).wrapping_add(bytes), ..self }
     }
 
     fn in_room(self, room: &mut MaybeUninit<Room>, dtype: DType) -> Self {
@@ -126,73 +108,70 @@ impl<'a> Call<'a> {
         (self.operands[0].dtype, self.result.dtype)
     }
 
-    fn is_result(&self, number: usize) -> bool {
-        self.operands[number].start == self.result.start
-    }
-
-    /// Tells whether an operand is a whole run, apart from the result.
-    fn is_run(&self, number: usize) -> bool {
-        !self.operands[number].is_constant && !self.is_result(number)
-    }
-
-    /// Returns the function that gives an operand's run in each row.
     #[inline]
-    fn runs<T: Element>(&self, number: usize) -> impl Fn(Row) -> &'a [T] + use<'a, T> {
-        let slot = self.operands[number];
-        let len = self.len;
-        assert!(slot.dtype == T::DTYPE && self.is_run(number));
-        // SAFETY: each of the call's rows holds `len` elements of this type, apart from the result.
-        move |Row(row)| unsafe { slice::from_raw_parts(slot.row(row), len) }
-    }
-
-    /// Returns the function that gives an operand's value in each row, if it is constant along them.
-    #[inline]
-    fn constants<T: Element>(&self, number: usize) -> Option<impl Fn(Row) -> T + use<T>> {
-        let slot = self.operands[number];
-        assert!(slot.dtype == T::DTYPE);
-        // SAFETY: each of the call's rows holds an element of this type.
-        slot.is_constant.then_some(move |Row(row)| unsafe { slot.row::<T>(row).read() })
-    }
-
-    /// Has `body` write each row of the result, and checks that it has.
-    #[inline(always)]
-    fn write<R: Element>(self, body: impl Fn(Row, &mut Unwritten<'_, R>)) -> Written {
-        assert!(self.result.dtype == R::DTYPE);
-        for row in 0..self.rows {
-            // SAFETY: the row is writable for `len` elements of this type, and `runs` lends no operand
-            // that shares them.
-            let slots = unsafe { slice::from_raw_parts_mut(self.result.row(row), self.len) };
-            Unwritten::complete(slots, |out| body(Row(row), out));
+    pub(super) fn role(&self, number: usize) -> Role {
+        match self.operands[number] {
+            Slot { is_constant: true, .. } => Role::Constant,
+            Slot { start, .. } if start == self.result.start => Role::Result,
+            _ => Role::Run,
         }
-        Written(())
     }
 
-    /// Has `body` change each row of the first operand, which is the result.
+    /// Tells whether the operands have these roles.
     #[inline]
-    fn update<T: Element>(self, body: impl Fn(Row, &mut [T])) -> Written {
-        let slot = self.operands[0];
-        assert!(
-            self.is_result(0)
-                && !slot.is_constant
-                && slot.dtype == T::DTYPE
-                && self.result.dtype == T::DTYPE
-        );
-        for row in 0..self.rows {
-            // SAFETY: as an operand, the result already holds valid elements, and `runs` does not lend it.
-            body(Row(row), unsafe { slice::from_raw_parts_mut(self.result.row(row), self.len) });
-        }
-        Written(())
+    pub(super) fn has_roles(&self, roles: &[Role]) -> bool {
+        roles.len() == self.operands.len()
+            && (0..roles.len()).all(|number| self.role(number) == roles[number])
     }
 
-    /// Calls `kernel` so that each operand is a whole run, apart from the result.
-    #[inline(always)]
-    fn plainly(self, kernel: impl Fn(Call<'_>) -> Written) -> Written {
-        if self.has_only_runs() { kernel(self) } else { self.staged(&kernel) }
-    }
-
+    /// Calls `kernel` on rows whose operands have `roles`. If those are all runs, any call can be made to fit.
+    /// `dtypes` are those of the result and the operands, or integers of the same widths.
+    ///
+    /// # Safety
+    /// `kernel` must write all of each row's result.
     #[inline(never)]
-    fn has_only_runs(&self) -> bool {
-        self.operands.iter().all(|slot| !slot.is_constant && slot.start != self.result.start)
+    pub(super) unsafe fn by_rows(
+        self,
+        roles: &[Role],
+        dtypes: &[DType],
+        kernel: &dyn Fn(&Row),
+    ) -> Written {
+        if !self.has_roles(roles) {
+            assert!(
+                roles.len() == self.operands.len() && roles.iter().all(|&role| role == Role::Run)
+            );
+            // SAFETY: it is the same kernel.
+            return self.staged(&|call| unsafe { call.by_rows(roles, dtypes, kernel) });
+        }
+        let holds = |slot: &Slot, dtype: DType| {
+            slot.dtype == dtype || signless(slot.dtype) == signless(dtype)
+        };
+        assert!(holds(&self.result, dtypes[0]));
+        let mut row = Row {
+            result: self.result.start,
+            operands: [self.result.start; MAX_ARITY],
+            len: self.len,
+        };
+        for (number, (start, operand)) in row.operands.iter_mut().zip(self.operands).enumerate() {
+            assert!(holds(operand, dtypes[number + 1]));
+            *start = operand.start;
+        }
+        kernel(&row);
+        for number in 1..self.rows {
+            row.result = self.result.row(number);
+            row.operands
+                .iter_mut()
+                .zip(self.operands)
+                .for_each(|(start, slot)| *start = slot.row(number));
+            kernel(&row);
+        }
+        Written(())
+    }
+
+    /// Calls `kernel` with the two operands in the other order.
+    #[inline]
+    pub(super) fn swapped(self, kernel: impl FnOnce(Call<'_>) -> Written) -> Written {
+        kernel(Call { operands: &[self.operands[1], self.operands[0]], ..self })
     }
 
     /// Lists the row, the start and the length of each piece, for elements of up to `size` bytes.
@@ -217,7 +196,7 @@ impl<'a> Call<'a> {
                 let from = operand.part(row, start);
                 let size = from.dtype.size();
                 let room = rooms[number].as_mut_ptr().cast::<u8>();
-                slots[number] = if self.is_run(number) {
+                slots[number] = if self.role(number) == Role::Run {
                     from
                 } else {
                     Slot { start: room, is_constant: false, ..from }
@@ -233,7 +212,7 @@ impl<'a> Call<'a> {
                             room.add(done * size)
                                 .copy_from_nonoverlapping(room, done.min(len - done) * size);
                         }
-                    } else if !from.is_constant && self.is_result(number) {
+                    } else if self.role(number) == Role::Result {
                         room.copy_from_nonoverlapping(from.start, len * size);
                     }
                 }
@@ -281,163 +260,5 @@ impl<'a> Call<'a> {
             }
         }
         Written(())
-    }
-
-    /// Converts between `f16` and `f32`, by the CPU's own instructions.
-    pub(super) fn convert_f16(self) -> Written {
-        self.plainly(
-            #[inline(never)]
-            |call| {
-                for row in 0..call.rows {
-                    let run = Run::of(&[call.result.row(row), call.operands[0].row(row)], call.len);
-                    // SAFETY: the two runs lie apart, and have the types that each function takes.
-                    unsafe {
-                        match call.dtypes() {
-                            (DType::F16, DType::F32) => widen_f16(&run),
-                            (DType::F32, DType::F16) => narrow_to_f16(&run),
-                            dtypes => unreachable!("{dtypes:?} are not f16 and f32"),
-                        }
-                    }
-                }
-                Written(())
-            },
-        )
-    }
-
-    /// Has `f` write the results of a whole run.
-    pub(super) fn by_runs<T: Element>(self, f: impl Fn(&[T], &mut Unwritten<'_, T>)) -> Written {
-        self.plainly(
-            #[inline(never)]
-            |call| {
-                let xs = call.runs(0);
-                call.write(|row, out| f(xs(row), out))
-            },
-        )
-    }
-
-    /// Has `f` write the results of two whole runs.
-    pub(super) fn by_pair_runs<T: Element>(self, f: PairKernel<T>) -> Written {
-        self.plainly(|call| {
-            let xs = call.runs(0);
-            let ys = call.runs(1);
-            call.write(|row, out| f((xs(row), ys(row)), out))
-        })
-    }
-
-    /// Writes `f` of each element.
-    pub(super) fn unary<T: Element, R: Element, const COST: usize>(
-        self,
-        f: impl Fn(T) -> R + Copy,
-    ) -> Written {
-        self.plainly(
-            #[inline(never)]
-            |call| {
-                let xs = call.runs(0);
-                call.write(|row, out| write_each::<_, _, COST>(xs(row), out, f))
-            },
-        )
-    }
-
-    /// Writes `f` of each pair of elements.
-    pub(super) fn binary<T: Element, R: Element, const COST: usize>(
-        self,
-        f: impl Fn(T, T) -> R + Copy,
-    ) -> Written {
-        if const { COST <= CHEAP && is_common(T::DTYPE) }
-            && self.is_run(0)
-            && let Some(ys) = self.constants(1)
-        {
-            let xs = self.runs(0);
-            // A column's rows may be short, so the instruction set is chosen once for them all.
-            return vectorized(move || {
-                self.write(
-                    #[inline(always)]
-                    |row, out| {
-                        let y = ys(row);
-                        out.write(xs(row), move |x| f(x, y));
-                    },
-                )
-            });
-        }
-        self.plainly(
-            #[inline(never)]
-            |call| {
-                let xs = call.runs(0);
-                let ys = call.runs(1);
-                call.write(|row, out| {
-                    let pairs = (xs(row), ys(row));
-                    run_loop::<T, COST>(move || _ = out.write_pairs(pairs, f));
-                })
-            },
-        )
-    }
-
-    /// Writes `f` of each triple of elements.
-    pub(super) fn ternary<S: Element, T: Element, const COST: usize>(
-        self,
-        f: impl Fn(S, T, T) -> T + Copy,
-    ) -> Written {
-        if const { COST <= CHEAP && is_common(T::DTYPE) }
-            && self.is_run(0)
-            && let Some((ys, zs)) = self.constants(1).zip(self.constants(2))
-        {
-            let xs = self.runs(0);
-            return self.write(|row, out| {
-                let y = ys(row);
-                let z = zs(row);
-                write_each::<_, _, COST>(xs(row), out, move |x| f(x, y, z));
-            });
-        }
-        self.plainly(
-            #[inline(never)]
-            |call| {
-                let xs = call.runs(0);
-                let ys = call.runs(1);
-                let zs = call.runs(2);
-                call.write(|row, out| {
-                    let triples = (xs(row), ys(row), zs(row));
-                    run_loop::<T, COST>(move || out.write_triples(triples, f));
-                })
-            },
-        )
-    }
-
-    /// Like [`binary`](Self::binary), with loops for a result in place of either operand, and for a
-    /// constant on either side.
-    pub(super) fn operator<T: Element, const COMMUTES: bool>(
-        self,
-        f: impl Fn(T, T) -> T + Copy,
-    ) -> Written {
-        if const { !is_common(T::DTYPE) } {
-            return self.binary::<T, T, 1>(f);
-        }
-        if self.is_result(0) || !self.is_result(1) && !self.operands[0].is_constant {
-            return self.led_by_first(f);
-        }
-        let swapped = Call { operands: &[self.operands[1], self.operands[0]], ..self };
-        if const { COMMUTES } {
-            swapped.led_by_first(f)
-        } else {
-            swapped.led_by_first(move |y, x| f(x, y))
-        }
-    }
-
-    fn led_by_first<T: Element>(self, f: impl Fn(T, T) -> T + Copy) -> Written {
-        if !self.is_result(0) || self.is_result(1) {
-            return self.binary::<T, T, 1>(f);
-        }
-        match self.constants(1) {
-            Some(ys) => self.update(|row, xs| {
-                let y = ys(row);
-                vectorized(move || interleaved(xs.len(), |i| xs[i] = f(xs[i], y)));
-            }),
-            None => {
-                let ys = self.runs(1);
-                self.update(|row, xs| {
-                    let ys = ys(row);
-                    vectorized(move || update_pairs(xs, ys, f));
-                })
-            }
-        }
     }
 }

@@ -5,9 +5,10 @@ use nd_index::{DType, Element, Result, match_dtype};
 
 use super::Input;
 use super::call::{Call, Written};
+use super::loops::{SCALAR, is_common};
 use super::traverse::traverse;
 use crate::Tensor;
-use crate::dtypes::{is_half, widened};
+use crate::dtypes::{is_half, is_inexact, signless, widened};
 use crate::op::View;
 
 /// Returns the elements as `dtype`. Where their bits stay the same, so does their memory.
@@ -24,20 +25,27 @@ pub(crate) fn cast(tensor: &Tensor, dtype: DType) -> Result<Tensor> {
     traverse(dtype, 1, &mut [&mut Input::Borrowed(tensor)], &convert)
 }
 
+/// Returns the type that a cast from `dtype` starts its last step from.
+const fn source(dtype: DType) -> DType {
+    if matches!(dtype, DType::Bool | DType::I16) { dtype } else { widened(dtype) }
+}
+
+/// Returns the type whose loop gives the bits of a cast. A whole number wraps alike, whatever the new sign.
+const fn target(from: DType, to: DType) -> DType {
+    if is_inexact(from) || signless(to) as u8 == from as u8 { to } else { signless(to) }
+}
+
 /// Tells whether a cast has a loop of its own.
 const fn is_direct(from: DType, to: DType) -> bool {
-    let is_source = matches!(from, DType::Bool | DType::I16) || widened(from) as u8 == from as u8;
-    (is_source || widened(from) as u8 == to as u8) && from as u8 != to as u8
+    let is_last_step = source(from) as u8 == from as u8 && target(from, to) as u8 == to as u8;
+    (is_last_step || source(from) as u8 == to as u8) && from as u8 != to as u8
 }
 
 pub(super) fn convert(call: Call<'_>) -> Written {
     match call.dtypes() {
-        (DType::F16, DType::F32) | (DType::F32, DType::F16) => call.convert_f16(),
-        (from, to)
-            if !matches!(from, DType::Bool | DType::I16)
-                && ![from, to].contains(&widened(from)) =>
-        {
-            call.through(widened(from), to, convert, &convert_wide)
+        (DType::F16, DType::F32) => call.convert_f16(),
+        (from, to) if ![from, to].contains(&source(from)) => {
+            call.through(source(from), to, convert, &convert_wide)
         }
         _ => convert_wide(call),
     }
@@ -48,11 +56,13 @@ fn convert_wide(call: Call<'_>) -> Written {
     if (from, to) == (DType::F32, DType::F16) {
         return call.convert_f16();
     }
-    match_dtype!(from, S => match_dtype!(to, T => {
-        if const { is_direct(S::DTYPE, T::DTYPE) } {
+    match_dtype!(from, S => match_dtype!(target(from, to), T => {
+        if const { !is_direct(S::DTYPE, T::DTYPE) } {
+            unreachable!("{from} is widened before it becomes {to}")
+        } else if const { is_common(T::DTYPE) || matches!(T::DTYPE, DType::I16) } {
             call.unary::<S, T, 1>(S::cast)
         } else {
-            unreachable!("{from} is widened before it becomes {to}")
+            call.unary::<S, T, SCALAR>(S::cast)
         }
     }))
 }

@@ -7,8 +7,9 @@ use nd_linalg::math;
 
 use super::call::{Call, Written};
 use super::cast::as_f32;
+use super::loops::SCALAR;
 use super::{OnIntegers, Row};
-use crate::dtypes::{self, is_half};
+use crate::dtypes::{self, is_half, match_among, signless};
 
 /// An element-wise operation. It holds the parameters that are not of the operands' type.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -948,7 +949,7 @@ impl Elementwise {
                 arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
-                cost: 120,
+                cost: 24,
                 divides: false,
                 selects: false,
                 compares: false,
@@ -1390,13 +1391,13 @@ impl Elementwise {
     pub(super) fn kernel(self, dtype: DType, call: Call<'_>) -> Written {
         match self {
             Self::Add => {
-                match_dtype!(dtype, T: Number => add_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Number => add_kernel::<T>(call))
             }
             Self::Sub => {
-                match_dtype!(dtype, T: Number => sub_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Number => sub_kernel::<T>(call))
             }
             Self::Mul => {
-                match_dtype!(dtype, T: Number => mul_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Number => mul_kernel::<T>(call))
             }
             Self::Div => {
                 match_dtype!(dtype, T: Number => div_kernel::<T>(call), _ => unreachable!())
@@ -1405,26 +1406,28 @@ impl Elementwise {
                 match_dtype!(dtype, T: Number => rem_kernel::<T>(call), _ => unreachable!())
             }
             Self::Neg => {
-                match_dtype!(dtype, T: Number => neg_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Number => neg_kernel::<T>(call))
             }
             Self::Bitand => {
-                match_dtype!(dtype, T: Bits => bitand_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Bits => bitand_kernel::<T>(call))
             }
             Self::Bitor => {
-                match_dtype!(dtype, T: Bits => bitor_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Bits => bitor_kernel::<T>(call))
             }
             Self::Bitxor => {
-                match_dtype!(dtype, T: Bits => bitxor_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Bits => bitxor_kernel::<T>(call))
             }
-            Self::Not => match_dtype!(dtype, T: Bits => not_kernel::<T>(call), _ => unreachable!()),
+            Self::Not => match_among!(signless, signless(dtype), T: Bits => not_kernel::<T>(call)),
             Self::Shl => {
-                match_dtype!(dtype, T: Integer => shl_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Integer => shl_kernel::<T>(call))
             }
             Self::Shr => {
                 match_dtype!(dtype, T: Integer => shr_kernel::<T>(call), _ => unreachable!())
             }
-            Self::Equal => match_dtype!(dtype, T => equal_kernel::<T>(call)),
-            Self::NotEqual => match_dtype!(dtype, T => not_equal_kernel::<T>(call)),
+            Self::Equal => match_among!(signless, signless(dtype), T => equal_kernel::<T>(call)),
+            Self::NotEqual => {
+                match_among!(signless, signless(dtype), T => not_equal_kernel::<T>(call))
+            }
             Self::Less => {
                 match_dtype!(dtype, T: Ordered => less_kernel::<T>(call), _ => unreachable!())
             }
@@ -1437,7 +1440,7 @@ impl Elementwise {
             Self::GreaterEqual => {
                 match_dtype!(dtype, T: Ordered => greater_equal_kernel::<T>(call), _ => unreachable!())
             }
-            Self::Where => match_dtype!(dtype, T => where_kernel::<T>(call)),
+            Self::Where => match_among!(signless, signless(dtype), T => where_kernel::<T>(call)),
             Self::Abs => match_dtype!(dtype, T => abs_kernel::<T>(call)),
             Self::Sign => {
                 match_dtype!(dtype, T: Number => sign_kernel::<T>(call), _ => unreachable!())
@@ -1452,7 +1455,7 @@ impl Elementwise {
                 match_dtype!(dtype, T: Inexact => recip_kernel::<T>(call), _ => unreachable!())
             }
             Self::Rsub => {
-                match_dtype!(dtype, T: Number => rsub_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Number => rsub_kernel::<T>(call))
             }
             Self::Rdiv => {
                 match_dtype!(dtype, T: Inexact => rdiv_kernel::<T>(call), _ => unreachable!())
@@ -1461,7 +1464,7 @@ impl Elementwise {
                 match_dtype!(dtype, T: Float => nextafter_kernel::<T>(call), _ => unreachable!())
             }
             Self::Square => {
-                match_dtype!(dtype, T: Number => square_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Number => square_kernel::<T>(call))
             }
             Self::Sqrt => {
                 match_dtype!(dtype, T: Inexact => sqrt_kernel::<T>(call), _ => unreachable!())
@@ -1476,7 +1479,7 @@ impl Elementwise {
                 match_dtype!(dtype, T: Float => hypot_kernel::<T>(call), _ => unreachable!())
             }
             Self::Pow(n) => {
-                match_dtype!(dtype, T: Number => pow_kernel::<T>(call, n), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Number => pow_kernel::<T>(call, n))
             }
             Self::PowEach => {
                 match_dtype!(dtype, T: Integer => pow_each_kernel::<T>(call), _ => unreachable!())
@@ -1668,13 +1671,13 @@ impl Elementwise {
                 match_dtype!(dtype, T: Float => swish_kernel::<T>(call), _ => unreachable!())
             }
             Self::CountOnes => {
-                match_dtype!(dtype, T: Integer => count_ones_kernel::<T>(call), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Integer => count_ones_kernel::<T>(call))
             }
             Self::RotateLeft(n) => {
-                match_dtype!(dtype, T: Integer => rotate_left_kernel::<T>(call, n), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Integer => rotate_left_kernel::<T>(call, n))
             }
             Self::RotateRight(n) => {
-                match_dtype!(dtype, T: Integer => rotate_right_kernel::<T>(call, n), _ => unreachable!())
+                match_among!(signless, signless(dtype), T: Integer => rotate_right_kernel::<T>(call, n))
             }
             Self::IsNan => {
                 match_dtype!(dtype, T: Inexact => is_nan_kernel::<T>(call), _ => unreachable!())
@@ -1735,10 +1738,12 @@ fn div_kernel<T: Number>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &div_kernel::<f32>)
     } else {
-        call.operator::<T, false>(
-            #[inline(always)]
-            move |x: T, y: T| x.divided_by(y),
-        )
+        let f = move |x: T, y: T| x.divided_by(y);
+        if const { T::DTYPE.is_integer() } {
+            call.binary::<T, T, SCALAR>(f)
+        } else {
+            call.operator::<T, false>(f)
+        }
     }
 }
 
@@ -1746,10 +1751,12 @@ fn rem_kernel<T: Number>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &rem_kernel::<f32>)
     } else {
-        call.binary::<T, T, 1>(
-            #[inline(always)]
-            move |x: T, y: T| x.remainder(y),
-        )
+        let f = move |x: T, y: T| x.remainder(y);
+        if const { T::DTYPE.is_integer() } {
+            call.binary::<T, T, SCALAR>(f)
+        } else {
+            call.binary::<T, T, 1>(f)
+        }
     }
 }
 
@@ -2022,7 +2029,7 @@ fn pow_kernel<T: Number>(call: Call<'_>, n: u32) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &|call| pow_kernel::<f32>(call, n))
     } else {
-        call.by_runs::<T>(|run, out| runs::Natural(n).write(run, out))
+        call.by_runs::<T>(&|run, out| runs::Natural(n).write(run, out))
     }
 }
 
@@ -2037,7 +2044,7 @@ fn powi_kernel<T: Inexact>(call: Call<'_>, n: i32) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &|call| powi_kernel::<f32>(call, n))
     } else {
-        call.by_runs::<T>(|run, out| runs::Signed(n).write(run, out))
+        call.by_runs::<T>(&|run, out| runs::Signed(n).write(run, out))
     }
 }
 
@@ -2053,7 +2060,7 @@ fn exp_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &exp_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::EXP.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::EXP.write(run, out))
     }
 }
 
@@ -2061,7 +2068,7 @@ fn exp2_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &exp2_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::EXP2.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::EXP2.write(run, out))
     }
 }
 
@@ -2069,7 +2076,7 @@ fn exp_m1_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &exp_m1_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::EXP_M1.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::EXP_M1.write(run, out))
     }
 }
 
@@ -2077,7 +2084,7 @@ fn ln_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &ln_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::LN.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::LN.write(run, out))
     }
 }
 
@@ -2085,7 +2092,7 @@ fn ln_1p_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &ln_1p_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::LN_1P.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::LN_1P.write(run, out))
     }
 }
 
@@ -2093,7 +2100,7 @@ fn log2_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &log2_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::LOG2.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::LOG2.write(run, out))
     }
 }
 
@@ -2101,7 +2108,7 @@ fn log10_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &log10_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::LOG10.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::LOG10.write(run, out))
     }
 }
 
@@ -2120,7 +2127,7 @@ fn sin_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &sin_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::SIN.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::SIN.write(run, out))
     }
 }
 
@@ -2128,7 +2135,7 @@ fn cos_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &cos_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::COS.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::COS.write(run, out))
     }
 }
 
@@ -2136,7 +2143,7 @@ fn tan_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &tan_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::TAN.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::TAN.write(run, out))
     }
 }
 
@@ -2144,7 +2151,7 @@ fn asin_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &asin_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::ASIN.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::ASIN.write(run, out))
     }
 }
 
@@ -2152,7 +2159,7 @@ fn acos_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &acos_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::ACOS.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::ACOS.write(run, out))
     }
 }
 
@@ -2160,7 +2167,7 @@ fn atan_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &atan_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::ATAN.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::ATAN.write(run, out))
     }
 }
 
@@ -2179,7 +2186,7 @@ fn sinh_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &sinh_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::SINH.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::SINH.write(run, out))
     }
 }
 
@@ -2187,7 +2194,7 @@ fn cosh_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &cosh_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::COSH.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::COSH.write(run, out))
     }
 }
 
@@ -2195,7 +2202,7 @@ fn tanh_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &tanh_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::TANH.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::TANH.write(run, out))
     }
 }
 
@@ -2203,7 +2210,7 @@ fn asinh_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &asinh_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::ASINH.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::ASINH.write(run, out))
     }
 }
 
@@ -2211,7 +2218,7 @@ fn acosh_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &acosh_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::ACOSH.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::ACOSH.write(run, out))
     }
 }
 
@@ -2219,7 +2226,7 @@ fn atanh_kernel<T: Inexact>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &atanh_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::ATANH.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::ATANH.write(run, out))
     }
 }
 
@@ -2249,7 +2256,7 @@ fn erf_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &erf_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::ERF.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::ERF.write(run, out))
     }
 }
 
@@ -2312,10 +2319,7 @@ fn erfinv_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &erfinv_kernel::<f32>)
     } else {
-        call.unary::<T, T, 120>(
-            #[inline(always)]
-            move |x: T| in_f64(x, erfinv),
-        )
+        call.by_runs::<T>(&|run, out| runs::ERFINV.write(run, out))
     }
 }
 
@@ -2538,7 +2542,7 @@ fn sigmoid_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &sigmoid_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::SIGMOID.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::SIGMOID.write(run, out))
     }
 }
 
@@ -2546,7 +2550,7 @@ fn log_sigmoid_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &log_sigmoid_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::LOG_SIGMOID.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::LOG_SIGMOID.write(run, out))
     }
 }
 
@@ -2587,7 +2591,7 @@ fn gelu_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &gelu_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::GELU.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::GELU.write(run, out))
     }
 }
 
@@ -2595,7 +2599,7 @@ fn gelu_tanh_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &gelu_tanh_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::GELU_TANH.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::GELU_TANH.write(run, out))
     }
 }
 
@@ -2603,7 +2607,7 @@ fn softplus_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &softplus_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::SOFTPLUS.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::SOFTPLUS.write(run, out))
     }
 }
 
@@ -2622,7 +2626,7 @@ fn swish_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &swish_kernel::<f32>)
     } else {
-        call.by_runs::<T>(|run, out| runs::SWISH.write(run, out))
+        call.by_runs::<T>(&|run, out| runs::SWISH.write(run, out))
     }
 }
 

@@ -6,6 +6,8 @@ mod cast;
 mod generated;
 mod input;
 #[allow(unsafe_code)]
+mod loops;
+#[allow(unsafe_code)]
 mod program;
 #[allow(unsafe_code)]
 mod traverse;

@@ -38,7 +38,7 @@ pub(super) fn traverse(
             && operands[number].dtype() == dtype
             && operands[number].shape()
                 == planned.as_ref().unwrap_or(operands[lead].layout()).shape()
-            && operands[number].layout().is_dense()
+            && operands[number].suits_result()
     };
     let lender = (0..arity).find(lends);
     let layout = planned.as_ref().unwrap_or(operands[lead].layout());
@@ -47,7 +47,7 @@ pub(super) fn traverse(
     match lender {
         Some(lender) => {
             let target = &**pass.operands[lender];
-            // SAFETY: the target is dense, and its only owner is borrowed mutably. So no other operand
+            // SAFETY: the target reaches no element twice, and its only owner is borrowed mutably. So no other operand
             // shares its memory, and nothing else sees it change.
             unsafe { pass.run(target.first(), target.layout()) };
             Ok(target.clone())
@@ -71,7 +71,7 @@ struct Pass<'a, 'b, 'c> {
 
 impl Pass<'_, '_, '_> {
     /// # Safety
-    /// `layout` must be dense, and the operands must broadcast to it. Its elements at `first` must be
+    /// `layout` must reach no element twice, and the operands must broadcast to it. Its elements at `first` must be
     /// writable, and apart from each operand but the lender, which they are.
     #[inline(always)]
     unsafe fn run(&self, first: *mut u8, layout: &Layout) {
@@ -88,7 +88,7 @@ impl Pass<'_, '_, '_> {
         };
         let all = [slot(0), slot(1), slot(2)];
         let slots = &all[..self.operands.len()];
-        let widest = self.dtype.size().max(all[MAX_ARITY - 1].dtype.size());
+        let widest = all.iter().fold(self.dtype.size(), |size, slot| size.max(slot.dtype.size()));
         let work = threads::work(self.len, self.cost, widest);
         // SAFETY: where they are alike, an operand is one element, or lies as the result does, in one run.
         unsafe {
@@ -167,7 +167,7 @@ impl Pass<'_, '_, '_> {
                 Call::of_rows(in_block(result, 0), &moved[..arity], rows.count, run.len)
             });
         };
-        // SAFETY: the streams broadcast to the result, which is dense and apart from the others. They are
+        // SAFETY: the streams broadcast to the result, which reaches no element twice and lies apart from the others. They are
         // plain data, so any thread may run the kernel.
         unsafe {
             for_each_block(

@@ -33,6 +33,7 @@ pub struct Lstsq<T: Inexact> {
     pub residuals: Array<T::Norm>,
 }
 
+#[inline(never)]
 pub(super) fn lstsq<T: Inexact>(
     a: &ArrayRef<T>,
     b: &ArrayRef<T>,
@@ -62,9 +63,11 @@ pub(super) fn lstsq<T: Inexact>(
         )?;
         let Fit { x, rank, misfits } = problem.fit(noise)?;
         let mut x = Zip::new((&x, problem.scales.expand_dims(1)?, &problem.side_scales))?
-            .map_positions(|_, (x, scale, side_scale)| unscaled(x, scale, side_scale).cast())?;
+            .seldom()
+            .map_row_major(|(x, scale, side_scale)| unscaled(x, scale, side_scale).cast())?;
         let mut residuals = Zip::new((&misfits, &problem.side_scales))?
-            .map_positions(|_, (misfit, scale)| (misfit / scale).powi(2).cast())?;
+            .seldom()
+            .map_row_major(|(misfit, scale)| (misfit / scale).powi(2).cast())?;
         if b.rank() == 1 {
             x = x.into_squeeze_axis(1)?;
             residuals = residuals.into_squeeze_axis(0)?;
@@ -85,9 +88,10 @@ fn unscaled<W: Inexact>(z: W, factor: f64, divisor: f64) -> W {
 /// Brings each column to a length near 1, and returns the powers of two that did so.
 fn normalise<W: Inexact>(matrix: &mut ArrayRef<W>) -> Result<Array<f64>> {
     let lengths = matrix.norm_l2_axis(0)?;
-    let scales =
-        Zip::of("lstsq", lengths).checked_map(|length| scale_for(length.to_f64().min(f64::MAX)))?;
-    Zip::new((matrix, &scales))?.for_each(|(z, scale)| *z = scaled(*z, scale.cast()));
+    let scales = Zip::of("lstsq", lengths)
+        .seldom()
+        .checked_map(|length| scale_for(length.to_f64().min(f64::MAX)))?;
+    Zip::new((matrix, &scales))?.up_to_avx2().for_each(|(z, scale)| *z = scaled(*z, scale.cast()));
     Ok(scales)
 }
 
@@ -152,6 +156,7 @@ impl<W: Inexact> Problem<W> {
     }
 
     /// Solves it. With the `epsilon` that the data was computed to, columns of noise are left out.
+    #[inline(never)]
     fn fit(&self, epsilon: Option<f64>) -> Result<Fit<W>> {
         let lengths = self.matrix.norm_l2_axis(0)?;
         let mut columns: Vec<_> =
@@ -188,12 +193,14 @@ impl<W: Inexact> Problem<W> {
     }
 
     /// Solves it with only some columns.
+    #[inline(never)]
     fn fit_by(&self, columns: &[usize]) -> Result<Fit<W>> {
         let Self { batch, .. } = self;
         let chosen = self.short_matrix().t().take(columns, 0)?.into_t();
         let Svd { u, s, vt } = batch.svd_of(chosen, 0, Extent::Thin, Driver::Fastest)?;
         let rank = batch.rank_of(&s, self.rtol);
-        let adjoint = |matrix: &ArrayRef<W>| Zip::of("lstsq", matrix.t()).checked_map(conj);
+        let adjoint =
+            |matrix: &ArrayRef<W>| Zip::of("lstsq", matrix.t()).seldom().checked_map(conj);
 
         let basis = adjoint(&u.slice_axis(..rank, 1)?)?;
         let values = s.slice_axis(..rank, 0)?.expand_dims(1)?;
@@ -205,11 +212,13 @@ impl<W: Inexact> Problem<W> {
             let mut target = self.project(&basis, sides)?;
             let solution = if is_unique || target.is_empty() {
                 Zip::new((&mut target, &values))?
+                    .seldom()
                     .for_each(|(z, value)| *z = scaled(*z, value.recip()));
                 batch.product(&*adjoint(&vt)?, &target)?
             } else {
-                let equations =
-                    Zip::new((&vt, &values))?.checked_map(|(z, value)| scaled(z, value))?;
+                let equations = Zip::new((&vt, &values))?
+                    .seldom()
+                    .checked_map(|(z, value)| scaled(z, value))?;
                 let rounding = self.rtol.min(self.rounding) * s[0].to_f64();
                 shortest::solve(
                     batch,
@@ -225,11 +234,12 @@ impl<W: Inexact> Problem<W> {
         };
         let mut x = solve(&self.sides)?;
         if is_unique && rank > 0 && self.is_worth_correcting((s[0] / s[rank - 1]).to_f64()) {
-            x += solve(&residual::precise(batch, &self.matrix, &x, &self.sides)?)?;
+            let correction = solve(&residual::precise(batch, &self.matrix, &x, &self.sides)?)?;
+            Zip::new((&mut x, &correction))?.seldom().for_each(|(z, correction)| *z += correction);
         }
 
         let mut misfits = batch.product(&self.matrix, &x)?;
-        misfits -= &self.sides;
+        residual::subtract(&mut misfits, &self.sides)?;
         Ok(Fit { x, rank, misfits: misfits.norm_l2_axis(0)?.try_into_cast()? })
     }
 }

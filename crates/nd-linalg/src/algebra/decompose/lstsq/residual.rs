@@ -19,16 +19,17 @@ pub(super) fn precise<W: Inexact>(
     let carries = (2 * batch.cols).ilog2() + 1;
     let bits = (f64::MANTISSA_DIGITS - carries) / 2 - 1;
     let bound = largest(matrix).to_f64();
-    let mut part = Zip::of("lstsq", matrix).checked_map(|z| leading(z, bound, bits))?;
+    let mut part = Zip::of("lstsq", matrix).seldom().checked_map(|z| leading(z, bound, bits))?;
     let head = Zip::new((x, x.norm_l2_axis(0)?))?
+        .seldom()
         .checked_map(|(z, bound)| leading(z, bound.to_f64(), bits))?;
-    let tail = Zip::new((x, &head))?.checked_map(|(z, head)| z - head)?;
+    let tail = Zip::new((x, &head))?.seldom().checked_map(|(z, head)| z - head)?;
 
     let mut residual = batch.product(&part, &head)?;
-    Zip::new((&mut residual, sides))?.for_each(|(z, side)| *z = side - *z);
-    residual -= batch.product(&part, &tail)?;
-    Zip::new((&mut part, matrix))?.for_each(|(part, z)| *part = z - *part);
-    residual -= batch.product(&part, x)?;
+    Zip::new((&mut residual, sides))?.seldom().for_each(|(z, side)| *z = side - *z);
+    subtract(&mut residual, &*batch.product(&part, &tail)?)?;
+    Zip::new((&mut part, matrix))?.seldom().for_each(|(part, z)| *part = z - *part);
+    subtract(&mut residual, &*batch.product(&part, x)?)?;
     Ok(residual)
 }
 
@@ -39,4 +40,10 @@ fn leading<W: Inexact>(z: W, bound: f64, bits: u32) -> W {
     let shift = (1.5 * power * (1_u64 << (f64::MANTISSA_DIGITS - bits)) as f64).cast();
     let shift = W::from_parts(shift, shift);
     (z + shift) - shift
+}
+
+#[inline(never)]
+pub(super) fn subtract<W: Inexact>(matrix: &mut ArrayRef<W>, other: &ArrayRef<W>) -> Result<()> {
+    Zip::new((matrix, other))?.seldom().for_each(|(z, other)| *z -= other);
+    Ok(())
 }

@@ -38,6 +38,7 @@ pub(super) fn solve<W: Inexact>(
     let least = scales.iter().copied().fold(f64::INFINITY, f64::min);
     let in_units = |rows: &ArrayRef<W>| {
         Zip::new((rows, scales.expand_dims(1)?))?
+            .seldom()
             .checked_map(|(z, scale)| unscaled(z, least, scale))
     };
     let system = system.slice_axis(..pivots.len(), 1)?;

@@ -30,6 +30,7 @@ pub(super) fn size_within<T>(a: &ArrayRef<T>, most: usize) -> Option<[usize; 2]>
 
 /// Returns a batch of results of each of `shapes`. From one matrix, `f` writes its results over zeros,
 /// or gives up. All are row-major.
+#[inline(never)]
 pub(super) fn factor_each<T: Inexact>(
     a: &ArrayRef<T>,
     shapes: [&[usize]; K],

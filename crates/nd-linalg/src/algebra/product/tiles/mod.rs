@@ -4,6 +4,7 @@
 //! by. An operand is packed only where its strides would defeat the cache, so small products pay
 //! nothing for it.
 
+mod dots;
 mod portable;
 mod tile;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -11,8 +12,10 @@ mod x86;
 
 use std::mem::MaybeUninit;
 
-use nd_index::Element;
-use nd_index::kernel::{Grid, move_block};
+use nd_index::kernel::{Grid, RowSlices, move_block};
+use nd_index::{Complex64, DType, Element};
+
+use crate::wide::conjugate;
 
 /// The most steps along the inner axis that a tile takes before it is stored.
 pub(crate) const DEPTH: usize = 384;
@@ -62,6 +65,10 @@ pub(crate) struct Tiler {
     /// They are for tiles of one vector, two and so on, whose last is whole or not. The rows of
     /// `out` and `right` must be contiguous.
     kernels: &'static [[unsafe fn(&Task); 2]],
+    /// It is for a result of one column, as [`dots::dots`] says.
+    dots: unsafe fn(&Task),
+    /// The same, for one row.
+    dot: unsafe fn(&Task),
 }
 
 /// Room that starts on a cache line.
@@ -156,10 +163,66 @@ impl Tiler {
             accumulates,
             diagonal: None,
         };
-        let tiler =
-            Self::of::<T>().or_else(|| portable::tiler(T::DTYPE)).expect("the type is f32 or f64");
         // SAFETY: each slice holds its matrix, the rows of `out` lie apart, and the tiler is for `T`.
-        unsafe { tiler.run(&task) };
+        unsafe { Self::best::<T>().run(&task) };
+    }
+
+    /// Sets `out` to the rows of `matrix` from `first` on, each times `vector` from column `step` on. No
+    /// length is 0, and `T` is `f32`, `f64` or a complex type. It runs on any CPU.
+    pub(super) fn dots<T: Element>(
+        out: &mut [T],
+        matrix: RowSlices<'_, T>,
+        [first, step]: [usize; 2],
+        vector: &[T],
+    ) {
+        /// How many complex rows are taken for one part of the results, and then for the other.
+        const CACHED_ROWS: usize = 16;
+        let [rows, cols] = matrix.shape();
+        assert!(matches!(T::DTYPE, DType::F32 | DType::F64 | DType::Complex32 | DType::Complex64));
+        assert!(first + out.len() <= rows && step + vector.len() <= cols);
+        assert!(!out.is_empty() && !vector.is_empty());
+        let tiler = Self::best::<T::Norm>();
+        // The whole matrix decides, so that a row's bits do not depend on which thread has it.
+        let kernel = if rows == 1 { tiler.dot } else { tiler.dots };
+        let reals = size_of::<T>() / tiler.size;
+        let (start, pitch) = matrix.raw_parts();
+        let left = Grid {
+            start: start.cast_mut().cast(),
+            row_stride: pitch * reals as isize,
+            col_stride: 1,
+        };
+        let results = Grid::by_rows(out.as_mut_ptr().cast(), reals);
+        let write = |part: usize, factors: &[T], (row, count): (usize, usize)| {
+            let task = Task {
+                out: results.at(row, part, tiler.size),
+                left: left.at(first + row, step * reals, tiler.size),
+                right: Grid::by_rows(factors.as_ptr().cast_mut().cast(), 1),
+                lengths: [count, factors.len() * reals, 1],
+                alpha: 1.0,
+                accumulates: false,
+                diagonal: None,
+            };
+            // SAFETY: each element is one or two of the tiler's floats. As asserted, these rows and
+            // columns are within `matrix`, and there is a result for each row.
+            unsafe { kernel(&task) };
+        };
+        if const { !T::DTYPE.is_complex() } {
+            return write(0, vector, (0, out.len()));
+        }
+        // Each part of a complex product is a real dot product with the row's own parts.
+        let conjugates = Vec::from_iter(vector.iter().map(|&z| conjugate(z)));
+        let swap = |z: Complex64| Complex64::new(z.im, z.re).cast::<T>();
+        let swapped = Vec::from_iter(vector.iter().map(|z| swap(z.cast())));
+        for some_rows in parts(out.len(), CACHED_ROWS) {
+            write(0, &conjugates, some_rows);
+            write(1, &swapped, some_rows);
+        }
+    }
+
+    /// Returns the best kernels that this CPU can run for `f32` or `f64`.
+    #[inline]
+    fn best<T: Element>() -> &'static Self {
+        Self::of::<T>().or_else(|| portable::tiler(T::DTYPE)).expect("the type is f32 or f64")
     }
 
     /// Returns the columns in a panel.

@@ -2,6 +2,7 @@
 
 use nd_index::DType;
 
+use super::dots::{Summed, dot, dots};
 use super::tile::{Vector, tile};
 use super::{Task, Tiler};
 
@@ -48,6 +49,13 @@ macro_rules! tilers {
             }
         }
 
+        impl Summed for [$lane; $lanes] {
+            #[inline(always)]
+            unsafe fn sums(vectors: [Self; 4]) -> [$lane; 4] {
+                vectors.map(|lanes| lanes.into_iter().sum())
+            }
+        }
+
         static $name: Tiler = {
             unsafe fn kernel<const C: usize, const PART: bool>(task: &Task) {
                 // SAFETY: the caller gave a valid task of this tile's size, and any CPU has arrays.
@@ -60,6 +68,8 @@ macro_rules! tilers {
                 lanes: $lanes,
                 block: 192 << 10,
                 kernels: &[[kernel::<1, false>, kernel::<1, true>], [kernel::<2, false>, kernel::<2, true>]],
+                dots: dots::<[$lane; $lanes]>,
+                dot: dot::<[$lane; $lanes]>,
             }
         };
     )*};

@@ -7,7 +7,8 @@ use super::Task;
 /// A register of floats.
 ///
 /// # Safety
-/// The CPU must have the register, and a pointer must be valid for the lanes that are moved.
+/// The CPU must have the register, and a pointer must be valid for the lanes that are moved. A store's
+/// mask must leave out a lane.
 pub(super) trait Vector: Copy {
     type Lane: Copy;
     /// A choice of the first few lanes.

@@ -1,10 +1,12 @@
 //! The tiles for AVX2 and AVX-512. LLVM does not reliably keep a tile of plain loops in registers.
 
 use std::arch::x86_64::*;
+use std::mem::transmute;
 
 use nd_index::DType;
 use nd_index::simd::Level;
 
+use super::dots::{Summed, dot, dots};
 use super::tile::{Vector, tile};
 use super::{Task, Tiler};
 
@@ -55,16 +57,84 @@ vectors! {
         |at, mask, x| (_mm512_maskz_loadu_ps(mask, at), _mm512_mask_storeu_ps(at, mask, x));
     __m512d: f64, u8, _mm512_set1_pd, _mm512_fmadd_pd, |n| u8::MAX >> (8 - n),
         |at, mask, x| (_mm512_maskz_loadu_pd(mask, at), _mm512_mask_storeu_pd(at, mask, x));
-    __m256: f32, __m256i, _mm256_set1_ps, _mm256_fmadd_ps,
-        |n| _mm256_cmpgt_epi32(_mm256_set1_epi32(n as i32), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)),
-        |at, mask, x| (_mm256_maskload_ps(at, mask), _mm256_maskstore_ps(at, mask, x));
-    __m256d: f64, __m256i, _mm256_set1_pd, _mm256_fmadd_pd,
-        |n| _mm256_cmpgt_epi64(_mm256_set1_epi64x(n as i64), _mm256_setr_epi64x(0, 1, 2, 3)),
-        |at, mask, x| (_mm256_maskload_pd(at, mask), _mm256_maskstore_pd(at, mask, x));
+    __m256: f32, Prefix, _mm256_set1_ps, _mm256_fmadd_ps, |n| Prefix::of_words(n),
+        |at, prefix, x| (_mm256_maskload_ps(at, prefix.mask), prefix.store(at, x));
+    __m256d: f64, Prefix, _mm256_set1_pd, _mm256_fmadd_pd, |n| Prefix::of_words(2 * n),
+        |at, prefix, x| (_mm256_maskload_pd(at, prefix.mask), prefix.store(at.cast(), _mm256_castpd_ps(x)));
+}
+
+/// The first few 32-bit words of a 256-bit vector.
+#[derive(Clone, Copy)]
+pub(super) struct Prefix {
+    mask: __m256i,
+    words: usize,
+}
+
+#[allow(
+    unsafe_op_in_unsafe_fn,
+    reason = "these are single instructions, under the terms of `Vector`"
+)]
+impl Prefix {
+    #[inline(always)]
+    unsafe fn of_words(words: usize) -> Self {
+        let places = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+        Self { mask: _mm256_cmpgt_epi32(_mm256_set1_epi32(words as i32), places), words }
+    }
+
+    /// Stores fewer than all of the words, in parts. AMD's cores take tens of cycles for a masked store.
+    #[inline(always)]
+    unsafe fn store(self, mut to: *mut f32, vector: __m256) {
+        let mut rest = _mm256_castps256_ps128(vector);
+        if self.words & 4 != 0 {
+            _mm_storeu_ps(to, rest);
+            rest = _mm256_extractf128_ps::<1>(vector);
+            to = to.add(4);
+        }
+        if self.words & 2 != 0 {
+            to.cast::<f64>().write_unaligned(_mm_cvtsd_f64(_mm_castps_pd(rest)));
+            rest = _mm_movehl_ps(rest, rest);
+            to = to.add(2);
+        }
+        if self.words & 1 != 0 {
+            to.write(_mm_cvtss_f32(rest));
+        }
+    }
+}
+
+#[allow(unsafe_op_in_unsafe_fn, reason = "these are single instructions, under the trait's terms")]
+impl Summed for __m256 {
+    #[inline(always)]
+    unsafe fn sums([a, b, c, d]: [Self; 4]) -> [f32; 4] {
+        let halves = _mm256_hadd_ps(_mm256_hadd_ps(a, b), _mm256_hadd_ps(c, d));
+        transmute(_mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps::<1>(halves)))
+    }
+}
+
+#[allow(unsafe_op_in_unsafe_fn, reason = "these are single instructions, under the trait's terms")]
+impl Summed for __m256d {
+    #[inline(always)]
+    unsafe fn sums([a, b, c, d]: [Self; 4]) -> [f64; 4] {
+        let first = _mm256_hadd_pd(a, b);
+        let second = _mm256_hadd_pd(c, d);
+        let lows = _mm256_permute2f128_pd::<0x20>(first, second);
+        transmute(_mm256_add_pd(lows, _mm256_permute2f128_pd::<0x31>(first, second)))
+    }
+}
+
+#[target_feature(enable = "avx2,fma")]
+unsafe fn dots_256<V: Summed>(task: &Task) {
+    // SAFETY: the caller gave a valid task, on a CPU with these instructions.
+    unsafe { dots::<V>(task) }
+}
+
+#[target_feature(enable = "avx2,fma")]
+unsafe fn dot_256<V: Summed>(task: &Task) {
+    // SAFETY: the caller gave a valid task, on a CPU with these instructions.
+    unsafe { dot::<V>(task) }
 }
 
 macro_rules! tilers {
-    ($($name:ident: $vector:ty, $features:literal, $rows:literal by [$($width:literal)*], $kib:literal KiB;)*) => {$(
+    ($($name:ident: $vector:ty, $features:literal, $rows:literal by [$($width:literal)*], $kib:literal KiB, dots in $narrow:ty;)*) => {$(
         static $name: Tiler = {
             #[target_feature(enable = $features)]
             unsafe fn kernel<const C: usize, const PART: bool>(task: &Task) {
@@ -78,6 +148,8 @@ macro_rules! tilers {
                 lanes: <$vector>::LANES,
                 block: $kib << 10,
                 kernels: &[$([kernel::<$width, false>, kernel::<$width, true>]),*],
+                dots: dots_256::<$narrow>,
+                dot: dot_256::<$narrow>,
             }
         };
     )*};
@@ -85,10 +157,10 @@ macro_rules! tilers {
 
 // A tile takes three quarters of the registers, and a block about half of the cache of such CPUs.
 tilers! {
-    SINGLE_512: __m512, "avx512f", 8 by [1 2 3], 512 KiB;
-    DOUBLE_512: __m512d, "avx512f", 8 by [1 2 3], 512 KiB;
-    SINGLE_256: __m256, "avx2,fma", 6 by [1 2], 192 KiB;
-    DOUBLE_256: __m256d, "avx2,fma", 6 by [1 2], 192 KiB;
+    SINGLE_512: __m512, "avx512f", 8 by [1 2 3], 512 KiB, dots in __m256;
+    DOUBLE_512: __m512d, "avx512f", 8 by [1 2 3], 512 KiB, dots in __m256d;
+    SINGLE_256: __m256, "avx2,fma", 6 by [1 2], 192 KiB, dots in __m256;
+    DOUBLE_256: __m256d, "avx2,fma", 6 by [1 2], 192 KiB, dots in __m256d;
 }
 
 #[inline]
