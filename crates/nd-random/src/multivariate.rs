@@ -93,7 +93,9 @@ impl Rng {
         )?;
         let factor = factor(covariance.try_cast()?, T::EPSILON.to_f64())?;
         let draws = self.normal(shape, 0.0, 1.0)?.matmul(&factor)?;
-        Zip::new((draws, mean))?.checked_map(|(draw, mean)| T::from_f64(draw + mean.to_f64()))
+        Zip::new((draws, mean))?
+            .seldom()
+            .checked_map(|(draw, mean)| T::from_f64(draw + mean.to_f64()))
     }
 }
 
@@ -105,7 +107,9 @@ fn factor(mut rest: Array<f64>, epsilon: f64) -> Result<Array<f64>> {
     let widest = rest.diagonal(0)?.norm_max().max(f64::MIN_POSITIVE);
     let scales =
         rest.diagonal(0)?.map(|variance| if variance > 0.0 { variance } else { widest }.sqrt());
-    Zip::new((&mut rest, &scales, scales.expand_dims(1)?))?.for_each(|(x, a, b)| *x = *x / a / b);
+    Zip::new((&mut rest, &scales, scales.expand_dims(1)?))?
+        .seldom()
+        .for_each(|(x, a, b)| *x = *x / a / b);
     let tolerance = epsilon.sqrt();
     require(
         "draw",
@@ -121,8 +125,11 @@ fn factor(mut rest: Array<f64>, epsilon: f64) -> Result<Array<f64>> {
         }
         // Rounding may leave a covariance that is too large for its variances.
         Zip::new((&mut row, rest.row(pivot)?))?
+            .seldom()
             .for_each(|(out, x)| *out = x.clamp(-variance, variance) / variance.sqrt());
-        Zip::new((&mut rest, &row, row.expand_dims(1)?))?.for_each(|(x, a, b)| *x -= a * b);
+        Zip::new((&mut rest, &row, row.expand_dims(1)?))?
+            .seldom()
+            .for_each(|(x, a, b)| *x -= a * b);
     }
     require(
         "draw",

@@ -2,10 +2,8 @@
 
 use std::convert::Infallible;
 
-use nd_index::During;
 use nd_index::kernel::build_in_chunks;
 use nd_index::simd::vectorized;
-use nd_index::threads::split_mut;
 use nd_index::{Array, Element, Result};
 
 use crate::philox::philox;
@@ -91,6 +89,11 @@ impl Rng {
         philox([block as u32, (block >> 32) as u32, self.lane, extra], self.key)
     }
 
+    #[inline(never)]
+    fn later_block(&self, extra: u32) -> [u32; 4] {
+        self.bits(self.next, extra)
+    }
+
     /// Returns a generator at the next block, and moves this one past `count` of them.
     fn reserve(&mut self, count: usize) -> Self {
         let start = self.clone();
@@ -138,21 +141,34 @@ impl Rng {
         shape: &[usize],
         f: impl Fn(&mut Draws) -> T + Sync,
     ) -> Result<Array<T>> {
-        let mut array = Array::try_zeros(shape).during(operation)?;
-        let elements = array.as_mut_slice().expect("a new array is row-major");
-        let (start, work) = (self.reserve(elements.len()), elements.len().saturating_mul(100));
-        split_mut(elements, 1, work, |positions, elements| {
-            let mut rng = start.clone();
-            rng.reserve(positions.start);
-            elements.iter_mut().for_each(|element| *element = f(&mut rng.draws()));
-        });
-        Ok(array)
+        self.by_positions(operation, shape, |_, draws| f(draws))
     }
 
-    /// Returns the bits for one more element.
-    #[inline]
-    pub(crate) fn draws(&mut self) -> Draws {
-        Draws { rng: self.reserve(1), extra: 0, spare: None }
+    /// Like [`by_elements`](Self::by_elements), and `f` also gets the row-major position.
+    pub(crate) fn by_positions<T: Element>(
+        &mut self,
+        operation: &'static str,
+        shape: &[usize],
+        f: impl Fn(usize, &mut Draws) -> T + Sync,
+    ) -> Result<Array<T>> {
+        let work = shape.iter().fold(64, |work: usize, &len| work.saturating_mul(len));
+        let array =
+            build_in_chunks(operation, shape, (1, work), &|positions, elements: &mut [T]| {
+                // Most elements need only their first block, and those are made together.
+                let mut words = [[0; BATCH]; 4];
+                for (first, elements) in positions.step_by(BATCH).zip(elements.chunks_mut(BATCH)) {
+                    self.batch(first, elements.len(), &mut words);
+                    let [a, b, c, d] = &words;
+                    for (i, element) in (0..BATCH).zip(elements) {
+                        let rng =
+                            Self { next: self.next.wrapping_add((first + i) as u64), ..*self };
+                        let ready = [Some(join(a[i], b[i])), Some(join(c[i], d[i]))];
+                        *element = f(first + i, &mut Draws { rng, extra: 1, ready });
+                    }
+                }
+            })?;
+        self.reserve(array.len());
+        Ok(array)
     }
 }
 
@@ -179,15 +195,19 @@ pub(crate) fn unit(bits: u64) -> f64 {
 pub(crate) struct Draws {
     rng: Rng,
     extra: u32,
-    spare: Option<u64>,
+    /// What is left of the last block.
+    ready: [Option<u64>; 2],
 }
 
 impl Draws {
     #[inline]
     pub(crate) fn next(&mut self) -> u64 {
-        self.spare.take().unwrap_or_else(|| {
-            let [a, b, c, d] = self.rng.bits(self.rng.next, self.extra);
-            (self.extra, self.spare) = (self.extra.wrapping_add(1), Some(join(c, d)));
+        let [first, second] = self.ready;
+        self.ready = [second, None];
+        first.unwrap_or_else(|| {
+            let [a, b, c, d] = self.rng.later_block(self.extra);
+            self.extra = self.extra.wrapping_add(1);
+            self.ready[0] = Some(join(c, d));
             join(a, b)
         })
     }

@@ -6,7 +6,7 @@ use nd_index::During;
 use nd_index::resolve::resolve_axis;
 use nd_index::{Array, ArrayRef, Error, Float, Position, Result, scratch};
 
-use crate::rng::unit;
+use crate::rng::{Draws, unit};
 use crate::{Rng, require};
 
 /// Returns the axis and its length, which must be at least `needed`.
@@ -28,17 +28,25 @@ fn population<T>(
 
 #[allow(clippy::missing_errors_doc)]
 impl Rng {
-    /// Returns the position, from `i` up to `len`, that a Fisher-Yates shuffle swaps with `i`.
-    fn partner(&mut self, i: usize, len: usize) -> usize {
-        i + self.draws().below((len - i) as u64) as usize
+    /// Returns the position, from `i` up to `len`, that a Fisher-Yates shuffle swaps with each `i` below `count`.
+    fn partners(&mut self, operation: &'static str, len: usize, count: usize) -> Result<Vec<i64>> {
+        let partner = |i: usize, draws: &mut Draws| i as i64 + draws.below((len - i) as u64) as i64;
+        self.by_positions(operation, &[count], partner).map(Array::into_vec)
+    }
+
+    /// Returns `0..len` after the first `count` swaps of a shuffle.
+    fn shuffled(&mut self, operation: &'static str, len: usize, count: usize) -> Result<Vec<i64>> {
+        let end = i64::try_from(len).map_err(|_| Error::too_large(operation, &[len]))?;
+        let mut order = Array::arange(0, end, 1).during(operation)?.into_vec();
+        for (i, partner) in self.partners(operation, len, count)?.into_iter().enumerate() {
+            order.swap(i, partner as usize);
+        }
+        Ok(order)
     }
 
     /// Returns the numbers below `len` in a random order.
     pub fn permutation(&mut self, len: usize) -> Result<Array<i64>> {
-        let end = i64::try_from(len).map_err(|_| Error::too_large("permutation", &[len]))?;
-        let mut order = Array::arange(0, end, 1).during("permutation")?.into_vec();
-        (0..len).for_each(|i| order.swap(i, self.partner(i, len)));
-        Ok(order.into())
+        self.shuffled("permutation", len, len).map(Array::from)
     }
 
     /// Puts the positions of `axis` in the order that [`permutation`](Self::permutation) would give.
@@ -92,16 +100,22 @@ impl Rng {
     /// Returns `count` of the positions below `len`, which must be no fewer.
     #[doc(hidden)]
     pub fn distinct_positions(&mut self, len: usize, count: usize) -> Result<Array<i64>> {
-        let mut chosen = Array::try_zeros([count]).during("choice_distinct")?;
-        let mut moved = HashMap::new();
-        moved.try_reserve(count).map_err(|_| Error::too_large("choice_distinct", &[count]))?;
-        // This is the start of a shuffle, recording only the positions that it has disturbed.
-        for (i, slot) in chosen.iter_mut().enumerate() {
-            let partner = self.partner(i, len);
-            let displaced = moved.get(&i).copied().unwrap_or(i);
-            *slot = moved.insert(partner, displaced).unwrap_or(partner) as i64;
+        const NAME: &str = "choice_distinct";
+        /// Up to this many positions for each that is chosen, a list of them all is cheaper than a map.
+        const DENSE: usize = 16;
+        if len / DENSE <= count {
+            let order = self.shuffled(NAME, len, count)?;
+            return scratch::collect(NAME, order[..count].iter().copied()).map(Array::from);
         }
-        Ok(chosen)
+        let mut moved = HashMap::new();
+        moved.try_reserve(count).map_err(|_| Error::too_large(NAME, &[count]))?;
+        // This is the start of a shuffle, recording only the positions that it has disturbed.
+        let mut chosen = self.partners(NAME, len, count)?;
+        for (i, partner) in (0..).zip(&mut chosen) {
+            let displaced = moved.get(&i).copied().unwrap_or(i);
+            *partner = moved.insert(*partner, displaced).unwrap_or(*partner);
+        }
+        Ok(chosen.into())
     }
 
     /// Like [`choice`](Self::choice), in proportion to a vector of `weights`. They must be finite and
