@@ -75,7 +75,7 @@ macro_rules! kernels {
 
 kernels! {
     zeros[](shape: Vec<usize>, dtype: Type) -> Tensor: of shape => Tensor::zeros(&shape, dtype.0)?;
-    integer_range[](len: usize) -> Tensor: of [len] => Tensor::arange(0, len, 1, DType::I64)?;
+    integer_range[](len: usize, dtype: Type) -> Tensor: of [len] => Tensor::arange(0, len, 1, dtype.0)?;
     copy[x](is_column_major: bool) -> Tensor: each CHEAP =>
         x.to_order(if is_column_major { Order::F } else { Order::C })?;
     astype[x](dtype: Type) -> Tensor: each CHEAP => x.to_dtype(dtype.0)?;

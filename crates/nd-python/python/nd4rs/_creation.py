@@ -184,7 +184,7 @@ def arange(
     if stride == 0:
         raise ValueError("arange: the step is 0")
     if not all(isinstance(each, int) for each in (first, end, stride)):
-        values = _native.integer_range(max(0, math.ceil((end - first) / stride)))
+        values = _native.integer_range(max(0, math.ceil((end - first) / stride)), float64)
         # Arrays, and not the numbers read from them, carry the gradient.
         values = values * asarray(step, float64)
         values += 0 if stop is None else asarray(start, float64)
@@ -192,12 +192,15 @@ def arange(
     count = max(0, -((first - end) // stride))
     dtype = _native.dtype(int64 if dtype is None else dtype)
     is_plain = (first, stride) == (0, 1)
+    # Such a type holds each value, and the end.
+    if is_plain and dtype.kind in "iuf" and dtype.itemsize >= 4 and count <= 2**24:
+        return _native.integer_range(count, dtype)
     if dtype.kind not in "iu":
-        steps = _native.integer_range(count)
+        steps = _native.integer_range(count, int64)
         return asarray(steps if is_plain else steps * float(stride) + float(first), dtype)
     # It fails unless both ends fit. What lies between may then wrap on its way.
     asarray([first, first + (count - 1) * stride] if count else [], dtype)
-    values = _native.integer_range(count)
+    values = _native.integer_range(count, int64)
     if not is_plain:
         values = asarray(values, uint64) * (stride % 2**64) + first % 2**64
     return asarray(values, dtype)
@@ -222,7 +225,7 @@ def linspace(
     intervals = max(1, count - 1 if endpoint else count)
     # Where the distance overflows, half of it does not.
     scale = _native.ternary("where", _native.unary("isfinite", last - first), 1.0, 0.5)
-    steps = _native.integer_range(count).reshape(count, *[1] * scale.ndim)
+    steps = _native.integer_range(count, int64).reshape(count, *[1] * scale.ndim)
     values = steps * ((last * scale - first * scale) / intervals)
     values += first * scale
     values *= 1 / scale

@@ -8,6 +8,7 @@ from typing import Literal
 from . import _native
 from ._arguments import ArrayLike, Axes, Shape, integers, to_axes, to_axis, to_shape
 from ._creation import asarray, zeros
+from ._dtypes import int64
 from ._native import Array
 
 __all__ = [
@@ -147,7 +148,7 @@ def diag(x: ArrayLike, /, k: int = 0) -> Array:
     if x.ndim != 1:
         raise ValueError(f"diag: needs a vector or a matrix, but the shape is {x.shape}")
     matrix = zeros((x.size + abs(k),) * 2, x.dtype)
-    positions = _native.integer_range(x.size)
+    positions = _native.integer_range(x.size, int64)
     matrix[positions + max(-k, 0), positions + max(k, 0)] = x
     return matrix
 
@@ -202,7 +203,9 @@ def append(x: ArrayLike, values: ArrayLike, /, axis: int | None = None) -> Array
 
 def along(x: Array, key: object, axis: int) -> Array:
     """Return `x` with one axis indexed by `key`, as a view where that gives one."""
-    return x[(*[slice(None)] * to_axis(axis, x.ndim), key, ...)]
+    keys = (slice(None),) * to_axis(axis, x.ndim) + (key,)
+    # An integer that leaves no axis would give a copy.
+    return x[keys if type(key) is slice else (*keys, ...)]
 
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
@@ -265,9 +268,11 @@ def roll(x: ArrayLike, /, shift: Shape, axis: Axes = None) -> Array:
     x = asarray(x)
     if axis is None:
         return reshape(_native.roll(ravel(x), sum(integers(shift)), 0), x.shape)
-    shifts, axes = broadcast_arrays(integers(shift), integers(axis))
-    rolled: Array = x if axes.size else +x
-    for count, each in zip(shifts.tolist(), axes.tolist(), strict=True):
+    shifts, axes = integers(shift), integers(axis)
+    if len(shifts) != len(axes):
+        shifts, axes = (each.tolist() for each in broadcast_arrays(shifts, axes))
+    rolled: Array = x if axes else +x
+    for count, each in zip(shifts, axes, strict=True):
         rolled = _native.roll(rolled, count, each)
     return rolled
 

@@ -402,10 +402,10 @@ def diff(
     if n < 0:
         raise ValueError(f"diff: the order {n} is negative")
     x = asarray(x)
-    edge = _with_length(x, 1, axis)
-    parts = [asarray(part) for part in (prepend, x, append) if part is not None]
     result: Array = x
-    if len(parts) > 1 or n == 0:
+    if prepend is not None or append is not None or n == 0:
+        edge = _with_length(x, 1, axis)
+        parts = [asarray(part) for part in (prepend, x, append) if part is not None]
         result = concat([part if part.ndim else broadcast_to(part, edge) for part in parts], axis)
     for _ in range(n):
         later = along(result, slice(1, None), axis)
