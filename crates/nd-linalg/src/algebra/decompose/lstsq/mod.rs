@@ -3,8 +3,10 @@
 //! The rank is judged after each column is scaled to length 1, so that it does not depend on the
 //! columns' units. A polynomial fit is then solved in full, where NumPy would cut it short. Scaling
 //! would also make a column of rounding noise look real, so [`noise`] picks those out first.
+//! A matrix that is plainly well-conditioned is solved [by QR](direct), and any other by its SVD.
 //! A unique solution that has lost digits is corrected once, from its [`residual`].
 
+mod direct;
 mod noise;
 mod residual;
 mod shortest;
@@ -54,7 +56,7 @@ pub(super) fn lstsq<T: Inexact>(
     let noise = rtol.is_none().then(|| WideNorm::<T>::EPSILON.to_f64());
     let rtol = batch.tolerance::<T>(rtol)?;
     let solve = || {
-        let problem = Problem::new(
+        let mut problem = Problem::new(
             batch.clone(),
             work_copy(a)?,
             work_copy(&sides)?,
@@ -103,7 +105,7 @@ struct Problem<W: Inexact> {
     /// What each column of the matrix was multiplied by.
     scales: Array<f64>,
     side_scales: Array<f64>,
-    /// Ever shorter forms of the matrix, if it is tall.
+    /// Ever shorter forms of the matrix, if it is tall and its SVD has been needed.
     shortenings: Vec<Shortened<W>>,
     rtol: f64,
     /// The default for `rtol`, which is the size of the rounding errors.
@@ -133,12 +135,7 @@ impl<W: Inexact> Problem<W> {
         }
         let scales = normalise(&mut matrix)?;
         let side_scales = normalise(&mut sides)?;
-        let mut problem =
-            Self { batch, matrix, sides, scales, side_scales, shortenings: vec![], rtol, rounding };
-        while let Some(shortened) = problem.batch.shorten(problem.short_matrix(), true)? {
-            problem.shortenings.push(shortened);
-        }
-        Ok(problem)
+        Ok(Self { batch, matrix, sides, scales, side_scales, shortenings: vec![], rtol, rounding })
     }
 
     /// Returns a matrix with the same solutions, and few rows.
@@ -157,11 +154,14 @@ impl<W: Inexact> Problem<W> {
 
     /// Solves it. With the `epsilon` that the data was computed to, columns of noise are left out.
     #[inline(never)]
-    fn fit(&self, epsilon: Option<f64>) -> Result<Fit<W>> {
+    fn fit(&mut self, epsilon: Option<f64>) -> Result<Fit<W>> {
         let lengths = self.matrix.norm_l2_axis(0)?;
         let mut columns: Vec<_> =
             (0..self.batch.cols).filter(|&j| lengths[j] != Element::ZERO).collect();
-        let whole = self.fit_by(&columns)?;
+        let whole = match self.fit_by_qr()? {
+            Some(fit) => fit,
+            None => self.fit_by(&columns)?,
+        };
         let Some(epsilon) = epsilon else { return Ok(whole) };
         let sizes = Vec::from_iter(
             lengths
@@ -186,16 +186,24 @@ impl<W: Inexact> Problem<W> {
         Ok(if are_real { whole } else { reduced })
     }
 
-    /// Tells whether a solution may be two digits worse than the rounding of the data, in a matrix that
-    /// is not singular to that precision. Only data in double precision can be both.
+    /// Tells whether a solution may be two digits worse than the rounding of the data.
+    fn loses_digits(&self, condition: f64) -> bool {
+        condition * f64::EPSILON > 100.0 * self.rounding
+    }
+
+    /// Tells whether it may, in a matrix that is not singular to that precision. Only data in double
+    /// precision can be both.
     fn is_worth_correcting(&self, condition: f64) -> bool {
-        condition * f64::EPSILON > 100.0 * self.rounding && condition * self.rounding < 1.0
+        self.loses_digits(condition) && condition * self.rounding < 1.0
     }
 
     /// Solves it with only some columns.
     #[inline(never)]
-    fn fit_by(&self, columns: &[usize]) -> Result<Fit<W>> {
-        let Self { batch, .. } = self;
+    fn fit_by(&mut self, columns: &[usize]) -> Result<Fit<W>> {
+        while let Some(shortened) = self.batch.shorten(self.short_matrix(), true)? {
+            self.shortenings.push(shortened);
+        }
+        let batch = &self.batch;
         let chosen = self.short_matrix().t().take(columns, 0)?.into_t();
         let Svd { u, s, vt } = batch.svd_of(chosen, 0, Extent::Thin, Driver::Fastest)?;
         let rank = batch.rank_of(&s, self.rtol);
@@ -237,8 +245,23 @@ impl<W: Inexact> Problem<W> {
             let correction = solve(&residual::precise(batch, &self.matrix, &x, &self.sides)?)?;
             Zip::new((&mut x, &correction))?.seldom().for_each(|(z, correction)| *z += correction);
         }
+        self.judged(x, rank)
+    }
 
-        let mut misfits = batch.product(&self.matrix, &x)?;
+    /// Solves it without an SVD, if a bound on its condition shows that the rank is full and that no
+    /// correction is needed.
+    fn fit_by_qr(&self) -> Result<Option<Fit<W>>> {
+        let Some((x, bound)) = direct::solve(&self.batch, &self.matrix, &self.sides)? else {
+            return Ok(None);
+        };
+        // The half leaves room for the bound's own rounding.
+        let is_plain = bound * self.rtol < 0.5 && !self.loses_digits(bound);
+        is_plain.then(|| self.judged(x, self.batch.cols)).transpose()
+    }
+
+    /// Returns the solution `x` with its misfits.
+    fn judged(&self, x: Array<W>, rank: usize) -> Result<Fit<W>> {
+        let mut misfits = self.batch.product(&self.matrix, &x)?;
         residual::subtract(&mut misfits, &self.sides)?;
         Ok(Fit { x, rank, misfits: misfits.norm_l2_axis(0)?.try_into_cast()? })
     }
