@@ -64,6 +64,16 @@ fn matmul_matches_the_naive_loop() {
 }
 
 #[test]
+fn batches_of_tiny_matrices_match_the_naive_loop() {
+    let mut rng = Rng::with_seed(52);
+    for (k, n) in (2..=5).flat_map(|k| (2..=5).map(move |n| (k, n))) {
+        let m = rng.usize(1..6);
+        check::<f32>(&mut rng, &[7], [m, k, n], FAMILIES[0]);
+        check::<f64>(&mut rng, &[2, 3], [m, k, n], FAMILIES[0]);
+    }
+}
+
+#[test]
 fn large_products_use_threads_and_panels() {
     let mut rng = Rng::with_seed(51);
     let sizes = [

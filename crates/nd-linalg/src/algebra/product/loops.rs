@@ -11,6 +11,7 @@ use nd_index::{ArrayRef, Element, Number, Result};
 use super::pairwise::{by_halves, longest};
 use super::shares::{run, share};
 use super::tiles::Tiler;
+use super::tiny;
 use crate::wide::elements;
 
 /// The rows and columns of the part of the right operand that is kept in cache at a time.
@@ -68,6 +69,9 @@ pub(super) fn product<T: Number>(
 /// zeros of `out`. All are row-major, and lie end to end. No length is 0.
 #[inline(never)]
 pub(super) fn products<T: Number>(out: &mut [T], left: &[T], right: &[T], [m, k, n]: [usize; 3]) {
+    if const { T::DTYPE.is_float() } && tiny::products(out, left, right, [m, k, n]) {
+        return;
+    }
     if Tiler::products(out, left, right, [m, k, n]) {
         return;
     }

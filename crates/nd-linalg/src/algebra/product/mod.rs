@@ -16,6 +16,7 @@ mod subscripts;
 pub(crate) mod threaded;
 #[allow(unsafe_code)]
 pub(crate) mod tiles;
+mod tiny;
 
 use nd_index::During;
 use nd_index::{
