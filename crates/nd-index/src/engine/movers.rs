@@ -191,9 +191,15 @@ pub(super) unsafe fn copy_by_ends<const WIDTH: usize>(from: *const u8, to: *mut 
 /// As for [`move_block`].
 unsafe fn move_rows<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
     vectorized(move || {
-        if (to.col_stride, from.col_stride) == (1, 0) && (SHORT..16 * SHORT).contains(&cols) {
+        if to.col_stride == 1 && (SHORT..16 * SHORT).contains(&cols) {
             // SAFETY: these are the caller's valid grids, with their sizes.
-            return unsafe { fill_short_rows::<T>(to, from, rows, cols) };
+            unsafe {
+                match from.col_stride {
+                    0 => return fill_short_rows::<T>(to, from, rows, cols),
+                    -1 => return reverse_short_rows::<T>(to, from, rows, cols),
+                    _ => {}
+                }
+            }
         }
         for row in 0..rows {
             let (target, source) = (to.row::<T>(row), from.row::<T>(row));
@@ -224,6 +230,27 @@ unsafe fn fill_short_rows<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usiz
         for row in 0..rows {
             // SAFETY: the source, and these elements of the row, are within the rectangles.
             unsafe { *to.row::<T>(row).add(col).cast() = [*from.row::<T>(row); SHORT] };
+        }
+    }
+}
+
+/// Copies short rows that run backwards, a vector at a time. The last overlaps the one before.
+///
+/// # Safety
+/// As for [`fill_short_rows`], and `from` steps by -1 along its rows.
+#[inline(always)]
+unsafe fn reverse_short_rows<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
+    for row in 0..rows {
+        let mut col = 0;
+        while col < cols {
+            let start = col.min(cols - SHORT);
+            // SAFETY: these elements of the row are within both rectangles.
+            unsafe {
+                let backwards: [T; SHORT] = *from.row::<T>(row).sub(start + SHORT - 1).cast();
+                let forwards: [T; SHORT] = core::array::from_fn(|i| backwards[SHORT - 1 - i]);
+                *to.row::<T>(row).add(start).cast() = forwards;
+            }
+            col += SHORT;
         }
     }
 }

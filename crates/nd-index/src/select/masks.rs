@@ -266,6 +266,7 @@ pub fn where_<T: Copy + Send + Sync>(
         b: &ArrayRef<T>,
     ) -> Result<Array<T>> {
         Zip::named("where_", (flags, a, b))?.checked_map(|(flag, a, b)| {
+            // The hint keeps a loop over narrow elements from being vectorised.
             if const { size_of::<T>() < 4 } {
                 if flag { a } else { b }
             } else {

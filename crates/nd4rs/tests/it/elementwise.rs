@@ -280,6 +280,19 @@ fn long_runs_start_anywhere_in_a_cache_line() -> Result<()> {
 }
 
 #[test]
+fn reversed_rows_of_any_length_are_read_backwards() -> Result<()> {
+    for cols in (1..=33).chain([127, 128]) {
+        let whole = Array::arange(0, 40 * cols as i32, 1)?.into_reshape([40, cols])?;
+        let wanted = Model::from_fn(whole.shape(), |i| (i[0] * cols + cols - 1 - i[1]) as i32);
+        wanted.map(|x| x + 1).check(&(&whole.slice(s![.., ..;-1])? + 1));
+        wanted
+            .map(|x| x as u8)
+            .check(&whole.cast::<u8>().slice(s![.., ..;-1])?.to_order(nd4rs::Order::C));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_column_meets_rows_of_any_length() -> Result<()> {
     for (rows, cols) in [(3, 127), (70, 131), (5, 4099), (1400, 900)] {
         let whole = Array::arange(0, (rows * cols) as i32, 1)?.into_reshape([rows, cols])?;

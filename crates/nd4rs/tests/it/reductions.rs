@@ -210,3 +210,34 @@ fn bad_axes_name_the_values() {
     assert_eq!(message(a.var_axis(Ddof(0), Keep([0, -2]))), "var_axis: axis 0 is named twice");
     assert_eq!(message(a.min()), "min: needs an element, but axis 1 of [2, 0] is empty");
 }
+
+#[test]
+fn the_first_extreme_of_a_long_vector_is_found_wherever_it_lies() -> Result<()> {
+    let len = 5 * 8192 + 77;
+    for place in [0, 8191, 8192, 30_000, 5 * 8192, len - 2] {
+        let mut a = Array::from_fn([len], |i| (i[0] % 100) as f64);
+        (a[place], a[len - 1]) = (100.0, 100.0);
+        assert_eq!((a.argmax()?, (-&a).argmin()?), (place, place));
+        a[place] = f64::NAN;
+        assert_eq!((a.argmax()?, a.argmin()?, a.nanargmax()?), (place, place, len - 1));
+    }
+    assert_eq!(Array::full([len], i32::MIN).argmax()?, 0);
+    assert!(Array::full([len], f32::NAN).nanargmax().is_err());
+    Ok(())
+}
+
+#[test]
+fn windows_across_rows_match_the_naive_loop() -> Result<()> {
+    for (shape, window) in [([1, 9, 8], 1), ([3, 11, 13], 4), ([1, 700, 99], 12), ([2, 5, 17], 5)] {
+        let a = Array::from_fn(shape, |i| ((i[0] * 5 + i[1] * i[1] + i[2] * 7) % 23) as f32);
+        let rolled = [shape[0], shape[1] - window + 1, shape[2]];
+        let naive = |merge: fn(f32, f32) -> f32| {
+            Array::from_fn(rolled, |i| {
+                (0..window).map(|j| a[[i[0], i[1] + j, i[2]]]).reduce(merge).unwrap()
+            })
+        };
+        assert_eq!(a.rolling_sum(window, 1)?, naive(|x, y| x + y));
+        assert_eq!(a.rolling_max(window, 1)?, naive(f32::max));
+    }
+    Ok(())
+}

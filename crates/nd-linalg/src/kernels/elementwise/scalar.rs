@@ -3,6 +3,7 @@
 use nd_index::kernel::greater;
 use nd_index::{Complex64, DType, Element, Float, Inexact, Integer, Number, Ordered, bf16, f16};
 
+use crate::compiled::same;
 use crate::kernels::math;
 use crate::kernels::math::complex;
 pub use crate::kernels::math::complex::sqrt as complex_sqrt;
@@ -39,6 +40,10 @@ pub(crate) fn magnitude<T: Element, W: Float>(x: T) -> W {
 pub fn abs<T: Element>(x: T) -> T::Real {
     if const { T::DTYPE.is_signed_integer() } {
         x.cast::<i64>().wrapping_abs().cast()
+    } else if const { matches!(T::DTYPE, DType::F16) } {
+        same(same::<T, f16>(x).copysign(f16::ONE))
+    } else if const { matches!(T::DTYPE, DType::BF16) } {
+        same(same::<T, bf16>(x).copysign(bf16::ONE))
     } else if const { T::DTYPE.is_float() || T::DTYPE.is_complex() } {
         magnitude::<T, WideNorm<T>>(x).cast()
     } else {

@@ -10,6 +10,8 @@ use crate::kernels::groups::{Group, map_lanes};
 
 /// About what sorting costs for each element, in additions.
 const COST: usize = 50;
+/// Up to this many wide elements, comparing every pair costs less than setting up a sort.
+const COUNTED: usize = 6;
 
 /// How much order is wanted.
 #[derive(Clone, Copy)]
@@ -218,11 +220,24 @@ impl Positions {
         } else {
             self.ranks.resize(out.len())?;
             lane.map_into(&mut self.ranks.words, |_, x| rank(x));
+            if out.len() <= COUNTED {
+                order_by_counting(&self.ranks.words, out);
+                return Ok(());
+            }
             words.iter_mut().zip(0..).for_each(|(word, position)| *word = position);
             order_positions(words, &self.ranks.words, bits, goal, spare);
         }
         write_positions(words, bits, out);
         Ok(())
+    }
+}
+
+/// Writes the positions of a few `ranks` in their stable order. Each goes after all that precede it.
+fn order_by_counting(ranks: &[u64], out: &mut [i64]) {
+    for (position, &rank) in ranks.iter().enumerate() {
+        let precedes =
+            |&(i, &other): &(usize, &u64)| (other < rank) | (other == rank) & (i < position);
+        out[ranks.iter().enumerate().filter(precedes).count()] = position as i64;
     }
 }
 

@@ -13,6 +13,8 @@ use crate::kernels::groups::{Group, Groups, reduce_groups};
 const STRETCH: usize = 64;
 /// The most rows whose extremes are found together.
 const ROWS: usize = 64;
+/// How many elements of a long group have their extreme found together.
+const PIECE: usize = 1 << 13;
 /// With this many groups, a table of the positions in one is smaller than the array.
 const MANY: usize = 8;
 
@@ -54,11 +56,7 @@ fn positions<T: Ordered, const SKIPS_NAN: bool>(
     }
     reduce_groups(array, axes, 2, |(), group| {
         Ok(match group {
-            Group::Slice(elements) => {
-                let (best, mut found) = (ArrayView::from(elements).reduce(identity, pick), [0]);
-                search::<T, SKIPS_NAN>(elements, len, &[best], &mut found);
-                found[0]
-            }
+            Group::Slice(elements) => position::<T, SKIPS_NAN>(elements, identity, pick)?,
             Group::Strided(view) => {
                 let best = view.reduce(identity, pick);
                 view.iter()
@@ -67,6 +65,33 @@ fn positions<T: Ordered, const SKIPS_NAN: bool>(
             }
         })
     })
+}
+
+/// Returns the first position in `elements` of what `pick` makes of them, or -1 if there is none.
+fn position<T: Ordered, const SKIPS_NAN: bool>(
+    elements: &[T],
+    identity: T,
+    pick: impl Fn(T, T) -> T + Copy + Sync,
+) -> Result<i64> {
+    let best_of = |elements: &[T]| ArrayView::from(elements).reduce(identity, pick);
+    let count = elements.len() / PIECE;
+    if count < 2 {
+        let mut found = [0];
+        search::<T, SKIPS_NAN>(elements, elements.len(), &[best_of(elements)], &mut found);
+        return Ok(found[0]);
+    }
+    // Threads find each piece's extreme, and only the piece with the best is read again.
+    let (whole, rest) = elements.split_at(count * PIECE);
+    let whole = ArrayView::from(whole);
+    let pieces = whole.reshape([count, PIECE])?;
+    let mut bests = pieces.reduce_axis(identity, pick, AxisSet::of(&[1]).kept())?.into_vec();
+    bests.push(best_of(rest));
+    let Ok(piece) = usize::try_from(position::<T, SKIPS_NAN>(&bests, identity, pick)?) else {
+        return Ok(-1);
+    };
+    let start = piece * PIECE;
+    let piece = &elements[start..elements.len().min(start + PIECE)];
+    Ok(start as i64 + position::<T, SKIPS_NAN>(piece, identity, pick)?)
 }
 
 /// Writes the first position of each of `bests` in its row of `len`, or -1.

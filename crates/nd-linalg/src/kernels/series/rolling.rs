@@ -1,12 +1,17 @@
 //! Moving windows, by the method of van Herk. A lane is cut into blocks as long as the window, so that each
 //! window is the end of one block and the start of the next.
 
+use std::array::from_fn;
+
 use nd_index::resolve::resolve_axis;
-use nd_index::{Array, ArrayRef, Dims, Element, Error, Position, Result, scratch};
+use nd_index::{Array, ArrayRef, DType, Dims, Element, Error, Position, Result, scratch};
 
 use crate::Ddof;
 use crate::kernels::groups::{lanes_along, try_split_mut};
 use crate::wide::{difference, elements, elements_mut};
+
+/// How many lanes that lie side by side are merged together.
+const ABREAST: usize = 8;
 
 /// Returns how many whole windows an axis has.
 ///
@@ -61,6 +66,12 @@ impl<'a, T: Element> Rolling<'a, T> {
         finish: impl Fn(S) -> U + Sync,
     ) -> Result<Array<U>> {
         let &Self { operation, window, count, .. } = self;
+        if const { matches!(T::DTYPE, DType::F32 | DType::F64) && size_of::<S>() <= size_of::<f64>() }
+            && self.array.as_slice().is_some()
+            && self.pitch() >= ABREAST
+        {
+            return self.merge_abreast(state, merge, finish);
+        }
         let len = count + window - 1;
         let fill = |lane: &[T], results: &mut [U], ends: &mut [S]| {
             for (first, results) in (0..).step_by(window).zip(results.chunks_mut(window)) {
@@ -94,6 +105,69 @@ impl<'a, T: Element> Rolling<'a, T> {
         self.by_lanes(&fill_lanes)
     }
 
+    /// Returns the elements from one place in a lane to the next, if the array is row-major.
+    fn pitch(&self) -> usize {
+        self.array.shape()[self.axis + 1..].iter().product()
+    }
+
+    /// Like [`merge`](Self::merge), for a row-major array with at least [`ABREAST`] lanes side by side.
+    fn merge_abreast<S: Copy, U: Element>(
+        &self,
+        state: impl Fn(T) -> S + Sync,
+        merge: impl Fn(S, S) -> S + Sync,
+        finish: impl Fn(S) -> U + Sync,
+    ) -> Result<Array<U>> {
+        type States<S> = [S; ABREAST];
+        let &Self { operation, window, count, .. } = self;
+        let pitch = self.pitch();
+        let merge = |a: States<S>, b: States<S>| from_fn(|i| merge(a[i], b[i]));
+        let fill_block = |rows: &[T], results: &mut [U], ends: &mut [States<S>]| {
+            let ends = &mut ends[..results.len() / pitch];
+            // The last lanes overlap those before them.
+            for lane in (0..pitch).step_by(ABREAST).map(|lane| lane.min(pitch - ABREAST)) {
+                let read = |row: usize| -> States<S> {
+                    let elements = &rows[row * pitch + lane..][..ABREAST];
+                    from_fn(|i| state(elements[i]))
+                };
+                let mut write = |row: usize, states: States<S>| {
+                    let finished: [U; ABREAST] = from_fn(|i| finish(states[i]));
+                    results[row * pitch + lane..][..ABREAST].copy_from_slice(&finished);
+                };
+                let mut end = read(window - 1);
+                for row in (1..window).rev() {
+                    if let Some(slot) = ends.get_mut(row) {
+                        *slot = end;
+                    }
+                    end = merge(read(row - 1), end);
+                }
+                write(0, end);
+                let mut start = None;
+                for (row, &end) in ends.iter().enumerate().skip(1) {
+                    let next = read(window + row - 1);
+                    let longer = start.map_or(next, |start| merge(start, next));
+                    write(row, merge(end, longer));
+                    start = Some(longer);
+                }
+            }
+        };
+        let fill = |slabs: &[T], results: &mut [U], each: usize| {
+            let blank = [state(T::ZERO); ABREAST];
+            let mut ends = scratch::filled(operation, window.min(count), blank)?;
+            let slabs = slabs.chunks((count + window - 1) * pitch);
+            for (slab, results) in slabs.zip(results.chunks_exact_mut(each)) {
+                for (block, results) in results.chunks_mut(window * pitch).enumerate() {
+                    fill_block(&slab[block * window * pitch..], results, &mut ends);
+                }
+            }
+            Ok(())
+        };
+        let mut shape = Dims::from(self.array.shape());
+        shape[self.axis] = count;
+        let mut results = Array::try_zeros(shape).map_err(|error| error.during(operation))?;
+        share(elements(self.array), elements_mut(&mut results), [window, count, pitch], &fill)?;
+        Ok(results)
+    }
+
     #[inline(never)]
     fn by_lanes<U: Element>(&self, fill: Fill<'_, T, U>) -> Result<Array<U>> {
         let &Self { operation, window, count, .. } = self;
@@ -102,7 +176,7 @@ impl<'a, T: Element> Rolling<'a, T> {
         let mut shape = Dims::from(moved.shape());
         shape[moved.rank() - 1] = count;
         let mut results = Array::try_zeros(shape).map_err(|error| error.during(operation))?;
-        share(elements(&lanes), elements_mut(&mut results), [window, count], fill)?;
+        share(elements(&lanes), elements_mut(&mut results), [window, count, 1], fill)?;
         lanes_along(operation, results, self.axis)
     }
 }
@@ -110,20 +184,21 @@ impl<'a, T: Element> Rolling<'a, T> {
 type Fill<'a, T, U> = &'a (dyn Fn(&[T], &mut [U], usize) -> Result<()> + Sync);
 
 /// Has threads call `fill` on some lanes and their results, of which it gets the number for each. One long lane is
-/// cut between its blocks.
+/// cut between its blocks. Lanes that lie `pitch` abreast count as one.
 #[inline(never)]
 fn share<T: Sync, U: Send>(
     lanes: &[T],
     results: &mut [U],
-    [window, count]: [usize; 2],
+    [window, count, pitch]: [usize; 3],
     fill: Fill<'_, T, U>,
 ) -> Result<()> {
-    let is_one_lane = results.len() == count;
-    let unit = if is_one_lane { window } else { count };
-    let step = if is_one_lane { window } else { count + window - 1 };
+    let each = count * pitch;
+    let is_one_lane = results.len() == each;
+    let unit = if is_one_lane { window * pitch } else { each };
+    let step = pitch * if is_one_lane { window } else { count + window - 1 };
     let (whole, rest) = results.split_at_mut(results.len() - results.len() % unit);
     try_split_mut(whole, unit, lanes.len().saturating_mul(16), |numbers, results| {
-        fill(&lanes[numbers.start * step..], results, count.min(results.len()))
+        fill(&lanes[numbers.start * step..], results, each.min(results.len()))
     })?;
     if rest.is_empty() { Ok(()) } else { fill(&lanes[whole.len()..], rest, rest.len()) }
 }

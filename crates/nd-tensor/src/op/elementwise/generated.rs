@@ -1761,14 +1761,10 @@ fn rem_kernel<T: Number>(call: Call<'_>) -> Written {
 }
 
 fn neg_kernel<T: Number>(call: Call<'_>) -> Written {
-    if const { is_half(T::DTYPE) } {
-        as_f32(call, &neg_kernel::<f32>)
-    } else {
-        call.unary::<T, T, 1>(
-            #[inline(always)]
-            move |x: T| x.negated(),
-        )
-    }
+    call.unary::<T, T, 1>(
+        #[inline(always)]
+        move |x: T| x.negated(),
+    )
 }
 
 fn bitand_kernel<T: Bits>(call: Call<'_>) -> Written {
@@ -1887,14 +1883,10 @@ fn where_kernel<T: Element>(call: Call<'_>) -> Written {
 }
 
 fn abs_kernel<T: Element>(call: Call<'_>) -> Written {
-    if const { is_half(T::DTYPE) } {
-        as_f32(call, &abs_kernel::<f32>)
-    } else {
-        call.unary::<T, T::Real, 1>(
-            #[inline(always)]
-            move |x: T| abs(x),
-        )
-    }
+    call.unary::<T, T::Real, 1>(
+        #[inline(always)]
+        move |x: T| abs(x),
+    )
 }
 
 fn sign_kernel<T: Number>(call: Call<'_>) -> Written {
