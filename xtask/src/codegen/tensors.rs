@@ -10,7 +10,7 @@ use nd_linalg::math;
 
 use super::call::{Call, Written};
 use super::cast::as_f32;
-use super::loops::SCALAR;
+use super::loops::{DIVISION, SCALAR, is_divided_singly};
 use super::{OnIntegers, Row};
 use crate::dtypes::{self, is_half, match_among, signless};
 ";
@@ -146,9 +146,7 @@ impl<'a> Operation<'a> {
         let first = if self.has("selects") { "bool" } else { "T" };
         let others: String = self.operands().map(|name| format!(", {name}: T")).collect();
         let value = if self.has("narrow") { self.widened_value() } else { value.to_string() };
-        let is_division = self.has("divides") && !self.has("runs");
-        let closure = format!("move |x: {first}{others}| {value}");
-        let f = if is_division { "f".into() } else { format!("#[inline(always)] {closure}") };
+        let f = format!("#[inline(always)] move |x: {first}{others}| {value}");
         let mut body = match self.operands().count() {
             1 if self.has("runs") => format!("call.by_pair_runs::<T>(runs::{value})"),
             _ if self.has("runs") => {
@@ -161,10 +159,11 @@ impl<'a> Operation<'a> {
             1 => format!("call.binary::<T, {result}, {cost}>({f})"),
             _ => format!("call.ternary::<{first}, T, {cost}>({f})"),
         };
-        if is_division {
-            // No vector instruction divides integers.
+        if self.has("divides") && !self.has("runs") {
+            // Other integers are divided as floats, in vectors.
             body = format!(
-                "let f = {closure}; if const {{ T::DTYPE.is_integer() }} {{ call.binary::<T, T, SCALAR>(f) }} else {{ {body} }}"
+                "if const {{ is_divided_singly(T::DTYPE) }} {{ call.binary::<T, T, SCALAR>({f}) }} \
+                 else if const {{ T::DTYPE.is_integer() }} {{ call.binary::<T, T, DIVISION>({f}) }} else {{ {body} }}"
             );
         }
         let function = self.function();

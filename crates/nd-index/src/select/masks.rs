@@ -265,14 +265,8 @@ pub fn where_<T: Copy + Send + Sync>(
         a: &ArrayRef<T>,
         b: &ArrayRef<T>,
     ) -> Result<Array<T>> {
-        Zip::named("where_", (flags, a, b))?.checked_map(|(flag, a, b)| {
-            // The hint keeps a loop over narrow elements from being vectorised.
-            if const { size_of::<T>() < 4 } {
-                if flag { a } else { b }
-            } else {
-                select_unpredictable(flag, a, b)
-            }
-        })
+        Zip::named("where_", (flags, a, b))?
+            .checked_map(|(flag, a, b)| select_unpredictable(flag, a, b))
     }
     if_true.with_array(|a| if_false.with_array(|b| choose(condition, a, b)))
 }

@@ -240,6 +240,12 @@ impl Op {
         let compute = || match self {
             Self::View(view) => checked(view.run(x)),
             Self::Cast(dtype) => checked(cast(x, *dtype)),
+            // The kernel's own type is the rule's, and it cannot fail.
+            Self::Reduce(op @ (Reduction::Sum | Reduction::Mean), axes)
+                if *axes == AxisSet::ALL && dtypes::widened(x.dtype()) == x.dtype() =>
+            {
+                checked(op.run(*axes, x))
+            }
             Self::Reduce(op, axes) => {
                 let outcome = op.outcome(*axes, &Signature::of(x))?;
                 let mut result = op.run(*axes, x)?;

@@ -47,10 +47,38 @@ pub(super) enum Role {
 }
 
 /// Where one row of a call starts.
+#[derive(Clone, Copy)]
 pub(super) struct Row {
     pub(super) result: *mut u8,
     pub(super) operands: [*mut u8; MAX_ARITY],
     pub(super) len: usize,
+}
+
+/// The rows of a call.
+pub(super) struct Rows {
+    first: Row,
+    /// The bytes from one row to the next, in the result and in each operand.
+    result_pitch: isize,
+    pitches: [isize; MAX_ARITY],
+    count: usize,
+}
+
+impl Rows {
+    #[inline(always)]
+    pub(super) fn for_each(&self, kernel: impl Fn(&Row)) {
+        let Self { first: mut row, result_pitch, pitches: [x_pitch, y_pitch, z_pitch], count } =
+            *self;
+        for _ in 0..count {
+            kernel(&row);
+            let [x, y, z] = row.operands;
+            row.result = row.result.wrapping_offset(result_pitch);
+            row.operands = [
+                x.wrapping_offset(x_pitch),
+                y.wrapping_offset(y_pitch),
+                z.wrapping_offset(z_pitch),
+            ];
+        }
+    }
 }
 
 /// The proof that a call's result has been written.
@@ -136,35 +164,45 @@ impl<'a> Call<'a> {
         dtypes: &[DType],
         kernel: &dyn Fn(&Row),
     ) -> Written {
+        // SAFETY: the kernel gets each row.
+        unsafe { self.at_once(roles, dtypes, &|rows| rows.for_each(kernel)) }
+    }
+
+    /// Like [`by_rows`](Self::by_rows), for a kernel so cheap that it would notice a call for each row.
+    ///
+    /// # Safety
+    /// `kernel` must write all of the result.
+    #[inline(never)]
+    pub(super) unsafe fn at_once(
+        self,
+        roles: &[Role],
+        dtypes: &[DType],
+        kernel: &dyn Fn(&Rows),
+    ) -> Written {
         if !self.has_roles(roles) {
             assert!(
                 roles.len() == self.operands.len() && roles.iter().all(|&role| role == Role::Run)
             );
             // SAFETY: it is the same kernel.
-            return self.staged(&|call| unsafe { call.by_rows(roles, dtypes, kernel) });
+            return self.staged(&|call| unsafe { call.at_once(roles, dtypes, kernel) });
         }
         let holds = |slot: &Slot, dtype: DType| {
             slot.dtype == dtype || signless(slot.dtype) == signless(dtype)
         };
         assert!(holds(&self.result, dtypes[0]));
-        let mut row = Row {
-            result: self.result.start,
-            operands: [self.result.start; MAX_ARITY],
-            len: self.len,
+        let Slot { start, pitch, .. } = self.result;
+        let mut rows = Rows {
+            first: Row { result: start, operands: [start; MAX_ARITY], len: self.len },
+            result_pitch: pitch,
+            pitches: [0; MAX_ARITY],
+            count: self.rows,
         };
-        for (number, (start, operand)) in row.operands.iter_mut().zip(self.operands).enumerate() {
+        for (number, operand) in self.operands.iter().enumerate() {
             assert!(holds(operand, dtypes[number + 1]));
-            *start = operand.start;
+            rows.first.operands[number] = operand.start;
+            rows.pitches[number] = operand.pitch;
         }
-        kernel(&row);
-        for number in 1..self.rows {
-            row.result = self.result.row(number);
-            row.operands
-                .iter_mut()
-                .zip(self.operands)
-                .for_each(|(start, slot)| *start = slot.row(number));
-            kernel(&row);
-        }
+        kernel(&rows);
         Written(())
     }
 

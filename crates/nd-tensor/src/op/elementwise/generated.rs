@@ -7,7 +7,7 @@ use nd_linalg::math;
 
 use super::call::{Call, Written};
 use super::cast::as_f32;
-use super::loops::SCALAR;
+use super::loops::{DIVISION, SCALAR, is_divided_singly};
 use super::{OnIntegers, Row};
 use crate::dtypes::{self, is_half, match_among, signless};
 
@@ -1738,11 +1738,21 @@ fn div_kernel<T: Number>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &div_kernel::<f32>)
     } else {
-        let f = move |x: T, y: T| x.divided_by(y);
-        if const { T::DTYPE.is_integer() } {
-            call.binary::<T, T, SCALAR>(f)
+        if const { is_divided_singly(T::DTYPE) } {
+            call.binary::<T, T, SCALAR>(
+                #[inline(always)]
+                move |x: T, y: T| x.divided_by(y),
+            )
+        } else if const { T::DTYPE.is_integer() } {
+            call.binary::<T, T, DIVISION>(
+                #[inline(always)]
+                move |x: T, y: T| x.divided_by(y),
+            )
         } else {
-            call.operator::<T, false>(f)
+            call.operator::<T, false>(
+                #[inline(always)]
+                move |x: T, y: T| x.divided_by(y),
+            )
         }
     }
 }
@@ -1751,11 +1761,21 @@ fn rem_kernel<T: Number>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &rem_kernel::<f32>)
     } else {
-        let f = move |x: T, y: T| x.remainder(y);
-        if const { T::DTYPE.is_integer() } {
-            call.binary::<T, T, SCALAR>(f)
+        if const { is_divided_singly(T::DTYPE) } {
+            call.binary::<T, T, SCALAR>(
+                #[inline(always)]
+                move |x: T, y: T| x.remainder(y),
+            )
+        } else if const { T::DTYPE.is_integer() } {
+            call.binary::<T, T, DIVISION>(
+                #[inline(always)]
+                move |x: T, y: T| x.remainder(y),
+            )
         } else {
-            call.binary::<T, T, 1>(f)
+            call.binary::<T, T, 1>(
+                #[inline(always)]
+                move |x: T, y: T| x.remainder(y),
+            )
         }
     }
 }

@@ -15,6 +15,14 @@ const CHEAP: usize = 2;
 /// From this cost on, a function takes one element at a time, and gains nothing from vectors.
 pub(super) const SCALAR: usize = 40;
 
+/// The cost of dividing integers by way of floats. A constant or a spare operand saves little beside it.
+pub(super) const DIVISION: usize = 8;
+
+/// Tells whether this is an integer type that is divided by a scalar instruction.
+pub(super) const fn is_divided_singly(dtype: DType) -> bool {
+    matches!(dtype, DType::U32 | DType::I64 | DType::U64)
+}
+
 /// Tells whether people compute in this type, so that its loops repay a copy for each instruction set.
 pub(super) const fn is_common(dtype: DType) -> bool {
     use DType::*;
@@ -34,7 +42,7 @@ fn update_pairs<T: Copy>(xs: &mut [T], ys: &[T], f: impl Fn(T, T) -> T) {
 }
 
 /// # Safety
-/// Each method needs a row from [`Call::by_rows`], with the role and the type that were given to that.
+/// Each method needs a row from [`Call::by_rows`] or [`Call::at_once`], with the role and the type that were given to that.
 impl Row {
     #[inline(always)]
     unsafe fn run<T>(&self, number: usize) -> &[T] {
@@ -130,12 +138,17 @@ impl Call<'_> {
         // SAFETY: each row is used as it is asked for.
         unsafe {
             if const { COST <= CHEAP && is_common(T::DTYPE) } && self.has_roles(&[Run, Constant]) {
-                return self.by_rows(&[Run, Constant], dtypes, &move |row| {
+                return self.at_once(&[Run, Constant], dtypes, &move |rows| {
                     vectorized(move || {
-                        let y = row.constant(1);
-                        row.write(
+                        rows.for_each(
                             #[inline(always)]
-                            |out| _ = out.write(row.run(0), move |x| f(x, y)),
+                            |row| {
+                                let y = row.constant(1);
+                                row.write(
+                                    #[inline(always)]
+                                    |out| _ = out.write(row.run(0), move |x| f(x, y)),
+                                );
+                            },
                         );
                     });
                 });
