@@ -4,6 +4,7 @@
 use std::array::from_fn;
 
 use nd_index::resolve::resolve_axis;
+use nd_index::threads::thread_count;
 use nd_index::{Array, ArrayRef, DType, Dims, Element, Error, Position, Result, scratch};
 
 use crate::Ddof;
@@ -67,8 +68,7 @@ impl<'a, T: Element> Rolling<'a, T> {
     ) -> Result<Array<U>> {
         let &Self { operation, window, count, .. } = self;
         if const { matches!(T::DTYPE, DType::F32 | DType::F64) && size_of::<S>() <= size_of::<f64>() }
-            && self.array.as_slice().is_some()
-            && self.pitch() >= ABREAST
+            && self.goes_abreast()
         {
             return self.merge_abreast(state, merge, finish);
         }
@@ -108,6 +108,14 @@ impl<'a, T: Element> Rolling<'a, T> {
     /// Returns the elements from one place in a lane to the next, if the array is row-major.
     fn pitch(&self) -> usize {
         self.array.shape()[self.axis + 1..].iter().product()
+    }
+
+    /// Tells whether enough lanes lie side by side, and in enough parts to keep each thread at work. Either
+    /// way gives the same bits.
+    fn goes_abreast(&self) -> bool {
+        let slabs: usize = self.array.shape()[..self.axis].iter().product();
+        let parts = if slabs == 1 { self.count / self.window } else { slabs };
+        self.array.as_slice().is_some() && self.pitch() >= ABREAST && parts >= thread_count()
     }
 
     /// Like [`merge`](Self::merge), for a row-major array with at least [`ABREAST`] lanes side by side.
