@@ -111,10 +111,11 @@ pub(crate) fn guarded<'a, R: Send>(
         done: OnceLock::new(),
     });
     let mut all = claims(py);
-    let running = || all.iter().filter(|other| other.done.get().is_none());
-    let earlier = Vec::from_iter(running().filter(|other| other.clashes(&claim)).cloned());
+    // Work ends without the lock, so each claim is asked only once whether it has.
+    let running = all.iter().filter(|other| other.done.get().is_none()).cloned();
+    let (earlier, beside): (Vec<_>, Vec<_>) = running.partition(|other| other.clashes(&claim));
     // Python's threads, such as those of a Dask worker, share the cores.
-    let threads = THREADS.load(Relaxed) / (1 + running().count() - earlier.len());
+    let threads = THREADS.load(Relaxed) / (1 + beside.len());
     if is_brief && earlier.is_empty() {
         drop(all);
         return contained(threads, body);
