@@ -41,7 +41,7 @@ pub enum FftNorm {
 /// use nd_linalg::{FftNorm, FftOptions, prelude::*};
 ///
 /// let padded = FftOptions::new().lengths(8).norm(FftNorm::Forward);
-/// assert_eq!(array![8.0_f32].rfft_with(padded, 0)?.abs(), array![1.0, 1.0, 1.0, 1.0, 1.0]);
+/// assert_eq!(array![8.0].rfft_with(padded, 0)?.abs(), array![1.0, 1.0, 1.0, 1.0, 1.0]);
 /// # Ok::<(), nd_index::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
