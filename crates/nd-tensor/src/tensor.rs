@@ -196,6 +196,13 @@ impl Tensor {
         self.0.layout.shape()
     }
 
+    /// Returns the step along each axis, in elements. That of an axis of length 0 or 1 is arbitrary, and so
+    /// are those of a recording tensor.
+    #[inline]
+    pub fn strides(&self) -> &[isize] {
+        self.0.layout.strides()
+    }
+
     /// Returns the number of axes.
     #[doc(alias = "ndim")]
     #[inline]
@@ -410,12 +417,12 @@ impl Tensor {
 
     /// Returns what tells these elements from any others, for as long as they live.
     pub fn identity(&self) -> (usize, DType, Dims, Dims<isize>) {
-        (self.first().addr(), self.0.dtype, self.shape().into(), self.0.layout.strides().into())
+        (self.first().addr(), self.0.dtype, self.shape().into(), self.strides().into())
     }
 
     /// Returns the bytes of the elements as they lie, if that is forwards and with no gaps.
     pub fn bytes(&self) -> Option<&[u8]> {
-        let mut axes = self.shape().iter().zip(self.0.layout.strides());
+        let mut axes = self.shape().iter().zip(self.strides());
         let is_forwards = axes.all(|(&len, &stride)| len < 2 || stride > 0);
         let len =
             (self.is_empty() || is_forwards && self.0.layout.is_dense()).then_some(self.len())?;

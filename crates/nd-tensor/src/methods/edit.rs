@@ -1,14 +1,20 @@
 //! Cutting an axis unevenly, and adding or dropping its positions.
 
-#[cfg(doc)]
-use nd_index::ArrayRef;
 use nd_index::kernel::{inserted_order, remaining};
 use nd_index::resolve::{even_cuts, resolve_axis};
+#[cfg(doc)]
+use nd_index::{Array, ArrayRef};
 use nd_index::{Dims, IndexArray, Position, Result};
 
 use super::named;
 use crate::argument::{TensorOperand, unified};
+use crate::dtypes::{carrier, match_among};
+use crate::op::attributed;
 use crate::{Tensor, concat};
+
+fn pair(tensors: Vec<Tensor>) -> [Tensor; 2] {
+    tensors.try_into().expect("two tensors were unified")
+}
 
 impl Tensor {
     /// As [`ArrayRef::array_split`].
@@ -18,6 +24,42 @@ impl Tensor {
             let axis = resolve_axis("array_split", axis, self.rank())?;
             self.split(even_cuts("array_split", count, self.shape()[axis])?, axis)
         })
+    }
+
+    /// As [`Array::append`]. Its time is amortised as that is, while nothing shares the tensor.
+    #[track_caller]
+    pub fn append(self, rows: impl TensorOperand) -> Result<Self> {
+        named("append", || {
+            let [all, rows] = pair(unified!(self, rows)?);
+            all.grown(&rows)
+        })
+    }
+
+    /// As [`Array::push`].
+    #[track_caller]
+    pub fn push(self, row: impl TensorOperand) -> Result<Self> {
+        named("push", || {
+            let [all, row] = pair(unified!(self, row)?);
+            all.grown(&row.expand_dims(0)?)
+        })
+    }
+
+    /// Returns it followed by `rows`, which have its dtype.
+    #[track_caller]
+    fn grown(self, rows: &Self) -> Result<Self> {
+        if self.is_recording() || rows.is_recording() {
+            return concat([&self, rows], 0);
+        }
+        let dtype = self.dtype();
+        let bits = self.reinterpreted(carrier(dtype));
+        let grow = || {
+            match_among!(carrier, bits.dtype(), T => {
+                let mut all = bits.into_typed::<T>()?;
+                all.append(rows.bits::<T>())?;
+                Ok(Self::from(all).reinterpreted(dtype))
+            })
+        };
+        grow().map_err(|error| attributed(error, "append", dtype))
     }
 
     /// As [`ArrayRef::delete`].

@@ -1,10 +1,10 @@
-//! Statistics, distances and comparisons within a tolerance.
+//! Statistics and distances.
 
 use nd_index::resolve::{AxisSet, broadcast_shapes, resolve_axis};
-use nd_index::{ErrorKind, Position, ReduceAxes, Result};
+use nd_index::{Position, ReduceAxes, Result};
 use nd_linalg::{Bins, Ddof, Metric};
 #[cfg(doc)]
-use nd_linalg::{CloseExt, DistanceExt, StatsExt};
+use nd_linalg::{DistanceExt, StatsExt};
 
 use super::named;
 use crate::Tensor;
@@ -185,31 +185,5 @@ impl Tensor {
     #[track_caller]
     pub fn cdist(&self, other: &Self, metric: Metric) -> Result<Self> {
         named("cdist", || Op::Measure(Measure::Cdist(metric)).one("cdist", unified!(self, other)?))
-    }
-
-    /// As [`CloseExt::isclose`].
-    #[track_caller]
-    pub fn isclose(&self, other: impl TensorOperand, rtol: f64, atol: f64) -> Result<Self> {
-        named("isclose", || {
-            Op::Measure(Measure::IsClose { rtol, atol }).one("isclose", unified!(self, other)?)
-        })
-    }
-
-    /// As [`CloseExt::allclose`].
-    #[track_caller]
-    pub fn allclose(&self, other: impl TensorOperand, rtol: f64, atol: f64) -> Result<bool> {
-        named("allclose", || match self.isclose(other, rtol, atol) {
-            Err(error) if matches!(error.kind(), ErrorKind::Shape { .. }) => Ok(false),
-            flags => flags?.all()?.item(),
-        })
-    }
-
-    /// As [`CloseExt::relative_error`].
-    #[track_caller]
-    pub fn relative_error(&self, other: &Self, floor: f64) -> Result<Self> {
-        named("relative_error", || {
-            Op::Measure(Measure::RelativeError { floor })
-                .one("relative_error", unified!(self, other)?)
-        })
     }
 }

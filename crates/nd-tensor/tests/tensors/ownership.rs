@@ -142,3 +142,25 @@ fn a_loan_for_writing_changes_its_lender() -> Result<()> {
     assert_eq!(x.view::<f32>()?, array![[22.0, 20.0], [8.0, 4.5]]);
     Ok(())
 }
+
+#[test]
+fn a_sole_owner_grows_in_its_own_memory() -> Result<()> {
+    let mut log = Tensor::zeros([0, 2], DType::F32)?;
+    let mut starts = Vec::new();
+    for step in 0..64 {
+        log = log.push([step, -step])?;
+        starts.push(address(&log));
+    }
+    starts.dedup();
+    assert!(starts.len() <= 7, "it moved {} times", starts.len());
+    let wanted = Array::from_fn([64, 2], |at| at[0] as f32 * [1.0, -1.0][at[1]]);
+    assert_eq!(log.view::<f32>()?, wanted);
+
+    let x = sample();
+    let longer = x.clone().append(array![[0.5, 6.0]])?;
+    assert_eq!(longer.view::<f64>()?, array![[1.0, 2.0], [3.0, 4.0], [0.5, 6.0]]);
+    assert_eq!(x.clone().append(&x)?.slice(s![2..])?, sample());
+    let error = x.push([1, 2, 3]).unwrap_err();
+    assert_eq!(error.to_string(), "push: cannot add [1, 3] to the first axis of [2, 2]");
+    Ok(())
+}

@@ -116,3 +116,15 @@ fn a_list_takes_the_tensor_s_dtype() -> Result<()> {
     assert!(of(F32).try_add([1.0, 2.0, 3.0]).is_err());
     Ok(())
 }
+
+#[test]
+fn the_worst_mismatch_keeps_the_common_dtype() -> Result<()> {
+    let table = Tensor::from(array![[1_i16, 3], [9, 2]]);
+    let worst = table.worst_mismatch([1, 2], 0.0, 0.5)?.unwrap();
+    assert_eq!(worst.to_string(), "9 is not close to 1 at [1, 0], the worst of 2");
+    assert_eq!(worst.right.dtype(), DType::I16);
+    assert_eq!(table.worst_mismatch([1.0, 2.5], 0.0, 8.0)?, None);
+    let error = table.worst_mismatch([1, 2, 3], 0.0, 0.0).unwrap_err();
+    assert!(error.to_string().starts_with("worst_mismatch: "), "{error}");
+    Ok(())
+}

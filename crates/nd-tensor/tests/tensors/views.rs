@@ -49,6 +49,7 @@ fn elements_and_parts_are_found_by_their_positions() -> Result<()> {
     assert_eq!(parts.len(), 3);
     assert_eq!(parts[1].view::<i16>()?, array![[4, 5, 6, 7], [16, 17, 18, 19]]);
     assert!(x.is_contiguous(Order::C) && x.t().is_contiguous(Order::F));
+    assert_eq!(x.flip(1)?.t().strides(), [1, -4, 12]);
     assert!(!parts[1].is_contiguous(Order::C));
     Ok(())
 }
