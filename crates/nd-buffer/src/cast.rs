@@ -102,9 +102,14 @@ impl Cast for bool {
     }
 }
 
-/// Returns an `f32` that rounds to the same half as `value` itself would.
+/// Returns an `f32` that rounds to the same half as `element` itself would.
 #[inline(always)]
-fn before_halving(value: Value) -> f32 {
+pub fn before_halving(element: impl Cast) -> f32 {
+    single_for_half(element.into_value())
+}
+
+#[inline(always)]
+fn single_for_half(value: Value) -> f32 {
     match value {
         Value::Signed(x) if x < 0 => -narrow_to_odd(widen_to_odd(x.unsigned_abs())),
         Value::Signed(x) => narrow_to_odd(widen_to_odd(x.unsigned_abs())),
@@ -124,7 +129,7 @@ macro_rules! halves {
 
             #[inline(always)]
             fn from_value(value: Value) -> Self {
-                $narrow(before_halving(value))
+                $narrow(single_for_half(value))
             }
         }
     )*};

@@ -36,11 +36,15 @@ mod workspace;
 #[doc(hidden)]
 pub use buffer::RawBuffer;
 pub use buffer::{AllocError, Buffer};
+#[doc(hidden)]
+pub use cast::before_halving;
 pub use dtype::DType;
 pub use element::{Element, Ordered};
 pub use float::{Float, Inexact};
 pub use half::{bf16, f16};
 pub use num_complex::{Complex, Complex32, Complex64};
+#[doc(hidden)]
+pub use number::is_divided_singly;
 pub use number::{Bits, Integer, Number};
 #[cfg(feature = "std")]
 pub use workspace::{Workspace, WorkspaceStats};

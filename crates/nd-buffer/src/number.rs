@@ -92,17 +92,22 @@ macro_rules! number {
     )*};
 }
 
-/// Returns `divide(a, b)`, or 0 if `b` is. CPUs divide vectors only of floats, whose quotient truncates
-/// to the right integer if they have some bits to spare.
+/// Tells whether this integer type is divided one element at a time. CPUs divide vectors only of floats, whose
+/// quotient truncates to the right integer if they have some bits to spare.
+pub const fn is_divided_singly(dtype: DType) -> bool {
+    matches!(dtype, DType::U32 | DType::I64 | DType::U64)
+}
+
+/// Returns `divide(a, b)`, or 0 if `b` is.
 #[inline(always)]
 fn quotient<T: Integer>(a: T, b: T, divide: impl Fn(T, T) -> T) -> T {
     let (a, b) = if b == T::ZERO { (T::ZERO, T::ONE) } else { (a, b) };
-    let whole = match T::DTYPE {
-        DType::I8 | DType::U8 | DType::I16 | DType::U16 => {
-            (a.cast::<f32>() / b.cast::<f32>()).cast()
-        }
-        DType::I32 => (a.cast::<f64>() / b.cast::<f64>()).cast(),
-        _ => return divide(a, b),
+    let whole = if const { is_divided_singly(T::DTYPE) } {
+        return divide(a, b);
+    } else if const { size_of::<T>() < size_of::<f32>() } {
+        (a.cast::<f32>() / b.cast::<f32>()).cast()
+    } else {
+        (a.cast::<f64>() / b.cast::<f64>()).cast()
     };
     // Only this divisor can overflow, where the cast would not wrap.
     if b.cast::<i32>() == -1 { a.negated() } else { whole }

@@ -55,8 +55,8 @@ impl<T: Element> ArrayRef<T> {
     #[doc(hidden)]
     #[inline(never)]
     pub fn try_cast<U: Element>(&self) -> Result<Array<U>> {
-        if const { matches!((T::DTYPE, U::DTYPE), (DType::F32, DType::F16)) } {
-            return runs::narrow(self.retype()).map(Array::into_retyped);
+        if const { matches!(U::DTYPE, DType::F16) && !matches!(T::DTYPE, DType::F16) } {
+            return runs::narrow(self).map(Array::into_retyped);
         }
         if const { matches!((T::DTYPE, U::DTYPE), (DType::F16, DType::F32)) } {
             return runs::widen(self.retype()).map(Array::into_retyped);

@@ -10,7 +10,7 @@ use nd_linalg::math;
 
 use super::call::{Call, Written};
 use super::cast::as_f32;
-use super::loops::{DIVISION, SCALAR, is_divided_singly};
+use super::loops::{DIVISION, SCALAR};
 use super::{OnIntegers, Row};
 use crate::dtypes::{self, is_half, match_among, signless};
 ";
@@ -162,7 +162,7 @@ impl<'a> Operation<'a> {
         if self.has("divides") && !self.has("runs") {
             // Other integers are divided as floats, in vectors.
             body = format!(
-                "if const {{ is_divided_singly(T::DTYPE) }} {{ call.binary::<T, T, SCALAR>({f}) }} \
+                "if const {{ nd_buffer::is_divided_singly(T::DTYPE) }} {{ call.binary::<T, T, SCALAR>({f}) }} \
                  else if const {{ T::DTYPE.is_integer() }} {{ call.binary::<T, T, DIVISION>({f}) }} else {{ {body} }}"
             );
         }

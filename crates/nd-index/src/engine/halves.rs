@@ -3,7 +3,6 @@
 use nd_buffer::{Element, f16};
 
 use super::Run;
-use crate::simd::vectorized;
 
 /// What can be done to two runs of `f16` without converting each element in software.
 #[derive(Clone, Copy, Debug)]
@@ -67,16 +66,14 @@ unsafe fn combine(
 /// Writes the run at the second pointer, rounded, at the first.
 ///
 /// # Safety
-/// They must be valid for `run.len` elements of `f16` and `f32`.
-pub unsafe fn narrow(run: &Run) {
-    let (to, from) = (run.ptrs[0].cast::<f16>(), run.ptrs[1].cast::<f32>());
-    // SAFETY: the caller gave both runs room for `run.len` elements.
-    let done = unsafe { vectors::narrow(to, from, run.len) };
-    if done < run.len {
-        // SAFETY: each position is below `run.len`.
-        vectorized(|| unsafe {
-            (done..run.len).for_each(|i| to.add(i).write(from.add(i).read().cast()))
-        });
+/// They must be valid for `run.len` elements of `f16` and `S`.
+pub unsafe fn narrow<S: Element>(run: &Run) {
+    let (to, from) = (run.ptrs[0].cast::<f16>(), run.ptrs[1].cast::<S>());
+    // SAFETY: each position is below `run.len`, for which both runs are valid.
+    unsafe {
+        for i in vectors::narrow(to, from, run.len)..run.len {
+            to.add(i).write(from.add(i).read().cast());
+        }
     }
 }
 
@@ -101,12 +98,13 @@ mod vectors {
     use core::arch::x86_64::*;
     use core::mem::transmute;
 
-    use nd_buffer::f16;
+    use nd_buffer::{Element, before_halving, f16};
 
     use crate::simd::Level;
 
     /// Writes `vector` of every eighth position, rounded.
-    #[target_feature(enable = "f16c")]
+    #[inline]
+    #[target_feature(enable = "avx2,f16c")]
     unsafe fn fill(to: *mut f16, len: usize, vector: impl Fn(usize) -> __m256) -> usize {
         for i in 0..len / 8 {
             let halves = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(vector(8 * i));
@@ -116,11 +114,16 @@ mod vectors {
         len - len % 8
     }
 
-    pub(super) unsafe fn narrow(to: *mut f16, from: *const f32, len: usize) -> usize {
-        #[target_feature(enable = "f16c")]
-        unsafe fn convert(to: *mut f16, from: *const f32, len: usize) -> usize {
-            // SAFETY: `fill` asks only for elements of the run.
-            unsafe { fill(to, len, |i| _mm256_loadu_ps(from.add(i))) }
+    pub(super) unsafe fn narrow<S: Element>(to: *mut f16, from: *const S, len: usize) -> usize {
+        #[target_feature(enable = "avx2,f16c")]
+        unsafe fn convert<S: Element>(to: *mut f16, from: *const S, len: usize) -> usize {
+            // SAFETY: `fill` asks only for elements of the run, and a vector is eight floats.
+            unsafe {
+                fill(to, len, |i| {
+                    let singles = core::array::from_fn(|j| before_halving(*from.add(i + j)));
+                    transmute::<[f32; 8], __m256>(singles)
+                })
+            }
         }
         // SAFETY: the caller's runs hold `len` elements, and these levels have F16C.
         if Level::current() >= Level::Avx2 { unsafe { convert(to, from, len) } } else { 0 }
@@ -147,7 +150,7 @@ mod vectors {
         len: usize,
         f: impl Fn(f32, f32) -> f32,
     ) -> usize {
-        #[target_feature(enable = "f16c")]
+        #[target_feature(enable = "avx2,f16c")]
         unsafe fn convert(
             [to, left, right]: [*mut f16; 3],
             len: usize,
@@ -173,7 +176,7 @@ mod vectors {
 mod vectors {
     use nd_buffer::f16;
 
-    pub(super) unsafe fn narrow(_: *mut f16, _: *const f32, _: usize) -> usize {
+    pub(super) unsafe fn narrow<S>(_: *mut f16, _: *const S, _: usize) -> usize {
         0
     }
 

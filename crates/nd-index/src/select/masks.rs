@@ -265,8 +265,7 @@ pub fn where_<T: Copy + Send + Sync>(
         a: &ArrayRef<T>,
         b: &ArrayRef<T>,
     ) -> Result<Array<T>> {
-        Zip::named("where_", (flags, a, b))?
-            .checked_map(|(flag, a, b)| select_unpredictable(flag, a, b))
+        Zip::named("where_", (flags, a, b))?.checked_map(|(flag, a, b)| if flag { a } else { b })
     }
     if_true.with_array(|a| if_false.with_array(|b| choose(condition, a, b)))
 }

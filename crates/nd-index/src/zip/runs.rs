@@ -101,9 +101,9 @@ fn replace_pieces<T: Element>(
 }
 
 /// Returns the elements rounded to `f16`.
-pub(crate) fn narrow(array: &ArrayRef<f32>) -> Result<Array<f16>> {
+pub(crate) fn narrow<T: Element>(array: &ArrayRef<T>) -> Result<Array<f16>> {
     // SAFETY: the engine gives valid runs of the two types, and the kernel writes the first.
-    unsafe { Zip::of("cast", array).collect(Visit::Fastest, &|run| halves::narrow(run)) }
+    unsafe { Zip::of("cast", array).collect(Visit::Fastest, &|run| halves::narrow::<T>(run)) }
 }
 
 /// Returns the elements as `f32`.

@@ -6,7 +6,7 @@ use nd_index::During;
 use nd_index::resolve::resolve_axis;
 use nd_index::{
     Array, ArrayRef, ArrayView, CowArray, Dims, Element, Error, ErrorKind, IndexArray, IndexInt,
-    Number, Position, Result, Scatter, Zip, scratch,
+    Position, Result, Scatter, Zip, scratch,
 };
 
 use crate::wide::{
@@ -67,26 +67,6 @@ fn widened<I: IndexInt>(operation: &'static str, ids: &ArrayRef<I>) -> Result<Ve
     scratch::collect(operation, ids.iter().map(|id| id.exact() as i64))
 }
 
-/// Adds each of `terms` to the total of its id, with no table of places, and tells whether it could. They
-/// must be contiguous vectors.
-#[inline(never)]
-fn add_vector<A: Element, I: IndexInt>(
-    totals: &mut ArrayRef<A>,
-    ids: &ArrayRef<I>,
-    terms: &ArrayRef<A>,
-) -> bool {
-    let (1, Some(totals), Some(ids), Some(terms)) =
-        (terms.rank(), totals.as_mut_slice(), ids.as_slice(), terms.as_slice())
-    else {
-        return false;
-    };
-    for (id, term) in ids.iter().zip(terms) {
-        let total = &mut totals[id.saturated() as usize];
-        *total = A::Sum::plus(total.cast(), term.cast()).cast();
-    }
-    true
-}
-
 impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
     pub(super) fn new(
         operation: &'static str,
@@ -130,9 +110,7 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
             let piece = self.array.slice_axis(positions.clone(), self.axis)?;
             let terms = terms(self.operation, &piece)?;
             let ids = self.ids.slice_axis(positions, 0)?;
-            if how != Scatter::Add || !add_vector(&mut results, &ids, &terms) {
-                results.scatter(how, &*ids, &*terms, self.axis).during(self.operation)?;
-            }
+            results.scatter(how, &*ids, &*terms, self.axis).during(self.operation)?;
         }
         Ok(results)
     }

@@ -43,7 +43,7 @@ const fn is_direct(from: DType, to: DType) -> bool {
 
 pub(super) fn convert(call: Call<'_>) -> Written {
     match call.dtypes() {
-        (DType::F16, DType::F32) => call.convert_f16(),
+        (DType::F16, DType::F32) => call.widen_f16(),
         (from, to) if ![from, to].contains(&source(from)) => {
             call.through(source(from), to, convert, &convert_wide)
         }
@@ -53,12 +53,11 @@ pub(super) fn convert(call: Call<'_>) -> Written {
 
 fn convert_wide(call: Call<'_>) -> Written {
     let (from, to) = call.dtypes();
-    if (from, to) == (DType::F32, DType::F16) {
-        return call.convert_f16();
-    }
     match_dtype!(from, S => match_dtype!(target(from, to), T => {
         if const { !is_direct(S::DTYPE, T::DTYPE) } {
             unreachable!("{from} is widened before it becomes {to}")
+        } else if const { matches!(T::DTYPE, DType::F16) } {
+            call.narrow_to_f16::<S>()
         } else if const { is_common(T::DTYPE) || matches!(T::DTYPE, DType::I16) } {
             call.unary::<S, T, 1>(S::cast)
         } else {

@@ -7,7 +7,7 @@ use nd_linalg::math;
 
 use super::call::{Call, Written};
 use super::cast::as_f32;
-use super::loops::{DIVISION, SCALAR, is_divided_singly};
+use super::loops::{DIVISION, SCALAR};
 use super::{OnIntegers, Row};
 use crate::dtypes::{self, is_half, match_among, signless};
 
@@ -1738,7 +1738,7 @@ fn div_kernel<T: Number>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &div_kernel::<f32>)
     } else {
-        if const { is_divided_singly(T::DTYPE) } {
+        if const { nd_buffer::is_divided_singly(T::DTYPE) } {
             call.binary::<T, T, SCALAR>(
                 #[inline(always)]
                 move |x: T, y: T| x.divided_by(y),
@@ -1761,7 +1761,7 @@ fn rem_kernel<T: Number>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &rem_kernel::<f32>)
     } else {
-        if const { is_divided_singly(T::DTYPE) } {
+        if const { nd_buffer::is_divided_singly(T::DTYPE) } {
             call.binary::<T, T, SCALAR>(
                 #[inline(always)]
                 move |x: T, y: T| x.remainder(y),

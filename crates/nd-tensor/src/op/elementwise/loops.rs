@@ -18,11 +18,6 @@ pub(super) const SCALAR: usize = 40;
 /// The cost of dividing integers by way of floats. A constant or a spare operand saves little beside it.
 pub(super) const DIVISION: usize = 8;
 
-/// Tells whether this is an integer type that is divided by a scalar instruction.
-pub(super) const fn is_divided_singly(dtype: DType) -> bool {
-    matches!(dtype, DType::U32 | DType::I64 | DType::U64)
-}
-
 /// Tells whether people compute in this type, so that its loops repay a copy for each instruction set.
 pub(super) const fn is_common(dtype: DType) -> bool {
     use DType::*;
@@ -75,17 +70,24 @@ impl Row {
 }
 
 impl Call<'_> {
-    /// Converts between `f16` and `f32`, by the CPU's own instructions.
-    pub(super) fn convert_f16(self) -> Written {
-        let (from, to) = self.dtypes();
-        let convert = match (from, to) {
-            (DType::F16, DType::F32) => widen_f16,
-            (DType::F32, DType::F16) => narrow_to_f16,
-            _ => unreachable!("{from} and {to} are not f16 and f32"),
-        };
-        // SAFETY: the two runs lie apart and have the types that the function takes. It writes the first.
+    /// Widens `f16` to `f32`, by the CPU's own instructions.
+    pub(super) fn widen_f16(self) -> Written {
+        // SAFETY: it writes a run of `f32` from one of `f16`.
+        unsafe { self.convert_by(widen_f16, [DType::F32, DType::F16]) }
+    }
+
+    /// Rounds to `f16`, likewise.
+    pub(super) fn narrow_to_f16<S: Element>(self) -> Written {
+        // SAFETY: it writes a run of `f16` from one of `S`.
+        unsafe { self.convert_by(narrow_to_f16::<S>, [DType::F16, S::DTYPE]) }
+    }
+
+    /// # Safety
+    /// `convert` must write the first of two runs of `dtypes`, and only read the second.
+    unsafe fn convert_by(self, convert: unsafe fn(&erased::Run), dtypes: [DType; 2]) -> Written {
+        // SAFETY: the two runs lie apart, and have the types that the function takes.
         unsafe {
-            self.by_rows(&[Run], &[to, from], &|row| {
+            self.by_rows(&[Run], &dtypes, &|row| {
                 convert(&erased::Run::of(&[row.result, row.operands[0]], row.len));
             })
         }
@@ -137,9 +139,11 @@ impl Call<'_> {
         let dtypes = &[R::DTYPE, T::DTYPE, T::DTYPE];
         // SAFETY: each row is used as it is asked for.
         unsafe {
-            if const { COST <= CHEAP && is_common(T::DTYPE) } && self.has_roles(&[Run, Constant]) {
+            if const { COST <= CHEAP && (is_common(T::DTYPE) || T::DTYPE.is_integer()) }
+                && self.has_roles(&[Run, Constant])
+            {
                 return self.at_once(&[Run, Constant], dtypes, &move |rows| {
-                    vectorized(move || {
+                    run_loop::<T, COST>(move || {
                         rows.for_each(
                             #[inline(always)]
                             |row| {

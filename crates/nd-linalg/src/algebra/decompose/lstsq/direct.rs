@@ -27,9 +27,7 @@ pub(super) fn solve<W: Inexact>(
     }
     batch.routines.check_size("lstsq", rows, cols + count)?;
     let mut joined = concat(&[matrix.t(), sides.t()], 0)?.into_t();
-    if !joined.is_contiguous(Order::F) {
-        joined = joined.copy_in("lstsq", Order::F)?;
-    }
+    debug_assert!(joined.is_contiguous(Order::F));
     while let Some(shortened) = batch.shorten(&joined, false)? {
         joined = shortened.matrix;
     }

@@ -158,7 +158,8 @@ impl<W: Inexact> Problem<W> {
         let lengths = self.matrix.norm_l2_axis(0)?;
         let mut columns: Vec<_> =
             (0..self.batch.cols).filter(|&j| lengths[j] != Element::ZERO).collect();
-        let whole = match self.fit_by_qr()? {
+        let direct = if columns.len() == self.batch.cols { self.fit_by_qr()? } else { None };
+        let whole = match direct {
             Some(fit) => fit,
             None => self.fit_by(&columns)?,
         };
