@@ -56,15 +56,18 @@ fn reductions_run_along_memory() {
     for (input, axis, direction) in [
         (c([2000, 3000]), 1, Direction::Along),
         (c([2000, 40]), 1, Direction::Rows),
-        (c([2000, 2000]), 0, Direction::Across),
+        (c([2000, 2000]), 0, Direction::InPlace),
+        (c([900, 28, 40]), 1, Direction::InPlace),
+        (c([900, 2, 40]), 1, Direction::Across),
         (c([2000, 3000]).transpose(), 0, Direction::Along),
+        (c([9000, 40]), 0, Direction::Stacked),
         (c([9000, 3]), 0, Direction::Stacked),
         (c([9000, 3]), 1, Direction::Across),
     ] {
         let axes = AxisSet::of(&[axis]);
         let result = Layout::contiguous(axes.kept().reduce(input.shape()), Order::C).unwrap();
         assert_eq!(
-            Reduction::new(input.shape(), &[&input, &result], axes, 4096).direction,
+            Reduction::new(input.shape(), &[&input, &result], axes, 4096, Some(32)).direction,
             direction
         );
     }

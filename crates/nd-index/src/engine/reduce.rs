@@ -26,6 +26,8 @@ const MIN_TASKS: usize = 32;
 const MIN_PART: usize = 1 << 15;
 /// A part with one result costs little, so it is this many times smaller, which evens out the threads.
 const FINER: usize = 4;
+/// A row of this many bytes repays a call where it lies. Shorter ones are joined.
+const LONG_ROW: usize = 128;
 
 /// One reduction, shared by its threads.
 struct Job<'a, A> {
@@ -62,7 +64,8 @@ pub(crate) unsafe fn reduce<A: Copy + Send + Sync>(
     let mut layouts = layouts(inputs);
     layouts[inputs.len()] = result.layout;
     let capacity = stage::capacity(inputs).min(max_run::<A>());
-    let plan = Reduction::new(shape, &layouts[..=inputs.len()], axes, capacity);
+    let least_row = map.is_none().then(|| LONG_ROW.div_ceil(size_of::<A>().clamp(1, 8)));
+    let plan = Reduction::new(shape, &layouts[..=inputs.len()], axes, capacity, least_row);
     let job = Job { plan, result, inputs, map, merger };
 
     let (kept, reduced) = (job.plan.kept.block_count(), job.plan.reduced.block_count());
@@ -182,16 +185,16 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
                 let shape = (kept.block_shape().1, reduced.block_shape().1);
                 ((kept.col_strides(), reduced.col_strides()), shape)
             }
-            Direction::Across => ((kept.row_strides(), kept.col_strides()), kept.block_shape()),
+            Direction::Across | Direction::InPlace => {
+                ((kept.row_strides(), kept.col_strides()), kept.block_shape())
+            }
             Direction::Stacked => {
                 let shape = (reduced.block_shape().1, kept.block_shape().1);
                 ((reduced.col_strides(), kept.col_strides()), shape)
             }
         };
         let stage = Stage::new(arena, self.inputs, strides, shape, true);
-        let in_fours =
-            *direction == Direction::Across && self.map.is_none() && stage.copies_nothing();
-        Source { stage, mapped, map: self.map, direction: *direction, in_fours }
+        Source { stage, mapped, map: self.map, direction: *direction }
     }
 
     /// Returns the results of `kept` over the reduced blocks in `range`.
@@ -208,7 +211,7 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         let results = kept.rows * kept.cols;
         let stack = match self.plan.direction {
             Direction::Stacked => self.plan.reduced.block_shape().1,
-            Direction::Along | Direction::Rows | Direction::Across => 1,
+            Direction::Along | Direction::Rows | Direction::Across | Direction::InPlace => 1,
         };
         let (count, mut blocks) = (range.len(), self.plan.reduced.blocks(range));
         let totals = self.identities(scratch, stack * results);
@@ -229,30 +232,56 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
         count: usize,
         totals: &mut [A],
     ) {
-        if count > source.leaf() {
+        if count > self.leaf() {
             // SAFETY: the source and the blocks are passed on as they were given.
             return unsafe { self.accumulate_halves(source, kept, blocks, count, totals) };
         }
-        let fours = if source.in_fours { count / 4 } else { 0 };
-        let mut next = || {
-            let reduced = blocks.next().expect("there are `count` blocks");
-            // SAFETY: the caller's streams are valid, and `reduce` was promised values of `A`.
-            unsafe {
-                let (start, len) = source.values(kept, &reduced);
-                (slice::from_raw_parts(start.cast::<A>(), len), reduced.cols)
+        for (i, reduced) in blocks.take(count).enumerate() {
+            if self.plan.direction == Direction::InPlace {
+                // SAFETY: the blocks are of this job's plan.
+                unsafe { self.absorb_in_place(kept, &reduced, totals) };
+                continue;
             }
-        };
-        for _ in 0..fours {
-            self.merger.absorb_four(totals, core::array::from_fn(|_| next().0));
-        }
-        for i in 4 * fours..count {
-            let (values, cols) = next();
+            // SAFETY: the caller's streams are valid, and `reduce` was promised values of `A`.
+            let values = unsafe {
+                let (start, len) = source.values(kept, &reduced);
+                slice::from_raw_parts(start.cast::<A>(), len)
+            };
             match (self.plan.direction, i) {
                 (Direction::Along, _) => self.merger.fold(totals, values, values.len()),
-                (Direction::Rows, _) => self.merger.fold(totals, values, cols),
+                (Direction::Rows, _) => self.merger.fold(totals, values, reduced.cols),
                 (_, 0) => totals[..values.len()].copy_from_slice(values),
                 _ => self.merger.absorb(totals, values),
             }
+        }
+    }
+
+    /// Merges into `totals` the rows where two blocks meet, four at a time.
+    ///
+    /// # Safety
+    /// The blocks must be of this job, whose direction must be [`Direction::InPlace`].
+    #[inline(always)]
+    unsafe fn absorb_in_place(&self, kept: &Block, reduced: &Block, totals: &mut [A]) {
+        let first = kept.offsets[0] + reduced.offsets[0];
+        let pitch = self.plan.reduced.col_strides()[0];
+        // SAFETY: with no map there is one input, of `A`. In this direction it steps by 1 along a kept block.
+        let row = |number: usize| unsafe {
+            let start = self.inputs[0].at(first + number as isize * pitch);
+            slice::from_raw_parts(start.cast::<A>().cast_const(), kept.cols)
+        };
+        let fours = reduced.cols / 4;
+        for i in (0..fours).map(|four| 4 * four) {
+            self.merger.absorb_four(totals, [row(i), row(i + 1), row(i + 2), row(i + 3)]);
+        }
+        (4 * fours..reduced.cols).for_each(|i| self.merger.absorb(totals, row(i)));
+    }
+
+    /// Returns the most blocks that are not merged as a tree.
+    fn leaf(&self) -> usize {
+        let rows = self.plan.reduced.block_shape().1;
+        match self.plan.direction {
+            Direction::InPlace => (LEAF / (rows / 4 + rows % 4)).max(1),
+            _ => LEAF,
         }
     }
 
@@ -269,7 +298,7 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
     ) {
         // Each step adds as many blocks as there have been, which makes a balanced tree.
         let mut scratch = Scratch::UNINIT;
-        let mut done = source.leaf();
+        let mut done = self.leaf();
         // SAFETY: these are the first of the blocks that the caller vouched for.
         unsafe { self.accumulate(source, kept, blocks, done, totals) };
         while done < count {
@@ -331,18 +360,10 @@ struct Source<'a> {
     mapped: &'a mut Scratch,
     map: Option<Kernel<'a>>,
     direction: Direction,
-    /// Whether a step merges four blocks. Their values are then used where they lie.
-    in_fours: bool,
 }
 
 impl Source<'_> {
-    /// Returns the most blocks that are not merged as a tree.
-    fn leaf(&self) -> usize {
-        if self.in_fours { 4 * LEAF } else { LEAF }
-    }
-
-    /// Returns the address and number of the values where two blocks meet. Unless they are
-    /// taken in fours, they last only until the next call.
+    /// Returns the address and number of the values where two blocks meet. They last only until the next call.
     ///
     /// # Safety
     /// The blocks must be of the job that made this source, with no other thread at them.
@@ -350,7 +371,7 @@ impl Source<'_> {
         let (rows, cols) = match self.direction {
             Direction::Along => (reduced.rows, reduced.cols),
             Direction::Rows => (kept.cols, reduced.cols),
-            Direction::Across => (kept.rows, kept.cols),
+            Direction::Across | Direction::InPlace => (kept.rows, kept.cols),
             Direction::Stacked => (reduced.cols, kept.cols),
         };
         let offsets: [_; SLOTS] = core::array::from_fn(|i| kept.offsets[i] + reduced.offsets[i]);

@@ -116,11 +116,6 @@ impl<'a> Stage<'a> {
         run
     }
 
-    /// Tells whether every stream is used where it lies.
-    pub(super) fn copies_nothing(&self) -> bool {
-        self.lanes.iter().all(|lane| lane.buffer.is_null())
-    }
-
     /// Returns the bytes from one row of the last block to the next, for each stream.
     #[inline]
     pub(super) fn pitches(&self) -> [isize; MAX_OPERANDS] {

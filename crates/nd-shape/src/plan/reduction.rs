@@ -8,6 +8,12 @@ use crate::axes::AxisSet;
 const SHORT_RUN: usize = 32;
 /// The same, where one call folds many such runs.
 const SHORT_ROW: usize = 8;
+/// The most rows in a reduced block that is [used where it lies](Direction::InPlace).
+const BAND: usize = 32;
+/// Such a block repays its own results with this many rows of the least length.
+const LEAST_BAND: usize = 8;
+/// Rows that lie end to end are better stacked, unless they are this many times the least length.
+const STACKED_ROWS: usize = 4;
 
 /// Which way the runs of a [`Reduction`] lie. Each kept block is combined with each reduced block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +24,9 @@ pub enum Direction {
     Rows,
     /// A kept block is many results, and a reduced block adds one element to each.
     Across,
+    /// A kept block is a contiguous row of results, and a reduced block adds to it one row for each of its
+    /// columns. Nothing is copied.
+    InPlace,
     /// A kept block is a short row of results, and a reduced block is a stack of such rows. Each
     /// row of the stack has partial results of its own until the end.
     Stacked,
@@ -38,8 +47,15 @@ pub struct Reduction {
 
 impl Reduction {
     /// Plans to reduce `axes` of `shape`, which has elements. The result is one of `operands`,
-    /// with length 1 on those axes. A combined block has at most `capacity` elements.
-    pub fn new(shape: &[usize], operands: &[&Layout], axes: AxisSet, capacity: usize) -> Self {
+    /// with length 1 on those axes. A combined block has at most `capacity` elements, or a row has where it
+    /// is used in place. That is only done to the first operand's rows of `least_row` or more, if it is given.
+    pub fn new(
+        shape: &[usize],
+        operands: &[&Layout],
+        axes: AxisSet,
+        capacity: usize,
+        least_row: Option<usize>,
+    ) -> Self {
         let mut kept = Nest::<SLOTS>::new(shape, operands, axes.complement());
         let mut reduced = Nest::new(shape, operands, axes);
         let lead = leader(&kept, &reduced, operands.len());
@@ -67,11 +83,20 @@ impl Reduction {
         let batches = (SHORT_ROW..=capacity / 2).contains(&run.len)
             && (run.len < 4 * SHORT_RUN || run.runs_into(&results, lead))
             && (reduced.count() == run.len || results.len * run.len >= capacity / 4);
+        let lies_well = |least: usize| {
+            let stacks_well = run.len >= SHORT_RUN && results.runs_into(&run, 0);
+            results.strides[0] == 1
+                && results.len >= if stacks_well { STACKED_ROWS * least } else { least }
+                && results.len * run.len >= LEAST_BAND * least
+        };
         if results.len > 1 && step(&run) <= step(&results) && batches {
             let (kept, reduced) = (rows_of(kept, capacity / run.len), rows_of(reduced, run.len));
             Self { kept, reduced, direction: Direction::Rows }
         } else if results.len == 1 || (step(&run) <= step(&results) && long_enough) {
             Self { kept: rows_of(kept, 1), reduced: blocks(reduced), direction: Direction::Along }
+        } else if least_row.is_some_and(lies_well) {
+            let (kept, reduced) = (rows_of(kept, capacity), rows_of(reduced, BAND));
+            Self { kept, reduced, direction: Direction::InPlace }
         } else if results.len <= capacity / 8 && run.len >= SHORT_RUN {
             let height = 1 << (capacity / results.len).min(run.len / 4).ilog2();
             let (kept, reduced) = (rows_of(kept, results.len), rows_of(reduced, height));
