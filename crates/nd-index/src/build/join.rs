@@ -81,17 +81,21 @@ impl<'a> Joint<'a> {
         let &Self { sources, ref parts, axis, ref layout } = self;
         let whole = Stream { ptr: result, layout, access: Access::Write, ..sources[0] };
         // Where the parts take turns in memory, all fill one slab before the next, while it is in cache.
+        // Each thread then needs slabs of its own, or they would write the same cache lines.
+        let work = |len: usize| threads::work(len, 1, whole.element.size());
         let rows = layout.shape()[0];
         let share = layout.len() / parts.len();
-        let slabs = if axis == 0 { 1 } else { (share / PIECE).clamp(1, rows.max(1)) };
+        let fewest = if threads::repay(work(layout.len())) { threads::thread_count() } else { 1 };
+        let slabs = if axis == 0 { 1 } else { (share / PIECE).max(fewest).min(rows.max(1)) };
         let height = rows.div_ceil(slabs).max(1);
         let slabs = rows.div_ceil(height);
         // Pieces too small to share among threads are shared out whole.
-        let work = |len: usize| threads::work(len, 1, whole.element.size());
         let is_large = |(part, _): &(Layout, _)| threads::repay(work(part.len() / slabs.max(1)));
         let work = if parts.iter().any(is_large) { 0 } else { work(layout.len()) };
-        threads::split(slabs * parts.len(), work, &|tasks| {
-            for (slab, number) in tasks.map(|task| (task / parts.len(), task % parts.len())) {
+        let each = if slabs >= fewest.max(2) { parts.len() } else { 1 };
+        threads::split(slabs * parts.len() / each, work, &|tasks| {
+            let pieces = tasks.start * each..tasks.end * each;
+            for (slab, number) in pieces.map(|piece| (piece / parts.len(), piece % parts.len())) {
                 let (part, start) = &parts[number];
                 let (place, offset) = layout.narrow(*start..start + part.shape()[axis], axis);
                 let own_rows = slab * height..place.shape()[0].min((slab + 1) * height);

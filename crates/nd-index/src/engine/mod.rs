@@ -391,7 +391,9 @@ pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
 /// # Safety
 /// `plan` must be for the `len` indices of `streams`, which are as [`copy`] requires.
 unsafe fn move_blocks(plan: &Plan, len: usize, streams: [Stream<'_>; 2]) {
-    threads::split(plan.block_count(), threads::work(len, 2, widest(&streams)), &|blocks| {
+    // A fill loads nothing.
+    let cost = if streams[1].layout.len() == 1 { 1 } else { 2 };
+    threads::split(plan.block_count(), threads::work(len, cost, widest(&streams)), &|blocks| {
         for block in plan.blocks(blocks) {
             let grid = |i: usize| Grid {
                 start: streams[i].at(block.offsets[i]),

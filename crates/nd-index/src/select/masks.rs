@@ -14,7 +14,7 @@ use crate::elementwise::or_panic;
 use crate::engine::{Access, Stream};
 use crate::simd::vectorized;
 use crate::threads;
-use crate::{Array, ArrayRef, Operand, Zip};
+use crate::{Array, ArrayRef, ArrayView, Operand, Zip};
 
 /// How many flags are counted, and then compressed, as one task.
 const CHUNK: usize = 1 << 14;
@@ -265,7 +265,13 @@ pub fn where_<T: Copy + Send + Sync>(
         a: &ArrayRef<T>,
         b: &ArrayRef<T>,
     ) -> Result<Array<T>> {
-        Zip::named("where_", (flags, a, b))?.checked_map(|(flag, a, b)| if flag { a } else { b })
+        // LLVM loads a `bool` by a route that takes five times as long, beside other bytes.
+        // SAFETY: a `bool` is a valid `u8`, and the flags stay borrowed.
+        let bytes = unsafe {
+            ArrayView::<u8>::from_raw_parts(flags.as_ptr().cast(), flags.layout().clone())
+        };
+        Zip::named("where_", (&*bytes, a, b))?
+            .checked_map(|(byte, a, b)| select_unpredictable(byte != 0, a, b))
     }
     if_true.with_array(|a| if_false.with_array(|b| choose(condition, a, b)))
 }
