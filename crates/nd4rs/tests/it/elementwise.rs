@@ -236,6 +236,18 @@ fn every_level_widens_f16_alike() {
 }
 
 #[test]
+fn every_level_rounds_a_double_to_f16_once() {
+    // Each lies a hair to one side of the middle between two halves, where an `f32` would be on it.
+    let lowers = Array::from_iter(0..0x7bff_u16);
+    let half = |bits: u16| f16::from_bits(bits).to_f64();
+    let middles = lowers.map(|bits| (half(bits) + half(bits + 1)) / 2.0);
+    at_each_level(|| {
+        assert!(middles.map(f64::next_down).cast::<f16>().map(f16::to_bits) == lowers);
+        assert!(middles.map(f64::next_up).cast::<f16>().map(f16::to_bits) == &lowers + 1);
+    });
+}
+
+#[test]
 fn every_level_rounds_to_f16_alike() {
     // The steps pass through every exponent, with ties and their neighbours.
     let ties = (0..=u32::MAX >> 12).step_by(7).map(|high| high << 12);

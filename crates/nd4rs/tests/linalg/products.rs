@@ -1,7 +1,7 @@
 //! Products against the naive model.
 
 use nd4rs::prelude::*;
-use nd4rs::{Number, Result, match_dtype};
+use nd4rs::{Number, Result, match_dtype, with_threads};
 
 use crate::support::*;
 use crate::{on_each_back_end, suite};
@@ -89,6 +89,21 @@ fn large_products_use_threads_and_panels() {
     }
     for lengths in [[301, 70, 1], [9, 9001, 7], [530, 50, 23]] {
         in_pool(3, || on_each_back_end(|| check::<f64>(&mut rng, &[], lengths, FAMILIES[0])));
+    }
+}
+
+#[test]
+fn a_few_rows_multiply_a_deep_and_wide_matrix() {
+    let mut rng = Rng::with_seed(55);
+    for [m, k, n] in [[7, 400, 77], [7, 400, 96], [3, 390, 2101]] {
+        let [a, b] =
+            [[m, k], [k, n]].map(|shape| Laid::new(&mut rng, &shape, FAMILIES[0], whole::<f64>));
+        let exact = naive_matmul(&a.model().map(f64::cast), &b.model().map(f64::cast));
+        let out = Laid::new(&mut rng, &[m, n], Family::Windowed, whole::<f64>);
+        exact.map(|z| z.re).check(&a.view().matmul(&b.view()).unwrap());
+        out.check_write(&exact.zip(&out.model(), |z, old| z.re + old), |mut out| {
+            with_threads(1, || out.gemm(1.0, &a.view(), &b.view(), 1.0)).unwrap()
+        });
     }
 }
 

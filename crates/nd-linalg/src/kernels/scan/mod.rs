@@ -159,6 +159,8 @@ fn scan<T: Element, A: Element, U: Element>(
 ) -> Result<Array<U>> {
     /// How many running totals are kept at a time, across a later axis.
     const STRIP: usize = 1024;
+    /// Shorter rows than this do not repay starting a loop on each.
+    const LONG_ROW: usize = 8;
     if array.is_empty() {
         return Array::try_zeros(array.shape()).during(operation);
     }
@@ -166,21 +168,34 @@ fn scan<T: Element, A: Element, U: Element>(
     let inner = array.shape()[axis + 1..].iter().product::<usize>();
     let rows = array.row_major_in(operation)?;
     let elements = rows.as_slice().expect("it is row-major");
-    if inner == 1 {
+    let slab = len * inner;
+    if inner < LONG_ROW {
         let work = elements.len().saturating_mul(4);
-        return build_by_writing(operation, array.shape(), (len, work), &|lanes, out| {
-            for lane in elements[lanes.start * len..lanes.end * len].chunks_exact(len) {
-                let mut total = lane[0].cast::<A>();
-                out.write(&[total], Element::cast);
-                out.write(&lane[1..], |x| {
-                    total = f(total, x.cast());
-                    total.cast()
-                });
+        return build_by_writing(operation, array.shape(), (slab, work), &|slabs, out| {
+            for elements in elements[slabs.start * slab..slabs.end * slab].chunks_exact(slab) {
+                let (first, rest) = elements.split_at(inner);
+                out.write(first, |x| x.cast::<A>().cast());
+                if let [first] = first {
+                    let mut total = first.cast::<A>();
+                    out.write(rest, |x| {
+                        total = f(total, x.cast());
+                        total.cast()
+                    });
+                } else {
+                    let mut totals = [A::ZERO; LONG_ROW];
+                    totals.iter_mut().zip(first).for_each(|(total, x)| *total = x.cast());
+                    let mut column = 0;
+                    out.write(rest, |x| {
+                        let total = &mut totals[column % LONG_ROW];
+                        column = if column + 1 == inner { 0 } else { column + 1 };
+                        *total = f(*total, x.cast());
+                        total.cast()
+                    });
+                }
             }
         });
     }
     // Across a later axis, a strip of each row is combined at once.
-    let slab = len * inner;
     build_in_chunks(operation, array.shape(), (slab, elements.len()), &|slabs, out| {
         let mut totals = [A::ZERO; STRIP];
         let slabs =

@@ -25,6 +25,10 @@ const NEAR: usize = 512;
 const FEW_ROWS: usize = 24;
 /// How many rows that lie further apart the hardware's prefetcher can follow at once.
 const STREAMS: usize = 12;
+/// An operand of up to this many bytes is likely to be in cache, and needs no prefetcher.
+const CACHED: usize = 512 << 10;
+/// Rows that lie a multiple of this many bytes apart would crowd into a few of the cache's sets.
+const CROWDING: usize = 256;
 /// How many rows are packed at a time: a whole number of any tile.
 const BAND: usize = 72;
 
@@ -309,12 +313,28 @@ impl Tiler {
         let is_far = !is_near(task.right.row_stride);
         let packs_left = !is_near(task.left.col_stride) && n > self.cols;
         let packs_right = task.right.col_stride != 1 || (is_far && m > FEW_ROWS);
-        let most = if is_far && !packs_right { STREAMS } else { DEPTH };
+        let row_bytes = task.right.row_stride.unsigned_abs().saturating_mul(size);
+        let stays_cached =
+            k.saturating_mul(row_bytes) <= CACHED && !row_bytes.is_multiple_of(CROWDING);
+        let streams = is_far && !packs_right && !stays_cached;
+        let most = if streams { STREAMS } else { DEPTH };
         let (depth, panel) = (evenly(k, most), self.cols);
         let width = evenly(n.div_ceil(panel), self.block / (most * panel * size)) * panel;
-        let (mut lefts, mut rights) = (Packed::default(), Packed::default());
+        let [mut lefts, mut rights, mut sums] = std::array::from_fn(|_| Packed::default());
+        // Each step stores the result anew, and the next columns may be another thread's, on the same cache lines.
+        let sums_apart = streams && k > DEPTH && task.diagonal.is_none();
 
         for (col, cols) in parts(n, width) {
+            let home = task.out.at(0, col, size);
+            let mut out = home;
+            if sums_apart {
+                let pitch = width + 64 / size;
+                out = Grid::by_rows(sums.room(m * pitch * size), pitch);
+                if task.accumulates {
+                    // SAFETY: these columns are within the result, and fit the room.
+                    unsafe { move_block(size, out, home, m, cols) };
+                }
+            }
             for (step, steps) in parts(k, depth) {
                 let (mut right, mut pitch) = (task.right.at(step, col, size), panel * size);
                 if let Some(packed) = packed {
@@ -338,7 +358,7 @@ impl Tiler {
                         unsafe { move_block(size, to.transposed(), left, rows, steps) };
                         left = to.transposed();
                     }
-                    let (out, lengths) = (task.out.at(row, col, size), [rows, steps, cols]);
+                    let (out, lengths) = (out.at(row, 0, size), [rows, steps, cols]);
                     let accumulates = task.accumulates || step > 0;
                     let diagonal =
                         task.diagonal.map(|diagonal| diagonal + row as isize - col as isize);
@@ -350,6 +370,10 @@ impl Tiler {
                         )
                     };
                 }
+            }
+            if sums_apart {
+                // SAFETY: the room holds the sums of these columns.
+                unsafe { move_block(size, home, out, m, cols) };
             }
         }
     }
