@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use nd4rs::prelude::*;
 use nd4rs::{Number, Ordered, Result, Rng, Tensor, tensor, where_};
 
-const ROUNDS: usize = 101;
+/// One round's ratio varies by a tenth, so a case gets as many as fit its time, and at least a few.
+const CASE: Duration = Duration::from_millis(1500);
+const FEWEST_ROUNDS: usize = 41;
 const BATCH: Duration = Duration::from_millis(1);
 const COLUMNS: usize = 400;
 
@@ -25,9 +27,11 @@ fn ratio(typed: &dyn Fn(), tensor: &dyn Fn()) -> f64 {
         0 => time(tensor, count).div_duration_f64(time(typed, count)),
         _ => time(typed, count).div_duration_f64(time(tensor, count)).recip(),
     };
-    let mut ratios = Vec::from_iter((0..ROUNDS).map(round));
+    let start = Instant::now();
+    let numbers = (0..).take_while(|&number| number < FEWEST_ROUNDS || start.elapsed() < CASE);
+    let mut ratios = Vec::from_iter(numbers.map(round));
     ratios.sort_by(f64::total_cmp);
-    ratios[ROUNDS / 2]
+    ratios[ratios.len() / 2]
 }
 
 /// Lists each operation with its ratio. A row is one expression for both, or the typed one and then

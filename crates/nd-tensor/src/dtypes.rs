@@ -63,6 +63,11 @@ pub(crate) const fn widened_but_halves(dtype: DType) -> DType {
     if is_half(dtype) { dtype } else { widened(dtype) }
 }
 
+/// Like [`widened`], for a sum. That is so cheap that a copy would be most of its time.
+pub(crate) const fn summed(dtype: DType) -> DType {
+    if matches!(dtype, DType::Complex32) { dtype } else { widened(dtype) }
+}
+
 /// Returns the commoner integer of the same width, whose loop serves both where the sign changes no bit.
 pub(crate) const fn signless(dtype: DType) -> DType {
     match dtype {

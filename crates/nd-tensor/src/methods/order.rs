@@ -44,7 +44,7 @@ macro_rules! along {
             pub fn $name(&self, axis: impl Position) -> Result<Self> {
                 named(stringify!($name), || {
                     let op = Op::Along(Along::$op, resolve_axis(stringify!($name), axis, self.rank())?);
-                    op.one(stringify!($name), [self.to_dtype($adjust(self.dtype()))?])
+                    op.of_borrowed(stringify!($name), [&self.to_dtype($adjust(self.dtype()))?])
                 })
             }
         )*}

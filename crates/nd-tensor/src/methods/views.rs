@@ -227,7 +227,7 @@ impl Tensor {
     #[doc(alias("copy", "to_owned", "dup"))]
     #[track_caller]
     pub fn to_order(&self, order: Order) -> Result<Self> {
-        Op::Arrange(Arrange::Copy(order)).one("to_order", [self.clone()])
+        Op::Arrange(Arrange::Copy(order)).of_borrowed("to_order", [self])
     }
 
     /// As [`ArrayRef::to_contiguous`].

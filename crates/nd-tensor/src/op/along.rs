@@ -87,10 +87,12 @@ impl Along {
         Ok(vec![Outcome::new(dtype, shape)])
     }
 
-    pub(super) fn run(self, axis: usize, operand: Tensor) -> Result<Vec<Tensor>> {
-        let x = widen(operand)?;
+    pub(super) fn run(self, axis: usize, x: &Tensor) -> Result<Tensor> {
         let dtype = x.dtype();
-        Ok(vec![match self {
+        if widened(dtype) != dtype {
+            return self.run(axis, &widen(x.clone())?);
+        }
+        Ok(match self {
             Self::Cumsum => match_among!(widened, dtype, T => x.typed::<T>().cumsum(axis)?.into()),
             Self::Cumprod => {
                 match_among!(widened, dtype, T => x.typed::<T>().cumprod(axis)?.into())
@@ -102,19 +104,16 @@ impl Along {
                 match_among!(widened, dtype, T: Float => x.typed::<T>().log_softmax(axis)?.into())
             }
             _ => {
-                return match_among!(widened, dtype, T: Ordered => self.of_ordered::<T>(&x.typed(), axis));
+                match_among!(widened, dtype, T: Ordered => self.of_ordered::<T>(&x.typed(), axis)?)
             }
-        }])
+        })
     }
 
     #[inline(never)]
-    fn of_ordered<T: Ordered>(self, array: &ArrayRef<T>, axis: usize) -> Result<Vec<Tensor>> {
-        Ok(vec![match self {
+    fn of_ordered<T: Ordered>(self, array: &ArrayRef<T>, axis: usize) -> Result<Tensor> {
+        Ok(match self {
             Self::Sort => array.sorted(axis)?.into(),
             Self::Argsort => array.argsort(axis)?.into(),
-            Self::TopK(k) => {
-                return array.top_k(k, axis).map(|top| vec![top.values.into(), top.indices.into()]);
-            }
             Self::Cummax => array.cummax(axis)?.into(),
             Self::Cummin => array.cummin(axis)?.into(),
             Self::Partition(k) => array.partition(k, axis)?.into(),
@@ -133,6 +132,16 @@ impl Along {
             Self::Cumsum | Self::Cumprod | Self::Softmax | Self::LogSoftmax => {
                 unreachable!("{self:?} needs no order")
             }
-        }])
+            Self::TopK(_) => unreachable!("{self:?} has two results"),
+        })
     }
+}
+
+/// The kernel of [`Along::TopK`].
+pub(super) fn top_k(x: &Tensor, k: usize, axis: usize) -> Result<Vec<Tensor>> {
+    let x = widen(x.clone())?;
+    match_among!(widened, x.dtype(), T: Ordered => {
+        let top = x.typed::<T>().top_k(k, axis)?;
+        Ok(vec![top.values.into(), top.indices.into()])
+    })
 }

@@ -71,12 +71,12 @@ impl Arrange {
         Ok(Outcome::new(*dtype, &shape))
     }
 
-    pub(super) fn run(&self, mut operands: Vec<Tensor>) -> Result<Tensor> {
+    pub(super) fn run(&self, operands: &[Tensor]) -> Result<Tensor> {
         let dtype = operands[0].dtype();
         let positions = matches!(self, Self::RepeatEach(_) | Self::OneHot { .. })
-            .then(|| cast(&operands.pop().expect("there are positions"), DType::I64))
+            .then(|| cast(&operands[operands.len() - 1], DType::I64))
             .transpose()?;
-        let result = match_among!(carrier, carrier(dtype), T => self.typed::<T>(&operands, positions.as_ref()).map(Tensor::from));
+        let result = match_among!(carrier, carrier(dtype), T => self.typed::<T>(operands, positions.as_ref()).map(Tensor::from));
         Ok(result?.reinterpreted(dtype))
     }
 

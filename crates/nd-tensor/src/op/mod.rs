@@ -119,19 +119,19 @@ impl Op {
 
     /// Runs the kernel, whose results may be of a wider type than the rule gives.
     fn run(&self, operands: Vec<Tensor>) -> Result<Vec<Tensor>> {
-        let only = |mut operands: Vec<Tensor>| operands.pop().expect("there is an operand");
         let result = match self {
             Self::Elementwise(op) => {
                 let mut inputs = Vec::from_iter(operands.into_iter().map(Input::Owned));
                 op.run(&mut Vec::from_iter(&mut inputs))
             }
-            Self::Cast(dtype) => cast(&operands[0], *dtype),
-            Self::View(view) => view.run(&operands[0]),
-            Self::Arrange(op) => op.run(operands),
-            Self::Gather(indexer) => indexer.gather(&operands[0], &operands[operands.len() - 1]),
+            Self::Arrange(op) => op.run(&operands),
             Self::Scatter(indexer, how) => indexer.scatter(*how, operands),
-            Self::Reduce(op, axes) => op.run(*axes, &operands[0]),
-            Self::Along(op, axis) => return op.run(*axis, only(operands)),
+            Self::Along(Along::TopK(k), axis) => return along::top_k(&operands[0], *k, *axis),
+            Self::Cast(_)
+            | Self::View(_)
+            | Self::Gather(_)
+            | Self::Reduce(..)
+            | Self::Along(..) => self.run_borrowed(&operands[0], &operands[operands.len() - 1]),
             Self::Search(op) => return op.run(operands),
             Self::Statistic(op) => return op.run(operands),
             Self::Signal(op) => op.run(operands),
@@ -142,6 +142,20 @@ impl Op {
             Self::Draw(op, shape, dtype) => op.run(shape, *dtype, operands),
         };
         Ok(vec![result?])
+    }
+
+    /// Runs a kernel that has one result, and only reads its operands: `x`, and any `index`.
+    #[inline(always)]
+    fn run_borrowed(&self, x: &Tensor, index: &Tensor) -> Result<Tensor> {
+        match self {
+            Self::Cast(dtype) => cast(x, *dtype),
+            Self::View(view) => view.run(x),
+            Self::Arrange(op) => op.run(std::slice::from_ref(x)),
+            Self::Gather(indexer) => indexer.gather(x, index),
+            Self::Reduce(op, axes) => op.run(*axes, x),
+            Self::Along(op, axis) => op.run(*axis, x),
+            _ => unreachable!("{self:?} takes its operands"),
+        }
     }
 
     /// Returns the results, with errors in the name of `operation`. If an operand is recording, so are they.
@@ -220,8 +234,22 @@ impl Op {
         debug_assert!(needs_values || !is_static, "the rule of {self:?} missed this: {error}");
     }
 
-    /// Like [`one`](Self::one), for the cheap operations that only read their operands. Those need no lists,
-    /// which would take a good part of their time.
+    /// Tells whether the kernel, on a first operand of `dtype`, refuses all that the rule does and gives the
+    /// rule's dtype. Only the cheap operations that just read their operands are listed.
+    #[inline]
+    fn stands_alone(&self, dtype: DType) -> bool {
+        let is_common = dtypes::widened(dtype) == dtype;
+        match self {
+            Self::View(_) | Self::Cast(_) | Self::Gather(_) => true,
+            Self::Arrange(Arrange::Copy(_)) => true,
+            Self::Reduce(op, _) => is_common && op.takes(dtype),
+            Self::Along(Along::Cumsum | Along::Cumprod, _) => is_common,
+            _ => false,
+        }
+    }
+
+    /// Like [`one`](Self::one). A kernel that [stands alone](Self::stands_alone) is called with no rule and no
+    /// lists, which would take a good part of its time.
     #[inline]
     #[track_caller]
     pub(crate) fn of_borrowed<const N: usize>(
@@ -229,33 +257,16 @@ impl Op {
         operation: &'static str,
         operands: [&Tensor; N],
     ) -> Result<Tensor> {
-        if operands.iter().any(|operand| operand.is_recording()) {
+        let x = operands[0];
+        if operands.iter().any(|operand| operand.is_recording()) || !self.stands_alone(x.dtype()) {
             return self.one(operation, operands.map(Tensor::clone));
         }
-        let x = operands[0];
-        let checked = |result| {
-            self.debug_check(operands, &result);
-            result
-        };
-        let compute = || match self {
-            Self::View(view) => checked(view.run(x)),
-            Self::Cast(dtype) => checked(cast(x, *dtype)),
-            // The kernel's own type is the rule's, and it cannot fail.
-            Self::Reduce(op @ (Reduction::Sum | Reduction::Mean), axes)
-                if *axes == AxisSet::ALL && dtypes::widened(x.dtype()) == x.dtype() =>
-            {
-                checked(op.run(*axes, x))
-            }
-            Self::Reduce(op, axes) => {
-                let outcome = op.outcome(*axes, &Signature::of(x))?;
-                let mut result = op.run(*axes, x)?;
-                self.conform(&mut result, &outcome).map(|()| result)
-            }
-            Self::Gather(indexer) => checked(indexer.gather(x, operands[N - 1])),
-            _ => unreachable!("{self:?} takes its operands"),
-        };
         let dtype = if let Self::Cast(dtype) = self { *dtype } else { x.dtype() };
-        named(operation, || compute().map_err(|error| attributed(error, operation, dtype)))
+        named(operation, || {
+            let result = self.run_borrowed(x, operands[N - 1]);
+            self.debug_check(operands, &result);
+            result.map_err(|error| attributed(error, operation, dtype))
+        })
     }
 
     /// Like [`apply`](Self::apply), for an operation with `N` results.

@@ -8,7 +8,7 @@ use nd_linalg::{Ddof, Quantile, ReduceExt};
 use super::rule::{Outcome, RULE, Signature};
 use super::widen;
 use crate::Tensor;
-use crate::dtypes::{self, match_among, widened};
+use crate::dtypes::{self, match_among, summed, widened};
 
 /// A reduction of one operand. Each is as the method of [`ReduceExt`] of its name.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,6 +76,11 @@ impl Reduction {
         )
     }
 
+    /// Tells whether it is defined for `dtype`.
+    pub(super) fn takes(self, dtype: DType) -> bool {
+        dtype.is_float() || !(self.needs_floats() || dtype.is_complex() && self.picks())
+    }
+
     pub(super) fn outcome(self, axes: AxisSet, operand: &Signature) -> Result<Outcome> {
         operand.require(|dtype| dtype.is_float() || !self.needs_floats())?;
         if self.picks() {
@@ -94,17 +99,27 @@ impl Reduction {
     }
 
     pub(super) fn run(self, axes: AxisSet, operand: &Tensor) -> Result<Tensor> {
-        // A mask has kernels of its own, since a vector holds more of its flags than of sums.
-        if operand.dtype() == DType::Bool && self == R::Sum {
-            return R::CountNonzero.run(axes, operand);
-        }
         let dtype = operand.dtype();
-        if widened(dtype) != dtype {
-            return self.run(axes, &widen(operand.clone())?);
-        }
         let is_whole = axes == AxisSet::ALL || axes.reduce(operand.shape()).is_empty();
         let axes = if is_whole { AxisSet::ALL } else { axes };
-        if self.needs_floats() {
+        // A mask has kernels of its own, since its flags need no test, and a vector holds more of them than of sums.
+        match (dtype, self) {
+            (DType::Bool, R::Sum) => return R::CountNonzero.run(axes, operand),
+            (DType::Bool, R::Any) if !is_whole => {
+                return Ok(operand.typed::<bool>().any_axis(axes)?.into());
+            }
+            (DType::Bool, R::All) if !is_whole => {
+                return Ok(operand.typed::<bool>().all_axis(axes)?.into());
+            }
+            _ => {}
+        }
+        let is_total = matches!(self, R::Sum | R::Mean);
+        if dtype != if is_total { summed(dtype) } else { widened(dtype) } {
+            return self.run(axes, &widen(operand.clone())?);
+        }
+        if is_total {
+            match_among!(summed, dtype, T => self.total::<T>(&operand.typed(), axes))
+        } else if self.needs_floats() {
             match_among!(widened, dtype, T: Float => self.of_floats::<T>(&operand.typed(), axes))
         } else if self.picks() {
             match_among!(widened, dtype, T: Ordered => self.of_ordered::<T>(&operand.typed(), axes))
@@ -114,19 +129,26 @@ impl Reduction {
     }
 
     #[inline(never)]
-    fn of_any<T: Element>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
+    fn total<T: Element>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
         Ok(match (self, axes == AxisSet::ALL) {
             (R::Sum, true) => Tensor::of(array.sum()),
             (R::Mean, true) => Tensor::of(array.mean()),
+            (R::Sum, _) => array.sum_axis(axes)?.into(),
+            (R::Mean, _) => array.mean_axis(axes)?.into(),
+            _ => unreachable!("{self:?} is no total"),
+        })
+    }
+
+    #[inline(never)]
+    fn of_any<T: Element>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
+        Ok(match (self, axes == AxisSet::ALL) {
             (R::Var(ddof), true) => Tensor::of(array.var(ddof)),
             (R::Std(ddof), true) => Tensor::of(array.std(ddof)),
             (R::Any, true) => Tensor::of(array.any()),
             (R::All, true) => Tensor::of(array.all()),
             (R::CountNonzero, true) => Tensor::of(array.count_nonzero() as i64),
             (R::NormL2, true) => Tensor::of(array.norm_l2()),
-            (R::Sum, _) => array.sum_axis(axes)?.into(),
             (R::Prod, _) => array.prod_axis(axes)?.into(),
-            (R::Mean, _) => array.mean_axis(axes)?.into(),
             (R::Var(ddof), _) => array.var_axis(ddof, axes)?.into(),
             (R::Std(ddof), _) => array.std_axis(ddof, axes)?.into(),
             (R::Any, _) => array.any_axis(axes)?.into(),

@@ -69,7 +69,7 @@ impl View {
                 return match tensor.layout().restride(&shape, Order::C) {
                     // SAFETY: the layout reaches the same elements.
                     Some(layout) => Ok(unsafe { tensor.rearranged(layout, 0) }),
-                    None => self.run(&Arrange::Copy(Order::C).run(vec![tensor.clone()])?),
+                    None => self.run(&Arrange::Copy(Order::C).run(std::slice::from_ref(tensor))?),
                 };
             }
             _ => {}
