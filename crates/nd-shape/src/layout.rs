@@ -308,15 +308,7 @@ impl Layout {
 
     /// Tells whether the elements fill the offsets `0..len` in some order of the axes.
     pub fn is_dense(&self) -> bool {
-        if self.is_contiguous(Order::C) {
-            return true;
-        }
-        let mut count = 1;
-        self.axes_by_stride().iter().all(|&(len, stride)| {
-            let fits = stride == count;
-            count *= len as isize;
-            fits
-        })
+        self.gapless_start() == Some(0)
     }
 
     /// Returns the least offset, if the elements lie without gaps in some order and direction of the axes.

@@ -63,7 +63,7 @@ pub(crate) const fn widened_but_halves(dtype: DType) -> DType {
     if is_half(dtype) { dtype } else { widened(dtype) }
 }
 
-/// Like [`widened`], for a sum. That is so cheap that a copy would be most of its time.
+/// Like [`widened`], for a sum or a mean. Those are so cheap that a copy would be most of their time.
 pub(crate) const fn summed(dtype: DType) -> DType {
     if matches!(dtype, DType::Complex32) { dtype } else { widened(dtype) }
 }

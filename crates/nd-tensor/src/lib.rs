@@ -33,7 +33,6 @@ mod tensor;
 pub mod trace;
 
 pub use argument::{Mask, Positions, TensorOperand};
-pub use methods::close::Mismatch;
 pub use methods::decompose::{Cholesky, Eig, Eigh, Lstsq, Lu, Qr, SlogDet, Svd};
 pub use methods::elementwise::where_;
 pub use methods::join::{concat, hstack, meshgrid, stack, vstack};

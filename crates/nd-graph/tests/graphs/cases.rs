@@ -86,7 +86,7 @@ pub(crate) fn moves() -> Vec<Case> {
             x.slice(s![1, NewAxis, ..;-2, 1..]); Ok(x.slice(s![.., 1..])? * x.slice(s![.., ..-1])?); x.permute([2, 0, 1]);
             x.reshape([4, 6]); x.t().ravel(); x.slice(s![.., ..1])?.broadcast_to([2, 2, 5, 4]); x.flip([0, 2]);
             x.diagonal(1); x.windows(2, 1); x.to_order(Order::F); x.triu(1); x.tril(-1); x.roll(1, 1); x.tile([2, 1]);
-            x.repeat(2, 1); x.repeat_each([2, 0, 1], 1); x.pad([(0, 0), (4, 1), (0, 2)], Pad::Reflect);
+            x.clone().append(x.sin()?); x.repeat(2, 1); x.repeat_each([2, 0, 1], 1); x.pad([(0, 0), (4, 1), (0, 2)], Pad::Reflect);
             x.pad([(1, 0), (0, 0), (2, 2)], Pad::Edge); x.pad([(0, 3), (0, 0), (1, 0)], Pad::Wrap);
             x.select(s![[1, 1, 0], .., [3, -1]]); x.take(array![[2, -1], [0, 2]], 1); x.gather_nd(array![[1, 2], [1, 2], [0, -1]]);
             x.take_along_axis(array![[[3, 3, 0]], [[1, -1, 2]]], 2); x.mask_select(x.greater(0.5)?); x.slice(s![..0])?.exp();

@@ -87,7 +87,7 @@ impl<'a> Joint<'a> {
         let share = layout.len() / parts.len();
         let fewest = if threads::repay(work(layout.len())) { threads::thread_count() } else { 1 };
         let slabs = if axis == 0 { 1 } else { (share / PIECE).max(fewest).min(rows.max(1)) };
-        let height = rows.div_ceil(slabs).max(1);
+        let height = (rows / slabs).max(1);
         let slabs = rows.div_ceil(height);
         // Pieces too small to share among threads are shared out whole.
         let is_large = |(part, _): &(Layout, _)| threads::repay(work(part.len() / slabs.max(1)));

@@ -25,7 +25,16 @@ pub struct Mismatch<T> {
     pub count: usize,
 }
 
-impl<T: Element> fmt::Display for Mismatch<T> {
+impl<T> Mismatch<T> {
+    /// Returns it with `f` of both elements.
+    #[doc(hidden)]
+    pub fn try_map<U>(self, f: impl Fn(T) -> Result<U>) -> Result<Mismatch<U>> {
+        let Self { index, left, right, count } = self;
+        Ok(Mismatch { index, left: f(left)?, right: f(right)?, count })
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Mismatch<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { index, left, right, count } = self;
         write!(f, "{left} is not close to {right} at {index:?}, the worst of {count}")

@@ -26,7 +26,8 @@ impl Tensor {
         })
     }
 
-    /// As [`Array::append`]. Its time is amortised as that is, while nothing shares the tensor.
+    /// As [`Array::append`]. Its time is amortised as that is, while nothing shares the tensor. Like any
+    /// writer, it consumes the tensor even if it fails.
     #[track_caller]
     pub fn append(self, rows: impl TensorOperand) -> Result<Self> {
         named("append", || {
@@ -35,7 +36,7 @@ impl Tensor {
         })
     }
 
-    /// As [`Array::push`].
+    /// Like [`append`](Self::append), for one row, as [`Array::push`] is.
     #[track_caller]
     pub fn push(self, row: impl TensorOperand) -> Result<Self> {
         named("push", || {

@@ -2,7 +2,7 @@
 //! and applies an [`Op`](crate::op::Op) or a few. It does so inside `named`, so that its errors and its steps
 //! in a trace point at the user's call.
 
-pub(crate) mod close;
+mod close;
 mod create;
 pub(crate) mod decompose;
 mod edit;

@@ -153,7 +153,16 @@ impl Tensor {
     #[doc(alias = "transpose")]
     #[track_caller]
     pub fn t(&self) -> Self {
-        or_panic(self.seen("t", View::Permute((0..self.rank()).rev().collect())))
+        let view = || View::Permute((0..self.rank()).rev().collect());
+        if self.is_recording() {
+            return or_panic(self.seen("t", view()));
+        }
+        // Checking the axes would take as long as the rest.
+        let transposed = Ok(self.transposed());
+        if cfg!(debug_assertions) {
+            Op::View(view()).debug_check([self], &transposed);
+        }
+        or_panic(transposed)
     }
 
     /// As [`ArrayRef::swap_axes`].

@@ -27,6 +27,7 @@ mod stats;
 mod view;
 
 use std::fmt;
+use std::panic::Location;
 
 use nd_index::resolve::AxisSet;
 use nd_index::{DType, Element, Error, ErrorKind, Ordered, Result, match_dtype};
@@ -50,7 +51,7 @@ pub use self::stats::{Segment, Statistic};
 pub use self::view::View;
 pub use crate::argument::Argument;
 pub use crate::scalar::Value;
-use crate::trace::{named, record};
+use crate::trace::{Site, named, record};
 use crate::{Tensor, dtypes};
 
 /// An operation. Each family's own enum says what its operands are.
@@ -262,11 +263,10 @@ impl Op {
             return self.one(operation, operands.map(Tensor::clone));
         }
         let dtype = if let Self::Cast(dtype) = self { *dtype } else { x.dtype() };
-        named(operation, || {
-            let result = self.run_borrowed(x, operands[N - 1]);
-            self.debug_check(operands, &result);
-            result.map_err(|error| attributed(error, operation, dtype))
-        })
+        let result = self.run_borrowed(x, operands[N - 1]);
+        self.debug_check(operands, &result);
+        let site = Site { operation, location: Location::caller() };
+        result.map_err(|error| site.blame(attributed(error, operation, dtype)))
     }
 
     /// Like [`apply`](Self::apply), for an operation with `N` results.

@@ -82,9 +82,8 @@ impl Reduction {
     }
 
     pub(super) fn outcome(self, axes: AxisSet, operand: &Signature) -> Result<Outcome> {
-        operand.require(|dtype| dtype.is_float() || !self.needs_floats())?;
+        operand.require(|dtype| self.takes(dtype))?;
         if self.picks() {
-            operand.require_order()?;
             check_not_empty(RULE, &operand.shape, axes)?;
         }
         let dtype = match self.without_nan().unwrap_or(self) {

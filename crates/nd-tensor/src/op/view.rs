@@ -89,6 +89,13 @@ impl Tensor {
         Ok(unsafe { self.rearranged(layout, offset) })
     }
 
+    /// Does the [`View::Permute`] that reverses the axes.
+    #[inline]
+    pub(crate) fn transposed(&self) -> Self {
+        // SAFETY: the layout reaches the same elements.
+        unsafe { self.rearranged(self.layout().transpose(), 0) }
+    }
+
     /// Returns the view that this is a broadcast of, with the same rank, if it is one.
     #[doc(hidden)]
     pub fn distinct(&self) -> Option<Self> {

@@ -168,6 +168,8 @@ fn spreads<T: Ordered>(
     axis: usize,
     is_root: bool,
 ) -> Result<Array<T::Norm>> {
+    // A bad window is refused before any copy is made.
+    rolled_len(operation, array.shape(), window, axis)?;
     // Beside a window's divisions, a copy in double precision costs little.
     if const { size_of::<T>() < size_of::<f64>() } {
         let wide = converted::<T, f64>(operation, array)?;

@@ -164,8 +164,12 @@ impl<'a> Call<'a> {
         dtypes: &[DType],
         kernel: &dyn Fn(&Row),
     ) -> Written {
+        // Copying a row that has only just been stored would stall a small operation.
+        let each = |rows: &Rows| {
+            if rows.count == 1 { kernel(&rows.first) } else { rows.for_each(kernel) }
+        };
         // SAFETY: the kernel gets each row.
-        unsafe { self.at_once(roles, dtypes, &|rows| rows.for_each(kernel)) }
+        unsafe { self.at_once(roles, dtypes, &each) }
     }
 
     /// Like [`by_rows`](Self::by_rows), for a kernel so cheap that it would notice a call for each row.
