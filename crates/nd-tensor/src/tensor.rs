@@ -325,11 +325,12 @@ impl Tensor {
     ///
     /// # Panics
     /// Panics for any other, and for bits that would become `bool`, which does not take them all.
+    #[inline]
     pub(crate) fn reinterpreted(mut self, dtype: DType) -> Self {
-        self.check_bits(dtype);
         if dtype == self.dtype() {
             return self;
         }
+        self.check_bits(dtype);
         match Arc::get_mut(&mut self.0) {
             Some(inner) => {
                 inner.dtype = dtype;

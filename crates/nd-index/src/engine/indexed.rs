@@ -190,7 +190,11 @@ pub(crate) unsafe fn for_each_line(
     let sample = table.iter().step_by(table.len().div_ceil(LOOKAHEAD));
     let reach = sample.fold(0, |most, offset| most.max(offset.abs_diff(table[0])));
     let is_spread = reach.saturating_mul(listed.element.size()) >= CACHED;
-    let per_line = threads::work(line.len, 1, listed.element.size()) + 4;
+    // A contiguous line moves at the speed of its bytes, however many elements they are.
+    let per_line = 4 + match line.strides {
+        [1, 1] => threads::work(line.len * listed.element.size() / 4, 1, 4),
+        _ => threads::work(line.len, 1, listed.element.size()),
+    };
     let work = (others.count() * table.len()).saturating_mul(per_line);
     threads::split(others.count() * parts, work, &|tasks| {
         let (mut cursor, mut part) =

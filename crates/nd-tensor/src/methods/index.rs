@@ -15,13 +15,8 @@ use crate::op::{Indexer, Op, Search};
 
 impl Tensor {
     #[track_caller]
-    fn gather(
-        &self,
-        operation: &'static str,
-        indexer: Indexer,
-        index: Result<Self>,
-    ) -> Result<Self> {
-        named(operation, || Op::Gather(indexer).of_borrowed(operation, [self, &index?]))
+    fn gather(&self, operation: &'static str, indexer: Indexer, index: &Self) -> Result<Self> {
+        Op::Gather(indexer).of_borrowed(operation, [self, index])
     }
 
     #[track_caller]
@@ -49,18 +44,15 @@ impl Tensor {
     #[track_caller]
     pub fn take(&self, positions: impl Positions, axis: impl Position) -> Result<Self> {
         named("take", || {
-            self.gather(
-                "take",
-                Indexer::Take(resolve_axis("take", axis, self.rank())?),
-                positions.into_positions(),
-            )
+            let indexer = Indexer::Take(resolve_axis("take", axis, self.rank())?);
+            self.gather("take", indexer, &positions.into_positions()?)
         })
     }
 
     /// As [`ArrayRef::gather_nd`].
     #[track_caller]
     pub fn gather_nd(&self, points: impl Positions) -> Result<Self> {
-        self.gather("gather_nd", Indexer::Points, points.into_positions())
+        named("gather_nd", || self.gather("gather_nd", Indexer::Points, &points.into_positions()?))
     }
 
     /// As [`ArrayRef::take_along_axis`].
@@ -68,14 +60,14 @@ impl Tensor {
     pub fn take_along_axis(&self, positions: impl Positions, axis: impl Position) -> Result<Self> {
         named("take_along_axis", || {
             let indexer = Indexer::Along(resolve_axis("take_along_axis", axis, self.rank())?);
-            self.gather("take_along_axis", indexer, positions.into_positions())
+            self.gather("take_along_axis", indexer, &positions.into_positions()?)
         })
     }
 
     /// As [`ArrayRef::mask_select`].
     #[track_caller]
     pub fn mask_select(&self, mask: impl Mask) -> Result<Self> {
-        self.gather("mask_select", Indexer::Mask, mask.into_mask())
+        named("mask_select", || self.gather("mask_select", Indexer::Mask, &mask.into_mask()?))
     }
 
     /// Returns the tensor as [`ArrayRef::put`] would leave it. With `s![]`, it overwrites all.
