@@ -10,9 +10,20 @@ use nd4rs::{Number, Ordered, Result, Rng, Tensor, tensor, where_};
 const CASE: Duration = Duration::from_millis(1500);
 const FEWEST_ROUNDS: usize = 41;
 const BATCH: Duration = Duration::from_millis(1);
+/// About how many small frames fill a page.
+const PLACEMENTS: usize = 101;
 const COLUMNS: usize = 400;
 
-/// Returns the median ratio of the two times. They take turns, so that a slow spell falls on both.
+/// Calls `f` so many small frames further down the stack, with as many small blocks taken from the heap.
+#[inline(never)]
+fn displaced(frames: usize, f: &dyn Fn() -> f64) -> f64 {
+    let block = black_box(Box::new([0_u8; 24]));
+    let result = if frames == 0 { f() } else { displaced(frames - 1, f) };
+    black_box((block, result)).1
+}
+
+/// Returns the median ratio of the two times. They take turns, so that a slow spell falls on both. Each round
+/// has other addresses, since one placement of the stack and the heap can favour either side.
 fn ratio(typed: &dyn Fn(), tensor: &dyn Fn()) -> f64 {
     let time = |work: &dyn Fn(), count: u32| {
         let start = Instant::now();
@@ -29,7 +40,8 @@ fn ratio(typed: &dyn Fn(), tensor: &dyn Fn()) -> f64 {
     };
     let start = Instant::now();
     let numbers = (0..).take_while(|&number| number < FEWEST_ROUNDS || start.elapsed() < CASE);
-    let mut ratios = Vec::from_iter(numbers.map(round));
+    let placed = |number: usize| displaced(number % PLACEMENTS, &|| round(number));
+    let mut ratios = Vec::from_iter(numbers.map(placed));
     ratios.sort_by(f64::total_cmp);
     ratios[ratios.len() / 2]
 }
