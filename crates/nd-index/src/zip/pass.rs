@@ -43,7 +43,7 @@ fn common_shape(operation: &'static str, streams: &[Stream<'_>]) -> Result<Dims>
 
 impl Pass {
     /// Checks that `streams` broadcast together, and that no written one has to.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(operation: &'static str, streams: &[Stream<'_>]) -> Result<Self> {
         fn check(operation: &'static str, streams: &[Stream<'_>]) -> Result<()> {
             common_shape(operation, streams).map(drop)
@@ -81,7 +81,7 @@ impl Pass {
     }
 
     /// Calls `kernel` on runs of `streams`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline)]
     pub(super) unsafe fn for_each(
         &self,
         streams: &[Stream<'_>],
@@ -116,7 +116,7 @@ impl Pass {
     }
 
     /// Calls `kernel` on runs of a new array and `streams`. It must initialise the first with `R`s.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn collect<R: Copy>(
         &self,
         streams: &[Stream<'_>],
