@@ -210,7 +210,9 @@ fn acquire(layout: Layout, zeroed: bool) -> Option<NonNull<u8>> {
         return NonNull::new(core::ptr::without_provenance_mut(layout.align()));
     }
     #[cfg(feature = "std")]
-    if let Some(start) = crate::Workspace::current().and_then(|workspace| workspace.take(layout)) {
+    if let Some(start) =
+        crate::Workspace::serving(layout.size()).and_then(|workspace| workspace.take(layout))
+    {
         // SAFETY: the workspace has given up an allocation of this layout.
         unsafe { start.write_bytes(0, if zeroed { layout.size() } else { 0 }) };
         return Some(start);
@@ -231,7 +233,7 @@ unsafe fn release(start: NonNull<u8>, layout: Layout) {
         return;
     }
     #[cfg(feature = "std")]
-    if let Some(workspace) = crate::Workspace::current() {
+    if let Some(workspace) = crate::Workspace::serving(layout.size()) {
         // SAFETY: the caller gives up an allocation of this layout.
         return unsafe { workspace.give(start, layout) };
     }

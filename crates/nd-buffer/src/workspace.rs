@@ -11,6 +11,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// The most buffers that are kept, which bounds the search for one.
 const MAX_BUFFERS: usize = 1 << 12;
+/// The bytes in the smallest buffer whose page faults would cost more than the store does.
+const LARGE: usize = 32 << 10;
 
 /// The number of open scopes on all threads. While it is 0, no allocation looks any further.
 static OPEN_SCOPES: AtomicUsize = AtomicUsize::new(0);
@@ -36,7 +38,11 @@ thread_local! {
 /// ```
 #[doc(alias = "MemoryWorkspace")]
 #[derive(Clone)]
-pub struct Workspace(Arc<Mutex<Store>>);
+pub struct Workspace {
+    store: Arc<Mutex<Store>>,
+    /// Buffers of fewer bytes than this pass it by.
+    least: usize,
+}
 
 /// What a [`Workspace`] has done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -86,11 +92,16 @@ impl Workspace {
     /// Returns an empty workspace that keeps up to `bytes`, in up to 4096 buffers. Beyond that, those
     /// unused for longest are freed.
     pub fn with_cap(bytes: usize) -> Self {
-        Self(Arc::new(Mutex::new(Store {
-            blocks: VecDeque::new(),
-            cap: bytes,
-            stats: WorkspaceStats::default(),
-        })))
+        let store = Store { blocks: VecDeque::new(), cap: bytes, stats: WorkspaceStats::default() };
+        Self { store: Arc::new(Mutex::new(store)), least: 0 }
+    }
+
+    /// Returns one that leaves small buffers to the allocator. That serves each thread from a list of its own, where
+    /// a store has one lock and is searched.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_large_buffers(self) -> Self {
+        Self { least: LARGE, ..self }
     }
 
     /// Calls `f` with this as the workspace of the calling thread, and of the threads that help its
@@ -131,14 +142,23 @@ impl Workspace {
     #[doc(hidden)]
     #[inline]
     pub fn current() -> Option<Self> {
-        fn look_up() -> Option<Workspace> {
-            CURRENT.try_with(|current| current.borrow().clone()).ok().flatten()
+        Self::serving(usize::MAX)
+    }
+
+    /// Like [`current`](Self::current), or `None` if a buffer of `bytes` is too small for that.
+    #[inline]
+    pub(crate) fn serving(bytes: usize) -> Option<Self> {
+        fn look_up(bytes: usize) -> Option<Workspace> {
+            let serving = |current: &RefCell<Option<Workspace>>| {
+                current.borrow().as_ref().filter(|workspace| bytes >= workspace.least).cloned()
+            };
+            CURRENT.try_with(serving).ok().flatten()
         }
-        if OPEN_SCOPES.load(Relaxed) == 0 { None } else { look_up() }
+        if OPEN_SCOPES.load(Relaxed) == 0 { None } else { look_up(bytes) }
     }
 
     fn lock(&self) -> MutexGuard<'_, Store> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.store.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Gives up an allocation of exactly `layout`, if there is one.

@@ -26,7 +26,7 @@ pub(crate) const UNBOUNDED: usize = usize::MAX;
 /// The buffers of large results that have been freed. An expression frees as many as it takes, and the system would
 /// zero fresh pages for each.
 static SPARE_BUFFERS: LazyLock<Arc<Workspace>> =
-    LazyLock::new(|| Arc::new(Workspace::with_cap(64 << 20)));
+    LazyLock::new(|| Arc::new(Workspace::with_cap(64 << 20).for_large_buffers()));
 
 /// It is locked only under the GIL, so never at a fork.
 static CLAIMS: Mutex<Vec<Arc<Claim>>> = Mutex::new(Vec::new());

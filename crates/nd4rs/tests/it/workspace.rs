@@ -82,3 +82,13 @@ fn helper_threads_use_the_caller_s_workspace() {
     in_pool(4, || workspace.scope(|| Zip::new(&work).unwrap().for_each_indexed(allocate)));
     assert_eq!(workspace.stats().reused + workspace.stats().allocated, 1 << 14);
 }
+
+#[test]
+fn small_buffers_pass_by_a_workspace_for_large_ones() {
+    let workspace = Workspace::new().for_large_buffers();
+    for len in [100, 1 << 20, 100, 1 << 20] {
+        workspace.scope(|| drop(Array::<u8>::ones([len])));
+    }
+    let stats = workspace.stats();
+    assert_eq!((stats.allocated, stats.reused, stats.bytes_held), (1, 1, 1 << 20));
+}
