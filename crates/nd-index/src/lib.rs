@@ -110,7 +110,7 @@ pub mod erased {
     pub use nd_shape::plan::MAX_OPERANDS;
 
     pub use crate::any::{AnyView, AsAnyView};
-    pub use crate::engine::halves::{narrow as narrow_to_f16, widen as widen_f16};
+    pub use crate::engine::halves::{Arithmetic, narrow as narrow_to_f16, widen as widen_f16};
     pub use crate::engine::lookahead::UNCACHED;
     pub use crate::engine::{Access, Rows, Run, Stream, for_each_block, split_run};
 }

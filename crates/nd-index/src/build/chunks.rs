@@ -9,6 +9,7 @@ use nd_shape::During;
 use nd_shape::{Layout, Order, Result};
 
 use crate::Array;
+use crate::engine::movers::{Grid, move_block};
 use crate::engine::{Access, Stream};
 use crate::simd::Interleaver;
 use crate::threads;
@@ -89,6 +90,30 @@ impl<'a, T: Copy> Unwritten<'a, T> {
         // SAFETY: there are as many slots as sources, and a mutable borrow keeps them apart.
         self.advance(sources.len(), |slots| unsafe {
             slots.as_mut_ptr().copy_from_nonoverlapping(sources.as_ptr().cast(), slots.len());
+        });
+    }
+
+    /// Writes the next elements as copies of `rows` runs of `cols`, which start `pitch` apart in `sources`.
+    ///
+    /// # Panics
+    /// Panics unless there is a run, and `sources` has them all.
+    #[inline]
+    pub fn copy_rows(&mut self, sources: &[T], pitch: usize, [rows, cols]: [usize; 2]) {
+        assert!(
+            rows > 0
+                && cols <= pitch
+                && (rows - 1).saturating_mul(pitch).saturating_add(cols) <= sources.len()
+        );
+        let from = Grid::by_rows(sources.as_ptr().cast_mut().cast(), pitch);
+        // SAFETY: the runs are within `sources` and fill the slots, and a mutable borrow keeps them apart.
+        self.advance(rows * cols, |slots| unsafe {
+            move_block(
+                size_of::<T>(),
+                Grid::by_rows(slots.as_mut_ptr().cast(), cols),
+                from,
+                rows,
+                cols,
+            );
         });
     }
 

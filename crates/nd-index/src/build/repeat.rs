@@ -6,7 +6,7 @@ use nd_shape::During;
 use nd_shape::resolve::resolve_axis;
 use nd_shape::{Dims, Error, Layout, Order, Position, Result, Shape};
 
-use crate::{Array, ArrayRef, IndexArray, IndexInt, concat};
+use crate::{Array, ArrayRef, IndexArray, IndexInt, concat, scratch};
 
 impl<T: Copy + Send + Sync> ArrayRef<T> {
     /// Copies the array, making each axis `outer` copies of itself, in which each position comes
@@ -88,15 +88,12 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
             let message = format_args!("{given} counts do not match axis {axis} of {shape:?}");
             return Err(Error::shapes("repeat_each", shape, &[given], message));
         }
+        let counts = counts.row_major_in("repeat_each")?;
+        let counts = counts.as_slice().expect("it is row-major");
         if counts.iter().any(|count| count.exact() < 0) {
             return Err(Error::invalid("repeat_each", format_args!("a count is negative")));
         }
-        let counts = || counts.iter().map(|count| count.saturated() as usize);
-        let total = counts().fold(0, usize::saturating_add);
-        let mut positions = Array::try_full([total], 0).during("repeat_each")?;
-        let repeated = counts().enumerate().flat_map(|(i, count)| core::iter::repeat_n(i, count));
-        positions.iter_mut().zip(repeated).for_each(|(slot, position)| *slot = position);
-        self.take(positions, axis).during("repeat_each")
+        self.take(repeated_positions(counts).during("repeat_each")?, axis).during("repeat_each")
     }
 
     /// Returns a copy with `axis` rotated `shift` places towards its end.
@@ -109,4 +106,24 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
         let (front, back) = self.split_at(cut as usize, axis)?;
         concat([back, front], axis).during("roll")
     }
+}
+
+/// Returns each position as many times as its one of `counts` says. None is negative.
+#[inline(never)]
+fn repeated_positions<I: IndexInt>(counts: &[I]) -> Result<Array<usize>> {
+    /// So many copies are always written, and any too many are written over. A small count then takes no branch.
+    const FEW: usize = 8;
+    let counts = counts.iter().map(|count| count.saturated() as usize);
+    let total = counts.clone().fold(0, usize::saturating_add);
+    let mut positions = scratch::filled("repeat_each", total.saturating_add(FEW), 0)?;
+    let mut start = 0;
+    for (position, count) in counts.enumerate() {
+        positions[start..][..FEW].fill(position);
+        if count > FEW {
+            positions[start..][..count].fill(position);
+        }
+        start += count;
+    }
+    positions.truncate(total);
+    Ok(positions.into())
 }

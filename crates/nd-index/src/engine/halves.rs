@@ -6,7 +6,8 @@ use super::Run;
 
 /// What can be done to two runs of `f16` without converting each element in software.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Arithmetic {
+#[allow(missing_docs)]
+pub enum Arithmetic {
     Add,
     Sub,
     Mul,
@@ -33,7 +34,7 @@ impl Arithmetic {
     ///
     /// # Safety
     /// Each must be valid for `len` elements. `to` must be `left`, or lie apart from both.
-    pub(crate) unsafe fn apply(self, [to, left, right]: [*mut f16; 3], len: usize) {
+    pub unsafe fn apply(self, [to, left, right]: [*mut f16; 3], len: usize) {
         // SAFETY: each is valid for `len` elements, and `to` is one of the others or apart from both.
         unsafe {
             match self {

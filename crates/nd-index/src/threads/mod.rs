@@ -10,6 +10,11 @@ use core::ops::Range;
 use core::slice;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
+#[cfg(feature = "std")]
+use std::sync::OnceLock;
+
+#[cfg(feature = "std")]
+use nd_shape::Result;
 
 pub use self::limit::{thread_count, with_threads};
 
@@ -66,4 +71,39 @@ pub fn split_mut<T: Send>(
         };
         body(chunks, part);
     });
+}
+
+/// Like [`split`], for a `body` that can fail.
+///
+/// # Errors
+/// Returns one of the errors that it does.
+#[cfg(feature = "std")]
+pub fn try_split(
+    count: usize,
+    work: usize,
+    body: &(dyn Fn(Range<usize>) -> Result<()> + Sync),
+) -> Result<()> {
+    let failure = OnceLock::new();
+    split(count, work, &|range| _ = body(range).map_err(|error| failure.set(error)));
+    failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// Like [`split_mut`], for a `body` that can fail.
+///
+/// # Errors
+/// Returns one of the errors that it does.
+#[cfg(feature = "std")]
+pub fn try_split_mut<T: Send>(
+    data: &mut [T],
+    unit: usize,
+    work: usize,
+    body: impl Fn(Range<usize>, &mut [T]) -> Result<()> + Sync,
+) -> Result<()> {
+    let failure = OnceLock::new();
+    split_mut(data, unit, work, |chunks, part| {
+        if failure.get().is_none() {
+            _ = body(chunks, part).map_err(|error| failure.set(error));
+        }
+    });
+    failure.into_inner().map_or(Ok(()), Err)
 }

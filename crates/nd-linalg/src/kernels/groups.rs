@@ -184,19 +184,3 @@ pub(crate) fn row_major<T: Copy>(operation: &'static str, array: Array<T>) -> Re
         array.copy_in(operation, nd_index::Order::C)
     }
 }
-
-/// Like [`split_mut`], for a `body` that can fail. It returns one of the errors.
-pub(crate) fn try_split_mut<T: Send>(
-    data: &mut [T],
-    unit: usize,
-    work: usize,
-    body: impl Fn(Range<usize>, &mut [T]) -> Result<()> + Sync,
-) -> Result<()> {
-    let failure = OnceLock::new();
-    split_mut(data, unit, work, |chunks, part| {
-        if failure.get().is_none() {
-            _ = body(chunks, part).map_err(|error| failure.set(error));
-        }
-    });
-    failure.into_inner().map_or(Ok(()), Err)
-}

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use nd_index::kernel::build_by_writing;
+use nd_index::threads::try_split_mut;
 use nd_index::{
     Array, ArrayRef, Complex, CowArray, Dims, During, Element, Error, Float, Inexact, Order,
     Result, Shape, scratch,
@@ -12,7 +13,7 @@ use rustfft::FftNum;
 
 use super::long::{Long, STRIP, transform_columns};
 use super::plans::{complex_plan, plan};
-use crate::kernels::groups::{row_major, try_split_mut};
+use crate::kernels::groups::row_major;
 use crate::wide::{converted, elements, elements_mut};
 
 /// About what a transform costs for each element, in additions.

@@ -7,13 +7,13 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use nd_index::simd::vectorized;
+use nd_index::threads::try_split_mut;
 use nd_index::{
     ArrayRef, ArrayView, ArrayViewMut, Complex, Complex64, Element, Float, Result, scratch,
 };
 use rustfft::{Fft, FftNum};
 
 use super::plans::{complex_plan, plan};
-use crate::kernels::groups::try_split_mut;
 
 const NAME: &str = "fft";
 /// From this length on, a transform repays being divided.

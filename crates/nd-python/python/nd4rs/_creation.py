@@ -32,6 +32,9 @@ __all__ = [
     "zeros_like",
 ]
 
+# The distance between two numbers of less than this size is finite.
+_FAR = 2.0**1022
+
 
 def asarray(
     obj: ArrayLike,
@@ -228,7 +231,8 @@ def linspace(
     steps = _native.integer_range(count, int64).reshape(count, *[1] * scale.ndim)
     values = steps * ((last * scale - first * scale) / intervals)
     values += first * scale
-    values *= 1 / scale
+    if not all(type(end) in (int, float) and abs(end) < _FAR for end in ends):
+        values *= 1 / scale
     values[:1] = first
     if endpoint and count > 1:
         values[-1] = last

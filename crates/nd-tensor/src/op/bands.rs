@@ -1,7 +1,5 @@
 //! Results that threads compute a band of rows at a time.
 
-use std::sync::OnceLock;
-
 use nd_index::{Order, Result, threads};
 
 use super::Signature;
@@ -50,9 +48,6 @@ pub fn by_bands(
         }
         Ok(())
     };
-    let failure = OnceLock::new();
-    threads::split(count, work, &|mut numbers| {
-        _ = numbers.try_for_each(store).map_err(|error| failure.set(error));
-    });
-    failure.into_inner().map_or(Ok(tensors), Err)
+    threads::try_split(count, work, &|mut numbers| numbers.try_for_each(store))?;
+    Ok(tensors)
 }

@@ -235,3 +235,11 @@ fn bad_arguments_name_the_value_and_change_nothing() {
     }
     assert_eq!(a, array![[1, 2, 3], [4, 5, 6]]);
 }
+
+#[test]
+fn counts_of_any_size_are_repeated() -> Result<()> {
+    let counts = [20, 0, 9, 8, 0, 0, 7, 1, 33, 0];
+    let wanted = (0..10).zip(counts).flat_map(|(value, count)| std::iter::repeat_n(value, count));
+    assert_eq!(Array::arange(0, 10, 1)?.repeat_each(counts, 0)?, Array::from_iter(wanted));
+    Ok(())
+}

@@ -241,3 +241,29 @@ fn windows_across_rows_match_the_naive_loop() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn short_windows_on_long_lanes_match_the_naive_loop() -> Result<()> {
+    let mut rng = Rng::with_seed(31);
+    for (shape, axis) in [([3, 1, 700], 2), ([1, 40_000, 1], 1), ([5, 30, 7], 1), ([20, 9, 11], 0)]
+    {
+        let laid = Laid::any(&mut rng, &shape, whole::<f32>);
+        let model = laid.model();
+        for window in [1, 2, 5, 12, 13] {
+            let mut rolled = shape;
+            rolled[axis] -= window - 1;
+            let windows = Model::from_fn(&rolled, |index| {
+                let shifted = |place| {
+                    let mut index = index.to_vec();
+                    index[axis] += place;
+                    model.at(&index)
+                };
+                Vec::from_iter((0..window).map(shifted))
+            });
+            windows.map(|each| each.iter().sum()).check(&laid.view().rolling_sum(window, axis)?);
+            let greatest = windows.map(|each| each.into_iter().fold(f32::MIN, f32::max));
+            greatest.check(&laid.view().rolling_max(window, axis)?);
+        }
+    }
+    Ok(())
+}

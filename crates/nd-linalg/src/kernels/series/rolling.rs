@@ -1,18 +1,23 @@
 //! Moving windows, by the method of van Herk. A lane is cut into blocks as long as the window, so that each
-//! window is the end of one block and the start of the next.
+//! window is the end of one block and the start of the next. Only a short window is merged directly.
 
 use std::array::from_fn;
 
+use nd_index::kernel::build_by_writing;
 use nd_index::resolve::resolve_axis;
-use nd_index::threads::thread_count;
+use nd_index::simd::vectorized_to_avx2;
+use nd_index::threads::{thread_count, try_split_mut};
 use nd_index::{Array, ArrayRef, DType, Dims, Element, Error, Position, Result, scratch};
 
 use crate::Ddof;
-use crate::kernels::groups::{lanes_along, try_split_mut};
+use crate::kernels::groups::lanes_along;
 use crate::wide::{difference, elements, elements_mut};
 
 /// How many lanes that lie side by side are merged together.
 const ABREAST: usize = 8;
+/// A window of up to this many elements is merged directly, in vectors, if so many results lie in a run.
+const SHORT_WINDOW: usize = 12;
+const LONG_RUN: usize = 64;
 
 /// Returns how many whole windows an axis has.
 ///
@@ -68,9 +73,13 @@ impl<'a, T: Element> Rolling<'a, T> {
     ) -> Result<Array<U>> {
         let &Self { operation, window, count, .. } = self;
         if const { matches!(T::DTYPE, DType::F32 | DType::F64) && size_of::<S>() <= size_of::<f64>() }
-            && self.goes_abreast()
         {
-            return self.merge_abreast(state, merge, finish);
+            if window <= SHORT_WINDOW && count * self.pitch() >= LONG_RUN {
+                return self.merge_shifted(state, merge, finish);
+            }
+            if self.goes_abreast() {
+                return self.merge_abreast(state, merge, finish);
+            }
         }
         let len = count + window - 1;
         let fill = |lane: &[T], results: &mut [U], ends: &mut [S]| {
@@ -108,6 +117,47 @@ impl<'a, T: Element> Rolling<'a, T> {
     /// Returns the elements from one place in a lane to the next, if the array is row-major.
     fn pitch(&self) -> usize {
         self.array.shape()[self.axis + 1..].iter().product()
+    }
+
+    /// Like [`merge`](Self::merge), as one pass for each place in the window, over a piece that stays in cache.
+    fn merge_shifted<S: Copy, U: Element>(
+        &self,
+        state: impl Fn(T) -> S + Sync,
+        merge: impl Fn(S, S) -> S + Sync,
+        finish: impl Fn(S) -> U + Sync,
+    ) -> Result<Array<U>> {
+        const PIECE: usize = 512;
+        let &Self { operation, window, count, .. } = self;
+        let pitch = self.pitch();
+        let rows = self.array.row_major_in(operation)?;
+        let run = count * pitch;
+        let len = rows.len() / (count + window - 1) * count;
+        let work = len.saturating_mul(2 * window);
+        build_by_writing(operation, &self.shape(), (PIECE, work), &|pieces, out| {
+            let mut room = [state(T::ZERO); PIECE];
+            let mut first = pieces.start * PIECE;
+            let end = len.min(pieces.end * PIECE);
+            while first < end {
+                let states = &mut room[..PIECE.min(end - first).min(run - first % run)];
+                let starts = &elements(&rows)[first + first / run * (window - 1) * pitch..];
+                first += states.len();
+                vectorized_to_avx2(|| {
+                    states.iter_mut().zip(starts).for_each(|(slot, &x)| *slot = state(x));
+                    for place in 1..window {
+                        let later = states.iter_mut().zip(&starts[place * pitch..]);
+                        later.for_each(|(slot, &x)| *slot = merge(*slot, state(x)));
+                    }
+                    out.write(states, &finish);
+                });
+            }
+        })
+    }
+
+    /// Returns the result's shape.
+    fn shape(&self) -> Dims {
+        let mut shape = Dims::from(self.array.shape());
+        shape[self.axis] = self.count;
+        shape
     }
 
     /// Tells whether enough lanes lie side by side, and in enough parts to keep each thread at work. Either
@@ -169,9 +219,8 @@ impl<'a, T: Element> Rolling<'a, T> {
             }
             Ok(())
         };
-        let mut shape = Dims::from(self.array.shape());
-        shape[self.axis] = count;
-        let mut results = Array::try_zeros(shape).map_err(|error| error.during(operation))?;
+        let mut results =
+            Array::try_zeros(self.shape()).map_err(|error| error.during(operation))?;
         share(elements(self.array), elements_mut(&mut results), [window, count, pitch], &fill)?;
         Ok(results)
     }

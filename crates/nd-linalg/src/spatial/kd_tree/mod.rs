@@ -7,11 +7,11 @@
 mod balanced;
 mod found;
 
+use nd_index::threads::try_split_mut;
 use nd_index::{Array, ArrayRef, AsArray, CowArray, Dims, During, Error, Ordered, Result, scratch};
 
 use self::balanced::{LEAF, Points, Tree};
 use self::found::{Collector, Nearest, Within};
-use crate::kernels::groups::try_split_mut;
 use crate::wide::{elements, elements_mut, packed};
 
 /// No squared distance between coordinates up to this overflows.

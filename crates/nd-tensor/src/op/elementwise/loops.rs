@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use nd_index::erased::{self, narrow_to_f16, widen_f16};
+use nd_index::erased::{self, Arithmetic, narrow_to_f16, widen_f16};
 use nd_index::kernel::{PairKernel, Unwritten, interleaved};
 use nd_index::simd::vectorized;
 use nd_index::{DType, Element};
@@ -80,6 +80,17 @@ impl Call<'_> {
     pub(super) fn narrow_to_f16<S: Element>(self) -> Written {
         // SAFETY: it writes a run of `f16` from one of `S`.
         unsafe { self.convert_by(narrow_to_f16::<S>, [DType::F16, S::DTYPE]) }
+    }
+
+    /// Does arithmetic on `f16`, likewise, with no pass through memory as `f32`.
+    pub(super) fn combine_f16(self, arithmetic: Arithmetic) -> Written {
+        // SAFETY: it writes a run of `f16` from two others, which lie apart from it.
+        unsafe {
+            self.by_rows(&[Run, Run], &[DType::F16; 3], &|row| {
+                let starts = [row.result, row.operands[0], row.operands[1]];
+                arithmetic.apply(starts.map(<*mut u8>::cast), row.len);
+            })
+        }
     }
 
     /// # Safety

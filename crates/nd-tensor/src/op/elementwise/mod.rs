@@ -12,8 +12,10 @@ mod program;
 #[allow(unsafe_code)]
 mod traverse;
 
+use nd_index::erased::Arithmetic;
 use nd_index::kernel::check_divisor;
 use nd_index::resolve::broadcast_shapes;
+use nd_index::simd::Level;
 use nd_index::{DType, Dims, Error, Result};
 
 pub(crate) use self::cast::cast;
@@ -76,6 +78,17 @@ impl Elementwise {
         self.row().cost
     }
 
+    /// Returns the same, as what the CPU can do to `f16` as it converts them.
+    fn arithmetic(self) -> Option<Arithmetic> {
+        match self {
+            Self::Add => Some(Arithmetic::Add),
+            Self::Sub => Some(Arithmetic::Sub),
+            Self::Mul => Some(Arithmetic::Mul),
+            Self::Div => Some(Arithmetic::Div),
+            _ => None,
+        }
+    }
+
     pub(crate) fn outcome(self, operands: &[Signature]) -> Result<Outcome> {
         let values = &operands[usize::from(self.row().selects)];
         values.require(self.row().takes)?;
@@ -95,6 +108,11 @@ impl Elementwise {
         }
         if row.divides && dtype.is_integer() {
             refuse_zero(operands[0], operands[1])?;
+        }
+        if let Some(arithmetic) =
+            self.arithmetic().filter(|_| dtype == DType::F16 && Level::current() >= Level::Avx2)
+        {
+            return traverse(dtype, row.cost, operands, &move |call| call.combine_f16(arithmetic));
         }
         let op = *self;
         traverse((row.gives)(dtype), row.cost, operands, &move |call| op.kernel(dtype, call))
