@@ -1,36 +1,25 @@
 //! Products of `f32` or `f64` matrices on one thread, a register tile at a time.
-//!
-//! A block of the right operand stays in the second-level cache while the rows of the left one pass
-//! by. An operand is packed only where its strides would defeat the cache, so small products pay
-//! nothing for it.
 
+mod blocks;
 mod dots;
 mod portable;
 mod tile;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod x86;
 
-use std::mem::MaybeUninit;
-
-use nd_index::kernel::{Grid, RowSlices, move_block};
+use nd_index::kernel::{Grid, RowSlices};
 use nd_index::{Complex64, DType, Element};
 
+pub(crate) use self::blocks::DEPTH;
+use self::tile::Ahead;
 use crate::wide::conjugate;
 
-/// The most steps along the inner axis that a tile takes before it is stored.
-pub(crate) const DEPTH: usize = 384;
-/// Rows this many bytes apart, or fewer, stream as well as packed ones.
-const NEAR: usize = 512;
-/// With this many rows of the result or fewer, packing the right operand costs more than it saves.
-const FEW_ROWS: usize = 24;
-/// How many rows that lie further apart the hardware's prefetcher can follow at once.
-const STREAMS: usize = 12;
-/// An operand of up to this many bytes is likely to be in cache, and needs no prefetcher.
-const CACHED: usize = 512 << 10;
-/// Rows that lie a multiple of this many bytes apart would crowd into a few of the cache's sets.
-const CROWDING: usize = 256;
-/// How many rows are packed at a time: a whole number of any tile.
-const BAND: usize = 72;
+/// The most rows in a short tile. With fewer, the sums would wait for each other and take as long.
+const SHORT: usize = 4;
+
+/// They are for tiles of one vector, two and so on, whose last is whole or not. The rows of
+/// `out` and `right` must be contiguous.
+type Kernels = &'static [[unsafe fn(&Task, Option<Ahead>); 2]];
 
 /// `out = alpha * left * right`, or `out +=` that.
 #[derive(Clone, Copy)]
@@ -66,31 +55,12 @@ pub(crate) struct Tiler {
     lanes: usize,
     /// The most bytes in a block of the right operand.
     block: usize,
-    /// They are for tiles of one vector, two and so on, whose last is whole or not. The rows of
-    /// `out` and `right` must be contiguous.
-    kernels: &'static [[unsafe fn(&Task); 2]],
+    /// Those for up to `rows` rows, and those for up to [`SHORT`].
+    kernels: [Kernels; 2],
     /// It is for a result of one column, as [`dots::dots`] says.
     dots: unsafe fn(&Task),
     /// The same, for one row.
     dot: unsafe fn(&Task),
-}
-
-/// Room that starts on a cache line.
-#[derive(Default)]
-struct Packed(Vec<MaybeUninit<u8>>);
-
-impl Packed {
-    /// Returns where `bytes` bytes can be written. What was there is lost.
-    fn room(&mut self, bytes: usize) -> *mut u8 {
-        self.0.reserve(bytes + 63);
-        let start = self.0.as_mut_ptr().cast::<u8>();
-        start.wrapping_add(start.addr().wrapping_neg() % 64)
-    }
-}
-
-/// Returns the length of the fewest equal parts of `len` that are at most `most` long.
-fn evenly(len: usize, most: usize) -> usize {
-    if len <= most { len } else { len.div_ceil(len.div_ceil(most)) }
 }
 
 /// Lists the start and length of each part of `len`.
@@ -282,142 +252,6 @@ impl Tiler {
             // SAFETY: the assertions keep the block within the panels, which are floats of this tiler's
             // size and width. `out` is borrowed mutably, and its rows are contiguous.
             unsafe { self.run_in_blocks(task, Some(depth * width * self.size)) };
-        }
-    }
-
-    /// Does `task`.
-    ///
-    /// # Safety
-    /// The matrices must be valid for its lengths, and of this tiler's type. `out` must be writable,
-    /// have contiguous rows, and share no element with itself or the others.
-    #[inline(always)]
-    pub(crate) unsafe fn run(&self, task: &Task) {
-        let [m, k, n] = task.lengths;
-        let is_small = k <= DEPTH && n * self.size <= NEAR && m <= BAND;
-        // SAFETY: the caller gave a valid task of this tiler's type, and a sweep gets contiguous rows.
-        unsafe {
-            if is_small && task.right.col_stride == 1 {
-                self.sweep(task, self.cols * self.size);
-            } else {
-                self.run_in_blocks(*task, None);
-            }
-        }
-    }
-
-    /// # Safety
-    /// As for [`run`](Self::run). With `packed`, `right` is the first of row-major panels, each as wide
-    /// as a tile, that start so many bytes apart.
-    unsafe fn run_in_blocks(&self, task: Task, packed: Option<usize>) {
-        let (&Self { size, .. }, [m, k, n]) = (self, task.lengths);
-        let is_near = |stride: isize| stride.unsigned_abs() <= NEAR / size;
-        let is_far = !is_near(task.right.row_stride);
-        let packs_left = !is_near(task.left.col_stride) && n > self.cols;
-        let packs_right = task.right.col_stride != 1 || (is_far && m > FEW_ROWS);
-        let row_bytes = task.right.row_stride.unsigned_abs().saturating_mul(size);
-        let stays_cached =
-            k.saturating_mul(row_bytes) <= CACHED && !row_bytes.is_multiple_of(CROWDING);
-        let streams = is_far && !packs_right && !stays_cached;
-        let most = if streams { STREAMS } else { DEPTH };
-        let (depth, panel) = (evenly(k, most), self.cols);
-        let width = evenly(n.div_ceil(panel), self.block / (most * panel * size)) * panel;
-        let [mut lefts, mut rights, mut sums] = std::array::from_fn(|_| Packed::default());
-        // Each step stores the result anew, and the next columns may be another thread's, on the same cache lines.
-        let sums_apart = streams && k > DEPTH && task.diagonal.is_none();
-
-        for (col, cols) in parts(n, width) {
-            let home = task.out.at(0, col, size);
-            let mut out = home;
-            if sums_apart {
-                let pitch = width + 64 / size;
-                out = Grid::by_rows(sums.room(m * pitch * size), pitch);
-                if task.accumulates {
-                    // SAFETY: these columns are within the result, and fit the room.
-                    unsafe { move_block(size, out, home, m, cols) };
-                }
-            }
-            for (step, steps) in parts(k, depth) {
-                let (mut right, mut pitch) = (task.right.at(step, col, size), panel * size);
-                if let Some(packed) = packed {
-                    right = task.right.at(step, 0, size);
-                    right.start = right.start.wrapping_add(col / panel * packed);
-                    pitch = packed;
-                } else if packs_right {
-                    let room = rights.room(depth * width * size);
-                    // SAFETY: the block is within the operand, and its panels fit the room.
-                    right = unsafe { self.pack(room, right, steps, cols) };
-                    pitch *= steps;
-                }
-                for (row, rows) in parts(m, BAND) {
-                    let mut left = task.left.at(row, step, size);
-                    if packs_left {
-                        // An odd number of cache lines spreads the columns over the cache's sets.
-                        let line = 64 / size;
-                        let height = (BAND.div_ceil(line) | 1) * line;
-                        let to = Grid::by_rows(lefts.room(depth * height * size), height);
-                        // SAFETY: the band is within the operand, and fits the room.
-                        unsafe { move_block(size, to.transposed(), left, rows, steps) };
-                        left = to.transposed();
-                    }
-                    let (out, lengths) = (out.at(row, 0, size), [rows, steps, cols]);
-                    let accumulates = task.accumulates || step > 0;
-                    let diagonal =
-                        task.diagonal.map(|diagonal| diagonal + row as isize - col as isize);
-                    // SAFETY: these are parts of the task's matrices, or copies of them.
-                    unsafe {
-                        self.sweep(
-                            &Task { out, left, right, lengths, accumulates, diagonal, ..task },
-                            pitch,
-                        )
-                    };
-                }
-            }
-            if sums_apart {
-                // SAFETY: the room holds the sums of these columns.
-                unsafe { move_block(size, home, out, m, cols) };
-            }
-        }
-    }
-
-    /// Copies a block to `room` as row-major panels, each as wide as a tile, and returns the first.
-    ///
-    /// # Safety
-    /// The block must be valid, and `room` must hold it once `cols` is rounded up to whole panels.
-    unsafe fn pack(&self, room: *mut u8, from: Grid, rows: usize, cols: usize) -> Grid {
-        let (size, panel) = (self.size, self.cols);
-        let to = Grid::by_rows(room, panel);
-        // The source is read along whichever axis it lies.
-        for (row, height) in parts(rows, if from.col_stride == 1 { 16 } else { rows }) {
-            for (number, (col, width)) in parts(cols, panel).enumerate() {
-                let (to, from) = (to.at(number * rows + row, 0, size), from.at(row, col, size));
-                // SAFETY: this part lies within the caller's block, and its panel within the room.
-                unsafe { move_block(size, to, from, height, width) };
-            }
-        }
-        to
-    }
-
-    /// Does `task` tile by tile. Its `right` is the first of panels that start `pitch` bytes apart.
-    ///
-    /// # Safety
-    /// As for [`run`](Self::run), and the rows of each panel must be contiguous.
-    #[inline(always)]
-    unsafe fn sweep(&self, task: &Task, pitch: usize) {
-        let (&Self { size, lanes, .. }, [m, k, n]) = (self, task.lengths);
-        let mut tile = *task;
-        for (row, rows) in parts(m, self.rows) {
-            (tile.left, tile.right) = (task.left.at(row, 0, size), task.right);
-            for (col, cols) in parts(n, self.cols) {
-                (tile.out, tile.lengths) = (task.out.at(row, col, size), [rows, k, cols]);
-                let last = (cols - 1) >> lanes.trailing_zeros();
-                if task
-                    .diagonal
-                    .is_none_or(|diagonal| (col + cols) as isize > row as isize + diagonal)
-                {
-                    // SAFETY: the tile is within the task, and a tiler is had only if the CPU can run it.
-                    unsafe { self.kernels[last][usize::from(cols != (last + 1) * lanes)](&tile) };
-                }
-                tile.right.start = tile.right.start.wrapping_add(pitch);
-            }
         }
     }
 }

@@ -3,8 +3,8 @@
 use nd_index::DType;
 
 use super::dots::{Summed, dot, dots};
-use super::tile::{Vector, tile};
-use super::{Task, Tiler};
+use super::tile::{Ahead, Vector, tile};
+use super::{Kernels, SHORT, Task, Tiler};
 
 macro_rules! tilers {
     ($($name:ident: [$lane:ty; $lanes:literal];)*) => {$(
@@ -57,9 +57,12 @@ macro_rules! tilers {
         }
 
         static $name: Tiler = {
-            unsafe fn kernel<const C: usize, const PART: bool>(task: &Task) {
+            unsafe fn kernel<const R: usize, const C: usize, const PART: bool>(task: &Task, ahead: Option<Ahead>) {
                 // SAFETY: the caller gave a valid task of this tile's size, and any CPU has arrays.
-                unsafe { tile::<[$lane; $lanes], ROWS, C, PART>(task) }
+                unsafe { tile::<[$lane; $lanes], R, C, PART>(task, ahead) }
+            }
+            const fn kernels<const R: usize>() -> Kernels {
+                &[[kernel::<R, 1, false>, kernel::<R, 1, true>], [kernel::<R, 2, false>, kernel::<R, 2, true>]]
             }
             Tiler {
                 size: size_of::<$lane>(),
@@ -67,7 +70,7 @@ macro_rules! tilers {
                 cols: 2 * $lanes,
                 lanes: $lanes,
                 block: 192 << 10,
-                kernels: &[[kernel::<1, false>, kernel::<1, true>], [kernel::<2, false>, kernel::<2, true>]],
+                kernels: [kernels::<ROWS>(), kernels::<SHORT>()],
                 dots: dots::<[$lane; $lanes]>,
                 dot: dot::<[$lane; $lanes]>,
             }

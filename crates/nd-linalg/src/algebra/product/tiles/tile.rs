@@ -23,6 +23,14 @@ pub(super) trait Vector: Copy {
     unsafe fn store(self, to: *mut Self::Lane, mask: Option<Self::Mask>);
 }
 
+/// A run of memory that a tile asks for as it goes. Any address is allowed.
+#[derive(Clone, Copy)]
+pub(super) struct Ahead {
+    pub(super) start: *const u8,
+    /// The bytes that it goes on by in each step.
+    pub(super) pace: usize,
+}
+
 /// Does a task of at most `R` rows. Its columns fill `C` vectors, the last in `PART` if that is set.
 ///
 /// # Safety
@@ -31,6 +39,7 @@ pub(super) trait Vector: Copy {
 #[allow(clippy::needless_range_loop, reason = "plain counted loops are what LLVM unrolls")]
 pub(super) unsafe fn tile<V: Vector, const R: usize, const C: usize, const PART: bool>(
     task: &Task,
+    ahead: Option<Ahead>,
 ) {
     let &Task { out, left, right, lengths: [rows, steps, cols], .. } = task;
     // SAFETY: each element reached is within the task: a short tile repeats its last row, and the
@@ -46,18 +55,32 @@ pub(super) unsafe fn tile<V: Vector, const R: usize, const C: usize, const PART:
             }
         }
         let mut sums = [[V::of(0.0); C]; R];
-        for step in 0..steps {
-            let mut factors = [V::of(0.0); C];
-            for j in 0..C {
-                factors[j] = V::load(right.row::<V::Lane>(step).add(j * V::LANES), mask(j));
-            }
-            for i in 0..R {
-                let scale = V::splat(*scales[i].offset(step as isize * left.col_stride));
+        macro_rules! add_step {
+            ($step:ident) => {{
+                let mut factors = [V::of(0.0); C];
                 for j in 0..C {
-                    sums[i][j] = scale.mul_add(factors[j], sums[i][j]);
+                    factors[j] = V::load(right.row::<V::Lane>($step).add(j * V::LANES), mask(j));
                 }
+                for i in 0..R {
+                    let scale = V::splat(*scales[i].offset($step as isize * left.col_stride));
+                    for j in 0..C {
+                        sums[i][j] = scale.mul_add(factors[j], sums[i][j]);
+                    }
+                }
+            }};
+        }
+        // A core that decodes four instructions a cycle has none to spare, so the plain loop asks for nothing.
+        if let Some(Ahead { start, pace }) = ahead {
+            for step in 0..steps {
+                prefetch(start.wrapping_add(step * pace), 1);
+                add_step!(step);
+            }
+        } else {
+            for step in 0..steps {
+                add_step!(step);
             }
         }
+
         let alpha = V::of(task.alpha);
         for i in 0..R {
             if i < rows {

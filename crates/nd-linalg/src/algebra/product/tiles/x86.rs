@@ -7,8 +7,8 @@ use nd_index::DType;
 use nd_index::simd::Level;
 
 use super::dots::{Summed, dot, dots};
-use super::tile::{Vector, tile};
-use super::{Task, Tiler};
+use super::tile::{Ahead, Vector, tile};
+use super::{SHORT, Task, Tiler};
 
 macro_rules! vectors {
     ($($vector:ty: $lane:ty, $mask:ty, $splat:ident, $mul_add:ident,
@@ -137,9 +137,9 @@ macro_rules! tilers {
     ($($name:ident: $vector:ty, $features:literal, $rows:literal by [$($width:literal)*], $kib:literal KiB, dots in $narrow:ty;)*) => {$(
         static $name: Tiler = {
             #[target_feature(enable = $features)]
-            unsafe fn kernel<const C: usize, const PART: bool>(task: &Task) {
+            unsafe fn kernel<const R: usize, const C: usize, const PART: bool>(task: &Task, ahead: Option<Ahead>) {
                 // SAFETY: the caller gave a valid task of this tile's size, on a CPU with these instructions.
-                unsafe { tile::<$vector, $rows, C, PART>(task) }
+                unsafe { tile::<$vector, R, C, PART>(task, ahead) }
             }
             Tiler {
                 size: size_of::<<$vector as Vector>::Lane>(),
@@ -147,7 +147,10 @@ macro_rules! tilers {
                 cols: [$($width),*].len() * <$vector>::LANES,
                 lanes: <$vector>::LANES,
                 block: $kib << 10,
-                kernels: &[$([kernel::<$width, false>, kernel::<$width, true>]),*],
+                kernels: [
+                    &[$([kernel::<$rows, $width, false>, kernel::<$rows, $width, true>]),*],
+                    &[$([kernel::<SHORT, $width, false>, kernel::<SHORT, $width, true>]),*],
+                ],
                 dots: dots_256::<$narrow>,
                 dot: dot_256::<$narrow>,
             }
