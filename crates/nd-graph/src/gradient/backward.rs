@@ -48,7 +48,7 @@ impl Recorded {
         for step in self.tape.steps.into_iter().rev() {
             rules::pull_back(step, &mut totals)?;
         }
-        Ok((0..self.arguments.len()).map(|id| totals.take(id)).collect())
+        (0..self.arguments.len()).map(|id| totals.take(id)).collect()
     }
 
     /// Like [`pull_back`](Self::pull_back), with each gradient in its argument's dtype.

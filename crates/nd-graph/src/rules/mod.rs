@@ -5,6 +5,7 @@
 
 mod along;
 mod decompose;
+mod deferred;
 mod draw;
 mod elementwise;
 mod groups;
@@ -22,9 +23,10 @@ mod totals;
 
 use nd_index::{Error, ErrorKind, Result, Scatter};
 use nd_tensor::Tensor;
-use nd_tensor::op::{Along, Elementwise, Indexer, Op, Reduction, View};
+use nd_tensor::op::{Along, Elementwise, Indexer, Op, Product, Reduction, View};
 use nd_tensor::trace::{Action, Entry, Rule, Step};
 
+use self::deferred::Products;
 use self::step::{Backward, Shares, only};
 pub(crate) use self::totals::Totals;
 use crate::gradient::backward::zeros;
@@ -47,7 +49,8 @@ pub(crate) fn reads_floats(op: &Op) -> bool {
 
 /// Passes the gradients of a step's results on to its operands.
 pub(crate) fn pull_back(step: Step, totals: &mut Totals) -> Result<()> {
-    let cotangents = Vec::from_iter(step.results.iter().map(|result| totals.take(result.id?)));
+    let take = |result: &Entry| result.id.map_or(Ok(None), |id| totals.take(id));
+    let cotangents = step.results.iter().map(take).collect::<Result<Shares>>()?;
     if cotangents.iter().all(Option::is_none) {
         return Ok(());
     }
@@ -93,6 +96,14 @@ fn by_own_rule(op: &Op, step: &Step, cotangents: Shares, totals: &mut Totals) ->
             let index = (backward.arity() > 1).then(|| backward.x(1));
             let places = moves::places(indexer, backward.shape(0), index)?;
             totals.add_at_places(&operands[0], places, backward.g())
+        }
+        Op::Product(Product::Matmul)
+            if backward.shape(1).len() == 2
+                && Products::suits(backward.shape(0), backward.g().shape()) =>
+        {
+            let of_left = backward.wants(0).then(|| backward.g().matmul(backward.x(1).t()));
+            totals.add(&operands[0], of_left.transpose()?)?;
+            totals.add_product(&operands[1], backward.x(0), backward.g())
         }
         _ => totals.add_each(operands, shares(op, backward)?),
     }

@@ -1,6 +1,6 @@
 //! Views, gathers and copies. Each element's gradient goes back to where the element came from.
 
-use nd_index::{DType, Pad, Result, Selector};
+use nd_index::{DType, Order, Pad, Result, Selector};
 use nd_tensor::op::{Arrange, Indexer, Op, View};
 use nd_tensor::{Tensor, where_};
 
@@ -52,6 +52,11 @@ pub(super) fn of_view(view: &View, step: &Backward<'_>) -> Result<Tensor> {
     }
 }
 
+/// Returns a view of `whole`, or its copy if it is small. A share may wait long, and would keep all of that alive.
+fn parted(view: Tensor, whole: &Tensor) -> Result<Tensor> {
+    if view.len() < whole.len() / 4 { view.to_order(Order::C) } else { Ok(view) }
+}
+
 pub(super) fn of_arrangement(arrange: &Arrange, step: &Backward<'_>) -> Result<Shares> {
     let g = step.g();
     match *arrange {
@@ -61,7 +66,7 @@ pub(super) fn of_arrangement(arrange: &Arrange, step: &Backward<'_>) -> Result<S
             let part = |number: usize| {
                 let start = end;
                 end += step.shape(number)[axis];
-                step.wants(number).then(|| g.slice_axis(start..end, axis)).transpose()
+                step.wants(number).then(|| parted(g.slice_axis(start..end, axis)?, g)).transpose()
             };
             (0..step.arity()).map(part).collect()
         }
@@ -70,9 +75,9 @@ pub(super) fn of_arrangement(arrange: &Arrange, step: &Backward<'_>) -> Result<S
                 Selector::from(before..before + len)
             };
             let inside = Vec::from_iter(margins.iter().zip(step.shape(0)).map(inside));
-            step.each(
-                |number| if number == 0 { g.slice(&inside) } else { g.clone().put(&inside, 0) },
-            )
+            step.each(|number| {
+                if number == 0 { parted(g.slice(&inside)?, g) } else { g.clone().put(&inside, 0) }
+            })
         }
         Arrange::Pad(..) | Arrange::RepeatEach(_) => {
             only(by_sources(&Op::Arrange(arrange.clone()), step)?)

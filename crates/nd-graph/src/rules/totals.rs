@@ -5,6 +5,7 @@ use nd_tensor::Tensor;
 use nd_tensor::op::{Elementwise, Indexer, Op};
 use nd_tensor::trace::Entry;
 
+use super::deferred::{Products, Slabs};
 use crate::gradient::backward::zeros;
 
 /// Returns the dtype that the gradient of a `dtype` is worked out in.
@@ -23,16 +24,54 @@ pub(super) fn sum_to(g: Tensor, shape: &[usize]) -> Result<Tensor> {
     if axes.is_empty() { g.reshape(shape) } else { g.sum_axis(axes)?.reshape(shape) }
 }
 
-pub(crate) struct Totals(Vec<Option<Tensor>>);
+/// Given both by value, the sum can take the memory of either.
+pub(super) fn added(sum: Option<Tensor>, share: Tensor) -> Result<Tensor> {
+    match sum {
+        Some(sum) => Op::Elementwise(Elementwise::Add).one("grad", [sum, share]),
+        None => Ok(share),
+    }
+}
+
+/// Returns `sum` with `share` added to a slice of it, at the cost of that slice alone.
+pub(super) fn added_in_place(
+    sum: Tensor,
+    selectors: &[Selector],
+    share: &Tensor,
+) -> Result<Tensor> {
+    let part = sum.slice(selectors)?.try_add(share)?;
+    sum.put(selectors, part)
+}
+
+/// The shares of one gradient.
+#[derive(Default)]
+struct Total {
+    sum: Option<Tensor>,
+    slabs: Option<Slabs>,
+    products: Option<Products>,
+}
+
+pub(crate) struct Totals(Vec<Total>);
 
 impl Totals {
     pub(crate) fn new(count: usize) -> Self {
-        Self(vec![None; count])
+        Self((0..count).map(|_| Total::default()).collect())
     }
 
     /// Returns the gradient of a value, unless it has had no share.
-    pub(crate) fn take(&mut self, id: usize) -> Option<Tensor> {
-        self.0[id].take()
+    pub(crate) fn take(&mut self, id: usize) -> Result<Option<Tensor>> {
+        let Total { mut sum, slabs, products } = std::mem::take(&mut self.0[id]);
+        if let Some(slabs) = slabs {
+            sum = Some(slabs.added_to(sum)?);
+        }
+        if let Some(products) = products {
+            sum = Some(products.added_to(sum)?);
+        }
+        Ok(sum)
+    }
+
+    /// Returns the sum of the shares that have not been put off, to be written over.
+    fn take_sum(&mut self, id: usize, value: &Entry, dtype: DType) -> Result<Tensor> {
+        self.0[id].sum.take().map_or_else(|| zeros(&value.signature.shape, dtype), Ok)
     }
 
     /// Adds a share of any shape that `value` broadcasts to. A constant takes none.
@@ -41,11 +80,7 @@ impl Totals {
         let dtype = working(value.signature.dtype);
         let share = if share.dtype() == dtype { share } else { share.to_dtype(dtype)? };
         let share = sum_to(share, &value.signature.shape)?;
-        self.0[id] = Some(match self.take(id) {
-            // Given both by value, the sum can take the memory of either.
-            Some(total) => Op::Elementwise(Elementwise::Add).one("grad", [total, share])?,
-            None => share,
-        });
+        self.0[id].sum = Some(added(self.0[id].sum.take(), share)?);
         Ok(())
     }
 
@@ -62,8 +97,8 @@ impl Totals {
     ) -> Result<()> {
         let Some(id) = value.id else { return Ok(()) };
         let shape = &value.signature.shape;
-        let flat = self.take(id).map_or_else(|| zeros(shape, share.dtype()), Ok)?.ravel()?;
-        self.0[id] = Some(flat.scatter(Scatter::Add, places, share, 0)?.reshape(shape)?);
+        let flat = self.take_sum(id, value, share.dtype())?.ravel()?;
+        self.0[id].sum = Some(flat.scatter(Scatter::Add, places, share, 0)?.reshape(shape)?);
         Ok(())
     }
 
@@ -75,13 +110,29 @@ impl Totals {
         share: &Tensor,
     ) -> Result<()> {
         let Some(id) = value.id else { return Ok(()) };
-        self.0[id] = Some(match self.take(id) {
-            Some(total) => {
-                let part = total.slice(selectors)?.try_add(share)?;
-                total.put(selectors, part)?
-            }
+        if Slabs::keep(&mut self.0[id].slabs, &value.signature.shape, selectors, share)? {
+            return Ok(());
+        }
+        self.0[id].sum = Some(match self.0[id].sum.take() {
+            Some(total) => added_in_place(total, selectors, share)?,
             None => zeros(&value.signature.shape, share.dtype())?.put(selectors, share)?,
         });
+        Ok(())
+    }
+
+    /// Adds `left.t() @ right`, of two matrices.
+    pub(super) fn add_product(
+        &mut self,
+        value: &Entry,
+        left: &Tensor,
+        right: &Tensor,
+    ) -> Result<()> {
+        let Some(id) = value.id else { return Ok(()) };
+        let total = &mut self.0[id];
+        total.products.get_or_insert_with(Products::new).push(left, right);
+        if let Some(products) = total.products.take_if(|products| products.is_due()) {
+            total.sum = Some(products.added_to(total.sum.take())?);
+        }
         Ok(())
     }
 
@@ -94,10 +145,9 @@ impl Totals {
         share: &Tensor,
     ) -> Result<()> {
         let Some(id) = value.id else { return Ok(()) };
-        let total =
-            self.take(id).map_or_else(|| zeros(&value.signature.shape, share.dtype()), Ok)?;
+        let total = self.take_sum(id, value, share.dtype())?;
         let scatter = Op::Scatter(indexer.clone(), Scatter::Add);
-        self.0[id] = Some(scatter.one("grad", [total, share.clone(), index.clone()])?);
+        self.0[id].sum = Some(scatter.one("grad", [total, share.clone(), index.clone()])?);
         Ok(())
     }
 }

@@ -8,5 +8,6 @@ mod kinks;
 mod pitfalls;
 mod plans;
 mod programs;
+mod shares;
 mod support;
 mod traces;
