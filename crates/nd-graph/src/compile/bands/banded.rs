@@ -1,11 +1,12 @@
 //! Running steps a band at a time, with the bands shared among threads.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::ops::Range;
 
 use nd_index::resolve::AxisSet;
 use nd_index::threads::thread_count;
-use nd_index::{DType, Result};
+use nd_index::{DType, Dims, Result};
 use nd_tensor::Tensor;
 use nd_tensor::op::{Op, Reduction, Signature, by_bands};
 
@@ -73,12 +74,15 @@ impl Banded {
             return self.of_all_rows.run(operands, &mut || {});
         }
         let count = self.count();
-        let stacked = |(signature, merge): &(Signature, Option<Reduction>)| {
-            if merge.is_none() {
-                return (signature.clone(), self.height);
-            }
-            let shape = [count].iter().chain(signature.shape.iter()).copied().collect();
-            (Signature { dtype: signature.dtype, shape }, 1)
+        let orders =
+            Vec::from_iter(self.results.iter().map(|result| self.order(result, &operands)));
+        let stacked = |((signature, merge), order): (&(Signature, Option<Reduction>), &Dims)| {
+            let lengths = order.iter().map(|&axis| signature.shape[axis]);
+            let shape = merge.map(|_| count).into_iter().chain(lengths).collect();
+            (
+                Signature { dtype: signature.dtype, shape },
+                if merge.is_some() { 1 } else { self.height },
+            )
         };
         let compute = |number: usize| {
             let cut = |(operand, cut): (&Tensor, &Option<usize>)| match *cut {
@@ -86,20 +90,46 @@ impl Banded {
                 None => Ok(operand.clone()),
             };
             let inputs = operands.iter().zip(&self.cuts).map(cut).collect::<Result<_>>()?;
-            if number + 1 == count { &self.of_last_band } else { &self.of_band }
-                .run(inputs, &mut || {})
+            let schedule = if number + 1 == count { &self.of_last_band } else { &self.of_band };
+            let bands = schedule.run(inputs, &mut || {})?.into_iter().zip(&orders);
+            bands
+                .map(
+                    |(band, order)| {
+                        if order.is_sorted() { Ok(band) } else { band.permute(&order[..]) }
+                    },
+                )
+                .collect()
         };
-        let stacks = by_bands(
-            count,
-            &Vec::from_iter(self.results.iter().map(stacked)),
-            count * BAND,
-            &compute,
-        )?;
-        stacks
-            .into_iter()
-            .zip(&self.results)
-            .map(|(stack, (_, merge))| self.merged(stack, *merge))
-            .collect()
+        let stacked = Vec::from_iter(self.results.iter().zip(&orders).map(stacked));
+        let stacks = by_bands(count, &stacked, count * BAND, &compute)?;
+        let finish =
+            |((stack, (_, merge)), order): ((Tensor, &(Signature, Option<Reduction>)), &Dims)| {
+                let mut inverse = order.clone();
+                order.iter().enumerate().for_each(|(place, &axis)| inverse[axis] = place);
+                if order.is_sorted() {
+                    self.merged(stack, *merge)
+                } else {
+                    stack.permute(&inverse[..])
+                }
+            };
+        stacks.into_iter().zip(&self.results).zip(&orders).map(finish).collect()
+    }
+
+    /// Returns the axes of a result as they will lie in memory, outermost first. Within a row, a stacked one follows an
+    /// operand of its shape, as it would without bands. A transposition and its undoing then both stay views.
+    fn order(
+        &self,
+        (signature, merge): &(Signature, Option<Reduction>),
+        operands: &[Tensor],
+    ) -> Dims {
+        let mut order: Dims = (0..signature.shape.len()).collect();
+        let is_model = |operand: &&Tensor| {
+            operand.shape() == &signature.shape[..] && operand.layout().is_dense()
+        };
+        if let Some(model) = operands.iter().find(is_model).filter(|_| merge.is_none()) {
+            order[1..].sort_by_key(|&axis| Reverse(model.layout().strides()[axis].unsigned_abs()));
+        }
+        order
     }
 
     fn merged(&self, stack: Tensor, merge: Option<Reduction>) -> Result<Tensor> {
