@@ -74,14 +74,15 @@ pub mod fallible {
 /// What only gradients need.
 #[doc(hidden)]
 pub mod backward {
-    pub use crate::spatial::sliding::greatest_places;
+    pub use crate::spatial::sliding::{conv_weights, conv_weights_shape, greatest_places, unpool};
 }
 
-/// Products whose right operand is packed once.
-#[cfg(feature = "faer")]
+/// What only plans need.
 #[doc(hidden)]
-pub mod packed {
-    pub use crate::algebra::product::packed::{matmul, panels};
+pub mod planned {
+    #[cfg(feature = "faer")]
+    pub use crate::algebra::product::packed::{matmul_by_panels, panel_width, panels};
+    pub use crate::spatial::sliding::{Finish, finished_conv};
 }
 
 /// What the rows of the table of element-wise operations call.

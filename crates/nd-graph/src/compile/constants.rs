@@ -1,12 +1,13 @@
 //! The constants of a function's plans, each kept and packed once.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
+use foldhash::quality::RandomState;
 use nd_index::{DType, Dims, Result};
 use nd_tensor::Tensor;
-use nd_tensor::op::Product;
+use nd_tensor::op::Op;
 
 /// Where a tensor lies, as `Tensor::identity` gives it.
 pub(super) type Identity = (usize, DType, Dims, Dims<isize>);
@@ -15,7 +16,7 @@ pub(super) type Identity = (usize, DType, Dims, Dims<isize>);
 #[derive(Debug)]
 pub(super) struct Constant {
     pub(super) tensor: Tensor,
-    panels: OnceLock<Option<Tensor>>,
+    panels: OnceLock<Tensor>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -30,6 +31,7 @@ enum Key {
 #[derive(Default)]
 pub(super) struct Constants {
     known: Mutex<HashMap<Key, Weak<Constant>>>,
+    /// It reads all of a model's weights, so it must keep up with memory.
     hasher: RandomState,
 }
 
@@ -66,12 +68,12 @@ impl Constants {
 }
 
 impl Constant {
-    /// Returns the matrix as the product's tiles read it, if they take it.
-    pub(super) fn panels(&self) -> Result<Option<Tensor>> {
+    /// Returns the matrix as the product's tiles read it. Only the first call needs its `packing`.
+    pub(super) fn panels(&self, packing: &Op) -> Result<Tensor> {
         if let Some(panels) = self.panels.get() {
             return Ok(panels.clone());
         }
-        let panels = Product::panels(&self.tensor)?;
+        let panels = packing.one("compile", [self.tensor.clone()])?;
         Ok(self.panels.get_or_init(|| panels).clone())
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Step {
     pub(super) work: Work,
     pub(super) operands: Vec<Id>,
     pub(super) results: Vec<Id>,
-    /// The user's call that it stands for, or the last of them.
+    /// The user's call that it stands for, or one of them.
     pub(super) site: Site,
 }
 

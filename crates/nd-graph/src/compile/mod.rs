@@ -1,12 +1,14 @@
 //! Compiled functions: trace once for each set of shapes, plan, and then run the plan.
 //!
-//! Planning is a row of passes, each linear in the steps: [`simplify`], [`fuse`], [`bands`], and last the
+//! Planning is a row of passes, each linear in the steps: [`simplify`], [`absorb`], [`fuse`], [`bands`], and last the
 //! lifetimes of a [`schedule`].
 
+mod absorb;
 mod bands;
 mod constants;
 mod fuse;
 mod graph;
+mod pack;
 mod plan;
 mod schedule;
 mod simplify;
@@ -186,7 +188,9 @@ impl<R> Cache<R> {
     fn workspace(&mut self, bytes: usize) -> Arc<Workspace> {
         self.workspace.take_if(|(_, cap)| *cap < bytes);
         self.workspace
-            .get_or_insert_with(|| (Arc::new(Workspace::with_cap(bytes)), bytes))
+            .get_or_insert_with(|| {
+                (Arc::new(Workspace::with_cap(bytes).for_large_buffers()), bytes)
+            })
             .0
             .clone()
     }

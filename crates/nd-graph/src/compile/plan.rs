@@ -8,6 +8,7 @@ use nd_index::Result;
 use nd_tensor::Tensor;
 use nd_tensor::trace::{Entry, Tape};
 
+use super::absorb::absorb;
 use super::bands::band;
 use super::constants::{Constant, Constants};
 use super::fuse::fuse;
@@ -56,6 +57,7 @@ impl Plan {
         else {
             return Ok(None);
         };
+        absorb(&mut graph);
         fuse(&mut graph)?;
         band(&mut graph);
         let schedule = Schedule::new(&graph.inputs, graph.steps, &graph.outputs, &|id| {

@@ -6,17 +6,12 @@ use std::sync::Arc;
 
 use nd_index::Result;
 use nd_tensor::Tensor;
-use nd_tensor::op::{Op, Product, Signature, View};
+use nd_tensor::op::{Op, Signature, View};
 use nd_tensor::trace::{Action, Entry, Tape};
 
 use super::constants::{Constant, Constants, Identity};
 use super::graph::{Graph, Id, Step, Work};
-
-/// With fewer rows on the left, most of each tile would be empty.
-const PACKED_ROWS: usize = 4;
-/// A product by fewer elements or columns than these reads them as well where they lie.
-const PACKED_ELEMENTS: usize = 1 << 10;
-const PACKED_COLUMNS: usize = 8;
+use super::pack::pack;
 
 /// A graph whose inputs are the arguments, and then `values`.
 pub(super) struct Simplified {
@@ -136,38 +131,4 @@ fn merge_repeats(graph: &mut Graph, mut aliases: Vec<Id>) {
         }
     });
     graph.outputs.iter_mut().for_each(|id| *id = aliases[*id]);
-}
-
-/// Has each product by a constant matrix take its panels, and returns those, which are new inputs.
-fn pack(graph: &mut Graph, constants: &HashMap<Id, &Arc<Constant>>) -> Result<Vec<Tensor>> {
-    let mut packed = HashMap::new();
-    let mut values = Vec::new();
-    for number in 0..graph.steps.len() {
-        let step = &graph.steps[number];
-        let (Work::Single(Op::Product(Product::Matmul)), &[left, right]) =
-            (&step.work, &step.operands[..])
-        else {
-            continue;
-        };
-        let (Some(constant), &[depth, cols]) =
-            (constants.get(&right), &graph.signatures[right].shape[..])
-        else {
-            continue;
-        };
-        let repays = cols >= PACKED_COLUMNS
-            && depth * cols >= PACKED_ELEMENTS
-            && graph.signatures[left].size() / depth >= PACKED_ROWS;
-        let Some(panels) = repays.then(|| constant.panels()).transpose()?.flatten() else {
-            continue;
-        };
-        let id = *packed.entry(right).or_insert_with(|| {
-            let id = graph.value(Signature::of(&panels));
-            graph.inputs.push(id);
-            values.push(panels);
-            id
-        });
-        graph.steps[number].work = Work::Single(Op::Product(Product::Packed { cols }));
-        graph.steps[number].operands[1] = id;
-    }
-    Ok(values)
 }

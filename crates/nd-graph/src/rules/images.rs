@@ -7,7 +7,7 @@ use nd_tensor::op::{Op, Spatial};
 use nd_tensor::{Tensor, where_};
 
 use super::moves::by_sources;
-use super::sliding::{of_avg_pool, of_conv, of_max_pool};
+use super::sliding::{of_avg_pool, of_conv, of_conv_weights, of_max_pool, of_unpool};
 use super::step::{Backward, Shares, only, positions};
 use crate::gradient::backward::zeros;
 
@@ -16,6 +16,9 @@ pub(super) fn shares(op: &Spatial, step: &Backward<'_>) -> Result<Shares> {
         Spatial::Conv(sliding) => of_conv(Slide::Conv, sliding, step),
         Spatial::ConvTranspose(sliding) => of_conv(Slide::ConvTranspose, sliding, step),
         Spatial::MaxPool(window, sliding) => of_max_pool(window, sliding, step),
+        Spatial::ConvWeights(_, sliding) => of_conv_weights(sliding, step),
+        Spatial::Unpool(window, sliding) => of_unpool(window, sliding, step),
+        Spatial::FinishedConv(..) => unreachable!("only a plan has it"),
         Spatial::AvgPool(window, sliding) => of_avg_pool(window, sliding, step),
         Spatial::Patches(..) => only(by_sources(&Op::Spatial(op.clone()), step)?),
         Spatial::Resize { .. } if step.g().is_empty() => Ok(Vec::new()),

@@ -42,7 +42,7 @@ pub(super) fn shares(op: &Product, step: &Backward<'_>) -> Result<Shares> {
                 }
             })
         }),
-        Product::Packed { .. } => unreachable!("only a plan has it"),
+        Product::Panels { .. } | Product::Packed { .. } => unreachable!("only a plan has it"),
     }
 }
 

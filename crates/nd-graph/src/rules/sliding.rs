@@ -1,6 +1,6 @@
-//! Convolution and pooling. Both gradients of a convolution are convolutions.
+//! Convolution and pooling. A convolution and its two gradients are each other's gradients.
 
-use nd_index::{DType, Dims, Result, Scatter, Selector};
+use nd_index::{DType, Dims, Result, Selector};
 use nd_linalg::Sliding;
 use nd_linalg::rules::{Extent, Sizes, Slide};
 use nd_tensor::Tensor;
@@ -75,21 +75,9 @@ impl Windows {
         features.conv_transpose(weights, &self.sliding().output_padding(unused))
     }
 
-    /// The batch becomes the channels, the features the kernel, and the stride and dilation change places.
     fn weights(&self, images: &Tensor, features: &Tensor) -> Result<Tensor> {
-        let [batch, channels] = [0, 1].map(|axis| images.shape()[axis]);
-        let lengths = &images.shape()[2..];
-        let grouped =
-            images.reshape([&[batch, self.groups, channels / self.groups], lengths].concat())?;
-        let images = grouped
-            .swap_axes(0, 2)?
-            .reshape([&[channels / self.groups, self.groups * batch], lengths].concat())?;
-        let sliding = self
-            .sliding()
-            .stride(self.each(|extent| extent.dilation))
-            .dilation(self.each(|extent| extent.stride));
-        let taps = images.conv(features.swap_axes(0, 1)?, &sliding)?;
-        Self::cropped(&taps, self.each(|extent| extent.window))?.swap_axes(0, 1)
+        let op = Spatial::ConvWeights(self.each(|extent| extent.window), self.sliding().into());
+        Op::Spatial(op).one("grad", [images.clone(), features.clone()])
     }
 }
 
@@ -105,6 +93,19 @@ pub(super) fn of_conv(slide: Slide, sliding: &Sliding, step: &Backward<'_>) -> R
         (0, _) => windows.channels_back(windows.features(&g, step.x(1))?),
         (_, Slide::Conv) => windows.weights(&x, &g),
         _ => windows.weights(&g, &x),
+    })
+}
+
+pub(super) fn of_conv_weights(sliding: &Sliding, step: &Backward<'_>) -> Result<Shares> {
+    let mut windows = Windows::new(Slide::Conv, step.shape(0), step.g().shape(), sliding)?;
+    windows
+        .extents
+        .iter_mut()
+        .zip(&step.shape(1)[2..])
+        .for_each(|(extent, &len)| extent.output = len);
+    step.each(|number| match number {
+        0 => windows.images(step.x(1), step.g()),
+        _ => windows.features(step.x(0), step.g()),
     })
 }
 
@@ -144,13 +145,20 @@ pub(super) fn of_max_pool(
     if step.x(0).is_empty() {
         return Ok(Vec::new());
     }
+    let op = Spatial::Unpool(window.into(), sliding.clone().into());
+    only(Op::Spatial(op).one("grad", [step.x(0).detach(), step.g().clone()])?)
+}
+
+/// Each term takes back the gradient of the place that it went to.
+pub(super) fn of_unpool(
+    window: &[usize],
+    sliding: &Sliding,
+    step: &Backward<'_>,
+) -> Result<Shares> {
     let windows = Windows::new(Slide::MaxPool, step.shape(0), window, sliding)?;
-    let x = step.x(0).detach();
     let op = Spatial::GreatestPlaces(window.into(), sliding.clone().into());
-    let places = Op::Spatial(op).one("grad", [x.clone()])?;
-    // One more place takes the gradient of any window that meets only padding.
-    let zeros = Tensor::zeros([x.len() + 1], step.g().dtype())?;
-    let share = zeros.scatter(Scatter::Add, places.ravel()?, step.g().ravel()?, 0)?;
-    let share = share.slice_axis(..x.len(), 0)?.reshape(windows.channels_first(&x)?.shape())?;
-    only(windows.channels_back(share)?)
+    let places = Op::Spatial(op).one("grad", [step.x(0).detach()])?;
+    // One more place has the gradient of any window that meets only padding.
+    let g = windows.channels_first(step.g())?.ravel()?.pad_with([(0, 1)], 0)?;
+    Ok(vec![None, Some(g.take(places, 0)?)])
 }

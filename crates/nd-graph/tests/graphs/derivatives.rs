@@ -135,7 +135,7 @@ fn the_cases_reach_each_operation_that_gives_floats() -> Result<()> {
         CountNonzero Argsort ArgPartition FlatNonzero SearchSorted IsIn Bincount Suppress IsClose MatrixRank Stream Integers \
         Bernoulli Binomial Poisson Permutation Distinct Weighted";
     /// Only a rule or a plan makes these.
-    const INNER: &str = "Cofactors GreatestPlaces Packed";
+    const INNER: &str = "Cofactors ConvWeights FinishedConv GreatestPlaces Unpool Panels Packed";
 
     let families = [
         cases::elementwise(),

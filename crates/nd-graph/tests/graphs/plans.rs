@@ -2,7 +2,9 @@
 
 use nd_graph::{compile, value_and_grad};
 use nd_index::{DType, Keep, Result, s, with_threads};
+use nd_linalg::Sliding;
 use nd_tensor::Tensor;
+use nd_tensor::op::Product;
 
 use crate::support::{assert_close, drawn};
 
@@ -66,6 +68,60 @@ fn a_product_by_constant_weights_is_right_once_they_are_packed() {
             assert!(plan.contains("constant"));
         }
     }
+}
+
+#[test]
+fn weights_that_many_products_take_are_packed_once_in_each_call() {
+    let x = drawn(0, &[7, 70], DType::F64);
+    let steps = |count: usize| {
+        let function = |w: &Tensor| (0..count).try_fold(x.clone(), |x, _| x.matmul(w.t())?.tanh());
+        plan_of(&(drawn(1, &[70, 70], DType::F64) / 8.0), function)
+    };
+    let packs = usize::from(Product::packing(DType::F64).is_some());
+    assert_eq!(
+        [steps(5).matches("Panels").count(), steps(2).matches("Panels").count()],
+        [packs, 0]
+    );
+}
+
+#[test]
+fn a_convolution_does_the_steps_for_each_filter_that_follow_it() -> Result<()> {
+    let each = |seed| drawn(seed, &[6, 1, 1], DType::F32);
+    let x = drawn(0, &[2, 6, 9, 11], DType::F32);
+    for (groups, channels) in [(1, 6), (6, 1), (2, 3)] {
+        let weights = drawn(1, &[6, channels, 3, 3], DType::F32);
+        let conv = |x: &Tensor| x.conv(&weights, &Sliding::new().groups(groups).padding(1));
+        let cases: [(Function<'_>, &str); 7] = [
+            (&|x| (each(2) * conv(x)? + each(3)).relu(), "[Mul, Add, Relu]"),
+            (
+                &|x| (conv(x)? + 0.5).maximum(each(2))?.relu()?.minimum(0.7),
+                "[Add, Maximum, Relu, Minimum]",
+            ),
+            (&|x| Ok((conv(x)? + each(2)) * each(3)), "[Add]"),
+            (&|x| conv(x)?.minimum(0.1)?.relu(), "[Minimum]"),
+            (&|x| Ok(conv(x)? + drawn(2, &[11], DType::F32)), ""),
+            (&|x| Ok(conv(x)? + drawn(2, &[1, 1, 1, 1, 1], DType::F32)), ""),
+            (&|x| conv(x).and_then(|y| y.relu()?.try_add(y)), ""),
+        ];
+        for (function, stages) in cases {
+            let plan = plan_of(&x, function);
+            assert_eq!(plan.contains("FinishedConv"), !stages.is_empty(), "{plan}");
+            assert!(plan.contains(&format!("}}, {stages})")) || stages.is_empty(), "{plan}");
+        }
+        let spoilt = x.clone().put(s![0, 0, 4, 4], f32::NAN)?;
+        let bounded = |x: &Tensor| conv(x)?.relu()?.minimum(6);
+        assert_eq!(compile(bounded).call(&spoilt)?.is_nan()?, conv(&spoilt)?.is_nan()?);
+    }
+    Ok(())
+}
+
+#[test]
+fn bands_keep_the_order_in_which_a_row_lies() -> Result<()> {
+    let x = drawn(0, &[70, 5, 12, 40], DType::F64).permute([0, 2, 3, 1])?;
+    let centre = |x: &Tensor| (x - x.mean_axis(Keep(2))?).exp();
+    assert!(plan_of(&x, centre).contains("Bands of"));
+    assert_eq!(compile(centre).call(&x)?.strides(), x.strides());
+    Ok(())
 }
 
 #[test]

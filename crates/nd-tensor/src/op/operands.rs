@@ -5,7 +5,7 @@ use nd_index::{DType, Error, ErrorKind, Pad, Result, Scatter};
 
 use super::rule::{RULE, Signature};
 use super::{
-    Arrange, Decomposition, Draw, Indexer, Op, Product, Search, Signal, Spatial, Statistic,
+    Arrange, Decomposition, Draw, Indexer, Op, Product, Search, Signal, Spatial, Stage, Statistic,
 };
 
 /// An operand that has no part in the operation's dtype.
@@ -50,9 +50,12 @@ impl Op {
                 (2, Extra::WeightsLast)
             }
             Self::Spatial(Spatial::CropAndResize(_)) => (2, Extra::BoxesLast),
+            Self::Spatial(Spatial::FinishedConv(_, stages)) => {
+                (2 + stages.iter().filter(|&&stage| stage != Stage::Relu).count(), Extra::None)
+            }
             Self::Signal(Signal::Fourier(..) | Signal::Roots) => (1, Extra::None),
             Self::Product(Product::Gemm) => (5, Extra::None),
-            Self::Product(Product::MatrixPower(_)) => (1, Extra::None),
+            Self::Product(Product::MatrixPower(_) | Product::Panels { .. }) => (1, Extra::None),
             Self::Arrange(Arrange::Pad(_, Pad::Constant(())))
             | Self::Search(Search::SearchSorted(_) | Search::IsIn)
             | Self::Decompose(
@@ -61,7 +64,12 @@ impl Op {
                 | Decomposition::Lstsq { .. },
             )
             | Self::Statistic(Statistic::Histogram2d { .. })
-            | Self::Spatial(Spatial::Conv(_) | Spatial::ConvTranspose(_))
+            | Self::Spatial(
+                Spatial::Conv(_)
+                | Spatial::ConvTranspose(_)
+                | Spatial::ConvWeights(..)
+                | Spatial::Unpool(..),
+            )
             | Self::Signal(_)
             | Self::Measure(_)
             | Self::Product(_) => (2, Extra::None),

@@ -1,9 +1,12 @@
 //! Products.
 
+use std::num::NonZeroUsize;
+
 use nd_index::resolve::broadcast_shapes;
 use nd_index::{Array, ArrayRef, DType, Dims, Error, ErrorKind, Float, Number, Result};
+use nd_linalg::planned::{matmul_by_panels, panel_width, panels};
 use nd_linalg::rules::{check_square, einsum_shape, matmul_shape};
-use nd_linalg::{ProductExt, einsum, packed};
+use nd_linalg::{ProductExt, einsum};
 
 use super::converted;
 use super::rule::{Outcome, RULE, Signature};
@@ -23,7 +26,11 @@ pub enum Product {
     Tensordot(Dims, Dims),
     Einsum(String),
     MatrixPower(i32),
-    /// `Matmul` by a matrix with so many columns, of which the second operand is the [`panels`](Self::panels).
+    /// The columns of a matrix as `[panels, rows, width]`, which is how the tiles read them.
+    Panels {
+        width: NonZeroUsize,
+    },
+    /// `Matmul` by a matrix with so many columns, of which the second operand is the `Panels`.
     Packed {
         cols: usize,
     },
@@ -41,14 +48,14 @@ const fn multiplied(dtype: DType) -> DType {
 }
 
 impl Product {
-    /// Returns `matrix` as the tiles read it, if this CPU has tiles for its dtype.
-    pub fn panels(matrix: &Tensor) -> Result<Option<Tensor>> {
-        Signature::of(matrix).lengths::<2>("a matrix")?;
-        Ok(match matrix.dtype() {
-            DType::F32 => packed::panels(&matrix.view::<f32>()?)?.map(Tensor::from),
-            DType::F64 => packed::panels(&matrix.view::<f64>()?)?.map(Tensor::from),
+    /// Returns the operation that packs a matrix of `dtype`, if this CPU has tiles for that.
+    pub fn packing(dtype: DType) -> Option<Self> {
+        let width = match dtype {
+            DType::F32 => panel_width::<f32>(),
+            DType::F64 => panel_width::<f64>(),
             _ => None,
-        })
+        };
+        Some(Self::Panels { width: NonZeroUsize::new(width?)? })
     }
 
     pub(super) fn outcome(&self, operands: &[Signature]) -> Result<Outcome> {
@@ -57,6 +64,11 @@ impl Product {
         left.require(|dtype| dtype != DType::Bool)?;
         let shape = match self {
             Self::Matmul => matmul_shape(RULE, &left.shape, &right.shape)?,
+            &Self::Panels { width } => {
+                left.require(|dtype| matches!(dtype, DType::F32 | DType::F64))?;
+                let [rows, cols] = left.lengths("a matrix")?;
+                [cols.div_ceil(width.get()), rows, width.get()][..].into()
+            }
             &Self::Packed { cols } => {
                 left.require(|dtype| matches!(dtype, DType::F32 | DType::F64))?;
                 let [count, depth, width] = right.lengths("panels")?;
@@ -125,10 +137,10 @@ impl Product {
     }
 
     pub(super) fn run(&self, operands: Vec<Tensor>) -> Result<Tensor> {
-        if let &Self::Packed { cols } = self {
+        if let Self::Panels { .. } | Self::Packed { .. } = self {
             return match operands[0].dtype() {
-                DType::F32 => by_panels::<f32>(&operands, cols),
-                _ => by_panels::<f64>(&operands, cols),
+                DType::F32 => self.with_panels::<f32>(&operands),
+                _ => self.with_panels::<f64>(&operands),
             };
         }
         let operands = converted(operands, multiplied)?;
@@ -146,7 +158,9 @@ impl Product {
         let right: &ArrayRef<T> = &operands[operands.len() - 1].typed();
         match self {
             Self::Matmul => left.matmul(right),
-            Self::Gemm | Self::Packed { .. } => unreachable!("it has been done"),
+            Self::Gemm | Self::Panels { .. } | Self::Packed { .. } => {
+                unreachable!("it has been done")
+            }
             Self::Dot => left.dot(right).map(Array::scalar),
             Self::Cross => left.cross(right),
             Self::Tensordot(axes, right_axes) => left.tensordot(right, &axes[..], &right_axes[..]),
@@ -154,14 +168,19 @@ impl Product {
             Self::MatrixPower(n) => left.matrix_power(*n),
         }
     }
-}
 
-fn by_panels<T: Float>(operands: &[Tensor], cols: usize) -> Result<Tensor> {
-    let (&depth, batch) = operands[0].shape().split_last().expect("the rule has checked the rank");
-    let left = operands[0].typed::<T>();
-    let rows = left.reshape([batch.iter().product(), depth])?;
-    let product = packed::matmul(&rows, &operands[1].typed(), cols)?;
-    Ok(product.into_reshape([batch, &[cols]].concat())?.into())
+    fn with_panels<T: Float>(&self, operands: &[Tensor]) -> Result<Tensor> {
+        let left = operands[0].typed::<T>();
+        let cols = match *self {
+            Self::Panels { width } => return panels(&left, width.get()).map(Tensor::from),
+            Self::Packed { cols } => cols,
+            _ => unreachable!("{self:?} has no panels"),
+        };
+        let (&depth, batch) = left.shape().split_last().expect("the rule has checked the rank");
+        let rows = left.reshape([batch.iter().product(), depth])?;
+        let product = matmul_by_panels(&rows, &operands[1].typed(), cols)?;
+        Ok(product.into_reshape([batch, &[cols]].concat())?.into())
+    }
 }
 
 fn other_lengths(shape: &[usize], axes: &[usize]) -> impl Iterator<Item = usize> {

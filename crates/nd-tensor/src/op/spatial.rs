@@ -1,10 +1,11 @@
 //! Convolution, pooling, and other work on images.
 
 use nd_index::{Axes, DType, Dims, Result, match_dtype};
-use nd_linalg::backward::greatest_places;
+use nd_linalg::backward::{conv_weights, conv_weights_shape, greatest_places, unpool};
 use nd_linalg::rules::{Slide, cropped_shape, recolored_shape, resized_shape, slid_shape};
 use nd_linalg::{ColorSpace, ConvExt, ImageExt, Interpolation, Sliding, non_max_suppression};
 
+use super::finish::{self, Stage};
 use super::rule::{Outcome, RULE, Signature};
 use super::{cast, converted, saturated};
 use crate::Tensor;
@@ -16,7 +17,14 @@ use crate::dtypes::{match_among, widened, widened_but_halves};
 pub enum Spatial {
     Conv(Box<Sliding>),
     ConvTranspose(Box<Sliding>),
+    /// The weights of this window, from images and features, as `conv_weights` gives them.
+    ConvWeights(Dims, Box<Sliding>),
+    /// `Conv` with its channels first, and then some stages in their order. Each but `Relu` has a further operand,
+    /// with one value or one for each filter.
+    FinishedConv(Box<Sliding>, Vec<Stage>),
     MaxPool(Dims, Box<Sliding>),
+    /// The gradient of `MaxPool`, from its images and the gradient of its result.
+    Unpool(Dims, Box<Sliding>),
     /// For each result of `MaxPool`, the position of the first greatest element, as `greatest_places` gives it.
     GreatestPlaces(Dims, Box<Sliding>),
     AvgPool(Dims, Box<Sliding>),
@@ -50,7 +58,16 @@ impl Spatial {
             Self::ConvTranspose(sliding) => {
                 slid_shape(Slide::ConvTranspose, shape, &operands[1].shape, sliding)?
             }
+            Self::ConvWeights(window, sliding) => {
+                conv_weights_shape(shape, &operands[1].shape, window, sliding)?
+            }
+            Self::FinishedConv(sliding, stages) => finish::shape(sliding, stages, operands)?,
             Self::MaxPool(window, sliding) => slid_shape(Slide::MaxPool, shape, window, sliding)?,
+            Self::Unpool(window, sliding) => {
+                let fits = operands[1].shape == slid_shape(Slide::MaxPool, shape, window, sliding)?;
+                operands[0].require_fit(&operands[1], fits, "a term for each window")?;
+                shape.clone()
+            }
             Self::GreatestPlaces(window, sliding) => {
                 return Ok(Outcome::new(
                     DType::I64,
@@ -95,6 +112,15 @@ impl Spatial {
             }
             Self::ConvTranspose(sliding) => {
                 match_among!(widened, dtype, T: Float => x.typed::<T>().conv_transpose(operands[1].typed::<T>(), sliding)?.into())
+            }
+            Self::ConvWeights(window, sliding) => {
+                match_among!(widened, dtype, T: Float => conv_weights::<T>(&x.typed(), &operands[1].typed(), window, sliding)?.into())
+            }
+            Self::FinishedConv(sliding, stages) => {
+                match_among!(widened, dtype, T: Float => finish::run::<T>(sliding, stages, &operands)?.into())
+            }
+            Self::Unpool(window, sliding) => {
+                match_among!(widened, dtype, T: Float => unpool::<T>(&x.typed(), &operands[1].typed(), window, sliding)?.into())
             }
             Self::MaxPool(window, sliding) => saturated(
                 match_among!(widened, dtype, T: Ordered => x.typed::<T>().max_pool(window, sliding)?.into()),

@@ -1,11 +1,12 @@
 //! Convolution and pooling, against a loop over every position and tap.
 
 use fastrand::Rng;
+use nd_linalg::backward::conv_weights;
 use nd4rs::prelude::*;
 use nd4rs::shape::Indices;
-use nd4rs::{Channels, Interpolation, Result, Sliding};
+use nd4rs::{Channels, Interpolation, Result, Sliding, with_threads};
 
-use crate::support::{Case, at_each_level, message};
+use crate::support::{Case, at_each_level, in_pool, message};
 
 /// The settings of one spatial axis.
 #[derive(Clone, Copy, Debug)]
@@ -94,6 +95,7 @@ fn convolutions_match_a_naive_loop() -> Result<()> {
 
         let mut forward = Array::<f32>::zeros(y.shape());
         let mut backward = Array::<f32>::zeros(x.shape());
+        let mut of_weights = Array::<f32>::zeros(w.shape());
         for output in Indices::new(&y.shape()[2..], Order::C) {
             for (tap, place) in met(&axes, &output) {
                 for at in Indices::new([batch, groups * outputs, inputs], Order::C) {
@@ -102,6 +104,7 @@ fn convolutions_match_a_naive_loop() -> Result<()> {
                     let weight = w[&join([at[1], at[2]], &tap)];
                     forward[&target] += weight * x[&source];
                     backward[&source] += weight * y[&target];
+                    of_weights[&join([at[1], at[2]], &tap)] += x[&source] * y[&target];
                 }
             }
         }
@@ -112,8 +115,59 @@ fn convolutions_match_a_naive_loop() -> Result<()> {
         let unreached = each(&axes, |a| {
             (a.before + a.len + a.after - (a.window - 1) * a.dilation - 1) % a.stride
         });
-        assert_eq!(y.conv_transpose(&w, &sliding.output_padding(unreached))?, backward);
+        let transposed = sliding.clone().output_padding(unreached);
+        // The number of threads picks the route, and the parts of a sum.
+        for threads in [1, 5] {
+            in_pool(threads, || {
+                assert_eq!(y.conv_transpose(&w, &transposed).unwrap(), backward);
+                assert_eq!(conv_weights(&x, &y, &w.shape()[2..], &sliding).unwrap(), of_weights);
+            });
+        }
     }
+    Ok(())
+}
+
+#[test]
+fn a_transposed_convolution_spreads_many_small_images() -> Result<()> {
+    let mut rng = Rng::with_seed(19);
+    for (batch, len, stride) in [(23, 8, 1), (3, 13, 1), (40, 3, 2)] {
+        let y = whole(&mut rng, vec![batch, 60, len, len]);
+        let w = whole(&mut rng, vec![60, 3, 5, 5]);
+        let side = (len - 1) * stride + 5;
+        let mut wanted = Array::<f32>::zeros([batch, 3, side, side]);
+        for at in Indices::new(y.shape(), Order::C) {
+            for tap in Indices::new([3, 5, 5], Order::C) {
+                let place = [at[0], tap[0], at[2] * stride + tap[1], at[3] * stride + tap[2]];
+                wanted[place] += y[&at[..]] * w[[at[1], tap[0], tap[1], tap[2]]];
+            }
+        }
+        assert_eq!(in_pool(3, || y.conv_transpose(&w, &Sliding::new().stride(stride)))?, wanted);
+    }
+    Ok(())
+}
+
+#[test]
+fn the_weights_of_a_long_window_on_a_long_signal_are_summed_in_parts() -> Result<()> {
+    let mut rng = Rng::with_seed(20);
+    for (window, outputs) in [(1000, 300), (2, 60_000)] {
+        let x = whole(&mut rng, vec![1, 2, outputs + window - 1]);
+        let y = whole(&mut rng, vec![1, 1, outputs]);
+        let sum = |at: &[usize]| {
+            (0..outputs).map(|i| y[[0, 0, i]] * x[[0, at[1], i + at[2]]]).sum::<f32>()
+        };
+        let found = with_threads(1, || conv_weights(&x, &y, &[window], &Sliding::new()))?;
+        assert_eq!(found, Array::from_fn([1, 2, window], sum));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_stride_may_lead_far_beyond_the_image() -> Result<()> {
+    let sliding = Sliding::new().stride([usize::MAX >> 8, 1]);
+    assert_eq!(
+        Array::<f32>::ones([1, 1, 2, 256]).max_pool([2, 1], &sliding)?,
+        Array::ones([1, 1, 1, 256])
+    );
     Ok(())
 }
 

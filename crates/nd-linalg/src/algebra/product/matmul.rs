@@ -1,16 +1,14 @@
 //! NumPy's rules for `@`: vectors and broadcast batches.
 
-use std::sync::OnceLock;
-
 use nd_index::During;
 use nd_index::resolve::broadcast_shapes;
-use nd_index::threads::{split_mut, thread_count};
+use nd_index::threads::{thread_count, try_split_mut};
 use nd_index::{
     Array, ArrayRef, ArrayView, Dims, Error, Layout, NewAxis, Number, Order, Result, Zip, s,
 };
 
 use super::route::Route;
-use super::{ProductExt, as_f32, direct, is_half, loops};
+use super::{ProductExt, as_f32, blank, direct, is_half, loops};
 
 /// Returns `left @ right` as a new array.
 #[inline(never)]
@@ -141,7 +139,7 @@ impl<'a, T: Number> Product<'a, T> {
     /// Returns the product as a new array.
     #[inline(never)]
     fn evaluate(&self, route: Route) -> Result<Array<T>> {
-        let mut product = Array::try_zeros(&self.shape).during(self.operation)?;
+        let mut product = blank(self.operation, &self.shape)?;
         if route == Route::BackEnd {
             self.by_back_end(T::ONE, false, &mut product)?;
         } else if !product.is_empty() && self.lengths[1] > 0 {
@@ -228,14 +226,11 @@ impl<'a, T: Number> Product<'a, T> {
         // A short batch leaves the threads to each product.
         let shares = may_share && lefts.len() >= 2 * thread_count();
         let work = if shares { lefts.len().saturating_mul(self.work() / 8 + 500) } else { 0 };
-        let failure = OnceLock::new();
-        split_mut(out, m * n, work, |numbers, out| {
+        try_split_mut(out, m * n, work, |numbers, out| {
             let pairs = lefts.clone().skip(numbers.start).zip(rights.clone().skip(numbers.start));
-            let done =
-                out.chunks_exact_mut(m * n).zip(pairs).try_for_each(|(out, (a, b))| f(out, &a, &b));
-            _ = done.map_err(|error| failure.set(error));
-        });
-        failure.into_inner().map_or(Ok(()), Err).during(self.operation)
+            out.chunks_exact_mut(m * n).zip(pairs).try_for_each(|(out, (a, b))| f(out, &a, &b))
+        })
+        .during(self.operation)
     }
 }
 

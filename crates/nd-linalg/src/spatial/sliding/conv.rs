@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use nd_index::resolve::Indices;
+use nd_index::threads::thread_count;
 use nd_index::{Array, ArrayRef, Dims, Float, Order, Result, Selector};
 
 use super::dense::Dense;
+use super::finish::Finish;
 use super::geometry::{Axis, Geometry};
 use super::options::{Channels, Extent, NAME, Sizes, Slide, Sliding};
 use super::planes::{CHUNK, Combine, combine};
 use super::pool::arranged;
+use super::transposes::spread;
 use crate::wide::{converted, elements, packed};
 
 /// With more filters than this for each channel, a depthwise convolution fills a product's tiles.
@@ -23,6 +26,8 @@ struct Depthwise<'a, T> {
     filters: usize,
     /// The filters for each channel.
     multiplier: usize,
+    /// That of each filter, or none.
+    finishes: &'a [Finish<T>],
 }
 
 impl<T: Float> Combine<T> for Depthwise<'_, T> {
@@ -44,6 +49,18 @@ impl<T: Float> Combine<T> for Depthwise<'_, T> {
         }
         sums
     }
+
+    #[inline(always)]
+    fn finish(&self, plane: usize, sums: &mut [T]) {
+        if let Some(&finish) = self.finishes.get(plane % self.filters) {
+            sums.iter_mut().for_each(|sum| *sum = finish.apply(*sum));
+        }
+    }
+}
+
+/// Tells whether a convolution from so many channels to so many is a direct loop.
+fn is_depthwise([channels, filters]: [usize; 2], groups: usize, taps: usize) -> bool {
+    channels == groups && filters / groups <= FEW_FILTERS && taps <= FEW_TAPS
 }
 
 /// Convolves row-major, channels-first `images` into a channels-first result of `shape`.
@@ -53,9 +70,11 @@ fn slide<T: Float>(
     weights: &ArrayRef<T>,
     geometry: &Geometry,
     groups: usize,
+    finishes: &[Finish<T>],
     shape: &[usize],
 ) -> Result<Array<T>> {
     if images.is_empty() || weights.is_empty() {
+        assert!(finishes.is_empty(), "only a convolution with terms has finishes");
         return Array::try_zeros(shape);
     }
     let channels = images.shape()[1];
@@ -63,22 +82,30 @@ fn slide<T: Float>(
     let taps = geometry.taps();
     let weights = packed::<T, T>(NAME, weights)?;
     let weights = elements(&weights);
-    if channels == groups && filters / groups <= FEW_FILTERS && taps <= FEW_TAPS {
+    if is_depthwise([channels, filters], groups, taps) {
         combine(
             elements(images),
             geometry,
             shape,
-            &Depthwise { weights, taps, filters, multiplier: filters / groups },
+            &Depthwise { weights, taps, filters, multiplier: filters / groups, finishes },
         )
     } else {
-        Dense { images: elements(images), weights, geometry, channels, groups }.run(shape)
+        Dense { images: elements(images), weights, geometry, channels, groups, finishes }.run(shape)
     }
 }
 
-pub(super) fn conv<T: Float>(
+/// Returns the convolution, with each filter's one of `finishes` applied, if there are any.
+///
+/// # Errors
+/// Fails as [`ConvExt::conv`](super::ConvExt::conv) does.
+///
+/// # Panics
+/// Panics when there are finishes, and an operand is empty.
+pub fn finished_conv<T: Float>(
     images: &ArrayRef<T>,
     weights: &ArrayRef<T>,
     sliding: &Sliding,
+    finishes: &[Finish<T::Wide>],
 ) -> Result<Array<T>> {
     let sizes = Sizes::new(Slide::Conv, images.shape(), weights.shape(), sliding)?;
     let images = sliding.channels_first(images)?;
@@ -89,6 +116,7 @@ pub(super) fn conv<T: Float>(
         &*converted(NAME, weights)?,
         &geometry,
         sliding.groups,
+        finishes,
         &sizes.shape(Channels::First),
     )?;
     arranged(result.try_into_cast()?, sliding)
@@ -107,6 +135,29 @@ fn phases(extent: &Extent) -> Vec<(usize, Vec<usize>)> {
     phases.into_iter().filter(|(first, _)| *first < extent.output).collect()
 }
 
+/// Tells whether spreading each window beats a convolution for each phase. That computes the padding too, and copies
+/// the input's channels for each tap, where this adds the result's.
+fn spreads_well(sizes: &Sizes) -> bool {
+    /// What copying an element of a panel costs, and what adding one back does, in multiplications.
+    const MOVES: [f64; 2] = [12.0, 24.0];
+    let Sizes { batch, channels, out_channels, groups, ref extents, .. } = *sizes;
+    let taps = extents.iter().map(|extent| extent.window).product();
+    let product = |part: fn(&Extent) -> usize| {
+        extents.iter().map(|extent| part(extent) as f64).product::<f64>()
+    };
+    let inputs = (channels / groups) as f64;
+    let outputs = (out_channels / groups) as f64;
+    let of_phases = product(|extent| extent.output) / product(|extent| extent.stride)
+        * inputs
+        * (outputs + MOVES[0]);
+    let of_spreading = product(|extent| extent.input) * outputs * (inputs + MOVES[1]);
+    // Each thread needs images of its own.
+    of_spreading < of_phases
+        && batch >= thread_count()
+        && taps <= FEW_TAPS
+        && !is_depthwise([channels, out_channels], groups, taps)
+}
+
 pub(super) fn conv_transpose<T: Float>(
     images: &ArrayRef<T>,
     weights: &ArrayRef<T>,
@@ -116,16 +167,32 @@ pub(super) fn conv_transpose<T: Float>(
     if images.is_empty() || weights.is_empty() {
         return Array::try_zeros(sizes.shape(sliding.channels));
     }
-    let mut result = Array::<T::Wide>::try_zeros(sizes.shape(Channels::First))?;
     let images = sliding.channels_first(images)?;
     let images = packed::<T, T::Wide>(NAME, &images)?;
+    let weights = converted::<T, T::Wide>(NAME, weights)?;
+    let shape = sizes.shape(Channels::First);
+    let result = if spreads_well(&sizes) {
+        let mut extents = sizes.extents.clone();
+        extents.iter_mut().for_each(|extent| std::mem::swap(&mut extent.input, &mut extent.output));
+        spread(&images, &weights, &Geometry::of(&extents)?, sizes.groups, &shape)?
+    } else {
+        by_phases(&images, &weights, &sizes)?
+    };
+    arranged(result.try_into_cast()?, sliding)
+}
 
+/// Returns the channels-first transposed convolution of row-major `images`, as a plain one for each phase.
+fn by_phases<T: Float>(
+    images: &ArrayRef<T>,
+    weights: &ArrayRef<T>,
+    sizes: &Sizes,
+) -> Result<Array<T>> {
+    let mut result = Array::try_zeros(sizes.shape(Channels::First))?;
     // Within each group, the two channel axes change places.
-    let groups = sliding.groups;
+    let groups = sizes.groups;
     let with_window = |channels: &[usize]| {
         channels.iter().chain(&weights.shape()[2..]).copied().collect::<Dims>()
     };
-    let weights = converted::<T, T::Wide>(NAME, weights)?;
     let weights = weights.reshape(with_window(&[
         groups,
         sizes.channels / groups,
@@ -153,9 +220,15 @@ pub(super) fn conv_transpose<T: Float>(
             places.push(Selector::stepped(*first.., extent.stride));
         }
         let mut target = result.slice_anyhow_mut(&places)?;
-        let part =
-            slide(&images, &weights.select(&taps)?, &Geometry::new(axes)?, groups, target.shape())?;
+        let part = slide(
+            images,
+            &weights.select(&taps)?,
+            &Geometry::new(axes)?,
+            groups,
+            &[],
+            target.shape(),
+        )?;
         target.assign(part)?;
     }
-    arranged(result.try_into_cast()?, sliding)
+    Ok(result)
 }

@@ -1,27 +1,26 @@
 //! Convolution as a product of the weights and the image's patches.
-//!
-//! The matrix of patches has a row for each channel and tap, and a column for each position of the
-//! result. Only one panel of it exists at a time, in the second-level cache. A panel may span several
-//! images, so that small ones fill the tiles too.
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, OnceLock};
+use std::{mem::MaybeUninit, slice};
 
 use nd_index::kernel::build_at_pointer;
-use nd_index::simd::vectorized_to_avx2;
-use nd_index::threads::{split, thread_count};
-use nd_index::{Array, Float, Result, scratch};
+use nd_index::simd::{prefetch, vectorized_to_avx2};
+use nd_index::threads::{thread_count, try_split};
+use nd_index::{Array, Float, Result};
 
-use super::geometry::{Geometry, copy_run};
+use super::finish::Finish;
+use super::geometry::Geometry;
 use super::options::NAME;
+use super::unfolded::{Panel, Unfolded};
 use crate::algebra::product::tiles::{DEPTH, Rows, Tiler};
 
-/// The bytes in a row of a panel: a whole number of any tile, and few enough to need no packing.
-const ROW_BYTES: usize = 384;
 /// The fewest filters that repay filling a panel once more, for another thread.
 const LEAST_FILTERS: usize = 32;
+/// The sums of so many filters are stored while they are in the first-level cache.
+const CACHED_FILTERS: usize = 48;
 
 /// A convolution of row-major, channels-first operands that are not empty.
 pub(super) struct Dense<'a, T> {
@@ -30,37 +29,22 @@ pub(super) struct Dense<'a, T> {
     pub(super) geometry: &'a Geometry,
     pub(super) channels: usize,
     pub(super) groups: usize,
+    /// That of each filter, or none.
+    pub(super) finishes: &'a [Finish<T>],
 }
 
-/// The part of a panel's row that one tap fills from one row of an image.
-struct Run {
+/// What one thread works in.
+struct Room<'a, T> {
+    unfolded: Unfolded<'a>,
+    patches: Panel<T>,
+    sums: Panel<T>,
+}
+
+/// Some filters of one group, at the positions of one panel.
+struct Part {
+    group: usize,
+    filters: Range<usize>,
     columns: Range<usize>,
-    /// The place of its first element among the images, on channel 0.
-    source: usize,
-}
-
-/// The runs of one tap.
-#[derive(Default)]
-struct Tap {
-    runs: Vec<Run>,
-    /// The number of columns that they fill.
-    filled: usize,
-}
-
-/// Room for a matrix whose rows are [`ROW_BYTES`] long, and start on cache lines.
-struct Panel<T>(Vec<T>);
-
-impl<T: Float> Panel<T> {
-    const WIDTH: usize = ROW_BYTES / size_of::<T>();
-
-    fn new(rows: usize) -> Result<Self> {
-        scratch::filled(NAME, (rows + 1).saturating_mul(Self::WIDTH), T::ZERO).map(Self)
-    }
-
-    fn elements(&mut self) -> &mut [T] {
-        let skipped = self.0.as_ptr().addr().wrapping_neg() % 64 / size_of::<T>();
-        &mut self.0[skipped..]
-    }
 }
 
 impl<T: Float> Dense<'_, T> {
@@ -74,132 +58,129 @@ impl<T: Float> Dense<'_, T> {
     /// `start` must be writable for a row-major result of `shape`.
     unsafe fn write(&self, start: *mut T, shape: &[usize]) -> Result<()> {
         let width = Panel::<T>::WIDTH;
-        let outputs = self.geometry.outputs();
-        let positions = shape[0] * outputs;
+        let positions = shape[0] * self.geometry.outputs();
         let filters = shape[1] / self.groups;
         let depth = self.weights.len() / shape[1];
         let panels = positions.div_ceil(width);
         // Where there are too few panels to keep the threads even, the filters are divided too.
         let is_even = panels * self.groups >= 8 * thread_count();
-        let height = filters.div_ceil(if is_even {
-            1
-        } else {
-            thread_count().min(filters.div_ceil(LEAST_FILTERS))
-        });
+        let shares = if is_even { 1 } else { thread_count().min(filters.div_ceil(LEAST_FILTERS)) };
+        let height = filters.div_ceil(shares);
         let bands = filters.div_ceil(height);
-
         let work = (positions * shape[1]).saturating_mul(depth + 8) / 2;
+
         let start = AtomicPtr::new(start);
         // Each thread's room passes from one call to the next, while it is in cache.
         let spare = Mutex::new(Vec::new());
         let spare = || spare.lock().expect("nothing panics under the lock");
-        let new_room = || {
-            let taps = scratch::collect(NAME, (0..self.geometry.taps()).map(|_| Tap::default()))?;
-            Result::<_>::Ok((Panel::new(depth.min(DEPTH))?, Panel::new(height)?, taps))
+        let new_room = || -> Result<_> {
+            Ok(Room {
+                unfolded: Unfolded::new(self.geometry, self.channels)?,
+                patches: Panel::new(depth.min(DEPTH))?,
+                sums: Panel::new(if depth > DEPTH { height } else { height.min(CACHED_FILTERS) })?,
+            })
         };
-        let do_tasks = |tasks: Range<usize>| {
+        try_split(self.groups * bands * panels, work, &|tasks| {
             let room = spare().pop();
-            let (mut patches, mut sums, mut taps) = room.map_or_else(new_room, Ok)?;
+            let mut room = room.map_or_else(new_room, Ok)?;
             for task in tasks {
                 let group = task / panels / bands;
                 let band = task / panels % bands * height;
-                let rows = group * filters + band..group * filters + filters.min(band + height);
-                let columns = task % panels * width..positions.min((task % panels + 1) * width);
-                self.find_runs(columns.clone(), &mut taps);
-                for steps in (0..depth).step_by(DEPTH).map(|step| step..depth.min(step + DEPTH)) {
-                    self.fill(
-                        patches.elements(),
-                        columns.len(),
-                        &taps,
-                        group * depth + steps.start..group * depth + steps.end,
-                    );
-                    Tiler::multiply(
-                        Rows { elements: sums.elements(), pitch: width },
-                        Rows {
-                            elements: &self.weights[rows.start * depth + steps.start..],
-                            pitch: depth,
-                        },
-                        Rows { elements: &*patches.elements(), pitch: width },
-                        [rows.len(), steps.len(), columns.len()],
-                        steps.start > 0,
-                    );
-                }
-                for image in columns.start / outputs..columns.end.div_ceil(outputs) {
-                    let first = columns.start.max(image * outputs);
-                    let end = columns.end.min((image + 1) * outputs);
-                    for (filter, sums) in rows.clone().zip(sums.elements().chunks(width)) {
-                        let sums = &sums[first - columns.start..end - columns.start];
-                        let place = (image * shape[1] + filter) * outputs + first - image * outputs;
-                        // SAFETY: these are positions of one filter in one image, so they lie within the
-                        // result. No other task has both this filter and any of these positions.
-                        unsafe {
-                            start
-                                .load(Relaxed)
-                                .add(place)
-                                .copy_from_nonoverlapping(sums.as_ptr(), sums.len())
-                        };
-                    }
-                }
+                let part = Part {
+                    group,
+                    filters: group * filters + band..group * filters + filters.min(band + height),
+                    columns: task % panels * width..positions.min((task % panels + 1) * width),
+                };
+                // SAFETY: the part is within the result, and no other task has both a filter and a position of it.
+                unsafe { self.compute(&part, &mut room, start.load(Relaxed), shape[1]) };
             }
-            spare().push((patches, sums, taps));
+            spare().push(room);
             Ok(())
-        };
-        let failure = OnceLock::new();
-        split(self.groups * bands * panels, work, &|tasks| {
-            _ = do_tasks(tasks).map_err(|error| failure.set(error))
-        });
-        failure.into_inner().map_or(Ok(()), Err)
+        })
     }
 
-    /// Finds what each tap meets at these positions of the result.
-    fn find_runs(&self, columns: Range<usize>, taps: &mut [Tap]) {
-        for tap in taps.iter_mut() {
-            tap.runs.clear();
-            tap.filled = 0;
+    /// Writes a part of the result at `start`, which has `count` filters.
+    ///
+    /// # Safety
+    /// That part must be writable, and nothing else may use it.
+    unsafe fn compute(&self, part: &Part, room: &mut Room<'_, T>, start: *mut T, count: usize) {
+        let Part { group, filters, columns } = part;
+        let width = Panel::<T>::WIDTH;
+        let depth = self.weights.len() / count;
+        room.unfolded.move_to(columns.clone());
+        for step in (0..depth).step_by(DEPTH) {
+            let steps = DEPTH.min(depth - step);
+            let first_row = group * depth + step;
+            room.unfolded.fill(&mut room.patches, self.images, first_row..first_row + steps);
+            for first in filters.clone().step_by(CACHED_FILTERS) {
+                let filters_here = first..filters.end.min(first + CACHED_FILTERS);
+                // Sums that one step completes all take turns in one place.
+                let place = if depth > DEPTH { first - filters.start } else { 0 };
+                let sums = &mut room.sums.elements()[place * width..];
+                Tiler::multiply(
+                    Rows { elements: &mut *sums, pitch: width },
+                    Rows { elements: &self.weights[first * depth + step..], pitch: depth },
+                    Rows { elements: &*room.patches.elements(), pitch: width },
+                    [filters_here.len(), steps, columns.len()],
+                    step > 0,
+                );
+                if step + steps == depth {
+                    // SAFETY: these are some of the caller's filters, at its positions.
+                    unsafe { self.store(sums, filters_here, columns, start, count) };
+                }
+            }
         }
-        let image_len = self.channels * self.geometry.inputs();
-        for segment in self.geometry.segments(columns) {
-            self.geometry.for_each_run(&segment, |tap, part, source| {
-                let first = segment.places.start;
-                taps[tap].filled += part.len();
-                let columns = first + part.start..first + part.end;
-                let source = segment.plane * image_len + source;
-                let runs = &mut taps[tap].runs;
-                match runs.last_mut() {
-                    Some(last)
-                        if last.columns.end == columns.start
-                            && last.source + last.columns.len() * self.geometry.stride()
-                                == source =>
-                    {
-                        last.columns.end = columns.end;
+    }
+
+    /// Finishes the panel of `sums`, and writes it to the result.
+    ///
+    /// # Safety
+    /// As for [`compute`](Self::compute).
+    unsafe fn store(
+        &self,
+        sums: &[T],
+        filters: Range<usize>,
+        columns: &Range<usize>,
+        start: *mut T,
+        count: usize,
+    ) {
+        let outputs = self.geometry.outputs();
+        for image in columns.start / outputs..columns.end.div_ceil(outputs) {
+            let first = columns.start.max(image * outputs);
+            let len = columns.end.min((image + 1) * outputs) - first;
+            vectorized_to_avx2(|| {
+                for (filter, sums) in filters.clone().zip(sums.chunks(Panel::<T>::WIDTH)) {
+                    let sums = &sums[first - columns.start..][..len];
+                    let place = (image * count + filter) * outputs + first - image * outputs;
+                    // SAFETY: these are positions of one filter in one image, which the caller has to itself.
+                    let slots = unsafe { slice::from_raw_parts_mut(start.add(place).cast(), len) };
+                    // The hardware cannot follow so many rows, so the next panel's are asked for.
+                    prefetch(start.wrapping_add(place + len).cast(), size_of_val(sums));
+                    match self.finishes.get(filter) {
+                        Some(&finish) => write_run(slots, sums, |sum| finish.apply(sum)),
+                        None => write_run(slots, sums, |sum| sum),
                     }
-                    _ => runs.push(Run { columns, source }),
                 }
             });
         }
     }
+}
 
-    /// Writes `width` columns of some `rows` of the matrix of patches.
-    fn fill(&self, panel: &mut [T], width: usize, taps: &[Tap], rows: Range<usize>) {
-        let inputs = self.geometry.inputs();
-        let stride = self.geometry.stride();
-        let mut channel = rows.start / taps.len();
-        let mut tap = rows.start % taps.len();
-        vectorized_to_avx2(|| {
-            for row in panel.chunks_exact_mut(Panel::<T>::WIDTH).take(rows.len()) {
-                let images = &self.images[channel * inputs..];
-                if taps[tap].filled < width {
-                    row.fill(T::ZERO);
-                }
-                for run in &taps[tap].runs {
-                    copy_run(&mut row[run.columns.clone()], &images[run.source..], stride);
-                }
-                tap += 1;
-                if tap == taps.len() {
-                    tap = 0;
-                    channel += 1;
-                }
-            }
-        });
+/// Writes `f` of each of `sums`. Runs are short, so the last vector overlaps the one before.
+#[inline(always)]
+fn write_run<T: Copy>(slots: &mut [MaybeUninit<T>], sums: &[T], f: impl Fn(T) -> T) {
+    const LANES: usize = 8;
+    let Some(last) = sums.len().checked_sub(LANES) else {
+        return slots.iter_mut().zip(sums).for_each(|(slot, &sum)| _ = slot.write(f(sum)));
+    };
+    let mut first = 0;
+    loop {
+        let results: [_; LANES] =
+            std::array::from_fn(|i| MaybeUninit::new(f(sums[first..][..LANES][i])));
+        slots[first..][..LANES].copy_from_slice(&results);
+        if first == last {
+            return;
+        }
+        first = last.min(first + LANES);
     }
 }

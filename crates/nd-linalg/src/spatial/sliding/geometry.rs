@@ -99,6 +99,11 @@ impl Geometry {
         Self::new(extents.iter().map(axis).collect::<Result<_>>()?)
     }
 
+    /// Returns that of a window of one element, on a line of `len`.
+    pub(super) fn line(len: usize) -> Result<Self> {
+        Self::new(vec![Axis::new(len, len, 1, [0].into_iter())?])
+    }
+
     /// Drops the taps that only ever meet the padding, but for one where there is no other.
     pub(super) fn without_idle_taps(mut self) -> Self {
         for axis in &mut self.0 {
@@ -219,35 +224,5 @@ impl Geometry {
                 }
             }
         }
-    }
-}
-
-/// Copies every `stride`-th of `source` to `out`, which is not empty. Runs are short, so the last vector overlaps
-/// the one before.
-#[inline(always)]
-pub(super) fn copy_run<T: Copy>(out: &mut [T], source: &[T], stride: usize) {
-    #[inline(always)]
-    fn by_vectors<T: Copy, const N: usize, const STRIDE: usize>(out: &mut [T], source: &[T]) {
-        let last = out.len() - N;
-        let source = &source[..(out.len() - 1) * STRIDE + 1];
-        let mut copy = |first: usize| {
-            let from = &source[first * STRIDE..][..(N - 1) * STRIDE + 1];
-            out[first..][..N]
-                .copy_from_slice(&std::array::from_fn::<T, N, _>(|i| from[i * STRIDE]));
-        };
-        let mut first = 0;
-        while first < last {
-            copy(first);
-            first = last.min(first + N);
-        }
-        copy(last);
-    }
-    match (stride, out.len()) {
-        (1, 64..) => out.copy_from_slice(&source[..out.len()]),
-        (1, 8..) => by_vectors::<T, 8, 1>(out, source),
-        (1, 4..) => by_vectors::<T, 4, 1>(out, source),
-        (2, 8..) => by_vectors::<T, 8, 2>(out, source),
-        (2, 4..) => by_vectors::<T, 4, 2>(out, source),
-        _ => out.iter_mut().zip(source.iter().step_by(stride)).for_each(|(out, x)| *out = *x),
     }
 }

@@ -3,17 +3,24 @@
 mod conv;
 #[allow(unsafe_code)]
 mod dense;
+mod finish;
 mod geometry;
 mod options;
+mod patch;
 mod planes;
 mod pool;
+mod transposes;
+mod unfolded;
 
 use nd_index::{
     Array, ArrayRef, AsArray, Axes, During, Element, Error, Float, Order, Ordered, Result, Shape,
 };
 
+pub use self::conv::finished_conv;
+pub use self::finish::Finish;
 pub use self::options::{Channels, Extent, Sizes, Slide, Sliding, slid_shape};
-pub use self::pool::greatest_places;
+pub use self::pool::{greatest_places, unpool};
+pub use self::transposes::{conv_weights, conv_weights_shape};
 use crate::sealed::Sealed;
 
 /// Convolution and pooling, in one, two or three dimensions. Results are row-major.
@@ -86,7 +93,7 @@ impl<T: Element> ConvExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        conv::conv(self, weights.as_array(), sliding).during("conv")
+        finished_conv(self, weights.as_array(), sliding, &[]).during("conv")
     }
 
     fn conv_transpose(&self, weights: impl AsArray<Elem = T>, sliding: &Sliding) -> Result<Array<T>>

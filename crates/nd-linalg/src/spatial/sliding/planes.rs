@@ -10,8 +10,9 @@ use nd_index::kernel::{Unwritten, build_by_writing};
 use nd_index::simd::vectorized_to_avx2;
 use nd_index::{Array, Element, Result, scratch};
 
-use super::geometry::{Axis, Geometry, copy_run};
+use super::geometry::{Axis, Geometry};
 use super::options::NAME;
+use super::patch::{Patch, Place};
 
 /// How many results are built up in registers at a time.
 pub(super) const CHUNK: usize = 32;
@@ -40,6 +41,9 @@ pub(super) trait Combine<T>: Sync {
     ) -> [Self::Output; CHUNK]
     where
         T: 'a;
+
+    /// Does what is left to do to some results of a plane.
+    fn finish(&self, _plane: usize, _results: &mut [Self::Output]) {}
 }
 
 /// How one axis lies in the buffer. A strand is the positions, a stride apart, that some taps meet.
@@ -99,14 +103,6 @@ struct Patches<'a> {
     taps: Vec<usize>,
 }
 
-/// A rectangle of the image, and where it goes in the buffer.
-struct Part {
-    to: usize,
-    from: usize,
-    rows: usize,
-    cols: usize,
-}
-
 /// Some rows and columns of one layer of the result.
 #[derive(Clone, Copy, PartialEq)]
 struct Block {
@@ -159,7 +155,7 @@ impl<'a> Patches<'a> {
     }
 
     /// Lists what a block needs of its plane.
-    fn find_parts(&self, &Block { corner: [z, y, x], rows, cols }: &Block, parts: &mut Vec<Part>) {
+    fn find_parts(&self, &Block { corner: [z, y, x], rows, cols }: &Block, parts: &mut Vec<Patch>) {
         let [depth, height, width] = &self.geometry.0;
         let [down, across] = &self.strands;
         parts.clear();
@@ -173,7 +169,15 @@ impl<'a> Patches<'a> {
                     if !(layers.is_empty() || rows.is_empty() || cols.is_empty()) {
                         let to = patch + rows.start * self.pitch + cols.start;
                         let from = (layer * height.input + top) * width.input + left;
-                        parts.push(Part { to, from, rows: rows.len(), cols: cols.len() });
+                        parts.push(Patch {
+                            rows: rows.len(),
+                            cols: cols.len(),
+                            in_buffer: Place { start: to, pitch: self.pitch },
+                            in_image: Place {
+                                start: from,
+                                pitch: height.stride.wrapping_mul(width.input),
+                            },
+                        });
                     }
                 }
             }
@@ -181,15 +185,11 @@ impl<'a> Patches<'a> {
     }
 
     #[inline(never)]
-    fn load<T: Copy>(&self, buffer: &mut [T], plane: &[T], parts: &[Part]) {
-        let [_, height, width] = &self.geometry.0;
-        let pitch = self.pitch;
+    fn load<T: Copy>(&self, buffer: &mut [T], plane: &[T], parts: &[Patch]) {
+        let stride = self.geometry.stride();
         vectorized_to_avx2(|| {
-            for &Part { to, from, rows, cols } in parts {
-                for row in 0..rows {
-                    let source = &plane[from + row * height.stride * width.input..];
-                    copy_run(&mut buffer[to + row * pitch..][..cols], source, width.stride);
-                }
+            for part in parts {
+                part.copy(buffer, plane, stride);
             }
         });
     }
@@ -226,10 +226,9 @@ impl<'a> Patches<'a> {
                     };
                     *results = how.chunk(plane, self.taps.iter().map(run));
                 }
+                how.finish(plane, results[..count].as_flattened_mut());
             });
-            for row in results.as_flattened().chunks(self.pitch).take(block.rows) {
-                out.copy(&row[..block.cols]);
-            }
+            out.copy_rows(results.as_flattened(), self.pitch, [block.rows, block.cols]);
             positions.start += block.rows * block.cols;
         }
         Ok(())

@@ -7,7 +7,7 @@ use nd_index::{
     Array, ArrayRef, Dims, Element, Error, Float, Order, Ordered, Pad, Result, Selector, Zip,
 };
 
-use super::geometry::Geometry;
+use super::geometry::{Geometry, Window};
 use super::options::{Channels, NAME, Sizes, Slide, Sliding};
 use super::planes::{CHUNK, Combine, combine};
 use crate::kernels::groups::row_major;
@@ -100,34 +100,95 @@ pub fn greatest_places<T: Float>(
     window: &[usize],
     sliding: &Sliding,
 ) -> Result<Array<i64>> {
-    let sizes = Sizes::new(Slide::MaxPool, images.shape(), window, sliding)?;
-    let geometry = Geometry::of(&sizes.extents)?.without_idle_taps();
-    i32::try_from(geometry.taps()).map_err(|_| Error::too_large(NAME, window))?;
-    let taps = pool(images, &sizes, &geometry, sliding, &GreatestTap)?;
-    arranged(places(&taps, &geometry, images.len())?, sliding)
+    let winners = Winners::new(images, window, sliding)?;
+    let count = winners.windows.len();
+    let work = winners.taps.len().saturating_mul(4);
+    let places =
+        build_in_chunks(NAME, winners.taps.shape(), (count.max(1), work), &|planes, out| {
+            for (plane, out) in planes.zip(out.chunks_exact_mut(count)) {
+                for (out, place) in out.iter_mut().zip(winners.places(plane)) {
+                    *out =
+                        place.map_or(images.len(), |place| plane * winners.inputs + place) as i64;
+                }
+            }
+        });
+    arranged(places?, sliding)
 }
 
-/// Returns where in channels-first images of `len` elements each of `taps` lies.
-fn places(taps: &ArrayRef<i32>, geometry: &Geometry, len: usize) -> Result<Array<i64>> {
-    if taps.is_empty() {
-        return Array::try_zeros(taps.shape());
+/// Returns zeros in the shape of `images`, with each of `terms` added where [`greatest_places`] says.
+///
+/// # Errors
+/// Fails where that does.
+///
+/// # Panics
+/// Panics unless `terms` has the shape of the pool's result.
+pub fn unpool<T: Float>(
+    images: &ArrayRef<T>,
+    terms: &ArrayRef<T>,
+    window: &[usize],
+    sliding: &Sliding,
+) -> Result<Array<T>> {
+    /// An element gets at most a term for each tap. So many lose no more than a pairwise sum does in its short runs.
+    const FEW_TERMS: usize = 64;
+    let winners = Winners::new(images, window, sliding)?;
+    let shape = Dims::from(sliding.channels_first(images)?.shape());
+    let terms = sliding.channels_first(terms)?;
+    assert_eq!(terms.shape(), winners.taps.shape());
+    let totals = match winners.offsets.len() {
+        ..=FEW_TERMS => winners.totals(elements(&packed::<T, T>(NAME, &terms)?), &shape)?,
+        _ => winners.totals(elements(&packed::<T, f64>(NAME, &terms)?), &shape)?.try_into_cast()?,
+    };
+    arranged(totals, sliding)
+}
+
+/// Which element of each window is the first of its greatest.
+struct Winners {
+    /// The number of its tap, for each channels-first result.
+    taps: Array<i32>,
+    offsets: Vec<isize>,
+    /// Those of one plane, unless there is no plane.
+    windows: Vec<Window>,
+    /// The elements in a plane of the images.
+    inputs: usize,
+}
+
+impl Winners {
+    fn new<T: Float>(images: &ArrayRef<T>, window: &[usize], sliding: &Sliding) -> Result<Self> {
+        let sizes = Sizes::new(Slide::MaxPool, images.shape(), window, sliding)?;
+        let geometry = Geometry::of(&sizes.extents)?.without_idle_taps();
+        i32::try_from(geometry.taps()).map_err(|_| Error::too_large(NAME, window))?;
+        let taps = pool(images, &sizes, &geometry, sliding, &GreatestTap)?;
+        let (offsets, windows) = match taps.is_empty() {
+            true => (Vec::new(), Vec::new()),
+            false => (geometry.offsets()?, geometry.windows()?),
+        };
+        Ok(Self { taps, offsets, windows, inputs: geometry.inputs() })
     }
-    let offsets = geometry.offsets()?;
-    let windows = geometry.windows()?;
-    let work = taps.len().saturating_mul(4);
-    build_in_chunks(NAME, taps.shape(), (windows.len(), work), &|planes, out| {
-        for (plane, out) in planes.zip(out.chunks_exact_mut(windows.len())) {
-            let start = (plane * geometry.inputs()) as isize;
-            let taps = &elements(taps)[plane * windows.len()..];
-            for ((out, &tap), window) in out.iter_mut().zip(taps).zip(&windows) {
-                // Where all is minus infinity, no tap has won, and the first in the image stands for them.
-                let place = |first: usize| {
-                    start + window.corner.wrapping_add(offsets[first.max(tap as usize)])
-                };
-                *out = window.first_tap.map_or(len as isize, place) as i64;
+
+    /// Lists where in its plane each one lies, unless the window meets only padding.
+    #[inline(always)]
+    fn places(&self, plane: usize) -> impl Iterator<Item = Option<usize>> {
+        let taps = &elements(&self.taps)[plane * self.windows.len()..];
+        taps.iter().zip(&self.windows).map(|(&tap, window)| {
+            // Where all is minus infinity, no tap has won, and the first in the image stands for them.
+            let tap = window.first_tap?.max(tap as usize);
+            Some(window.corner.wrapping_add(self.offsets[tap]) as usize)
+        })
+    }
+
+    /// Returns channels-first images of `shape`, with each of `terms` added to its window's winner.
+    fn totals<T: Float>(&self, terms: &[T], shape: &[usize]) -> Result<Array<T>> {
+        let work = terms.len().saturating_mul(8);
+        build_in_chunks(NAME, shape, (self.inputs.max(1), work), &|planes, out| {
+            for (plane, out) in planes.zip(out.chunks_exact_mut(self.inputs)) {
+                for (place, &term) in self.places(plane).zip(&terms[plane * self.windows.len()..]) {
+                    if let Some(place) = place {
+                        out[place] += term;
+                    }
+                }
             }
-        }
-    })
+        })
+    }
 }
 
 /// Returns the channels-first result.
