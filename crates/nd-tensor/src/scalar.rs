@@ -59,6 +59,7 @@ impl Value {
     }
 
     /// Returns the type that it and elements of `dtype` meet in.
+    #[inline]
     pub fn beside(self, dtype: DType) -> DType {
         match self {
             Self::Integer(_) if dtype == DType::Bool => DType::I64,

@@ -35,10 +35,24 @@ impl Elementwise {
     pub fn of(self, arguments: &mut [Argument<'_>]) -> Result<Tensor> {
         let row = self.row();
         let dtype = arguments[0].dtype();
-        let is_ready = |argument: &Argument<'_>| matches!(argument, Argument::Tensor(tensor) if tensor.dtype() == dtype && !tensor.is_recording());
-        if arguments.iter().all(is_ready)
-            && (is_inexact(dtype) || matches!(row.on_integers, OnIntegers::Kernel))
+        let mut is_ready = is_inexact(dtype) || matches!(row.on_integers, OnIntegers::Kernel);
+        // A number that takes the dtype of a tensor before it needs none of the rules of promotion.
+        let takes_numbers =
+            matches!(arguments[0], Argument::Tensor(_)) && !row.selects && !row.compares;
+        for argument in &*arguments {
+            is_ready &= match argument {
+                Argument::Tensor(tensor) => tensor.dtype() == dtype && !tensor.is_recording(),
+                Argument::Number(number) => takes_numbers && number.beside(dtype) == dtype,
+                Argument::List(_) => false,
+            };
+        }
+        // The general way says why a number does not fit.
+        for number in
+            arguments.iter_mut().filter(|argument| matches!(argument, Argument::Number(_)))
         {
+            is_ready = is_ready && number.convert(dtype).is_ok();
+        }
+        if is_ready {
             self.of_unified(dtype, arguments)
         } else {
             named(row.name, || self.of_mixed(arguments))

@@ -10,6 +10,7 @@ use nd_index::{Array, ArrayRef, ArrayView, DType, Element, Float, Integer, Numbe
 
 /// Adds up `term` of each element. A piece at a time is added as `P`s, which fill a vector better
 /// than `i64`s do, and must hold the sum of a piece.
+#[inline(never)]
 fn tally<T: Element, P: Integer>(elements: &[T], term: impl Fn(T) -> P + Sync) -> i64 {
     const PIECE: usize = 1 << 15;
     let of_piece = |piece: &[T]| -> i64 {

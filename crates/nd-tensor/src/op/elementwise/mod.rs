@@ -109,13 +109,13 @@ impl Elementwise {
         if row.divides && dtype.is_integer() {
             refuse_zero(operands[0], operands[1])?;
         }
-        if let Some(arithmetic) =
-            self.arithmetic().filter(|_| dtype == DType::F16 && Level::current() >= Level::Avx2)
-        {
-            return traverse(dtype, row.cost, operands, &move |call| call.combine_f16(arithmetic));
-        }
         let op = *self;
-        traverse((row.gives)(dtype), row.cost, operands, &move |call| op.kernel(dtype, call))
+        let converts_itself = dtype == DType::F16 && Level::current() >= Level::Avx2;
+        let on_halves = converts_itself.then(|| op.arithmetic()).flatten();
+        traverse((row.gives)(dtype), row.cost, operands, &move |call| match on_halves {
+            Some(arithmetic) => call.combine_f16(arithmetic),
+            None => op.kernel(dtype, call),
+        })
     }
 }
 

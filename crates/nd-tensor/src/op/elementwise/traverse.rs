@@ -16,13 +16,11 @@ pub(super) fn traverse(
     kernel: Kernel<'_>,
 ) -> Result<Tensor> {
     let layout_of = |number: usize| operands[number].layout();
-    let lead = (0..operands.len()).find(|&number| operands[number].rank() > 0).unwrap_or(0);
-    let are_alike = operands[lead + 1..]
-        .iter()
-        .all(|operand| operand.rank() == 0 || operand.layout() == layout_of(lead));
-    let dense_len = |layout: &Layout| {
-        layout.contiguous_len(Order::C).or_else(|| layout.is_dense().then(|| layout.len()))
-    };
+    let lead = operands.iter().position(|operand| operand.rank() > 0).unwrap_or(0);
+    let mut are_alike = true;
+    for operand in &operands[lead + 1..] {
+        are_alike &= operand.rank() == 0 || operand.layout() == layout_of(lead);
+    }
     let flat_len = if are_alike { dense_len(layout_of(lead)) } else { None };
     let planned = match flat_len {
         Some(_) => None,
@@ -32,15 +30,19 @@ pub(super) fn traverse(
             Some(Layout::elementwise(&layouts[..operands.len()])?)
         }
     };
-    let arity = operands.len();
-    let lends = |&number: &usize| {
-        operands[number].is_spare()
-            && operands[number].dtype() == dtype
-            && operands[number].shape()
-                == planned.as_ref().unwrap_or(operands[lead].layout()).shape()
-            && operands[number].suits_result()
-    };
-    let lender = (0..arity).find(lends);
+    let mut lender = None;
+    for number in 0..operands.len() {
+        // Asking an owner whether it is the only one costs most, so that comes last.
+        let operand = &operands[number];
+        let fits = !matches!(operand, Input::Borrowed(_))
+            && operand.dtype() == dtype
+            && operand.shape() == planned.as_ref().unwrap_or(operands[lead].layout()).shape()
+            && operand.suits_result();
+        if fits && operands[number].is_spare() {
+            lender = Some(number);
+            break;
+        }
+    }
     let layout = planned.as_ref().unwrap_or(operands[lead].layout());
     let len = flat_len.unwrap_or_else(|| layout.len());
     let pass = Pass { dtype, cost, len, are_alike: flat_len.is_some(), operands, lender, kernel };
@@ -58,6 +60,12 @@ pub(super) fn traverse(
     }
 }
 
+/// Returns the number of elements, if they lie with no gaps.
+#[inline(always)]
+fn dense_len(layout: &Layout) -> Option<usize> {
+    layout.contiguous_len(Order::C).or_else(|| layout.is_dense().then(|| layout.len()))
+}
+
 struct Pass<'a, 'b, 'c> {
     dtype: DType,
     cost: usize,
@@ -70,23 +78,26 @@ struct Pass<'a, 'b, 'c> {
 }
 
 impl Pass<'_, '_, '_> {
+    /// Returns where an operand starts. The last stands in for any after it.
+    #[inline(always)]
+    fn slot(&self, number: usize) -> Slot {
+        let operand = &**self.operands[number.min(self.operands.len() - 1)];
+        let is_single = if self.are_alike { operand.rank() == 0 } else { operand.len() == 1 };
+        Slot {
+            start: operand.first(),
+            pitch: 0,
+            dtype: operand.dtype(),
+            is_constant: is_single && self.len > 1,
+        }
+    }
+
     /// # Safety
     /// `layout` must reach no element twice, and the operands must broadcast to it. Its elements at `first` must be
     /// writable, and apart from each operand but the lender, which they are.
     #[inline(always)]
     unsafe fn run(&self, first: *mut u8, layout: &Layout) {
         let result = Slot { start: first, pitch: 0, dtype: self.dtype, is_constant: false };
-        let slot = |number: usize| {
-            let operand = &**self.operands[number.min(self.operands.len() - 1)];
-            let is_single = if self.are_alike { operand.rank() == 0 } else { operand.len() == 1 };
-            Slot {
-                start: operand.first(),
-                pitch: 0,
-                dtype: operand.dtype(),
-                is_constant: is_single && self.len > 1,
-            }
-        };
-        let all = [slot(0), slot(1), slot(2)];
+        let all = [self.slot(0), self.slot(1), self.slot(2)];
         let slots = &all[..self.operands.len()];
         let widest = all.iter().fold(self.dtype.size(), |size, slot| size.max(slot.dtype.size()));
         let work = threads::work(self.len, self.cost, widest);
