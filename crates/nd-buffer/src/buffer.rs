@@ -206,6 +206,25 @@ impl Drop for RawBuffer {
 /// Returns memory from the current workspace or the allocator, or a dangling pointer for no bytes.
 #[inline(never)]
 fn acquire(layout: Layout, zeroed: bool) -> Option<NonNull<u8>> {
+    if is_plain(layout) && !zeroed {
+        // SAFETY: the size is not zero.
+        return NonNull::new(unsafe { alloc(layout) });
+    }
+    acquire_any(layout, zeroed)
+}
+
+/// Tells whether the allocator alone deals with `layout`. A tiny array would notice the other cases' saving of registers.
+#[inline(always)]
+fn is_plain(layout: Layout) -> bool {
+    #[cfg(feature = "std")]
+    if crate::Workspace::is_any_open() {
+        return false;
+    }
+    (1..HUGE).contains(&layout.size())
+}
+
+#[inline(never)]
+fn acquire_any(layout: Layout, zeroed: bool) -> Option<NonNull<u8>> {
     if layout.size() == 0 {
         return NonNull::new(core::ptr::without_provenance_mut(layout.align()));
     }
@@ -229,6 +248,16 @@ fn acquire(layout: Layout, zeroed: bool) -> Option<NonNull<u8>> {
 /// Unless `layout` is empty, `start` must be an allocation of it, which is given up.
 #[inline(never)]
 unsafe fn release(start: NonNull<u8>, layout: Layout) {
+    // SAFETY: the caller gives up an allocation of this layout, which is not empty if it is plain.
+    unsafe {
+        if is_plain(layout) { dealloc(start.as_ptr(), layout) } else { release_any(start, layout) }
+    }
+}
+
+/// # Safety
+/// As for [`release`].
+#[inline(never)]
+unsafe fn release_any(start: NonNull<u8>, layout: Layout) {
     if layout.size() == 0 {
         return;
     }

@@ -154,7 +154,13 @@ impl Workspace {
             };
             CURRENT.try_with(serving).ok().flatten()
         }
-        if OPEN_SCOPES.load(Relaxed) == 0 { None } else { look_up(bytes) }
+        if Self::is_any_open() { look_up(bytes) } else { None }
+    }
+
+    /// Tells whether some thread is in a scope.
+    #[inline]
+    pub(crate) fn is_any_open() -> bool {
+        OPEN_SCOPES.load(Relaxed) != 0
     }
 
     fn lock(&self) -> MutexGuard<'_, Store> {

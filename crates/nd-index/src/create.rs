@@ -15,6 +15,13 @@ use crate::engine::{self, Access, Stream};
 use crate::simd::vectorized_to_avx2;
 use crate::{Array, ArrayView, scratch, threads};
 
+/// Returns `position`, which is below 2^52, as a float. Unlike `as`, it is vectorised without AVX-512.
+#[inline(always)]
+fn float_of(position: usize) -> f64 {
+    const WHOLE: f64 = (1_u64 << 52) as f64;
+    f64::from_bits(WHOLE.to_bits() | position as u64) - WHOLE
+}
+
 /// Returns the contiguous layout of `shape`, which may hold `INFER`, over exactly `len` elements.
 pub(crate) fn layout_for(
     operation: &'static str,
@@ -211,7 +218,7 @@ impl<T: Number + Ordered> Array<T> {
             let len = if ahead { Float::ceil((end - first) / stride).max(1.0) as u128 } else { 0 };
             let len = isize::try_from(len).map_err(|_| too_long())? as usize;
             let undo = 1.0 / scale;
-            let value = move |i: usize| ((first + i as f64 * stride) * undo).cast::<T>();
+            let value = move |i: usize| ((first + float_of(i) * stride) * undo).cast::<T>();
             // An argument with a short binary fraction is taken as meant. Any other has been rounded,
             // and the arithmetic on it rounds as much again.
             let epsilon = T::Norm::EPSILON.to_f64();
@@ -273,7 +280,7 @@ impl<T: Float> Array<T> {
         let scale = if (end - first).is_finite() { 1.0 } else { 0.5 };
         let step = (end * scale - first * scale) / last as f64;
         let undo = 1.0 / scale;
-        let value = move |i: usize| T::from_f64((first * scale + i as f64 * step) * undo);
+        let value = move |i: usize| T::from_f64((first * scale + float_of(i) * step) * undo);
         let mut values = Self::tabulate("linspace", count, value)?;
         if count > 0 {
             values[last] = stop;

@@ -61,6 +61,9 @@ impl<T: Element> ArrayRef<T> {
         if const { matches!((T::DTYPE, U::DTYPE), (DType::F16, DType::F32)) } {
             return runs::widen(self.retype()).map(Array::into_retyped);
         }
+        if const { matches!((T::DTYPE, U::DTYPE), (DType::F32 | DType::F64, DType::I64)) } {
+            return runs::truncate(self).map(Array::into_retyped);
+        }
         Zip::of("cast", self).checked_map(T::cast::<U>)
     }
 }

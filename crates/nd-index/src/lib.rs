@@ -89,7 +89,7 @@ pub use nd_shape::{During, resolve};
 pub mod kernel {
     pub use crate::array::out_of_memory;
     pub use crate::build::chunks::{
-        Unwritten, build_at_pointer, build_by_writing, build_in_chunks, interleaved,
+        Unwritten, blank, build_at_pointer, build_by_writing, build_in_chunks, interleaved,
     };
     pub use crate::build::edit::{inserted_order, remaining};
     pub use crate::build::{joined_shape, padded_shape};
@@ -112,6 +112,7 @@ pub mod erased {
     pub use crate::any::{AnyView, AsAnyView};
     pub use crate::engine::halves::{Arithmetic, narrow as narrow_to_f16, widen as widen_f16};
     pub use crate::engine::lookahead::UNCACHED;
+    pub use crate::engine::truncate::truncate;
     pub use crate::engine::{Access, Rows, Run, Stream, for_each_block, split_run};
 }
 

@@ -30,6 +30,8 @@ pub use dispatch::{fused, vectorized, vectorized_to_avx2, with_level};
 #[cfg(all(feature = "std", target_arch = "x86_64", target_feature = "sse2"))]
 mod dispatch {
     use std::cell::Cell;
+    use std::sync::atomic::AtomicU8;
+    use std::sync::atomic::Ordering::Relaxed;
 
     use super::Level;
     use crate::scoped::scoped;
@@ -38,6 +40,13 @@ mod dispatch {
         /// Never above what [`detect`] gives.
         static LEVEL: Cell<Option<Level>> = const { Cell::new(None) };
     }
+
+    /// The detected level of every thread, or [`UNKNOWN`] or [`VARIES`]. A short row asks for it each time, and in a
+    /// shared library a thread's own variable costs a call.
+    static COMMON: AtomicU8 = AtomicU8::new(UNKNOWN);
+    const UNKNOWN: u8 = u8::MAX;
+    /// Some thread has been held to a lower level.
+    const VARIES: u8 = u8::MAX - 1;
 
     macro_rules! levels {
         ($($(#[$hint:meta])* $name:ident $detected:ident: [$($feature:tt)*];)*) => {$(
@@ -89,11 +98,16 @@ mod dispatch {
 
     #[inline(never)]
     pub(super) fn current() -> Level {
-        LEVEL.get().unwrap_or_else(|| {
-            let level = detect();
-            LEVEL.set(Some(level));
-            level
-        })
+        let levels = [Level::Baseline, Level::Avx2, Level::Avx512];
+        levels.get(usize::from(COMMON.load(Relaxed))).copied().unwrap_or_else(of_this_thread)
+    }
+
+    #[cold]
+    fn of_this_thread() -> Level {
+        if COMMON.load(Relaxed) == UNKNOWN {
+            _ = COMMON.compare_exchange(UNKNOWN, detect() as u8, Relaxed, Relaxed);
+        }
+        LEVEL.get().unwrap_or_else(detect)
     }
 
     /// Calls `f`, compiled for the current [`Level`].
@@ -144,7 +158,11 @@ mod dispatch {
 
     /// Calls `f` with kernels held to at most `level`, so that tests can reach each one.
     pub fn with_level<R>(level: Level, f: impl FnOnce() -> R) -> R {
-        scoped(&LEVEL, Some(level.min(detect())), f)
+        let best = detect();
+        if level < best {
+            COMMON.store(VARIES, Relaxed);
+        }
+        scoped(&LEVEL, Some(level.min(best)), f)
     }
 }
 

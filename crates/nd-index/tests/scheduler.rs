@@ -26,3 +26,16 @@ fn the_scheduler_passes_on_a_panic_and_goes_on_working() {
     split_mut(&mut flags, 1, WORK, |_, flags| flags.fill(true));
     assert_eq!(flags, [true; 16]);
 }
+
+#[test]
+fn a_rehearsal_runs_each_task_once_on_the_calling_thread() {
+    let caller = std::thread::current().id();
+    let mut visits = vec![0; 1000];
+    nd_index::threads::rehearse(|| {
+        nd_index::threads::split_mut(&mut visits, 1, usize::MAX, |_, visits| {
+            assert_eq!(std::thread::current().id(), caller);
+            visits.iter_mut().for_each(|count| *count += 1);
+        });
+    });
+    assert_eq!(visits, [1; 1000]);
+}

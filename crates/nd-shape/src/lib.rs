@@ -64,6 +64,7 @@ pub mod resolve {
     pub use crate::axes::AxisSet;
     pub use crate::layout::check_shape;
     pub use crate::overlap::slices_meet;
+    pub use crate::permute::inverse_order;
     pub use crate::position::{resolve_axis, resolve_index};
     pub use crate::reshape::resolve_shape;
     pub use crate::selector::saturate;

@@ -4,6 +4,13 @@ use crate::layout::check_rank;
 use crate::position::resolve_axis;
 use crate::{Axes, Dims, Error, Layout, Position, Result};
 
+/// Returns the order of axes that undoes the permutation `order`.
+pub fn inverse_order(order: &[usize]) -> Dims {
+    let mut inverse = Dims::from(order);
+    order.iter().enumerate().for_each(|(place, &axis)| inverse[axis] = place);
+    inverse
+}
+
 impl Layout {
     /// Returns the layout with its axes in reverse order.
     #[inline]

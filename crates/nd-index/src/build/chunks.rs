@@ -255,6 +255,21 @@ pub unsafe fn build_at_pointer<T: Copy>(
     outcome.and(array)
 }
 
+/// Returns zeros that are about to be written all over. The allocator would clear reused memory on one thread.
+///
+/// # Errors
+/// Fails when the shape is too large.
+pub fn blank<T: Element>(operation: &'static str, shape: &[usize]) -> Result<Array<T>> {
+    /// From this many bytes on, allocators map fresh pages, which need no clearing.
+    const MAPPED: usize = 32 << 20;
+    let len = shape.iter().fold(1, |len, &each| each.saturating_mul(len));
+    if len >= MAPPED / size_of::<T>() {
+        return Array::try_zeros(shape).during(operation);
+    }
+    let work = threads::work(len, 1, size_of::<T>()) / 2;
+    build_by_writing(operation, shape, (1, work), &|part, out| _ = out.zeros(part.len()))
+}
+
 /// Like [`build_by_writing`], but `body` gets a few chunks of zeros at a time.
 ///
 /// # Errors

@@ -17,6 +17,8 @@ const ENTRIES: usize = 1 << 10;
 const LOOKAHEAD: usize = 8;
 /// A strided line of up to this many elements does not repay a call.
 const SHORT_LINE: usize = 48;
+/// A line of this many bytes repays each thread's looking at its entry.
+const LONG_LINE: usize = 128;
 /// A table that reaches over fewer bytes than this finds its rows in cache.
 const CACHED: usize = 256 << 10;
 
@@ -144,11 +146,11 @@ impl Lines<'_> {
             4 => by_lines!(ptr::copy_nonoverlapping, 4),
             5..8 => by_lines!(copy_by_ends::<4>, bytes),
             8 => by_lines!(ptr::copy_nonoverlapping, 8),
-            9..16 => by_lines!(copy_by_ends::<8>, bytes),
-            16..32 => by_lines!(copy_by_ends::<16>, bytes),
-            32..64 => by_lines!(copy_by_ends::<32>, bytes),
-            64..128 => by_lines!(copy_by_ends::<64>, bytes),
-            128..=256 => by_lines!(copy_by_ends::<128>, bytes),
+            9..=16 => by_lines!(copy_by_ends::<8>, bytes),
+            17..=32 => by_lines!(copy_by_ends::<16>, bytes),
+            33..=64 => by_lines!(copy_by_ends::<32>, bytes),
+            65..=128 => by_lines!(copy_by_ends::<64>, bytes),
+            129..=256 => by_lines!(copy_by_ends::<128>, bytes),
             _ => by_lines!(ptr::copy_nonoverlapping, bytes),
         }
     }
@@ -181,11 +183,8 @@ pub(crate) unsafe fn for_each_line(
     let line =
         if shape[axis + 1..].iter().any(|&len| len > 1) { others.pop() } else { Loop::default() };
 
-    let entries = if indexed.access == Access::Read {
-        ENTRIES.div_ceil(line.len.div_ceil(64))
-    } else {
-        table.len()
-    };
+    let is_written = indexed.access != Access::Read;
+    let entries = if is_written { table.len() } else { ENTRIES.div_ceil(line.len.div_ceil(64)) };
     let parts = table.len().div_ceil(entries);
     let sample = table.iter().step_by(table.len().div_ceil(LOOKAHEAD));
     let reach = sample.fold(0, |most, offset| most.max(offset.abs_diff(table[0])));
@@ -196,6 +195,34 @@ pub(crate) unsafe fn for_each_line(
         _ => threads::work(line.len, 1, listed.element.size()),
     };
     let work = (others.count() * table.len()).saturating_mul(per_line);
+
+    if is_written
+        && others.count() == 1
+        && line.len * listed.element.size() >= LONG_LINE
+        && threads::repay(work)
+        && threads::thread_count() >= threads::FEWEST_SHARERS
+    {
+        return by_destination(
+            table,
+            work,
+            &|entry| {
+                let listed = listed.at(entry as isize * entry_stride);
+                kernel(&Lines {
+                    indexed: indexed.at(0),
+                    listed,
+                    table: &table[entry..=entry],
+                    entry_stride,
+                    line,
+                    is_spread: false,
+                });
+            },
+            &|entry| {
+                let bytes = (line.len * listed.element.size()).min(256);
+                prefetch(indexed.at(table[entry]), bytes);
+                prefetch(listed.at(entry as isize * entry_stride), bytes);
+            },
+        );
+    }
     threads::split(others.count() * parts, work, &|tasks| {
         let (mut cursor, mut part) =
             (Cursor::at(others.loops(), tasks.start / parts), tasks.start % parts);
@@ -209,6 +236,37 @@ pub(crate) unsafe fn for_each_line(
             if part == parts {
                 part = 0;
                 cursor.advance(others.loops());
+            }
+        }
+    });
+}
+
+/// Calls `visit` with the number of each entry of `table`, and `fetch` a little before. Each thread has a range of the
+/// offsets, so equal entries are visited in order, on one thread.
+fn by_destination(
+    table: &[isize],
+    work: usize,
+    visit: &(dyn Fn(usize) + Sync),
+    fetch: &(dyn Fn(usize) + Sync),
+) {
+    let (least, most) = table.iter().fold((isize::MAX, isize::MIN), |(least, most), &offset| {
+        (least.min(offset), most.max(offset))
+    });
+    let count = threads::thread_count();
+    let each = most.abs_diff(least) / count + 1;
+    threads::split(count, work, &|ranges| {
+        let own = ranges.start * each..ranges.end * each;
+        let mut entries = [0; ENTRIES];
+        for (first, offsets) in (0..).step_by(ENTRIES).zip(table.chunks(ENTRIES)) {
+            // Whose an entry is cannot be predicted, so they are gathered with no branch.
+            let mut found = 0;
+            for (entry, offset) in (first..).zip(offsets) {
+                entries[found] = entry;
+                found += usize::from(offset.abs_diff(least).wrapping_sub(own.start) < own.len());
+            }
+            for (i, &entry) in entries[..found].iter().enumerate() {
+                entries[..found].get(i + LOOKAHEAD).inspect(|&&ahead| fetch(ahead));
+                visit(entry);
             }
         }
     });

@@ -164,7 +164,8 @@ fn fold_in_one_vector<A: Copy, const LANES: usize>(
                     lanes[i] = merge(lanes[i], chunk[i]);
                 }
             }
-            let lanes = black_box(&mut lanes);
+            // Unless the lanes are stored, LLVM may keep the loop above in narrow vectors.
+            let Aligned(lanes) = &mut { *black_box(&Aligned(lanes)) };
             halve::<A, 8>(merge, lanes, &mut tail);
             halve::<A, 4>(merge, lanes, &mut tail);
             halve::<A, 2>(merge, lanes, &mut tail);
@@ -175,6 +176,7 @@ fn fold_in_one_vector<A: Copy, const LANES: usize>(
 }
 
 /// Running values may be stored at each step, which stalls if a vector straddles a cache line.
+#[derive(Clone, Copy)]
 #[repr(align(64))]
 struct Aligned<T>(T);
 

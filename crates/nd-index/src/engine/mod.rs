@@ -13,6 +13,7 @@ pub(crate) mod movers;
 pub(crate) mod reduce;
 mod stage;
 mod transpose;
+pub(crate) mod truncate;
 
 use core::ops::Range;
 use core::ptr;

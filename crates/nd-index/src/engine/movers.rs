@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 use core::ptr;
 
 use super::transpose::transpose;
-use crate::simd::vectorized;
+use crate::simd::{vectorized, vectorized_to_avx2};
 
 /// Where a rectangle lies.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +43,16 @@ impl Grid {
         (1..self.col_stride.unsigned_abs()).contains(&self.row_stride.unsigned_abs())
     }
 
+    /// Tells whether rows of `cols` lie end to end.
+    fn is_packed(self, cols: usize) -> bool {
+        (self.row_stride, self.col_stride) == (cols as isize, 1)
+    }
+
+    /// Tells whether they do, but each runs backwards.
+    fn is_mirrored(self, cols: usize) -> bool {
+        (self.row_stride, self.col_stride) == (cols as isize, -1)
+    }
+
     /// Returns the start of a row of `T`s.
     #[inline(always)]
     pub fn row<T>(self, row: usize) -> *mut T {
@@ -71,7 +81,10 @@ pub unsafe fn move_block(size: usize, to: Grid, from: Grid, rows: usize, cols: u
             move_lines(size, to.at(height, 0, size), from.at(height, 0, size), rows - height, cols);
         } else if rows.min(cols) >= SHORT && crosses(to.transposed(), from.transposed()) {
             move_block(size, to.transposed(), from.transposed(), cols, rows);
-        } else if crosses(to, from) && (2..=4).contains(&cols) && to.row_stride == cols as isize {
+        } else if (2..=4).contains(&cols)
+            && to.is_packed(cols)
+            && (crosses(to, from) || from.is_mirrored(cols))
+        {
             match size {
                 1 => interleave::<Bytes<1>>(to, from, rows, cols),
                 2 => interleave::<Bytes<2>>(to, from, rows, cols),
@@ -85,15 +98,25 @@ pub unsafe fn move_block(size: usize, to: Grid, from: Grid, rows: usize, cols: u
     }
 }
 
-/// Packs two to four contiguous columns, such as the planes of an image, into rows.
+/// Packs two to four columns into rows. They are contiguous, as the planes of an image are, or else the rows are
+/// [mirrored](Grid::is_mirrored), as pixels are between RGB and BGR.
 ///
 /// # Safety
 /// As for [`move_block`], and `to` has no gaps.
 unsafe fn interleave<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
     #[inline(always)]
     unsafe fn pack<T: Copy, const N: usize>(to: &mut [T], from: Grid) {
+        let rows = to.as_chunks_mut::<N>().0;
+        if from.is_mirrored(N) {
+            let first = from.row::<T>(0).wrapping_sub(N - 1);
+            for (i, row) in rows.iter_mut().enumerate() {
+                // SAFETY: these elements are a row of the source.
+                *row = core::array::from_fn(|col| unsafe { *first.add(i * N + N - 1 - col) });
+            }
+            return;
+        }
         let columns: [*mut T; N] = core::array::from_fn(|col| from.transposed().row(col));
-        for (i, row) in to.as_chunks_mut::<N>().0.iter_mut().enumerate() {
+        for (i, row) in rows.iter_mut().enumerate() {
             for col in 0..N {
                 // SAFETY: the element is within the source.
                 row[col] = unsafe { *columns[col].add(i) };
@@ -125,12 +148,12 @@ unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize
         // SAFETY: the caller's grids are valid, and each width is from half of a row to all of it.
         return unsafe {
             match bytes {
-                128.. => move_short_rows::<128>(size, to, from, rows, bytes),
-                64.. => move_short_rows::<64>(size, to, from, rows, bytes),
-                32.. => move_short_rows::<32>(size, to, from, rows, bytes),
-                16.. => move_short_rows::<16>(size, to, from, rows, bytes),
-                8.. => move_short_rows::<8>(size, to, from, rows, bytes),
-                4.. => move_short_rows::<4>(size, to, from, rows, bytes),
+                129.. => move_short_rows::<128>(size, to, from, rows, bytes),
+                65.. => move_short_rows::<64>(size, to, from, rows, bytes),
+                33.. => move_short_rows::<32>(size, to, from, rows, bytes),
+                17.. => move_short_rows::<16>(size, to, from, rows, bytes),
+                9.. => move_short_rows::<8>(size, to, from, rows, bytes),
+                5.. => move_short_rows::<4>(size, to, from, rows, bytes),
                 _ => move_short_rows::<2>(size, to, from, rows, bytes),
             }
         };
@@ -168,11 +191,14 @@ unsafe fn move_short_rows<const WIDTH: usize>(
     rows: usize,
     bytes: usize,
 ) {
-    for row in 0..rows {
-        let (target, source) = (to.at(row, 0, size).start, from.at(row, 0, size).start);
-        // SAFETY: these are a row of each rectangle.
-        unsafe { copy_by_ends::<WIDTH>(source, target, bytes) };
-    }
+    let copy = move || {
+        for row in 0..rows {
+            let (target, source) = (to.at(row, 0, size).start, from.at(row, 0, size).start);
+            // SAFETY: these are a row of each rectangle.
+            unsafe { copy_by_ends::<WIDTH>(source, target, bytes) };
+        }
+    };
+    if const { WIDTH >= 32 } { vectorized_to_avx2(copy) } else { copy() }
 }
 
 /// Copies `bytes` as the first and the last `WIDTH` of them, which needs no loop and no call.
@@ -209,6 +235,10 @@ unsafe fn move_rows<T: Copy>(to: Grid, from: Grid, rows: usize, cols: usize) {
                 match (to.col_stride, from.col_stride) {
                     (1, 1) => ptr::copy_nonoverlapping(source, target, cols),
                     (1, 0) => core::slice::from_raw_parts_mut(target, cols).fill(*source),
+                    // Where the rows follow each other, reading each from its far end keeps to the order of memory.
+                    (1, -1) if (1..=2 * cols as isize).contains(&from.row_stride) => {
+                        move_line(target.add(cols - 1), -1, source.sub(cols - 1), 1, cols)
+                    }
                     (1, -1) => move_line(target, 1, source, -1, cols),
                     (1, 2) => move_line(target, 1, source, 2, cols),
                     (1, 3) => move_line(target, 1, source, 3, cols),

@@ -90,7 +90,7 @@ fn chunk_starts(flags: &[bool]) -> Vec<usize> {
 /// Tells whether so many flags are set that copying a strided array costs less than a table of their places.
 fn is_dense(mask: &ArrayRef<bool>) -> bool {
     /// One flag in this many must be set.
-    const SHARE: usize = 4;
+    const SHARE: usize = 32;
     let count = |flags| chunk_starts(flags).pop().unwrap_or(0);
     mask.as_slice_in_any_order().is_some_and(|flags| count(flags) >= flags.len() / SHARE)
 }
@@ -115,8 +115,11 @@ fn masked(operation: &'static str, layout: &Layout, mask: &ArrayRef<bool>) -> Re
             table.map_inplace(move |position| position * stride);
         }
     } else {
-        let wanted = Offsets::new(&leading).zip(mask).filter(|(_, flag)| **flag);
-        table.iter_mut().zip(wanted).for_each(|(entry, (offset, _))| *entry = offset);
+        let offsets = Offsets::new(&leading);
+        Zip::of(operation, &mut table)
+            .with_cost(16)
+            .seldom()
+            .for_each(|entry| *entry = offsets.peek(*entry as usize));
     }
     Selection::replacing(operation, layout, 0..mask.rank(), table)
 }

@@ -4,6 +4,8 @@ mod limit;
 #[cfg(feature = "rayon")]
 mod pace;
 #[cfg(feature = "rayon")]
+mod rehearsal;
+#[cfg(feature = "rayon")]
 mod team;
 
 use core::ops::Range;
@@ -17,6 +19,8 @@ use std::sync::OnceLock;
 use nd_shape::Result;
 
 pub use self::limit::{thread_count, with_threads};
+#[cfg(feature = "rayon")]
+pub use self::rehearsal::rehearse;
 
 /// The least work that repays sharing it with a thread that is awake. The unit is one `f32` addition in a vector
 /// loop, with its loads and its store.
@@ -27,6 +31,9 @@ const PARALLEL_WORK: usize = 3 << 14;
 pub fn work(len: usize, cost: usize, size: usize) -> usize {
     len.saturating_mul(cost.saturating_mul(size.clamp(2, 16))) / 4
 }
+
+/// Where sharing has each thread read scattered pieces, fewer threads than this lose more than they gain.
+pub const FEWEST_SHARERS: usize = 4;
 
 /// Tells whether this much work is worth sharing.
 #[inline(always)]
@@ -43,7 +50,11 @@ pub fn split(count: usize, work: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
         if let threads @ 2.. = thread_count().min(count).min(work / (PARALLEL_WORK / 2)) {
             // Tasks are small enough to even out the threads, and large enough to hide their cost.
             let tasks = (work / (PARALLEL_WORK / 4)).min(64 * threads);
-            return team::run(threads, count, count.div_ceil(tasks), work, body);
+            let grain = count.div_ceil(tasks);
+            if rehearsal::is_under_way() {
+                return rehearsal::run(threads, count, grain, body);
+            }
+            return team::run(threads, count, grain, work, body);
         }
     }
     if count > 0 {

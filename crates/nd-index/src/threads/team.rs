@@ -26,7 +26,7 @@ type Body<'a> = dyn Fn(Range<usize>) + Sync + 'a;
 /// Set in [`Job::helpers`] once the caller has run out of tasks.
 const CLOSED: usize = 1 << (usize::BITS - 1);
 /// A thread claims one in this many of the tasks that are left in a share, or the grain if that is more.
-const PARTS: usize = 4;
+pub(super) const PARTS: usize = 4;
 /// How often the caller looks for its helpers to finish before it sleeps.
 const SPINS: usize = 1 << 12;
 

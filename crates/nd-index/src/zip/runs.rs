@@ -11,7 +11,7 @@ use crate::build::chunks::Unwritten;
 use crate::elementwise::{Op, or_panic};
 use crate::engine::halves::{self, Arithmetic};
 use crate::engine::merge::Merger;
-use crate::engine::{Kernel, Stream, Visit};
+use crate::engine::{Kernel, Stream, Visit, truncate};
 use crate::{Array, ArrayRef};
 
 /// Writes one element for each that it is given.
@@ -104,6 +104,12 @@ fn replace_pieces<T: Element>(
 pub(crate) fn narrow<T: Element>(array: &ArrayRef<T>) -> Result<Array<f16>> {
     // SAFETY: the engine gives valid runs of the two types, and the kernel writes the first.
     unsafe { Zip::of("cast", array).collect(Visit::Fastest, &|run| halves::narrow::<T>(run)) }
+}
+
+/// Returns floats as `i64`.
+pub(crate) fn truncate<T: Element>(array: &ArrayRef<T>) -> Result<Array<i64>> {
+    // SAFETY: the engine gives valid runs of the two types that lie apart, and the kernel writes the first.
+    unsafe { Zip::of("cast", array).collect(Visit::Fastest, &|run| truncate::truncate::<T>(run)) }
 }
 
 /// Returns the elements as `f32`.

@@ -93,3 +93,12 @@ fn linspace_hits_both_ends() {
     assert_eq!(Array::linspace(2.0, 5.0, 0).shape(), [0]);
     assert_eq!(Array::linspace(-f64::MAX, f64::MAX, 3), array![-f64::MAX, 0.0, f64::MAX]);
 }
+
+#[test]
+fn fills_and_zeros_reach_every_element_of_reused_memory() {
+    for len in [2047, 2049, 100_003] {
+        assert!(Array::full([len], 7_u8).iter().all(|&x| x == 7));
+        assert!(Array::full([len], 7.0).iter().all(|&x| x == 7.0));
+        assert!(Array::<f64>::zeros([len]).iter().all(|&x| x == 0.0));
+    }
+}

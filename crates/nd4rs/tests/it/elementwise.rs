@@ -343,3 +343,18 @@ fn elements_of_every_size_are_transposed_and_spread() {
             .for_each(|check| check(&mut rng));
     });
 }
+
+#[test]
+fn floats_become_long_integers_on_both_sides_of_the_short_range() {
+    let strays =
+        [2_147_483_647.5, 2_147_483_648.0, -2_147_483_649.0, 1e19, f64::NEG_INFINITY, f64::NAN];
+    at_each_level(|| {
+        for (stray, place) in strays.into_iter().zip([0, 511, 512, 700, 1499, 3]) {
+            let mut a = Array::from_fn([1500], |i| i[0] as f64 * 0.7 - 500.0);
+            a[place] = stray;
+            assert!(a.cast::<i64>().iter().copied().eq(a.iter().map(|&x| x as i64)), "{stray}");
+            let singles = a.cast::<f32>();
+            assert!(singles.cast::<i64>().iter().copied().eq(singles.iter().map(|&x| x as i64)));
+        }
+    });
+}

@@ -317,3 +317,23 @@ fn assigned_values_may_have_extra_leading_axes() -> Result<()> {
     assert_eq!(a, array![8, 5, 7, 9]);
     Ok(())
 }
+
+#[test]
+fn long_rows_reach_each_place_in_order_on_any_pool() -> Result<()> {
+    let ids = Vec::from_iter((0..2500_usize).map(|i| (i * i + i / 7) % 37));
+    let rows = Array::from_fn([ids.len(), 40], |i| 1.0 / (1 + i[0] + i[1]) as f64);
+    let mut last = Array::zeros([37, 40]);
+    ids.iter().enumerate().try_for_each(|(i, &id)| last.row_mut(id)?.assign(rows.row(i)?))?;
+    for threads in [1, 3, 8] {
+        let mut table = Array::zeros([37, 40]);
+        in_pool(threads, || table.scatter(nd4rs::Scatter::Assign, &ids, &rows, 0))?;
+        assert_eq!(table, last);
+        let mut counts = Array::<i64>::zeros([37, 40]);
+        in_pool(threads, || counts.scatter(nd4rs::Scatter::Add, &ids, 1, 0))?;
+        assert_eq!(
+            counts,
+            Array::from_fn([37, 40], |i| ids.iter().filter(|&&id| id == i[0]).count() as i64)
+        );
+    }
+    Ok(())
+}
