@@ -4,6 +4,7 @@
 //!
 //! - `scoreboard list [CASES]` prints the cases as JSON.
 //! - `scoreboard run CASES [SECONDS]` times nd4rs on each, again and again for that long.
+//! - `scoreboard divide CASES` prints the speed-up that the division of each one's work allows on the pool's threads.
 //! - `scoreboard profile CASES` prints the time of each step of those that are one compiled function.
 //!
 //! Otherwise it prints `version` and any that it knows. Then it reads lines of `ID:OPERATION`, with
@@ -19,6 +20,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
+use nd_index::threads::rehearse;
 use nd4rs::{AnyArray, Workspace, io};
 use scoreboard::{Case, Inputs, MODELS, Trial};
 use serde_json::{Value, json};
@@ -30,9 +32,12 @@ fn main() -> Result<()> {
         ["list", names] => list(names),
         ["run", names] => repeat(names, 0.0),
         ["run", names, seconds] => repeat(names, seconds.parse().context("SECONDS is a number")?),
+        ["divide", names] => divide(names),
         ["profile", names] => profile(names),
         [library, task, folder] => serve(library, task, Path::new(folder)),
-        _ => bail!("usage: scoreboard list [CASES] | run CASES [SECONDS] | profile CASES"),
+        _ => bail!(
+            "usage: scoreboard list [CASES] | run CASES [SECONDS] | divide CASES | profile CASES"
+        ),
     }
 }
 
@@ -72,6 +77,23 @@ fn repeat(names: &str, seconds: f64) -> Result<()> {
         }
         samples.sort_by(f64::total_cmp);
         println!("{:<4}{:>14.3} µs  {}", case.id, samples[samples.len() / 2] / 1e3, case.title);
+        Ok(())
+    })
+}
+
+fn divide(names: &str) -> Result<()> {
+    const REHEARSALS: usize = 7;
+    for_each_trial(names, |case, trial| {
+        trial.prepare()?;
+        let mut speed_ups = Vec::new();
+        for _ in 0..REHEARSALS {
+            let mut outcome = Ok(());
+            let [serial, shared] = rehearse(|| outcome = trial.time(1).map(drop));
+            outcome?;
+            speed_ups.push(serial.div_duration_f64(shared));
+        }
+        speed_ups.sort_by(f64::total_cmp);
+        println!("{:<4}{:>8.1}x  {}", case.id, speed_ups[REHEARSALS / 2], case.title);
         Ok(())
     })
 }

@@ -4,11 +4,16 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use nd_index::During;
-use nd_index::kernel::build_in_chunks;
+use nd_index::kernel::{build_in_chunks, or_panic};
 use nd_index::resolve::AxisSet;
 use nd_index::simd::vectorized_to_avx2;
 use nd_index::threads::split_mut;
-use nd_index::{Array, ArrayRef, ArrayView, Dims, Element, Result};
+use nd_index::{Array, ArrayRef, ArrayView, ArrayViewMut, Dims, Element, Order, Result};
+
+/// Groups are copied through room for this many elements, on the stack.
+const ROOM: usize = 1 << 12;
+/// A group of fewer elements takes less time to copy than to make a view of.
+const SHORT: usize = 64;
 
 /// The sub-arrays of an array that span some axes, in row-major order of the other axes.
 pub(crate) struct Groups<'a, T> {
@@ -62,7 +67,7 @@ impl<T: Copy + Sync> Group<'_, T> {
     }
 }
 
-impl<'a, T: Copy + Sync> Groups<'a, T> {
+impl<'a, T: Element> Groups<'a, T> {
     pub(crate) fn new(array: &'a ArrayRef<T>, set: AxisSet) -> Self {
         let (axes, len): (Dims, _) = (
             (0..array.rank()).filter(|&axis| set.contains(axis)).collect(),
@@ -123,10 +128,26 @@ impl<'a, T: Copy + Sync> Groups<'a, T> {
         }
     }
 
+    /// Returns the groups as the rows of a matrix, if they can be, and copying a few at a time is faster than walking each.
+    fn awkward_rows(&self) -> Option<ArrayView<'a, T>> {
+        if self.len > ROOM || self.array.len() < ROOM {
+            return None;
+        }
+        let others = (0..self.array.rank()).filter(|axis| !self.axes.contains(axis));
+        let order: Dims = others.chain(self.axes.iter().copied()).collect();
+        let shape = [self.array.len() / self.len, self.len];
+        let rows = self.array.permute(&order[..]).ok()?.reshape_view(shape, Order::C).ok()?;
+        (rows.strides()[1] != 1 || self.len < SHORT).then_some(rows)
+    }
+
     #[inline(never)]
     fn visit(&self, numbers: Range<usize>, f: &mut dyn FnMut(Group<'_, T>)) {
         if let Some(elements) = self.packed {
             return numbers.for_each(|i| f(Group::Slice(&elements[i * self.len..][..self.len])));
+        }
+
+        if let Some(rows) = self.awkward_rows() {
+            return visit_copies(&or_panic(rows.slice_axis(numbers, 0)), f);
         }
         let views = self.array.tensors_along(&self.axes[..]).expect("the axes were checked");
         for view in views.skip(numbers.start).take(numbers.len()) {
@@ -135,8 +156,23 @@ impl<'a, T: Copy + Sync> Groups<'a, T> {
     }
 }
 
+/// Calls `f` with a copy of each of `rows`, which fit the [`ROOM`].
+#[inline(never)]
+fn visit_copies<T: Element>(rows: &ArrayRef<T>, f: &mut dyn FnMut(Group<'_, T>)) {
+    let Some(&first) = rows.get([0, 0]) else { return };
+    let len = rows.shape()[1];
+    let mut room = [first; ROOM];
+    for some in or_panic(rows.chunks(ROOM / len, 0)) {
+        let copy = &mut room[..some.len()];
+        or_panic(
+            ArrayViewMut::from_slice(some.shape(), copy).and_then(|mut copy| copy.assign(&some)),
+        );
+        copy.chunks_exact(len).for_each(|group| f(Group::Slice(group)));
+    }
+}
+
 /// Returns `f` of each group over `axes`.
-pub(crate) fn reduce_groups<T: Copy + Sync, U: Element, S: Default>(
+pub(crate) fn reduce_groups<T: Element, U: Element, S: Default>(
     array: &ArrayRef<T>,
     axes: AxisSet,
     cost: usize,
@@ -148,7 +184,7 @@ pub(crate) fn reduce_groups<T: Copy + Sync, U: Element, S: Default>(
 }
 
 /// Returns the row-major array whose lanes along `axis`, each of `width`, `f` makes from `array`'s.
-pub(crate) fn map_lanes<T: Copy + Sync, U: Element, S: Default>(
+pub(crate) fn map_lanes<T: Element, U: Element, S: Default>(
     operation: &'static str,
     array: &ArrayRef<T>,
     (axis, width): (usize, usize),
@@ -178,9 +214,5 @@ pub(crate) fn lanes_along<U: Copy>(
 /// Returns `array`, copied if it is not row-major.
 #[inline(never)]
 pub(crate) fn row_major<T: Copy>(operation: &'static str, array: Array<T>) -> Result<Array<T>> {
-    if array.as_slice().is_some() {
-        Ok(array)
-    } else {
-        array.copy_in(operation, nd_index::Order::C)
-    }
+    if array.as_slice().is_some() { Ok(array) } else { array.copy_in(operation, Order::C) }
 }

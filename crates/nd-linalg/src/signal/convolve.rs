@@ -11,7 +11,6 @@ use nd_index::{
 
 use super::fourier::{FftOptions, fft, irfft, rfft};
 use crate::ReduceExt;
-
 use crate::wide::{conjugate, elements, elements_mut, is_finite, is_inexact, larger_part, packed};
 
 /// Transforms cost about this many multiplications for each element.
@@ -216,7 +215,9 @@ impl<T: Number> Pair<'_, T> {
         f: impl Fn(T) -> U,
     ) -> Result<Sums<U>> {
         let reach = self.valid().start;
-        let len = (count + reach).min(SEGMENT * self.reversed.len()).next_power_of_two();
+        let least = (count + reach).min(SEGMENT * self.reversed.len());
+        // Three times a power of two is transformed as well as one is.
+        let len = least.next_power_of_two().min(3 * least.div_ceil(3).next_power_of_two());
         let hop = len - reach;
         let mut padded = Array::<U>::try_zeros([count.next_multiple_of(hop) + reach])?;
         let reached = &self.signal[first.saturating_sub(reach)..];
@@ -263,6 +264,12 @@ struct Places(Vec<Range<usize>>);
 impl Places {
     fn of<T: Number>(pair: &Pair<'_, T>, is_chosen: impl Fn(T) -> bool) -> Result<Self> {
         let mut ranges = Vec::new();
+        let has_one = |elements: &[T]| {
+            vectorized(|| elements.iter().fold(false, |any, &x| any | is_chosen(x)))
+        };
+        if !has_one(pair.signal) && !has_one(pair.reversed) {
+            return Ok(Self(ranges));
+        }
         let chosen = |(_, x): &(usize, &T)| is_chosen(**x);
         let of_signal =
             pair.signal.iter().enumerate().filter(chosen).map(|(i, _)| i..i + pair.reversed.len());

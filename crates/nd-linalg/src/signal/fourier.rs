@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use bytemuck::Pod;
 use nd_index::kernel::build_by_writing;
 use nd_index::threads::try_split_mut;
 use nd_index::{
@@ -11,13 +12,18 @@ use nd_index::{
 use realfft::RealFftPlanner;
 use rustfft::FftNum;
 
-use super::long::{Long, STRIP, transform_columns};
+use super::chirp::Chirp;
+use super::halved::Halved;
+use super::long::{LONG, Long, STRIP, transform_columns};
 use super::plans::{complex_plan, plan};
 use crate::kernels::groups::row_major;
 use crate::wide::{converted, elements, elements_mut};
 
 /// About what a transform costs for each element, in additions.
 const COST: usize = 12;
+
+/// Up to this length, real numbers are transformed faster as complex ones.
+const SHORT: usize = 64;
 
 /// The complex type that `T` is transformed in.
 pub type Spectrum<T> = <<T as Element>::Mean as Inexact>::Complex;
@@ -87,12 +93,18 @@ pub enum Transform {
     Irfft,
 }
 
+impl Transform {
+    fn is_inverse(self) -> bool {
+        matches!(self, Self::Ifft | Self::Irfft)
+    }
+}
+
 /// The checked steps of a transform.
 struct Steps {
     operation: &'static str,
     /// Each axis, and the signal's length on it. There is at least one.
     axes: Vec<(usize, usize)>,
-    is_inverse: bool,
+    transform: Transform,
     scale: f64,
 }
 
@@ -132,14 +144,14 @@ impl Steps {
                 format_args!("cannot transform a length of 0, on axis {axis}"),
             ));
         }
-        let is_inverse = matches!(transform, Transform::Ifft | Transform::Irfft);
+
         let count: f64 = axes.iter().map(|&(_, len)| len as f64).product();
-        let scale = match (options.norm, is_inverse) {
+        let scale = match (options.norm, transform.is_inverse()) {
             (FftNorm::Ortho, _) => count.sqrt().recip(),
             (FftNorm::Backward, true) | (FftNorm::Forward, false) => count.recip(),
             _ => 1.0,
         };
-        Ok(Self { operation, axes, is_inverse, scale })
+        Ok(Self { operation, axes, transform, scale })
     }
 
     fn split_last(&self) -> ((usize, usize), &[(usize, usize)]) {
@@ -189,17 +201,16 @@ impl Steps {
     {
         // The lanes come before any plan, which could not refuse a length that is too large for memory.
         let signals = self.lanes(array, axis, len)?;
-        if !signals.is_empty()
-            && let Some(long) = Long::new(len, self.is_inverse)
-        {
-            let mut spectra = self.zeros(signals.shape(), len)?;
-            for (signal, out) in elements(&signals)
-                .chunks_exact(len)
-                .zip(elements_mut(&mut spectra).chunks_exact_mut(len))
-            {
-                long.run(signal, out, scale.cast()).during(self.operation)?;
+        if !signals.is_empty() {
+            let is_inverse = self.transform.is_inverse();
+            if let Some(long) = Long::new(len, is_inverse) {
+                let run = |signal: &[_], out: &mut [_]| long.run(signal, out, scale.cast());
+                return self.map_long_lanes(&signals, len, run)?.into_move_axis(-1, axis);
             }
-            return spectra.into_move_axis(-1, axis);
+            if let Some(chirp) = Chirp::new(len, is_inverse).during(self.operation)? {
+                let run = |signal: &[_], out: &mut [_]| chirp.run(signal, out, scale.cast());
+                return self.map_long_lanes(&signals, len, run)?.into_move_axis(-1, axis);
+            }
         }
         let mut lanes = if signals.is_view() {
             signals.copy_in(self.operation, Order::C)?
@@ -207,7 +218,7 @@ impl Steps {
             signals.into_owned()
         };
         if !lanes.is_empty() {
-            let fft = complex_plan::<R>(len, self.is_inverse);
+            let fft = complex_plan::<R>(len, self.transform.is_inverse());
             let work = lanes.len().saturating_mul(COST);
             try_split_mut(elements_mut(&mut lanes), len, work, |_, lanes| {
                 let mut room =
@@ -240,7 +251,7 @@ impl Steps {
                 && inner >= STRIP
                 && array.as_slice().is_some()
             {
-                let fft = complex_plan(len, self.is_inverse);
+                let fft = complex_plan(len, self.transform.is_inverse());
                 let mut matrices = array.reshape_mut([outer, len, inner])?;
                 transform_columns(&mut matrices, &*fft).during(self.operation)?;
             } else {
@@ -259,14 +270,24 @@ impl Steps {
         self.finish(self.complex(array, last, self.scale)?, others)
     }
 
-    fn rfft<R>(&self, array: &ArrayRef<R>) -> Result<Array<Complex<R>>>
+    /// Transforms real numbers. A whole spectrum has the conjugates of its first half as its second.
+    fn of_reals<R>(&self, array: &ArrayRef<R>) -> Result<Array<Complex<R>>>
     where
-        R: Float + FftNum,
+        R: Float + FftNum + Pod,
         Complex<R>: Element,
     {
         let ((axis, len), others) = self.split_last();
-        let width = len / 2 + 1;
+        let half = len / 2 + 1;
+        let width = if self.transform == Transform::Rfft { half } else { len };
         let signals = self.lanes(array, axis, len)?;
+        if self.transform == Transform::Rfft
+            && !signals.is_empty()
+            && let Some(halved) = Halved::new(len, false)
+        {
+            let run = |signal: &[_], out: &mut [_]| halved.forward(signal, out, self.scale.cast());
+            let spectra = self.map_long_lanes(&signals, width, run)?;
+            return self.finish(spectra.into_move_axis(-1, axis)?, others);
+        }
         let plan = || plan((len, false), || RealFftPlanner::<R>::new().plan_fft_forward(len));
         let spectra = self.map_lanes(
             &signals,
@@ -274,9 +295,13 @@ impl Steps {
             plan,
             |fft| fft.get_scratch_len(),
             |fft, signal, spectrum, room| {
-                fft.process_with_scratch(signal, spectrum, room)
-                    .expect("the lengths are the plan's");
-                rescale(spectrum, self.scale, |z, scale: R| z.scale(scale));
+                let (low, high) = spectrum.split_at_mut(half);
+                fft.process_with_scratch(signal, low, room).expect("the lengths are the plan's");
+                rescale(low, self.scale, |z, scale: R| z.scale(scale));
+                if self.transform.is_inverse() {
+                    low.iter_mut().for_each(|z| *z = mirrored(*z));
+                }
+                high.iter_mut().rev().zip(&low[1..]).for_each(|(z, own)| *z = mirrored(*own));
             },
         )?;
         self.finish(spectra.into_move_axis(-1, axis)?, others)
@@ -284,7 +309,7 @@ impl Steps {
 
     fn irfft<R>(&self, array: &ArrayRef<Complex<R>>) -> Result<Array<R>>
     where
-        R: Float + FftNum,
+        R: Float + FftNum + Pod,
         Complex<R>: Element,
     {
         let ((axis, len), others) = self.split_last();
@@ -294,6 +319,14 @@ impl Steps {
             partial = Some(self.complex(partial.as_deref().unwrap_or(array), other, 1.0)?);
         }
         let spectra = self.lanes(partial.as_deref().unwrap_or(array), axis, width)?;
+        if !spectra.is_empty()
+            && let Some(halved) = Halved::new(len, true)
+        {
+            let run =
+                |spectrum: &[_], out: &mut [_]| halved.inverse(spectrum, out, self.scale.cast());
+            let signals = self.map_long_lanes(&spectra, len, run)?;
+            return row_major(self.operation, signals.into_move_axis(-1, axis)?);
+        }
         let plan = || plan((len, true), || RealFftPlanner::<R>::new().plan_fft_inverse(len));
         let signals = self.map_lanes(
             &spectra,
@@ -312,6 +345,21 @@ impl Steps {
             },
         )?;
         row_major(self.operation, signals.into_move_axis(-1, axis)?)
+    }
+
+    /// Returns the lanes of `width` that `transform` makes of row-major `lanes`, one after another.
+    fn map_long_lanes<T: Element, U: Element>(
+        &self,
+        lanes: &ArrayRef<T>,
+        width: usize,
+        transform: impl Fn(&[T], &mut [U]) -> Result<()>,
+    ) -> Result<Array<U>> {
+        let mut results = self.zeros(lanes.shape(), width)?;
+        let lanes = elements(lanes).chunks_exact(lanes.shape()[lanes.rank() - 1]);
+        for (lane, out) in lanes.zip(elements_mut(&mut results).chunks_exact_mut(width)) {
+            transform(lane, out).during(self.operation)?;
+        }
+        Ok(results)
     }
 
     /// Returns the lanes of `width` that `transform` makes of row-major `lanes`. It gets the plan, a copy
@@ -353,6 +401,12 @@ impl Steps {
         );
         failure.into_inner().map_or(results, Err)
     }
+}
+
+/// Returns the conjugate. A zero stays positive, so that the angle of a negative number stays pi.
+#[inline(always)]
+pub(super) fn mirrored<R: Float>(z: Complex<R>) -> Complex<R> {
+    Complex::new(z.re, R::ZERO - z.im)
 }
 
 /// Returns `shape` with a last axis of `len`.
@@ -406,7 +460,12 @@ pub(super) fn fft<T: Element>(
 ) -> Result<Array<Spectrum<T>>> {
     let transform = if is_inverse { Transform::Ifft } else { Transform::Fft };
     let steps = Steps::new(transform, array.shape(), options, axes)?;
-    in_precision!(steps.fft(array))
+    let ((_, len), _) = steps.split_last();
+    if const { !T::DTYPE.is_complex() } && (SHORT + 1..LONG).contains(&len) {
+        in_precision!(steps.of_reals(array))
+    } else {
+        in_precision!(steps.fft(array))
+    }
 }
 
 pub(super) fn rfft<T: Element>(
@@ -415,7 +474,7 @@ pub(super) fn rfft<T: Element>(
     axes: &[usize],
 ) -> Result<Array<Spectrum<T>>> {
     let steps = Steps::new(Transform::Rfft, array.shape(), options, axes)?;
-    in_precision!(steps.rfft(array))
+    in_precision!(steps.of_reals(array))
 }
 
 pub(super) fn irfft<T: Element>(

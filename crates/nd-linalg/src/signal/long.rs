@@ -15,9 +15,9 @@ use rustfft::{Fft, FftNum};
 
 use super::plans::{complex_plan, plan};
 
-const NAME: &str = "fft";
+pub(super) const NAME: &str = "fft";
 /// From this length on, a transform repays being divided.
-const LONG: usize = 1 << 17;
+pub(super) const LONG: usize = 1 << 17;
 /// With a shorter side than this, the matrix gains nothing.
 const LEAST_SIDE: usize = 64;
 /// How many columns are laid out as rows at a time.
@@ -36,12 +36,17 @@ impl<R: Float + FftNum> Long<R>
 where
     Complex<R>: Element,
 {
+    /// Returns the shorter side of the squarest matrix of `len` elements, unless that is too short.
+    pub(super) fn height(len: usize) -> Option<usize> {
+        (LEAST_SIDE..=len.isqrt()).rfind(|&side| len.is_multiple_of(side))
+    }
+
     /// Returns the plan for `len`, if that is long and has suitable factors.
     pub(super) fn new(len: usize, is_inverse: bool) -> Option<Arc<Self>> {
         if len < LONG {
             return None;
         }
-        let height = (LEAST_SIDE..=len.isqrt()).rfind(|&side| len.is_multiple_of(side))?;
+        let height = Self::height(len)?;
         let width = len / height;
         let turn = |steps: usize| {
             Complex64::cis(if is_inverse { TAU } else { -TAU } * (steps as f64 / len as f64)).cast()

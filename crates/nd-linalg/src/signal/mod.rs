@@ -1,7 +1,9 @@
 //! Signals: Fourier transforms, windows, and the convolution of vectors.
 
+mod chirp;
 pub(crate) mod convolve;
 pub(crate) mod fourier;
+mod halved;
 mod long;
 mod plans;
 pub(crate) mod window;

@@ -1,7 +1,7 @@
 //! The plans of recent transforms. A planner of rustfft's would keep every plan for ever.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
 
@@ -12,18 +12,26 @@ const KEPT: usize = 16;
 type Key = (usize, bool);
 
 /// The most recent is last.
-static PLANS: Mutex<Vec<(Key, Box<dyn Any + Send>)>> = Mutex::new(Vec::new());
+type Plans = Vec<(Key, Box<dyn Any + Send>)>;
+
+static PLANS: Mutex<Plans> = Mutex::new(Vec::new());
+
+fn lock() -> MutexGuard<'static, Plans> {
+    PLANS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Returns the plan for `key`, if it is at hand.
+pub(super) fn kept<P: Any + Clone>(key: Key) -> Option<P> {
+    let mut plans = lock();
+    let place = plans.iter().position(|(own, plan)| *own == key && plan.is::<P>())?;
+    plans[place..].rotate_left(1);
+    plans.last()?.1.downcast_ref().cloned()
+}
 
 /// Returns the plan for `key`, which `make` makes unless it is at hand.
 pub(super) fn plan<P: Any + Send + Clone>(key: Key, make: impl FnOnce() -> P) -> P {
-    let lock = || PLANS.lock().unwrap_or_else(PoisonError::into_inner);
-    {
-        let mut plans = lock();
-        if let Some(place) = plans.iter().position(|(own, plan)| *own == key && plan.is::<P>()) {
-            plans[place..].rotate_left(1);
-            let plan = plans.last().and_then(|(_, plan)| plan.downcast_ref::<P>());
-            return plan.expect("it was moved there").clone();
-        }
+    if let Some(plan) = kept(key) {
+        return plan;
     }
     // Planning is slow, and other threads need not wait for it.
     let plan = make();

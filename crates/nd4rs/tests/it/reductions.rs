@@ -267,3 +267,30 @@ fn short_windows_on_long_lanes_match_the_naive_loop() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn one_flag_is_found_wherever_it_lies() {
+    let len = 400_000;
+    let mut flags = Array::full([len], false);
+    assert!(!flags.any());
+    for place in [0, 65_535, 65_536, 250_001, len - 1] {
+        flags[place] = true;
+        assert!(flags.any() && !(!&flags).all(), "{place}");
+        flags[place] = false;
+    }
+}
+
+#[test]
+fn groups_that_lie_side_by_side_are_each_taken_whole() -> Result<()> {
+    // Each column is a rotation of 0 to 300, plus its own number.
+    let a = Array::from_fn([301, 45], |i| ((i[0] + 7 * i[1]) % 301 + i[1]) as f64);
+    assert_eq!(a.median_axis(0)?, Array::arange(150.0, 195.0, 1.0)?);
+    assert_eq!(a.flip(0)?.sorted(0)?, Array::from_fn([301, 45], |i| (i[0] + i[1]) as f64));
+    assert_eq!(a.column(2)?.flip(0)?.argmin()?, 13);
+    let mut long = Array::<f32>::zeros([20_000]);
+    for place in [100, 9000, 19_990] {
+        long[place] = place as f32;
+        assert_eq!(long.flip(0)?.argmax()?, 19_999 - place);
+    }
+    Ok(())
+}

@@ -80,3 +80,16 @@ fn softmax_handles_masked_and_narrow_inputs() -> Result<()> {
     assert_eq!(message(masked.softmax(1)), "softmax: axis 1 is out of range for rank 1");
     Ok(())
 }
+
+#[test]
+fn running_sums_of_short_and_of_shared_rows_match_the_naive_loop() -> Result<()> {
+    for shape @ [_, rows, width] in [[2, 300, 2], [1, 129, 7], [1, 50, 1100], [2, 30, 900]] {
+        let a = Array::from_fn(shape, |i| ((i[0] + 3 * i[1] + i[2] * i[2]) % 23) as i64 - 11);
+        let mut expected = a.to_vec();
+        for place in (0..expected.len()).filter(|place| place / width % rows > 0) {
+            expected[place] += expected[place - width];
+        }
+        assert_eq!(in_pool(8, || a.cumsum(1))?.to_vec(), expected, "{shape:?}");
+    }
+    Ok(())
+}

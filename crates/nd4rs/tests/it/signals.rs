@@ -41,6 +41,27 @@ fn a_long_transform_finds_its_tones() -> Result<()> {
 }
 
 #[test]
+fn long_transforms_match_their_definition() -> Result<()> {
+    // Two primes, twice a prime, and twice an odd and an even length that have factors.
+    for len in [65_537, 131_101, 2 * 65_539, 2 * 353 * 375, 2 * 360 * 370] {
+        let x = Rng::new(len as u64).normal([len], 0.0_f64, 1.0)?;
+        let whole = x.cast::<Complex64>().fft(0)?;
+        let half = x.rfft(0)?;
+        for k in [0, 1, 2049, len / 4 - 1, len / 4, len / 4 + 1, len / 2 - 1, len / 2] {
+            let term =
+                |j: usize| Complex64::from_polar(x[j], -TAU * (k * j % len) as f64 / len as f64);
+            let naive: Complex64 = (0..len).map(term).sum();
+            assert!((whole[k] - naive).norm() < 1e-9, "{len}: {k}");
+            assert!((half[k] - naive).norm() < 1e-9, "{len}: {k}");
+        }
+        assert!(half.allclose(whole.slice(s![..=len / 2])?, 0.0, 1e-10), "{len}");
+        assert!(whole.ifft(0)?.real().allclose(&x, 0.0, 1e-13), "{len}");
+        assert!(half.irfft(len, 0)?.allclose(&x, 0.0, 1e-13), "{len}");
+    }
+    Ok(())
+}
+
+#[test]
 fn transforms_ignore_the_threads() -> Result<()> {
     let x = Rng::new(1).normal([150, 210], 0.0_f32, 1.0)?;
     let transform = || x.rfft([0, 1]).unwrap();
@@ -79,4 +100,26 @@ fn bad_arguments_are_named() {
         "convolve: needs a vector, but the shape is [2, 0]"
     );
     assert_eq!(failure(array![1.0_f64].irfft(1 << 60, 0)).kind(), &ErrorKind::TooLarge);
+}
+
+#[test]
+fn the_spectrum_of_real_numbers_matches_its_definition() -> Result<()> {
+    for len in [65, 128] {
+        let a = Array::from_fn([2, len], |i| ((i[0] + i[1] * i[1]) % 13) as f64 - 6.0);
+        for (sign, scale, spectrum) in
+            [(-1.0, 1.0, a.fft([0, 1])?), (1.0, 0.5 / len as f64, a.ifft([0, 1])?)]
+        {
+            let expected = Array::from_fn([2, len], |k| {
+                let turns = |i: &[usize]| {
+                    (i[0] * k[0]) as f64 / 2.0 + (i[1] * k[1] % len) as f64 / len as f64
+                };
+                let terms = a
+                    .indexed_iter()
+                    .map(|(i, x)| Complex64::from_polar(x * scale, sign * TAU * turns(&i)));
+                terms.sum::<Complex64>()
+            });
+            assert!(spectrum.allclose(&expected, 0.0, 1e-11 * scale), "{len} {sign}");
+        }
+    }
+    Ok(())
 }

@@ -374,3 +374,28 @@ fn one_row_or_column_in_any_layout() {
         }
     }
 }
+
+#[test]
+fn each_way_of_blocking_gives_the_exact_product() -> Result<()> {
+    let matrix = |shape: [usize; 2], order| {
+        Array::from_fn(shape, |i| ((3 * i[0] + i[1] * i[1]) % 7) as f64 - 3.0).to_order(order)
+    };
+    let check = |a: &ArrayRef<f64>, b: &ArrayRef<f64>| -> Result<()> {
+        let exact = a.cast::<i64>().matmul(&b.cast())?.cast::<f64>();
+        at_each_level(|| {
+            assert_eq!(with_threads(1, || a.matmul(b)).unwrap(), exact);
+            let mut sums = Array::ones(exact.shape());
+            sums.gemm(2.0, a, b, 1.0).unwrap();
+            assert_eq!(sums, &exact * 2.0 + 1.0);
+        });
+        Ok(())
+    };
+    // A few rows meet columns, a deep product has several blocks of columns, and no stride is 1.
+    check(&matrix([9, 400], Order::C), &matrix([400, 51], Order::F))?;
+    let tall = matrix([400, 75], Order::C);
+    check(&tall.t(), &tall)?;
+    let wide = matrix([100, 180], Order::C);
+    let stepped = wide.slice(s![.., ..;2])?;
+    check(&stepped, &stepped.row(1)?)?;
+    check(&stepped.column(1)?, &stepped)
+}

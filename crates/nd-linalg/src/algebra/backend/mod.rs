@@ -116,6 +116,7 @@ pub(crate) trait Routines<T: Element>: Sync {
     );
 
     /// Overwrites `b` with the solution for one triangle of `a`, taking the diagonal as ones if `unit`.
+    /// `a` may also be row-major.
     fn trsm(&self, a: &ArrayRef<T>, triangle: Triangle, unit: bool, b: &mut ArrayRef<T>);
 
     /// Overwrites `a` with L and U, going on past zero pivots. Step `i` swapped rows `i` and `swaps[i]`.

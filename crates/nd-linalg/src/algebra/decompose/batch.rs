@@ -220,8 +220,11 @@ impl<W: Inexact> Batch<W> {
 
     /// Returns the work of `count` matrices, or 0 if threads do better within each.
     fn work(&self, count: usize) -> usize {
+        /// One matrix keeps about one thread busy for each so many of its columns.
+        const COLUMNS_EACH: usize = 128;
         let each = (self.rows * self.cols).saturating_mul(self.side());
-        let shares = count >= 2 * thread_count() && !self.routines.has_own_threads(each);
+        let threads_within = (self.side() / COLUMNS_EACH).clamp(1, thread_count());
+        let shares = count >= 2 * threads_within && !self.routines.has_own_threads(each);
         if shares { count.saturating_mul(each.saturating_add(5000)) } else { 0 }
     }
 

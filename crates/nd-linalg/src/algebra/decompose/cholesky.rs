@@ -3,7 +3,7 @@
 use nd_index::kernel::or_panic;
 use nd_index::{Array, ArrayRef, Element, ErrorKind, Inexact, Result, Zip};
 
-use super::batch::{Batch, clear, column_major, conj, nth};
+use super::batch::{Batch, clear, conj, nth};
 use super::{Triangle, small};
 
 /// A Cholesky decomposition, `A = L L^H`, kept to be solved with again. Any batch axes come first.
@@ -78,12 +78,10 @@ impl<T: Inexact> Cholesky<T> {
         batch.solve(b, &|number, mut side| {
             let transposed = nth(&factors, number);
             batch.routines.trsm(&transposed.t(), Triangle::Lower, false, &mut side);
-            batch.routines.trsm(
-                &column_major(&transposed, conj)?,
-                Triangle::Upper,
-                false,
-                &mut side,
-            );
+            // The adjoint's solution is the conjugate of the transpose's, for the conjugate side.
+            side.map_inplace(conj);
+            batch.routines.trsm(&transposed, Triangle::Upper, false, &mut side);
+            side.map_inplace(conj);
             Ok(side)
         })
     }

@@ -1,10 +1,10 @@
 //! The LU decomposition, and solving by it.
 
 use nd_index::kernel::or_panic;
-use nd_index::{Array, ArrayRef, Complex64, Element, Inexact, Order, Result};
+use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact, Order, Result, scratch};
 
 use super::Triangle;
-use super::batch::{Batch, zeros};
+use super::batch::{Batch, largest, zeros};
 use crate::algebra::backend::elements;
 use crate::kernels::reduce::norms::scale_for;
 
@@ -42,6 +42,12 @@ fn sources(swaps: &[usize], rows: usize) -> Result<Vec<i64>> {
     Ok(sources)
 }
 
+/// Returns `z * 2^exponent` in the same form, with `z` near 1 or 0.
+fn near_one((z, exponent): (Complex64, i32)) -> (Complex64, i32) {
+    let scale = scale_for(z.re.abs().max(z.im.abs()));
+    (z * scale, exponent - libm::ilogb(scale))
+}
+
 /// Returns the permutation matrix of `rows` for some row swaps.
 pub(super) fn permutation<T: Element>(swaps: &[usize], rows: usize) -> Result<Array<T>> {
     let mut matrix = Array::try_zeros([rows, rows])?;
@@ -75,10 +81,6 @@ impl<W: Inexact> Factors<W> {
     /// Returns the determinant as a number near 1, or 0, and the power of two that scales it. No
     /// partial product can leave the range.
     fn determinant(&self) -> (Complex64, i32) {
-        let near_one = |(z, exponent): (Complex64, i32)| {
-            let scale = scale_for(z.re.abs().max(z.im.abs()));
-            (z * scale, exponent - libm::ilogb(scale))
-        };
         self.swaps.iter().enumerate().fold(
             (Complex64::ONE, 0),
             |(product, exponent), (i, &other)| {
@@ -183,7 +185,7 @@ pub(super) fn inv<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
 pub(super) fn det<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
     let batch = Batch::<T::Work>::square("det", array.shape())?;
     if let Some(determinants) = super::small::det(array) {
-        return Ok(determinants);
+        return determinants.try_into_cast();
     }
     batch.values(batch.map(array, |matrix, _| {
         let (z, exponent) = Factors::new(&batch, matrix).determinant();
@@ -194,7 +196,12 @@ pub(super) fn det<T: Inexact>(array: &ArrayRef<T>) -> Result<Array<T>> {
 #[inline(never)]
 pub(super) fn slogdet<T: Inexact>(array: &ArrayRef<T>) -> Result<SlogDet<T>> {
     let batch = Batch::<T::Work>::square("slogdet", array.shape())?;
-    let each = batch.map(array, |matrix, _| Ok(Factors::new(&batch, matrix).determinant()))?;
+    let each = match super::small::det(array) {
+        Some(determinants) => {
+            scratch::collect("slogdet", determinants.iter().map(|z| near_one((z.cast(), 0))))?
+        }
+        None => batch.map(array, |matrix, _| Ok(Factors::new(&batch, matrix).determinant()))?,
+    };
     let sign = |&(z, _): &(Complex64, i32)| {
         if z == Complex64::ZERO { T::ZERO } else { (z / z.norm()).cast() }
     };
@@ -214,6 +221,20 @@ pub(super) fn solve_triangular<T: Inexact>(
     triangle: Triangle,
 ) -> Result<Array<T>> {
     let batch = Batch::<T::Work>::square("solve_triangular", array.shape())?;
+    // Copying the matrix would take longer than solving for a few sides.
+    let has_no_gaps = array.is_contiguous(Order::C) || array.is_contiguous(Order::F);
+    if const { T::DTYPE as u8 == T::Work::DTYPE as u8 }
+        && array.rank() == 2
+        && has_no_gaps
+        && largest(array).is_finite()
+    {
+        let matrix = array.retype::<T::Work>();
+        batch.check_regular(matrix, 0)?;
+        return batch.solve(b, &|_, mut side| {
+            batch.routines.trsm(matrix, triangle, false, &mut side);
+            Ok(side)
+        });
+    }
     let each = batch.map_triangle(array, triangle, |matrix, number| {
         batch.check_regular(&matrix, number).map(|()| matrix)
     })?;

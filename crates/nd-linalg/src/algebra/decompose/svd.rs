@@ -70,7 +70,7 @@ impl<W: Inexact> Batch<W> {
             // A wide matrix is the transpose of a tall one.
             let is_wide = rows < cols;
             let tall = if is_wide { matrix.t() } else { matrix.view() };
-            if let Some(mut shortened) = self.shorten(&tall, extent == Extent::Thin)? {
+            if let Some(mut shortened) = self.shorten(&[&tall], extent == Extent::Thin)? {
                 drop(matrix);
                 let Svd { u, s, vt } =
                     self.svd_of(std::mem::take(&mut shortened.matrix), number, extent, driver)?;

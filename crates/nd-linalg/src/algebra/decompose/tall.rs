@@ -3,6 +3,8 @@
 //! No sum is then longer than a block, so the rounding errors do not grow with the rows. Each block
 //! also stays in cache, and on one thread.
 
+use std::ops::Range;
+
 use nd_index::{Array, ArrayRef, Inexact, Order, Result, Zip, concat};
 
 use super::Triangle;
@@ -26,15 +28,22 @@ fn pile<W: Inexact>(parts: &[Array<W>]) -> Result<Array<W>> {
     concat(parts, 0)?.copy_in("decompose", Order::F)
 }
 
+/// Returns the column-major matrix of some `rows` of `parts`, side by side.
+pub(super) fn beside<W: Inexact>(parts: &[&ArrayRef<W>], rows: Range<usize>) -> Result<Array<W>> {
+    let columns = parts.iter().map(|part| part.t().slice_axis(rows.clone(), 1));
+    Ok(concat(columns.collect::<Result<Vec<_>>>()?, 0)?.into_t())
+}
+
 impl<W: Inexact> Batch<W> {
-    /// Shortens `matrix`, which must be of a size near 1, if it is tall enough.
+    /// Shortens the matrix of `parts` side by side, which must be of a size near 1, if it is tall enough.
     #[inline(never)]
     pub(super) fn shorten(
         &self,
-        matrix: &ArrayRef<W>,
+        parts: &[&ArrayRef<W>],
         wants_bases: bool,
     ) -> Result<Option<Shortened<W>>> {
-        let (rows, cols) = size(matrix);
+        let rows = size(parts[0]).0;
+        let cols: usize = parts.iter().map(|part| size(part).1).sum();
         let count = rows / BLOCK.max(16 * cols);
         if count < 2 || cols == 0 {
             return Ok(None);
@@ -43,9 +52,7 @@ impl<W: Inexact> Batch<W> {
         // The first blocks have one more row than the others.
         let start = |number: usize| number * batch.rows + number.min(rows % count);
         let factors = batch.run(count, &|number| {
-            let mut block = matrix
-                .slice_axis(start(number)..start(number + 1), 0)?
-                .copy_in("decompose", Order::F)?;
+            let mut block = beside(parts, start(number)..start(number + 1))?;
             let mut basis = zeros(size(&block).0, if wants_bases { cols } else { 0 })?;
             batch.routines.qr(&mut block, &mut basis)?;
             let mut triangle = block.slice_axis(..cols, 0)?.copy_in("decompose", Order::F)?;

@@ -3,7 +3,7 @@
 use nd_index::kernel::{RowSlices, build_in_chunks};
 use nd_index::resolve::broadcast_shapes;
 use nd_index::threads::{self, thread_count};
-use nd_index::{Array, ArrayRef, Dims, Keep, Number, Result, Zip};
+use nd_index::{Array, ArrayRef, Dims, Number, ReduceAxes, Result, Zip};
 
 use super::route::WIDE_ROW;
 use super::{loops, product_term};
@@ -55,10 +55,14 @@ pub(super) fn row_dots<T: Number>(
     })
 }
 
-/// Returns `left @ right`, for batches of rows and of columns.
+/// Returns the dot products along `axis`, whatever the strides.
 #[inline(never)]
-pub(super) fn dots<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Result<Array<T>> {
-    Zip::new((left, &*right.swap_axes(-1, -2)?))?.sum_axis(product_term, Keep(-1))?.try_into_cast()
+pub(super) fn dots<T: Number>(
+    left: &ArrayRef<T>,
+    right: &ArrayRef<T>,
+    axis: impl ReduceAxes,
+) -> Result<Array<T>> {
+    Zip::new((left, right))?.sum_axis(product_term, axis)?.try_into_cast()
 }
 
 /// Returns `left @ right`, for batches of one shape.

@@ -1,14 +1,15 @@
 //! NumPy's rules for `@`: vectors and broadcast batches.
 
 use nd_index::During;
+use nd_index::kernel::blank;
 use nd_index::resolve::broadcast_shapes;
-use nd_index::threads::{thread_count, try_split_mut};
+use nd_index::threads::try_split_mut;
 use nd_index::{
-    Array, ArrayRef, ArrayView, Dims, Error, Layout, NewAxis, Number, Order, Result, Zip, s,
+    Array, ArrayRef, ArrayView, Dims, Error, Keep, Layout, NewAxis, Number, Order, Result, Zip, s,
 };
 
 use super::route::Route;
-use super::{ProductExt, as_f32, blank, direct, is_half, loops};
+use super::{ProductExt, as_f32, direct, is_half, loops, shares};
 
 /// Returns `left @ right` as a new array.
 #[inline(never)]
@@ -30,7 +31,9 @@ pub(super) fn matmul<T: Number>(
         Route::RowDots => direct::row_dots(left, right, &shape()?),
         Route::ColumnDots => direct::row_dots(&right.t(), left, &shape()?),
         Route::Dot => left.dot(right).map(Array::scalar),
-        Route::Dots => direct::dots(left, right),
+        Route::StridedRowDots => direct::dots(left, right, -1),
+        Route::StridedColumnDots => direct::dots(left, &right.t(), -1),
+        Route::Dots => direct::dots(left, &right.swap_axes(-1, -2)?, Keep(-1)),
         Route::Small => direct::small(left, right),
         Route::CopiedSmall => direct::copied_small(left, right),
         route @ (Route::BackEnd | Route::Loops) => {
@@ -224,7 +227,7 @@ impl<'a, T: Number> Product<'a, T> {
         let (lefts, rights, [m, _, n]) =
             (self.left.tensors_along([-2, -1])?, self.right.tensors_along([-2, -1])?, self.lengths);
         // A short batch leaves the threads to each product.
-        let shares = may_share && lefts.len() >= 2 * thread_count();
+        let shares = may_share && lefts.len() >= 2 * shares::threads(self.lengths);
         let work = if shares { lefts.len().saturating_mul(self.work() / 8 + 500) } else { 0 };
         try_split_mut(out, m * n, work, |numbers, out| {
             let pairs = lefts.clone().skip(numbers.start).zip(rights.clone().skip(numbers.start));

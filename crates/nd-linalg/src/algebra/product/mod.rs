@@ -18,11 +18,10 @@ pub(crate) mod threaded;
 pub(crate) mod tiles;
 mod tiny;
 
-use nd_index::kernel::build_in_chunks;
+use nd_index::During;
 use nd_index::{
     Array, ArrayRef, AsArray, Axes, Dims, Element, Error, Number, Order, Position, Result, Zip,
 };
-use nd_index::{During, threads};
 
 pub use self::einsum::{einsum, einsum_labels, einsum_shape};
 use self::matmul::Product;
@@ -293,14 +292,6 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
             None => Ok(base),
         }
     }
-}
-
-/// Returns zeros for a product to be written over. The allocator would clear reused memory on one thread.
-fn blank<T: Number>(operation: &'static str, shape: &[usize]) -> Result<Array<T>> {
-    /// Threads share them in runs of this many.
-    const RUN: usize = 1 << 10;
-    let len = shape.iter().fold(1, |len, &each| each.saturating_mul(len));
-    build_in_chunks(operation, shape, (RUN, threads::work(len, 1, size_of::<T>())), &|_, _| {})
 }
 
 /// Returns the dot product of two vectors of one length.

@@ -1,8 +1,8 @@
 //! Products whose right operand has been packed beforehand, as the tiles read it.
 
+use nd_index::kernel::blank;
 use nd_index::{Array, ArrayRef, Float, Order, Result, s};
 
-use super::blank;
 use super::threaded::{self, Block};
 use super::tiles::Tiler;
 use crate::ProductExt;

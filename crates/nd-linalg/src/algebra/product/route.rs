@@ -32,6 +32,10 @@ pub(super) enum Route {
     RowDots,
     /// A vector times a matrix of contiguous columns, as dot products.
     ColumnDots,
+    /// A matrix with neither contiguous rows nor columns, times a vector, as one reduction.
+    StridedRowDots,
+    /// A vector times such a matrix, likewise.
+    StridedColumnDots,
     /// Two vectors.
     Dot,
     /// Batches of rows and of columns, as one reduction.
@@ -73,12 +77,14 @@ impl Route {
     fn direct(left: &Layout, right: &Layout) -> Option<Self> {
         let is_filled =
             |layout: &Layout, order| layout.contiguous_len(order).is_some_and(|len| len > 0);
-        let are_row_major = is_filled(left, Order::C) && is_filled(right, Order::C);
+        let are_row_major = || is_filled(left, Order::C) && is_filled(right, Order::C);
         let sums_well = |len: usize, depth: usize| {
             depth > 1 && (len >= 2 * WIDE_ROW || len >= LONG_ROW && len * depth <= LARGE_MATRIX)
         };
         let dots_well = |len: usize, depth: usize| depth > 1 && len >= loops::ROWS;
         let is_along = |matrix: &Layout, axis: usize| matrix.strides()[axis] == 1;
+        let is_strided =
+            |matrix: &Layout| matrix.len() > SMALL_WORK && !matrix.strides().contains(&1);
         match (left.shape(), right.shape()) {
             (&[m, k], &[depth] | &[depth, 1])
                 if depth == k && is_along(left, 1) && dots_well(m, k) =>
@@ -105,6 +111,8 @@ impl Route {
             {
                 Some(Self::Dots)
             }
+            (&[_, k], &[depth]) if depth == k && is_strided(left) => Some(Self::StridedRowDots),
+            (&[depth], &[k, _]) if depth == k && is_strided(right) => Some(Self::StridedColumnDots),
             (&[k], &[depth]) if depth == k => Some(Self::Dot),
             (&[ref batch @ .., m, k], &[ref others @ .., depth, n]) if depth == k => {
                 let is_batched = !batch.is_empty() || !others.is_empty();
@@ -113,7 +121,9 @@ impl Route {
                         && broadcast_shapes(batch, others).is_ok_and(|all| !all.contains(&0))
                 };
                 match m.saturating_mul(k).saturating_mul(n) {
-                    ..=SMALL_WORK if are_row_major && others.iter().eq(batch) => Some(Self::Small),
+                    ..=SMALL_WORK if are_row_major() && others.iter().eq(batch) => {
+                        Some(Self::Small)
+                    }
                     1..=COPIED_WORK if !is_batched => Some(Self::CopiedSmall),
                     1..=SMALL_WORK if is_batched && copies_well() => Some(Self::CopiedSmall),
                     _ => None,

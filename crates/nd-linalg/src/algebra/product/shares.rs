@@ -7,11 +7,19 @@ const SHARE: usize = 1 << 18;
 /// Parts start at multiples of this, so that they hold whole vectors.
 const ALIGN: usize = 16;
 
+/// Returns how many threads a product of these lengths keeps busy.
+pub(super) fn threads(lengths: [usize; 3]) -> usize {
+    match lengths.into_iter().fold(1, usize::saturating_mul) / SHARE {
+        0 | 1 => 1,
+        most => thread_count().min(most),
+    }
+}
+
 /// Returns how much of `len` each thread takes, in a product of these lengths.
 pub(crate) fn share(len: usize, lengths: [usize; 3]) -> usize {
-    match lengths.into_iter().fold(1, usize::saturating_mul) / SHARE {
-        0 | 1 => len,
-        most => len.div_ceil(thread_count().min(most)).next_multiple_of(ALIGN),
+    match threads(lengths) {
+        1 => len,
+        threads => len.div_ceil(threads).next_multiple_of(ALIGN),
     }
 }
 

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use nd_index::kernel::or_panic;
-use nd_index::{Array, ArrayRef, ArrayView, ArrayViewMut, Number, Result, Zip};
+use nd_index::{Array, ArrayRef, ArrayViewMut, Layout, Number, Order, Result, Zip, scratch};
 
 use super::pairwise::{by_halves, longest};
 use super::shares::{run, share};
@@ -35,7 +35,7 @@ pub(crate) fn multiply<T: Number>(
     let whole = Block { rows: 0..m, steps: 0..k, cols: 0..n };
     if k / DEEP >= m.max(n)
         && share(k, lengths) < k
-        && let Ok(parts) = by_steps(&whole, kernel)
+        && let Ok(parts) = by_steps(&whole, order_of(out), kernel)
     {
         for (number, (_, part)) in parts.iter().enumerate() {
             store(out, accumulates || number > 0, part);
@@ -57,13 +57,25 @@ pub(crate) fn multiply<T: Number>(
     });
 }
 
+/// Returns the order that `out` lies in. Partial sums must lie alike, or the kernel would swap its operands for them.
+fn order_of<T>(out: &ArrayRef<T>) -> Order {
+    if out.strides()[1] == 1 { Order::C } else { Order::F }
+}
+
 /// Has each thread make a whole result from its part of the inner axis.
-fn by_steps<T: Number>(whole: &Block, kernel: Kernel<'_, T>) -> Result<Vec<(Block, Array<T>)>> {
+fn by_steps<T: Number>(
+    whole: &Block,
+    order: Order,
+    kernel: Kernel<'_, T>,
+) -> Result<Vec<(Block, Array<T>)>> {
     let lengths @ [m, k, n] = [whole.rows.len(), whole.steps.len(), whole.cols.len()];
     let each = share(k, lengths);
     let part = |first: usize| {
         let block = Block { steps: first..k.min(first + each), ..whole.clone() };
-        Ok((block, Array::try_zeros([n, m])?.into_t()))
+        Ok((
+            block,
+            Array::from_vec_with([m, n], scratch::filled("matmul", m * n, T::ZERO)?, order)?,
+        ))
     };
     let mut parts = (0..k).step_by(each).map(part).collect::<Result<Vec<_>>>()?;
     run(&mut parts, lengths, |(block, part)| serial(part, false, block, kernel));
@@ -77,17 +89,17 @@ fn serial<T: Number>(
     block: &Block,
     kernel: Kernel<'_, T>,
 ) {
-    let transposed = [block.cols.len(), block.rows.len()];
-    let most = longest(block.rows.len(), block.cols.len());
-    let halves = by_halves(out.len(), block.steps.len(), most, |part, steps| {
-        let steps = block.steps.start + steps.start..block.steps.start + steps.end;
-        let mut part = or_panic(ArrayViewMut::from_slice(transposed, part)).into_t();
-        kernel(&mut part, false, &Block { steps, ..block.clone() });
-    });
+    let order = order_of(out);
+    let shape = [block.rows.len(), block.cols.len()];
+    let halves =
+        by_halves(out.len(), block.steps.len(), longest(shape[0], shape[1]), |part, steps| {
+            let steps = block.steps.start + steps.start..block.steps.start + steps.end;
+            let layout = or_panic(Layout::contiguous(shape, order));
+            let mut part = or_panic(ArrayViewMut::from_layout(layout, 0, part));
+            kernel(&mut part, false, &Block { steps, ..block.clone() });
+        });
     match halves {
-        Some(sums) => {
-            store(out, accumulates, &or_panic(ArrayView::from_slice(transposed, &sums)).t())
-        }
+        Some(sums) => store(out, accumulates, &or_panic(Array::from_vec_with(shape, sums, order))),
         None => kernel(out, accumulates, block),
     }
 }

@@ -181,10 +181,13 @@ pub(super) fn of_order<T: Element>(
             } else {
                 least(axes.kept())
             }?;
+            // The error of a power grows with its logarithm, but then it is a small part of a sum of at least 1.
+            let power =
+                move |(x, peak): (T, f64)| math::exp(p * math::ln(magnitude::<T, f64>(x) / peak));
             let sums = Zip::named(NAME, (array, &peaks))?
-                .with_cost(60)
-                .seldom()
-                .sum_axis(|(x, peak)| (magnitude::<T, f64>(x) / peak).powf(p), axes.kept())?;
+                .with_cost(20)
+                .up_to_avx2()
+                .sum_axis(power, axes.kept())?;
             let norms =
                 Zip::named(NAME, (&sums, &peaks))?.seldom().checked_map(|(sum, peak)| {
                     T::Norm::from_f64(if peak > 0.0 && peak.is_finite() {

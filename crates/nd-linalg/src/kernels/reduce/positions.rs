@@ -57,12 +57,7 @@ fn positions<T: Ordered, const SKIPS_NAN: bool>(
     reduce_groups(array, axes, 2, |(), group| {
         Ok(match group {
             Group::Slice(elements) => position::<T, SKIPS_NAN>(elements, identity, pick)?,
-            Group::Strided(view) => {
-                let best = view.reduce(identity, pick);
-                view.iter()
-                    .position(|&x| is_best::<T, SKIPS_NAN>(x, best))
-                    .map_or(-1, |at| at as i64)
-            }
+            Group::Strided(view) => strided_position::<T, SKIPS_NAN>(&view, identity, pick)?,
         })
     })
 }
@@ -92,6 +87,25 @@ fn position<T: Ordered, const SKIPS_NAN: bool>(
     let start = piece * PIECE;
     let piece = &elements[start..elements.len().min(start + PIECE)];
     Ok(start as i64 + position::<T, SKIPS_NAN>(piece, identity, pick)?)
+}
+
+/// Like [`position`], for any strides. Only the first part that holds the extreme is walked.
+fn strided_position<T: Ordered, const SKIPS_NAN: bool>(
+    group: &ArrayRef<T>,
+    identity: T,
+    pick: impl Fn(T, T) -> T + Copy + Sync,
+) -> Result<i64> {
+    let best = group.reduce(identity, pick);
+    let is_best = |x: T| is_best::<T, SKIPS_NAN>(x, best);
+    let height = (PIECE / (group.len() / group.shape()[0])).max(1);
+    let mut start = 0;
+    for part in group.chunks(height, 0)? {
+        if start + part.len() == group.len() || is_best(part.reduce(identity, pick)) {
+            return Ok(part.iter().position(|&x| is_best(x)).map_or(-1, |at| (start + at) as i64));
+        }
+        start += part.len();
+    }
+    unreachable!("the last part is always walked")
 }
 
 /// Writes the first position of each of `bests` in its row of `len`, or -1.

@@ -5,6 +5,7 @@
 
 use std::ops::BitAnd;
 
+use nd_index::kernel::reduce_widened;
 use nd_index::resolve::AxisSet;
 use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact, Number, Result, Zip};
 
@@ -62,19 +63,14 @@ fn flushed_product<W: Number>(a: W, b: W) -> W {
     if is_subnormal { W::ZERO } else { product }
 }
 
+/// Returns the plain `products` of `factor` of each element, with those that left the range taken again.
 #[inline(never)]
-fn product<T: Element>(
+fn mended<T: Element>(
+    mut products: Array<T::Total>,
     array: &ArrayRef<T>,
     factor: impl Fn(T) -> T + Sync,
     axes: AxisSet,
 ) -> Result<Array<T::Sum>> {
-    let widened = |x| factor(x).cast::<T::Total>();
-    let mut products = Zip::of("prod", array).up_to_avx2().reduce_axis(
-        Element::ONE,
-        widened,
-        flushed_product,
-        axes,
-    )?;
     let is_normal = |x| is_finite(x) & (larger_part::<T::Total, f64>(x) >= f64::MIN_POSITIVE);
     if const { is_inexact::<T>() }
         && !Zip::of("prod", &products).seldom().reduce(true, is_normal, BitAnd::bitand)
@@ -93,9 +89,16 @@ fn product<T: Element>(
 }
 
 pub(super) fn prod<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T::Sum>> {
-    product(array, |x| x, axes)
+    mended(reduce_widened(array, Element::ONE, flushed_product, axes)?, array, |x| x, axes)
 }
 
 pub(super) fn nanprod<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
-    product(array, |x| if x.is_nan() { T::ONE } else { x }, axes)
+    let factor = |x: T| if x.is_nan() { T::ONE } else { x };
+    let products = Zip::of("nanprod", array).up_to_avx2().reduce_axis(
+        Element::ONE,
+        |x| factor(x).cast(),
+        flushed_product,
+        axes,
+    )?;
+    mended(products, array, factor, axes)
 }

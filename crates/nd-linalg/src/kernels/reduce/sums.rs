@@ -1,12 +1,14 @@
 //! Sums and counts.
 
 use std::ops::{BitAnd, BitOr};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use nd_index::kernel::{or_panic, reduce_widened};
 use nd_index::resolve::AxisSet;
 use nd_index::simd::{vectorized, vectorized_to_avx2};
-use nd_index::threads::split_mut;
-use nd_index::{Array, ArrayRef, ArrayView, DType, Element, Float, Integer, Number, Result, Zip};
+use nd_index::threads::{split, split_mut};
+use nd_index::{Array, ArrayRef, DType, Element, Float, Integer, Number, Result, Zip};
 
 /// Adds up `term` of each element. A piece at a time is added as `P`s, which fill a vector better
 /// than `i64`s do, and must hold the sum of a piece.
@@ -66,30 +68,32 @@ pub(super) fn nansum<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Arr
     Zip::of("nansum", array).sum_axis(|x| if x.is_nan() { T::ZERO } else { x }, axes)
 }
 
-/// Tells whether some element, as a `bool`, is `WANTED`. Without gaps, they are searched in ever longer pieces,
-/// so the time is in proportion to where the first one is.
+/// Tells whether some element, as a `bool`, is `WANTED`. Without gaps, the search ends soon after one is found.
 #[inline(never)]
 fn holds<T: Element, const WANTED: bool>(array: &ArrayRef<T>) -> bool {
-    let search = |part: &ArrayRef<T>| {
-        Zip::of("any", part).up_to_avx2().reduce(false, |x| x.cast::<bool>() == WANTED, bool::bitor)
+    /// So many elements are searched between two looks at whether to go on.
+    const PIECE: usize = 1 << 10;
+    /// So many are searched before threads are called.
+    const START: usize = 1 << 16;
+    let is_wanted = |x: T| x.cast::<bool>() == WANTED;
+    let Some(elements) = array.as_slice_in_any_order() else {
+        return Zip::of("any", array).up_to_avx2().reduce(false, is_wanted, bool::bitor);
     };
-    let Some(mut rest) = array.as_slice_in_any_order() else { return search(array) };
-    // The start needs no threads, and is searched a few vectors at a time.
-    let mut len = 1 << 18;
-    let start = rest.split_off(..len.min(rest.len())).unwrap_or_default();
-    let has = |piece: &[T]| {
-        piece.iter().fold(0, |any, x| any | u8::from(x.cast::<bool>() == WANTED)) != 0
-    };
-    if vectorized_to_avx2(|| start.chunks(1 << 10).any(has)) {
-        return true;
-    }
-    while let Some(piece @ [_, ..]) = rest.split_off(..len.min(rest.len())) {
-        if search(&ArrayView::from(piece)) {
-            return true;
+    let is_found = AtomicBool::new(false);
+    let search = |part: &[T]| {
+        let has = |piece: &[T]| piece.iter().fold(0, |any, &x| any | u8::from(is_wanted(x))) != 0;
+        if vectorized_to_avx2(|| {
+            part.chunks(PIECE).take_while(|_| !is_found.load(Relaxed)).any(has)
+        }) {
+            is_found.store(true, Relaxed);
         }
-        len = len.saturating_mul(4);
+    };
+    let (start, rest) = elements.split_at(START.min(elements.len()));
+    search(start);
+    if !is_found.load(Relaxed) {
+        split(rest.len(), size_of_val(rest) / 8, &|part| search(&rest[part]));
     }
-    false
+    is_found.into_inner()
 }
 
 pub(super) fn any<T: Element>(array: &ArrayRef<T>) -> bool {

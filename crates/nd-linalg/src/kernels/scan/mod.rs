@@ -1,13 +1,13 @@
 //! Operations that run along an axis and keep it: running totals, differences and softmax.
 
+mod running;
 mod softmax;
 
-use nd_index::During;
-use nd_index::kernel::{build_by_writing, build_in_chunks, greater, lesser};
+use nd_index::kernel::{greater, lesser};
 use nd_index::resolve::{AxisSet, resolve_axis};
-use nd_index::simd::vectorized_to_avx2;
 use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Ordered, Position, Result, Zip};
 
+use self::running::scan;
 use self::softmax::{log_softmax, log_softmax_inplace, softmax, softmax_inplace};
 use crate::compiled::compiled_once;
 use crate::sealed::Sealed;
@@ -147,72 +147,4 @@ impl<T: Element> ScanExt<T> for ArrayRef<T> {
 
 fn lanes<T>(operation: &'static str, axis: impl Position, array: &ArrayRef<T>) -> Result<AxisSet> {
     resolve_axis(operation, axis, array.rank()).map(|axis| AxisSet::of(&[axis]).kept())
-}
-
-/// Returns the running totals, which build up as `A`.
-#[inline(never)]
-fn scan<T: Element, A: Element, U: Element>(
-    operation: &'static str,
-    array: &ArrayRef<T>,
-    axis: usize,
-    f: impl Fn(A, A) -> A + Sync,
-) -> Result<Array<U>> {
-    /// How many running totals are kept at a time, across a later axis.
-    const STRIP: usize = 1024;
-    /// Shorter rows than this do not repay starting a loop on each.
-    const LONG_ROW: usize = 8;
-    if array.is_empty() {
-        return Array::try_zeros(array.shape()).during(operation);
-    }
-    let len = array.shape()[axis];
-    let inner = array.shape()[axis + 1..].iter().product::<usize>();
-    let rows = array.row_major_in(operation)?;
-    let elements = rows.as_slice().expect("it is row-major");
-    let slab = len * inner;
-    if inner < LONG_ROW {
-        let work = elements.len().saturating_mul(4);
-        return build_by_writing(operation, array.shape(), (slab, work), &|slabs, out| {
-            for elements in elements[slabs.start * slab..slabs.end * slab].chunks_exact(slab) {
-                let (first, rest) = elements.split_at(inner);
-                out.write(first, |x| x.cast::<A>().cast());
-                if let [first] = first {
-                    let mut total = first.cast::<A>();
-                    out.write(rest, |x| {
-                        total = f(total, x.cast());
-                        total.cast()
-                    });
-                } else {
-                    let mut totals = [A::ZERO; LONG_ROW];
-                    totals.iter_mut().zip(first).for_each(|(total, x)| *total = x.cast());
-                    let mut column = 0;
-                    out.write(rest, |x| {
-                        let total = &mut totals[column % LONG_ROW];
-                        column = if column + 1 == inner { 0 } else { column + 1 };
-                        *total = f(*total, x.cast());
-                        total.cast()
-                    });
-                }
-            }
-        });
-    }
-    // Across a later axis, a strip of each row is combined at once.
-    build_in_chunks(operation, array.shape(), (slab, elements.len()), &|slabs, out| {
-        let mut totals = [A::ZERO; STRIP];
-        let slabs =
-            out.chunks_exact_mut(slab).zip(elements[slabs.start * slab..].chunks_exact(slab));
-        vectorized_to_avx2(|| {
-            for (out, elements) in slabs {
-                for first in (0..inner).step_by(STRIP) {
-                    let totals = &mut totals[..STRIP.min(inner - first)];
-                    for start in (first..slab).step_by(inner) {
-                        let strip = out[start..].iter_mut().zip(&elements[start..]);
-                        for (total, (out, x)) in totals.iter_mut().zip(strip) {
-                            *total = if start == first { x.cast() } else { f(*total, x.cast()) };
-                            *out = total.cast();
-                        }
-                    }
-                }
-            }
-        });
-    })
 }

@@ -172,9 +172,13 @@ pub(super) fn conv_transpose<T: Float>(
     let weights = converted::<T, T::Wide>(NAME, weights)?;
     let shape = sizes.shape(Channels::First);
     let result = if spreads_well(&sizes) {
-        let mut extents = sizes.extents.clone();
-        extents.iter_mut().for_each(|extent| std::mem::swap(&mut extent.input, &mut extent.output));
-        spread(&images, &weights, &Geometry::of(&extents)?, sizes.groups, &shape)?
+        spread(
+            &images,
+            &weights,
+            &Geometry::of(&sizes.transposed_extents())?,
+            sizes.groups,
+            &shape,
+        )?
     } else {
         by_phases(&images, &weights, &sizes)?
     };

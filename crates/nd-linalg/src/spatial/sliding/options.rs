@@ -210,6 +210,13 @@ fn each(name: &str, values: &[usize], rank: usize, least: usize) -> Result<Dims>
 }
 
 impl Sizes {
+    /// Returns the extents with their ends swapped: for a transposed convolution, those of the one that it transposes.
+    pub fn transposed_extents(&self) -> Vec<Extent> {
+        let swapped =
+            |extent: &Extent| Extent { input: extent.output, output: extent.input, ..*extent };
+        self.extents.iter().map(swapped).collect()
+    }
+
     /// `window` is the shape of the weights, if there are any.
     ///
     /// # Errors

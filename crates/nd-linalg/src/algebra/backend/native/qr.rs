@@ -6,6 +6,7 @@
 use faer::traits::Conjugate;
 use faer::traits::math_utils::conj;
 use faer::{Accum, ColMut, Mat, MatMut, MatRef};
+use nd_index::simd::vectorized_to_avx2;
 use nd_index::{Element, Float, Result};
 
 use super::product::multiply;
@@ -13,8 +14,10 @@ use super::{Field, zeros};
 
 /// How many columns are factored, and later applied, together.
 const PANEL: usize = 48;
-/// Up to this many multiplications, a panel's products cost more to start than to do.
-const SMALL_PANEL: usize = 1 << 11;
+/// A panel of up to this many columns would leave most of each tile empty, so it is factored a column at a time.
+const NARROW: usize = 8;
+/// With up to this many rows, the products of such a panel cost more to start than to do.
+const SHORT: usize = 32;
 
 /// Q, as the product of one block reflector `I - V T V^H` for each panel.
 pub(super) struct Reflectors<'a, T> {
@@ -44,6 +47,10 @@ fn reflect<T: Field>(
     Ok(())
 }
 
+fn elements<T>(column: ColMut<'_, T>) -> &mut [T] {
+    column.try_as_col_major_mut().expect("the matrix is column-major").as_slice_mut()
+}
+
 /// Turns `column` into the vector that reflects it onto its first axis. Returns where it lands on
 /// that axis, and the reflector's T.
 fn householder<T: Field>(column: ColMut<'_, T>) -> (T, T) {
@@ -57,7 +64,8 @@ fn householder<T: Field>(column: ColMut<'_, T>) -> (T, T) {
     }
     let beta = (-re.hypot(im).hypot(rest).copysign(re)).cast::<T>();
     let scale = T::ONE.divided_by(alpha - beta);
-    tail.iter_mut().for_each(|x| *x *= scale);
+    let tail = elements(tail);
+    vectorized_to_avx2(move || tail.iter_mut().for_each(|x| *x *= scale));
     (beta, (beta - alpha).divided_by(beta))
 }
 
@@ -77,41 +85,44 @@ fn advance<T: Field>(
     Ok(())
 }
 
+/// Sets `weights` to `tau` times the overlap of each column of `a` with column `j`.
+fn weigh<T: Field>(weights: &mut [T], a: MatRef<'_, T>, j: usize, tau: T) {
+    if a.nrows() > SHORT {
+        let out = MatMut::from_column_major_slice_mut(weights, a.ncols(), 1);
+        return multiply(out, Accum::Replace, a.adjoint(), a.subcols(j, 1), tau);
+    }
+    for (weight, column) in weights.iter_mut().zip(a.col_iter()) {
+        *weight = tau * column.iter().zip(a.col(j).iter()).map(|(x, &v)| conj(x) * v).sum::<T>();
+    }
+}
+
 /// Factors a panel a column at a time.
-fn factor_small<T: Field>(mut a: MatMut<'_, T>, mut t: MatMut<'_, T>, mut r: MatMut<'_, T>) {
-    for j in 0..a.ncols() {
-        (r[(j, j)], t[(j, j)]) = householder(a.as_mut().get_mut(j.., j));
-        let tau = t[(j, j)];
-        for other in (0..a.ncols()).filter(|&other| other != j) {
-            let (v, mut column) = a.as_mut().get_mut(j.., ..).two_cols_mut(j, other);
-            let weight = tau
-                * column
-                    .as_ref()
-                    .iter()
-                    .zip(v.as_ref().iter())
-                    .map(|(x, &v)| conj(x) * v)
-                    .sum::<T>();
-            if other < j {
-                (0..=other).for_each(|i| t[(i, j)] = t[(i, j)] - t[(i, other)] * weight);
-            } else {
-                column
-                    .as_mut()
-                    .iter_mut()
-                    .zip(v.as_ref().iter())
-                    .for_each(|(x, &v)| *x -= conj(&weight) * v);
-                r[(j, other)] = std::mem::replace(&mut column[0], T::ZERO);
-            }
+fn factor_narrow<T: Field>(mut a: MatMut<'_, T>, mut t: MatMut<'_, T>, mut r: MatMut<'_, T>) {
+    let cols = a.ncols();
+    for j in 0..cols {
+        let mut lower = a.as_mut().get_mut(j.., ..);
+        (r[(j, j)], t[(j, j)]) = householder(lower.as_mut().col_mut(j));
+        let weights = &mut [T::ZERO; NARROW][..cols];
+        weigh(weights, lower.as_ref(), j, t[(j, j)]);
+        for (other, &weight) in weights[..j].iter().enumerate() {
+            (0..=other).for_each(|i| t[(i, j)] = t[(i, j)] - t[(i, other)] * weight);
+        }
+        for (other, weight) in weights.iter().map(conj).enumerate().skip(j + 1) {
+            let (v, column) = lower.as_mut().two_cols_mut(j, other);
+            let [v, column] = [v, column].map(elements);
+            vectorized_to_avx2(|| column.iter_mut().zip(&*v).for_each(|(x, &v)| *x -= weight * v));
+            r[(j, other)] = std::mem::replace(&mut column[0], T::ZERO);
         }
     }
 }
 
 /// Factors a panel by halves, as Elmroth and Gustavson do, so that nearly all work is products.
 fn factor_panel<T: Field>(a: MatMut<'_, T>, t: MatMut<'_, T>, r: MatMut<'_, T>) -> Result<()> {
-    let half = a.ncols() / 2;
-    if half == 0 || a.nrows() * a.ncols() * a.ncols() <= SMALL_PANEL {
-        factor_small(a, t, r);
+    if a.ncols() <= NARROW {
+        factor_narrow(a, t, r);
         return Ok(());
     }
+    let half = a.ncols() / 2;
     let (mut left, mut right) = a.split_at_col_mut(half);
     let ((mut t11, t12, _, mut t22), (r11, r12, _, r22)) =
         (t.split_at_mut(half, half), r.split_at_mut(half, half));
@@ -165,12 +176,19 @@ impl<'a, T: Field> Reflectors<'a, T> {
     pub(super) fn apply(&self, mut target: MatMut<'_, T>, is_identity: bool) -> Result<()> {
         for first in (0..self.v.ncols()).step_by(PANEL).rev() {
             let width = PANEL.min(self.v.ncols() - first);
-            let part = target.as_mut().get_mut(first.., if is_identity { first } else { 0 }..);
-            reflect(
-                self.v.get(first.., first..first + width),
-                self.t.submatrix(0, first, width, width),
-                part,
-            )?;
+            let v = self.v.get(first.., first..first + width);
+            let t = self.t.submatrix(0, first, width, width);
+            if !is_identity {
+                reflect(v, t, target.as_mut().get_mut(first.., ..))?;
+                continue;
+            }
+            // No later panel has touched this one's own columns, so their overlap with V is its top.
+            let (own, later) = target.as_mut().get_mut(first.., first..).split_at_col_mut(width);
+            let top = v.subrows(0, width).adjoint().to_owned();
+            multiply(own, Accum::Add, v, product(t, top.as_ref())?.as_ref(), -T::ONE);
+            if later.ncols() > 0 {
+                reflect(v, t, later)?;
+            }
         }
         Ok(())
     }

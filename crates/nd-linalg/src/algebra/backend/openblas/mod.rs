@@ -7,7 +7,7 @@ mod gemm;
 mod routines;
 mod stack;
 
-use cblas_sys::{CBLAS_DIAG, CBLAS_UPLO};
+use cblas_sys::{CBLAS_DIAG, CBLAS_TRANSPOSE, CBLAS_UPLO};
 use lapacke::Layout::ColumnMajor;
 use nd_index::{ArrayRef, Complex64, Element, Error, ErrorKind, Float, Result, scratch};
 // Naming the crate is what links the library.
@@ -110,21 +110,31 @@ impl<T: Lapack> Routines<T> for OpenBlas {
     }
 
     fn trsm(&self, a: &ArrayRef<T>, triangle: Triangle, unit: bool, b: &mut ArrayRef<T>) {
-        let (n, triangle) = (
-            size(b).0,
-            if triangle == Triangle::Lower {
-                CBLAS_UPLO::CblasLower
-            } else {
-                CBLAS_UPLO::CblasUpper
-            },
-        );
+        let n = size(b).0;
+        // A row-major matrix is the transpose of a column-major one, which has the other triangle.
+        let is_column_major = a.t().as_slice().is_some();
+        let transpose = if is_column_major {
+            CBLAS_TRANSPOSE::CblasNoTrans
+        } else {
+            CBLAS_TRANSPOSE::CblasTrans
+        };
+        let is_lower = (triangle == Triangle::Lower) == is_column_major;
+        let triangle = if is_lower { CBLAS_UPLO::CblasLower } else { CBLAS_UPLO::CblasUpper };
         let diagonal = if unit { CBLAS_DIAG::CblasUnit } else { CBLAS_DIAG::CblasNonUnit };
-        assert!(a.shape() == [n, n] && a.t().as_slice().is_some());
+        assert!(a.shape() == [n, n] && (is_column_major || a.as_slice().is_some()));
         for mut part in b.chunks_mut(LIMIT / n, 1).expect("it is a matrix") {
             let b = packed(&mut part);
-            // SAFETY: `a` is square and column-major, and as tall as `b`.
+            // SAFETY: `a` is square with no gaps, and as tall as `b`.
             stack::for_blas([n, n, b.cols as usize], || unsafe {
-                T::trsm(triangle, diagonal, b.rows, b.cols, a.as_ptr(), b.data.as_mut_ptr())
+                T::trsm(
+                    triangle,
+                    transpose,
+                    diagonal,
+                    b.rows,
+                    b.cols,
+                    a.as_ptr(),
+                    b.data.as_mut_ptr(),
+                )
             });
         }
     }

@@ -44,6 +44,7 @@ pub(super) trait Lapack: Inexact {
     /// As for column-major `cblas_?trsm` from the left, of `m` by `n` with no gaps.
     unsafe fn trsm(
         triangle: CBLAS_UPLO,
+        transpose: CBLAS_TRANSPOSE,
         diagonal: CBLAS_DIAG,
         m: i32,
         n: i32,
@@ -103,12 +104,12 @@ macro_rules! routines {
                 }
             }
 
-            unsafe fn trsm(triangle: CBLAS_UPLO, diagonal: CBLAS_DIAG, m: i32, n: i32, a: *const Self, b: *mut Self) {
+            unsafe fn trsm(triangle: CBLAS_UPLO, transpose: CBLAS_TRANSPOSE, diagonal: CBLAS_DIAG, m: i32, n: i32, a: *const Self, b: *mut Self) {
                 let (one, layout, side) = (<Self as Element>::ONE, CBLAS_LAYOUT::CblasColMajor, CBLAS_SIDE::CblasLeft);
                 let alpha = routines!(@scalar $kind one);
                 // SAFETY: the caller's sizes fit its matrices. A `Complex` is laid out as its two parts.
                 unsafe {
-                    cblas_sys::$trsm(layout, side, triangle, CBLAS_TRANSPOSE::CblasNoTrans, diagonal, m, n, alpha, a.cast(), m, b.cast(), m);
+                    cblas_sys::$trsm(layout, side, triangle, transpose, diagonal, m, n, alpha, a.cast(), m, b.cast(), m);
                 }
             }
 

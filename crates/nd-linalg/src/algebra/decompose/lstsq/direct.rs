@@ -1,11 +1,12 @@
 //! Least squares by one QR decomposition, of the matrix with its sides beside it. Q is never formed.
 
-use nd_index::{Array, ArrayRef, Float, Inexact, Order, Result, concat};
+use nd_index::{Array, ArrayRef, Float, Inexact, Order, Result};
 
 use crate::ReduceExt;
 use crate::algebra::backend::size;
 use crate::algebra::decompose::Triangle;
 use crate::algebra::decompose::batch::{Batch, clear, zeros};
+use crate::algebra::decompose::tall::beside;
 
 /// So many sides cost little to decompose, however narrow the matrix is.
 const FEW_SIDES: usize = 8;
@@ -26,9 +27,11 @@ pub(super) fn solve<W: Inexact>(
         return Ok(None);
     }
     batch.routines.check_size("lstsq", rows, cols + count)?;
-    let mut joined = concat(&[matrix.t(), sides.t()], 0)?.into_t();
-    debug_assert!(joined.is_contiguous(Order::F));
-    while let Some(shortened) = batch.shorten(&joined, false)? {
+    let mut joined = match batch.shorten(&[matrix, sides], false)? {
+        Some(shortened) => shortened.matrix,
+        None => beside(&[matrix, sides], 0..rows)?,
+    };
+    while let Some(shortened) = batch.shorten(&[&joined], false)? {
         joined = shortened.matrix;
     }
     let mut no_basis = zeros(size(&joined).0, 0)?;

@@ -201,7 +201,7 @@ impl<W: Inexact> Problem<W> {
     /// Solves it with only some columns.
     #[inline(never)]
     fn fit_by(&mut self, columns: &[usize]) -> Result<Fit<W>> {
-        while let Some(shortened) = self.batch.shorten(self.short_matrix(), true)? {
+        while let Some(shortened) = self.batch.shorten(&[self.short_matrix()], true)? {
             self.shortenings.push(shortened);
         }
         let batch = &self.batch;

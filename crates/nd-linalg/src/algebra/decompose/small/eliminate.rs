@@ -8,6 +8,7 @@ use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact};
 
 use super::MAX_ORDER;
 use crate::algebra::decompose::batch::{conj, scaled};
+use crate::wide::Double;
 
 /// A row of a matrix, and then of the right-hand sides.
 type Row<W> = [W; 2 * MAX_ORDER];
@@ -38,7 +39,7 @@ pub(crate) fn inv<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
 
 /// Returns the determinants of square matrices, if they are small and finite, and no partial product
 /// leaves the range of `f64`.
-pub(crate) fn det<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<T>> {
+pub(crate) fn det<T: Inexact>(a: &ArrayRef<T>) -> Option<Array<Double<T>>> {
     let (batch, &[_, n]) = a.shape().split_last_chunk()?;
     if n > MAX_ORDER || a.is_empty() {
         return None;
@@ -104,11 +105,11 @@ fn solve_all<T: Inexact>(
 
 /// Fills `out` with the determinants of `n` by `n` matrices, and tells whether it could.
 #[inline(always)]
-fn det_each<T: Inexact>(out: &mut [T], matrices: &[T], n: usize) -> bool {
+fn det_each<T: Inexact>(out: &mut [Double<T>], matrices: &[T], n: usize) -> bool {
     let mut system = [[T::Work::ZERO; 2 * MAX_ORDER]; MAX_ORDER];
     out.iter_mut().zip(matrices.chunks_exact(n * n)).all(|(out, matrix)| {
         let mut is_sound = load(&mut system[..n], matrix);
-        *out = eliminate(&mut system[..n], n).map_or(T::ZERO, |sign| {
+        *out = eliminate(&mut system[..n], n).map_or(Element::ZERO, |sign| {
             let times_pivot = |product: Complex64, i: usize| {
                 let product = product * system[i][i].cast::<Complex64>();
                 is_sound &= weight(product).is_normal();

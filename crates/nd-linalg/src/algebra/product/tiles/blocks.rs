@@ -7,6 +7,7 @@
 use std::mem::MaybeUninit;
 
 use nd_index::kernel::{Grid, move_block};
+use nd_index::simd::prefetch;
 
 use super::tile::Ahead;
 use super::{SHORT, Task, Tiler, parts};
@@ -15,10 +16,15 @@ use super::{SHORT, Task, Tiler, parts};
 pub(crate) const DEPTH: usize = 384;
 /// Rows this many bytes apart, or fewer, stream as well as packed ones.
 const NEAR: usize = 512;
+/// Columns of the left operand that lie this many bytes apart, or fewer, share their pages. Unless they crowd, packing
+/// would leave them no denser in the cache.
+const SAME_PAGE: usize = 2 << 10;
 /// With this many rows of the result or fewer, packing the right operand costs more than it saves.
 const FEW_ROWS: usize = 24;
 /// How many rows that lie further apart the hardware's prefetcher can follow at once.
 const STREAMS: usize = 12;
+/// How many tiles ahead of their turn such rows are asked for.
+const LEAD: usize = 6;
 /// An operand of up to this many bytes is likely to be in cache, and needs no prefetcher.
 const CACHED: usize = 512 << 10;
 /// One of up to this many bytes stays in the first-level cache.
@@ -51,6 +57,8 @@ enum Next {
     Rows,
     /// The next block of panels, of which the tiles down each column take `pace` bytes a step.
     Panels { start: *const u8, pace: usize },
+    /// What lies [`LEAD`] tiles further along the rows of the right operand, where that is read as it lies.
+    Beside,
 }
 
 /// Returns the length of the fewest equal parts of `len` that are at most `most` long.
@@ -72,9 +80,41 @@ impl Tiler {
         unsafe {
             if is_small && task.right.col_stride == 1 {
                 self.sweep(task, self.cols * self.size, self.next_rows(task));
+            } else if self.suits_transposed(task) {
+                self.run_transposed(task);
             } else {
                 self.run_in_blocks(*task, None);
             }
+        }
+    }
+
+    /// Tells whether a few rows meet a large operand that lies by columns, as a layer's weights often do. Packing that would
+    /// transpose all of it, where the result is far smaller.
+    #[inline(always)]
+    fn suits_transposed(&self, task: &Task) -> bool {
+        let [m, k, n] = task.lengths;
+        let lies_by_columns = task.right.row_stride == 1 && task.right.col_stride != 1;
+        let has_few_rows = (self.lanes..=BAND).contains(&m) && m <= (k / 8).min(n / 2);
+        lies_by_columns && has_few_rows && n > FEW_ROWS && task.diagonal.is_none()
+    }
+
+    /// Does `task` as the product of the transposes.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run), and all of the result must be needed.
+    unsafe fn run_transposed(&self, task: &Task) {
+        let [m, k, n] = task.lengths;
+        let mut sums = Packed::default();
+        let out = Grid::by_rows(sums.room(n * m * self.size), m);
+        let left = task.right.transposed();
+        let right = task.left.transposed();
+        // SAFETY: the room holds the transposed result, and is written before it is read. The operands are the task's.
+        unsafe {
+            if task.accumulates {
+                move_block(self.size, out.transposed(), task.out, m, n);
+            }
+            self.run_in_blocks(Task { out, left, right, lengths: [n, k, m], ..*task }, None);
+            move_block(self.size, task.out, out.transposed(), m, n);
         }
     }
 
@@ -83,9 +123,11 @@ impl Tiler {
     /// as a tile, that start so many bytes apart.
     pub(super) unsafe fn run_in_blocks(&self, task: Task, packed: Option<usize>) {
         let (&Self { size, .. }, [m, k, n]) = (self, task.lengths);
-        let is_near = |stride: isize| stride.unsigned_abs() <= NEAR / size;
-        let is_far = !is_near(task.right.row_stride);
-        let packs_left = !is_near(task.left.col_stride) && n > self.cols;
+        let is_far = self.is_far(task.right);
+        let col_bytes = task.left.col_stride.unsigned_abs().saturating_mul(size);
+        let is_left_awkward =
+            col_bytes > SAME_PAGE || col_bytes > NEAR && col_bytes.is_multiple_of(CROWDING);
+        let packs_left = is_left_awkward && n > self.cols;
         let row_bytes = task.right.row_stride.unsigned_abs().saturating_mul(size);
         let crowds = row_bytes.is_multiple_of(CROWDING);
         let is_reread = m > BAND && k.saturating_mul(n * size) > FIRST_LEVEL;
@@ -100,7 +142,16 @@ impl Tiler {
         // Each step stores the result anew, and the next columns may be another thread's, on the same cache lines.
         let sums_apart = streams && k > DEPTH && task.diagonal.is_none();
 
-        for (col, cols) in parts(n, width) {
+        // Where the result is small, a few steps are taken for all of its columns, so that the operands are read once.
+        let is_deep = packed.is_none() && !streams && (m * n).saturating_mul(size) <= self.block;
+        let spans = parts(k, if is_deep { depth } else { k });
+        for ((first, span), (col, cols)) in
+            spans.flat_map(|span| parts(n, width).map(move |cols| (span, cols)))
+        {
+            // No row below the diagonal's end is needed.
+            let m = task
+                .diagonal
+                .map_or(m, |diagonal| m.min((col + cols).saturating_add_signed(-diagonal)));
             let home = task.out.at(0, col, size);
             let mut out = home;
             if sums_apart {
@@ -111,7 +162,7 @@ impl Tiler {
                     unsafe { move_block(size, out, home, m, cols) };
                 }
             }
-            for (step, steps) in parts(k, depth) {
+            for (step, steps) in parts(span, depth).map(|(step, steps)| (first + step, steps)) {
                 let mut right = task.right.at(step, col, size);
                 let mut pitch = panel * size;
                 let mut next_block = None;
@@ -149,6 +200,7 @@ impl Tiler {
                             start,
                             pace: (panel * size).div_ceil(rows.div_ceil(self.rows)).min(64),
                         },
+                        None if streams => Next::Beside,
                         None => self.next_rows(&task),
                     };
                     let diagonal =
@@ -170,6 +222,11 @@ impl Tiler {
         }
     }
 
+    /// Tells whether the rows of `matrix` are not [`NEAR`].
+    fn is_far(&self, matrix: Grid) -> bool {
+        matrix.row_stride.unsigned_abs() > NEAR / self.size
+    }
+
     /// Copies a block to `room` as row-major panels, each as wide as a tile, and returns the first.
     ///
     /// # Safety
@@ -177,10 +234,17 @@ impl Tiler {
     unsafe fn pack(&self, room: *mut u8, from: Grid, rows: usize, cols: usize) -> Grid {
         let (size, panel) = (self.size, self.cols);
         let to = Grid::by_rows(room, panel);
+
         // The source is read along whichever axis it lies.
-        for (row, height) in parts(rows, if from.col_stride == 1 { 16 } else { rows }) {
+        let lies_by_rows = from.col_stride == 1;
+        let is_far = self.is_far(from);
+        for (row, height) in parts(rows, if lies_by_rows { 16 } else { rows }) {
             for (number, (col, width)) in parts(cols, panel).enumerate() {
                 let (to, from) = (to.at(number * rows + row, 0, size), from.at(row, col, size));
+                if lies_by_rows && is_far {
+                    (height..2 * height)
+                        .for_each(|next| prefetch(from.at(next, 0, size).start, width * size));
+                }
                 // SAFETY: this part lies within the caller's block, and its panel within the room.
                 unsafe { move_block(size, to, from, height, width) };
             }
@@ -209,6 +273,10 @@ impl Tiler {
                     Next::Rows => (number < self.rows).then(|| Ahead {
                         start: tile.left.at(rows + number, 0, size).start,
                         pace: size,
+                    }),
+                    Next::Beside => (row == 0).then(|| Ahead {
+                        start: tile.right.at(0, LEAD * self.cols, size).start,
+                        pace: (task.right.row_stride as usize).wrapping_mul(size),
                     }),
                     Next::Panels { start, pace } => {
                         let share = row.div_ceil(self.rows) * k * pace;

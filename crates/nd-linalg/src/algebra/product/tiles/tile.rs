@@ -72,7 +72,7 @@ pub(super) unsafe fn tile<V: Vector, const R: usize, const C: usize, const PART:
         // A core that decodes four instructions a cycle has none to spare, so the plain loop asks for nothing.
         if let Some(Ahead { start, pace }) = ahead {
             for step in 0..steps {
-                prefetch(start.wrapping_add(step * pace), 1);
+                prefetch(start.wrapping_add(step.wrapping_mul(pace)), 1);
                 add_step!(step);
             }
         } else {
