@@ -2,8 +2,11 @@
 
 use std::fmt::Debug;
 use std::ops::{Bound, RangeBounds};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use nd_index::{Array, Integer, Result, Shape};
+use nd_index::simd::vectorized;
+use nd_index::{Array, Element, Integer, Result, Shape};
 use rand_distr::{Binomial, Distribution, Poisson, StandardNormal};
 
 use crate::rng::{Draws, join, unit};
@@ -97,9 +100,37 @@ impl Rng {
             format_args!("a range with a value in it, not {range:?}"),
         )?;
         let (low, count) = (low as u64, (high - low + 1) as u64);
-        self.by_elements("integers", shape.lengths(), |draws| {
-            nd_index::Element::cast(low.wrapping_add(draws.below(count)))
-        })
+        let value = move |offset: u64| low.wrapping_add(offset).cast::<T>();
+        if let Ok(count @ 1..) = u32::try_from(count) {
+            // This is the first try of `below`. One in 2^32 may need another, and then all are drawn again.
+            let start = self.clone();
+            let needs_more = AtomicBool::new(false);
+            let draws = self.by_batches(
+                "integers",
+                shape.lengths(),
+                [1, 16],
+                |_, [low, high, ..], out| {
+                    let mut doubts = 0;
+                    vectorized(|| {
+                        for ((out, &low), &high) in out.iter_mut().zip(low).zip(high) {
+                            let [low, high] =
+                                [low, high].map(|half| u64::from(half) * u64::from(count));
+                            let top = high + (low >> 32);
+                            doubts |= u32::from(top as u32 == 0);
+                            *out = value(top >> 32);
+                        }
+                    });
+                    if doubts != 0 {
+                        needs_more.store(true, Relaxed);
+                    }
+                },
+            )?;
+            if !needs_more.into_inner() {
+                return Ok(draws);
+            }
+            *self = start;
+        }
+        self.by_elements("integers", shape.lengths(), |draws| value(draws.below(count)))
     }
 
     /// Returns flags that are each `true` with the probability `p`.

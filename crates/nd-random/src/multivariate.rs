@@ -1,6 +1,7 @@
 //! Distributions over vectors.
 
-use nd_index::{Array, ArrayRef, AsArray, Dims, During, Error, Float, Result, Shape, Zip};
+use nd_index::{Array, ArrayRef, AsArray, Dims, During, Error, Float, Keep, Result, Shape, Zip};
+use nd_linalg::math;
 use nd_linalg::prelude::*;
 use rand_distr::{Distribution, Gamma};
 
@@ -28,7 +29,7 @@ impl Rng {
     }
 
     fn shares<T: Float>(&mut self, shape: &[usize], alpha: &ArrayRef<T>) -> Result<Array<T>> {
-        let mut logs = Array::<f64>::try_zeros(with_last_axis(shape, alpha, "alpha")?)?;
+        let mut shares = Array::<f64>::try_zeros(with_last_axis(shape, alpha, "alpha")?)?;
         for &a in alpha {
             require(
                 "dirichlet",
@@ -36,17 +37,29 @@ impl Rng {
                 format_args!("a finite alpha of 1e-300 or more, not {a:e}"),
             )?;
         }
-        for (a, mut logs) in alpha.iter().zip(logs.axis_iter_mut(-1)?) {
-            // A gamma draw is that of the next shape times `u^(1 / a)`, which for a small `a` would underflow.
+        // With these, no gamma draw and no sum of them leaves the range. Others are drawn as logarithms.
+        let are_moderate = alpha.iter().all(|a| (0.1..1e100).contains(&a.to_f64()));
+        for (a, mut column) in alpha.iter().zip(shares.axis_iter_mut(-1)?) {
             let a = a.to_f64();
-            let gamma = Gamma::new(a + 1.0, 1.0).expect("the shape has been checked");
-            logs.assign(self.by_elements("dirichlet", shape, |draws| {
-                nd_linalg::math::ln(gamma.sample(draws))
-                    + nd_linalg::math::ln(1.0 - unit(draws.next())) / a
+            let gamma = Gamma::new(if are_moderate { a } else { a + 1.0 }, 1.0)
+                .expect("the shape has been checked");
+            column.assign(self.by_elements("dirichlet", shape, |draws| {
+                let draw = gamma.sample(draws);
+                // A gamma draw is that of the next shape times `u^(1 / a)`.
+                if are_moderate {
+                    draw
+                } else {
+                    math::ln(draw) + math::ln(1.0 - unit(draws.next())) / a
+                }
             })?)?;
         }
-        logs.softmax_inplace(-1)?;
-        logs.try_into_cast()
+        if are_moderate {
+            let totals = shares.sum_axis(Keep(-1))?;
+            shares.try_div_assign(totals)?;
+        } else {
+            shares.softmax_inplace(-1)?;
+        }
+        shares.try_into_cast()
     }
 
     /// Returns normal vectors, along a new last axis. `covariance` must be symmetric and positive

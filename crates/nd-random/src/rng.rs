@@ -108,17 +108,34 @@ impl Rng {
         shape: &[usize],
         f: impl Fn([u32; 4]) -> [T; N] + Sync,
     ) -> Result<Array<T>> {
-        let work = shape.iter().fold(8, |work: usize, &len| work.saturating_mul(len));
-        let array = build_in_chunks(operation, shape, (N, work), &|blocks, elements: &mut [T]| {
-            let (mut words, mut groups) = ([[0; BATCH]; 4], [[T::ZERO; N]; BATCH]);
-            for (first, elements) in blocks.step_by(BATCH).zip(elements.chunks_mut(N * BATCH)) {
-                let count = elements.len().div_ceil(N).min(BATCH);
-                self.batch(first, count, &mut words);
-                vectorized(|| convert(&words, &mut groups[..count], &f));
-                elements.copy_from_slice(&groups.as_flattened()[..elements.len()]);
-            }
-        })?;
-        self.reserve(array.len().div_ceil(N));
+        self.by_batches(operation, shape, [N, 8], |_, words, elements| {
+            let groups = &mut [[T::ZERO; N]; BATCH][..elements.len().div_ceil(N)];
+            vectorized(|| convert(words, groups, &f));
+            elements.copy_from_slice(&groups.as_flattened()[..elements.len()]);
+        })
+    }
+
+    /// Returns an array in which one block serves `each` elements, and an element takes `cost` additions. `f` gets the
+    /// number of a batch's first block, the batch, and the elements to write.
+    pub(crate) fn by_batches<T: Element>(
+        &mut self,
+        operation: &'static str,
+        shape: &[usize],
+        [each, cost]: [usize; 2],
+        f: impl Fn(usize, &[[u32; BATCH]; 4], &mut [T]) + Sync,
+    ) -> Result<Array<T>> {
+        let work = shape.iter().fold(cost, |work, &len| work.saturating_mul(len));
+        let array =
+            build_in_chunks(operation, shape, (each, work), &|blocks, elements: &mut [T]| {
+                let mut words = [[0; BATCH]; 4];
+                for (first, elements) in
+                    blocks.step_by(BATCH).zip(elements.chunks_mut(each * BATCH))
+                {
+                    self.batch(first, elements.len().div_ceil(each), &mut words);
+                    f(first, &words, elements);
+                }
+            })?;
+        self.reserve(array.len().div_ceil(each));
         Ok(array)
     }
 
@@ -151,24 +168,15 @@ impl Rng {
         shape: &[usize],
         f: impl Fn(usize, &mut Draws) -> T + Sync,
     ) -> Result<Array<T>> {
-        let work = shape.iter().fold(64, |work: usize, &len| work.saturating_mul(len));
-        let array =
-            build_in_chunks(operation, shape, (1, work), &|positions, elements: &mut [T]| {
-                // Most elements need only their first block, and those are made together.
-                let mut words = [[0; BATCH]; 4];
-                for (first, elements) in positions.step_by(BATCH).zip(elements.chunks_mut(BATCH)) {
-                    self.batch(first, elements.len(), &mut words);
-                    let [a, b, c, d] = &words;
-                    for (i, element) in (0..BATCH).zip(elements) {
-                        let rng =
-                            Self { next: self.next.wrapping_add((first + i) as u64), ..*self };
-                        let ready = [Some(join(a[i], b[i])), Some(join(c[i], d[i]))];
-                        *element = f(first + i, &mut Draws { rng, extra: 1, ready });
-                    }
-                }
-            })?;
-        self.reserve(array.len());
-        Ok(array)
+        let start = self.clone();
+        // Most elements need only their first block, and those are made together.
+        self.by_batches(operation, shape, [1, 64], |first, [a, b, c, d], elements| {
+            for (i, element) in (0..BATCH).zip(elements) {
+                let rng = Self { next: start.next.wrapping_add((first + i) as u64), ..start };
+                let ready = [Some(join(a[i], b[i])), Some(join(c[i], d[i]))];
+                *element = f(first + i, &mut Draws { rng, extra: 1, ready });
+            }
+        })
     }
 }
 
