@@ -79,6 +79,13 @@ impl Tensor {
     }
 }
 
+/// Shares the tensor's memory, so that what takes `impl Into<Tensor>` takes a reference too.
+impl From<&Tensor> for Tensor {
+    fn from(tensor: &Tensor) -> Self {
+        tensor.clone()
+    }
+}
+
 /// Takes over the array's memory, without copying.
 impl From<AnyArray> for Tensor {
     fn from(array: AnyArray) -> Self {

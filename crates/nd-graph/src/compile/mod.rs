@@ -51,6 +51,7 @@ pub fn compile<A: Tensors, R: Tensors, F: Fn(&A) -> Result<R>>(function: F) -> C
 ///
 /// It keeps the 64 plans that were used last, and the buffers of a call for the next. To name the type,
 /// compile a boxed function.
+#[must_use = "it does nothing until it is called"]
 pub struct Compiled<A, R, F = Box<dyn Fn(&A) -> Result<R> + Send + Sync>> {
     function: F,
     cache: Mutex<Cache<R>>,

@@ -1,6 +1,6 @@
 //! The groups of elements that a reduction makes one value of: along some axes, or by segment.
 
-use nd_index::resolve::AxisSet;
+use nd_index::resolve::{AxisSet, inverse_order};
 use nd_index::{Dims, Result};
 use nd_tensor::{Tensor, where_};
 
@@ -43,9 +43,7 @@ impl Groups<'_> {
         let before = products_before(&lanes, 1)?;
         let after = products_before(&lanes.flip(1)?, 1)?.flip(1)?;
         let moved: Dims = order.iter().map(|&axis| x.shape()[axis]).collect();
-        let mut inverse = order.clone();
-        order.iter().enumerate().for_each(|(place, &axis)| inverse[axis] = place);
-        before.try_mul(after)?.reshape(moved)?.permute(&inverse[..])
+        before.try_mul(after)?.reshape(moved)?.permute(&inverse_order(&order)[..])
     }
 }
 

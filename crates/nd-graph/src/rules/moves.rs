@@ -1,5 +1,6 @@
 //! Views, gathers and copies. Each element's gradient goes back to where the element came from.
 
+use nd_index::resolve::inverse_order;
 use nd_index::{DType, Order, Pad, Result, Selector};
 use nd_tensor::op::{Arrange, Indexer, Op, View};
 use nd_tensor::{Tensor, where_};
@@ -38,11 +39,7 @@ pub(super) fn by_sources(op: &Op, step: &Backward<'_>) -> Result<Tensor> {
 pub(super) fn of_view(view: &View, step: &Backward<'_>) -> Result<Tensor> {
     let g = step.g();
     match view {
-        View::Permute(axes) => {
-            let mut inverse = axes.clone();
-            axes.iter().enumerate().for_each(|(place, &axis)| inverse[axis] = place);
-            g.permute(&inverse[..])
-        }
+        View::Permute(axes) => g.permute(&inverse_order(axes)[..]),
         View::Reshape(_) => g.reshape(step.shape(0)),
         View::Broadcast(_) => Ok(g.clone()),
         View::Flip(axes) => g.flip(&axes[..]),

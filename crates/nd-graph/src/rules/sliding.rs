@@ -18,14 +18,10 @@ struct Windows {
 
 impl Windows {
     fn new(slide: Slide, shape: &[usize], window: &[usize], sliding: &Sliding) -> Result<Self> {
-        let Sizes { mut extents, groups, has_channels_last, .. } =
-            Sizes::new(slide, shape, window, sliding)?;
-        if slide == Slide::ConvTranspose {
-            extents
-                .iter_mut()
-                .for_each(|extent| std::mem::swap(&mut extent.input, &mut extent.output));
-        }
-        Ok(Self { extents, groups, has_channels_last })
+        let sizes = Sizes::new(slide, shape, window, sliding)?;
+        let extents =
+            if slide == Slide::ConvTranspose { sizes.transposed_extents() } else { sizes.extents };
+        Ok(Self { extents, groups: sizes.groups, has_channels_last: sizes.has_channels_last })
     }
 
     fn each(&self, setting: impl Fn(&Extent) -> usize) -> Dims {

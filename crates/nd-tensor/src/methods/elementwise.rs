@@ -86,8 +86,18 @@ impl Elementwise {
                 OnIntegers::Other(op) => return op.of(arguments),
             }
         }
+        let deferred_len = deferred_len(arguments).filter(|_| self.converts_to(dtype));
         for argument in &mut arguments[first..] {
-            argument.convert(dtype)?;
+            let is_deferred = matches!(argument, Argument::Tensor(x) if Some(x.len()) == deferred_len && x.distinct().is_none());
+            if !is_deferred {
+                argument.convert(dtype)?;
+            }
+        }
+        if arguments[first..].iter().any(|argument| argument.dtype() != dtype) {
+            return self.run_converting(
+                dtype,
+                &mut Vec::from_iter(arguments.iter_mut().map(Argument::input)),
+            );
         }
         if arguments.iter_mut().any(|argument| argument.input().is_recording()) {
             return Op::Elementwise(self)
@@ -141,6 +151,22 @@ impl Elementwise {
             parts[0][0].try_sub(&parts[1][0])?.try_add(parts[0][1].try_sub(&parts[1][1])?)?;
         self.of(&mut [difference.into_argument(), 0.into_argument()])
     }
+}
+
+/// Returns the length of the tensors that are best converted a piece at a time, as they are used: those that are large,
+/// and are not broadcast. A trace needs each cast as a step.
+fn deferred_len(arguments: &[Argument<'_>]) -> Option<usize> {
+    /// A copy of fewer elements stays in cache.
+    const LARGE: usize = 1 << 13;
+    let mut shape = Dims::new();
+    for argument in arguments {
+        match argument {
+            Argument::Tensor(tensor) if tensor.is_recording() => return None,
+            Argument::Tensor(tensor) => shape = broadcast_shapes(&shape, tensor.shape()).ok()?,
+            Argument::Number(_) | Argument::List(_) => {}
+        }
+    }
+    Some(shape.iter().copied().fold(1, usize::saturating_mul)).filter(|&len| len >= LARGE)
 }
 
 /// Returns the first of `arguments`, which is a tensor, broadcast with the others.

@@ -110,6 +110,8 @@ impl Reduction {
             (DType::Bool, R::All) if !is_whole => {
                 return Ok(operand.typed::<bool>().all_axis(axes)?.into());
             }
+            // Samples of sound come as `i16`, and widening them would take longer than finding their peak.
+            (DType::I16, R::Min | R::Max) => return self.extreme::<i16>(&operand.typed(), axes),
             _ => {}
         }
         let is_total = matches!(self, R::Sum | R::Mean);
@@ -162,15 +164,23 @@ impl Reduction {
     }
 
     #[inline(never)]
-    fn of_ordered<T: Ordered>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
+    fn extreme<T: Ordered>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
         Ok(match (self, axes == AxisSet::ALL) {
             (R::Min, true) => Tensor::of(array.min()?),
             (R::Max, true) => Tensor::of(array.max()?),
             (R::Min, _) => array.min_axis(axes)?.into(),
             (R::Max, _) => array.max_axis(axes)?.into(),
-            (R::ArgMin, _) => array.argmin_axis(axes)?.into(),
-            (R::ArgMax, _) => array.argmax_axis(axes)?.into(),
-            (R::Quantile(q), _) => array.quantile_axis(q, axes)?.into(),
+            _ => unreachable!("{self:?} is no extreme"),
+        })
+    }
+
+    #[inline(never)]
+    fn of_ordered<T: Ordered>(self, array: &ArrayRef<T>, axes: AxisSet) -> Result<Tensor> {
+        Ok(match self {
+            R::Min | R::Max => self.extreme(array, axes)?,
+            R::ArgMin => array.argmin_axis(axes)?.into(),
+            R::ArgMax => array.argmax_axis(axes)?.into(),
+            R::Quantile(q) => array.quantile_axis(q, axes)?.into(),
             _ => unreachable!("{self:?} does not pick"),
         })
     }

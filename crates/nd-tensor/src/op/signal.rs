@@ -143,11 +143,14 @@ fn fourier<C: Element>(
     axes: &[usize],
 ) -> Result<Tensor> {
     let options = options.clone();
-    if transform == Transform::Rfft {
-        return Ok(cast(&operand, C::Norm::DTYPE)?
-            .typed::<C::Norm>()
-            .rfft_with(options, axes)?
-            .into());
+    if transform != Transform::Irfft && !operand.dtype().is_complex() {
+        let operand = cast(&operand, C::Norm::DTYPE)?;
+        let array: &ArrayRef<C::Norm> = &operand.typed();
+        return Ok(match transform {
+            Transform::Rfft => array.rfft_with(options, axes)?.into(),
+            Transform::Ifft => array.ifft_with(options, axes)?.into(),
+            _ => array.fft_with(options, axes)?.into(),
+        });
     }
     let operand = cast(&operand, C::DTYPE)?;
     let array: &ArrayRef<C> = &operand.typed();

@@ -94,3 +94,23 @@ fn settings_reach_their_kernels() -> Result<()> {
     assert_eq!(Tensor::from(array![0b1000_0001_u8]).rotate_right(1)?.item::<u8>()?, 0b1100_0000);
     Ok(())
 }
+
+#[test]
+fn large_operands_of_two_dtypes_meet_as_their_casts_do() -> Result<()> {
+    use DType::*;
+    let count = |shape: [usize; 2], period: usize| {
+        Array::from_fn(shape, |i| ((i[0] + 3 * i[1]) % period) as f64)
+    };
+    let x = count([130, 70], 11);
+    for (left, right) in [(F32, F64), (U8, I8), (I16, F16), (U32, I32), (F16, Complex32)] {
+        for y in [count([130, 70], 7), count([70, 130], 7).into_t(), count([130, 1], 7)] {
+            let a = Tensor::from(x.clone()).to_dtype(left)?;
+            let b = || Tensor::from(y.clone()).to_dtype(right);
+            assert_eq!(values(&a.try_sub(&b()?)?), (&x - &y).to_vec(), "{left} - {right}");
+            assert_eq!(values(&b()?.to_dtype(F64)?.try_sub(&a)?), (&y - &x).to_vec());
+            assert_eq!(values(&a.try_sub(b()?)?), (&x - &y).to_vec(), "{left} - an owned {right}");
+            assert_eq!(values(&a.equal(b()?)?), x.equal(&y)?.cast::<f64>().to_vec());
+        }
+    }
+    Ok(())
+}

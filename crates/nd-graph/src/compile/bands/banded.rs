@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 use std::ops::Range;
 
-use nd_index::resolve::AxisSet;
+use nd_index::resolve::{AxisSet, inverse_order};
 use nd_index::threads::thread_count;
 use nd_index::{DType, Dims, Result};
 use nd_tensor::Tensor;
@@ -66,53 +66,55 @@ impl Banded {
     }
 
     pub(crate) fn run(&self, operands: Vec<Tensor>) -> Result<Vec<Tensor>> {
-        if operands
-            .iter()
-            .zip(&self.cuts)
-            .any(|(operand, cut)| cut.is_some_and(|axis| self.scatters(operand, axis)))
-        {
+        let is_scattered = |(operand, cut): (&Tensor, &Option<usize>)| {
+            cut.is_some_and(|axis| self.scatters(operand, axis))
+        };
+        if operands.iter().zip(&self.cuts).any(is_scattered) {
             return self.of_all_rows.run(operands, &mut || {});
         }
         let count = self.count();
         let orders =
             Vec::from_iter(self.results.iter().map(|result| self.order(result, &operands)));
-        let stacked = |((signature, merge), order): (&(Signature, Option<Reduction>), &Dims)| {
-            let lengths = order.iter().map(|&axis| signature.shape[axis]);
-            let shape = merge.map(|_| count).into_iter().chain(lengths).collect();
-            (
-                Signature { dtype: signature.dtype, shape },
-                if merge.is_some() { 1 } else { self.height },
-            )
+        let stacked = Vec::from_iter(
+            self.results.iter().zip(&orders).map(|(result, order)| self.stacked(result, order)),
+        );
+        let stacks = by_bands(count, &stacked, count * BAND, &|number| {
+            self.run_band(number, &operands, &orders)
+        })?;
+        let mut results = Vec::new();
+        for ((stack, (_, merge)), order) in stacks.into_iter().zip(&self.results).zip(&orders) {
+            results.push(if order.is_sorted() {
+                self.merged(stack, *merge)
+            } else {
+                stack.permute(&inverse_order(order)[..])
+            }?);
+        }
+        Ok(results)
+    }
+
+    /// Returns the results of one band, with their axes in `orders`.
+    fn run_band(&self, number: usize, operands: &[Tensor], orders: &[Dims]) -> Result<Vec<Tensor>> {
+        let cut = |(operand, cut): (&Tensor, &Option<usize>)| match *cut {
+            Some(axis) => operand.slice_axis(self.band(number), axis),
+            None => Ok(operand.clone()),
         };
-        let compute = |number: usize| {
-            let cut = |(operand, cut): (&Tensor, &Option<usize>)| match *cut {
-                Some(axis) => operand.slice_axis(self.band(number), axis),
-                None => Ok(operand.clone()),
-            };
-            let inputs = operands.iter().zip(&self.cuts).map(cut).collect::<Result<_>>()?;
-            let schedule = if number + 1 == count { &self.of_last_band } else { &self.of_band };
-            let bands = schedule.run(inputs, &mut || {})?.into_iter().zip(&orders);
-            bands
-                .map(
-                    |(band, order)| {
-                        if order.is_sorted() { Ok(band) } else { band.permute(&order[..]) }
-                    },
-                )
-                .collect()
+        let inputs = operands.iter().zip(&self.cuts).map(cut).collect::<Result<_>>()?;
+        let schedule = if number + 1 == self.count() { &self.of_last_band } else { &self.of_band };
+        let ordered = |(band, order): (Tensor, &Dims)| {
+            if order.is_sorted() { Ok(band) } else { band.permute(&order[..]) }
         };
-        let stacked = Vec::from_iter(self.results.iter().zip(&orders).map(stacked));
-        let stacks = by_bands(count, &stacked, count * BAND, &compute)?;
-        let finish =
-            |((stack, (_, merge)), order): ((Tensor, &(Signature, Option<Reduction>)), &Dims)| {
-                let mut inverse = order.clone();
-                order.iter().enumerate().for_each(|(place, &axis)| inverse[axis] = place);
-                if order.is_sorted() {
-                    self.merged(stack, *merge)
-                } else {
-                    stack.permute(&inverse[..])
-                }
-            };
-        stacks.into_iter().zip(&self.results).zip(&orders).map(finish).collect()
+        schedule.run(inputs, &mut || {})?.into_iter().zip(orders).map(ordered).collect()
+    }
+
+    /// Returns the stack of a result's bands, with its axes in `order`, and the rows that each band has in it.
+    fn stacked(
+        &self,
+        (signature, merge): &(Signature, Option<Reduction>),
+        order: &[usize],
+    ) -> (Signature, usize) {
+        let lengths = order.iter().map(|&axis| signature.shape[axis]);
+        let shape = merge.map(|_| self.count()).into_iter().chain(lengths).collect();
+        (Signature { dtype: signature.dtype, shape }, if merge.is_some() { 1 } else { self.height })
     }
 
     /// Returns the axes of a result as they will lie in memory, outermost first. Within a row, a stacked one follows an

@@ -282,10 +282,14 @@ impl<'a> Call<'a> {
             let target = self.result.part(row, start);
             let mut slots = [target; MAX_ARITY];
             // SAFETY: each room holds a piece of its type, and is written by one call before the next
-            // reads it. All of a piece's operands are in their rooms before its result is written.
+            // reads it. An operand that needs no room is still either exactly the result, or apart from it.
             unsafe {
                 for ((slot, operand), room) in slots.iter_mut().zip(self.operands).zip(&mut *rooms)
                 {
+                    if operand.dtype == wide {
+                        *slot = operand.part(row, start);
+                        continue;
+                    }
                     *slot = operand.in_room(room, wide);
                     let [to, from] = [*slot, operand.part(row, start)]
                         .map(|slot| Slot { is_constant: false, ..slot });

@@ -18,6 +18,10 @@ pub(crate) fn cast(tensor: &Tensor, dtype: DType) -> Result<Tensor> {
     if from == dtype || is_whole && dtype.is_integer() && from.size() == dtype.size() {
         return Ok(tensor.clone().reinterpreted(dtype));
     }
+    // The low bits are the same whatever the sign.
+    if is_whole && dtype.is_integer() && dtype.size() < from.size() && signless(from) != from {
+        return cast(&tensor.clone().reinterpreted(signless(from)), dtype);
+    }
     // A broadcast is cast once, and stays one.
     if let Some(distinct) = tensor.distinct() {
         return View::Broadcast(tensor.shape().into()).run(&cast(&distinct, dtype)?);
@@ -58,6 +62,8 @@ fn convert_wide(call: Call<'_>) -> Written {
             unreachable!("{from} is widened before it becomes {to}")
         } else if const { matches!(T::DTYPE, DType::F16) } {
             call.narrow_to_f16::<S>()
+        } else if const { matches!((S::DTYPE, T::DTYPE), (DType::F32 | DType::F64, DType::I64)) } {
+            call.truncate_to_i64::<S>()
         } else if const { is_common(T::DTYPE) || matches!(T::DTYPE, DType::I16) } {
             call.unary::<S, T, 1>(S::cast)
         } else {

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use nd_index::erased::{self, Arithmetic, narrow_to_f16, widen_f16};
+use nd_index::erased::{self, Arithmetic, narrow_to_f16, truncate, widen_f16};
 use nd_index::kernel::{PairKernel, Unwritten, interleaved};
 use nd_index::simd::vectorized;
 use nd_index::{DType, Element};
@@ -82,7 +82,13 @@ impl Call<'_> {
         unsafe { self.convert_by(narrow_to_f16::<S>, [DType::F16, S::DTYPE]) }
     }
 
-    /// Does arithmetic on `f16`, likewise, with no pass through memory as `f32`.
+    /// Rounds floats towards zero.
+    pub(super) fn truncate_to_i64<S: Element>(self) -> Written {
+        // SAFETY: it writes a run of `i64` from one of `S`.
+        unsafe { self.convert_by(truncate::<S>, [DType::I64, S::DTYPE]) }
+    }
+
+    /// Does arithmetic on `f16`, by the CPU's own conversions, with no pass through memory as `f32`.
     pub(super) fn combine_f16(self, arithmetic: Arithmetic) -> Written {
         // SAFETY: it writes a run of `f16` from two others, which lie apart from it.
         unsafe {
@@ -131,12 +137,23 @@ impl Call<'_> {
         // SAFETY: the row is used as it is asked for.
         unsafe {
             self.by_rows(&[Run], &[R::DTYPE, T::DTYPE], &move |row| {
-                run_loop::<T, COST>(move || {
+                let body = move || {
                     row.write(
                         #[inline(always)]
                         |out| _ = out.write(row.run(0), f),
                     )
-                });
+                };
+                // Samples of sound come as `i16`, and are widened before anything else is done.
+                if const {
+                    matches!(
+                        (T::DTYPE, R::DTYPE),
+                        (DType::I16, DType::I32 | DType::I64 | DType::F32 | DType::F64)
+                    )
+                } {
+                    run_loop::<R, COST>(body);
+                } else {
+                    run_loop::<T, COST>(body);
+                }
             })
         }
     }

@@ -117,6 +117,25 @@ impl Elementwise {
             None => op.kernel(dtype, call),
         })
     }
+
+    /// Tells whether [`run_converting`](Self::run_converting) can work in `dtype`.
+    pub(crate) fn converts_to(self, dtype: DType) -> bool {
+        let row = self.row();
+        (row.takes)(dtype) && !row.selects && !(row.divides && dtype.is_integer())
+    }
+
+    /// Like [`run`](Self::run), with the operands converted to `dtype` a piece at a time, so that no copy reaches memory.
+    pub(crate) fn run_converting(
+        self,
+        dtype: DType,
+        operands: &mut [&mut Input<'_>],
+    ) -> Result<Tensor> {
+        let row = self.row();
+        let result = (row.gives)(dtype);
+        traverse(result, row.cost + 1, operands, &move |call| {
+            call.through(dtype, result, cast::convert, &|call| self.kernel(dtype, call))
+        })
+    }
 }
 
 fn refuse_zero(dividend: &Tensor, divisor: &Tensor) -> Result<()> {
