@@ -47,7 +47,7 @@ pub(crate) fn document(model: &Model) -> Value {
     };
     json!({
         "inputs": model.inputs().into_iter().map(input).collect::<Value>(),
-        "outputs": model.outputs(),
+        "outputs": model.output_names(),
         "parameters": model.parameters().iter().map(|(name, value)| (name, value.shape())).collect::<Value>(),
     })
 }

@@ -77,7 +77,7 @@ impl Run {
 
         let mut names = self.outputs.clone();
         if names.is_empty() {
-            names = model.outputs_given(&Vec::from_iter(inputs.keys().map(String::as_str)));
+            names = model.output_names_given(&Vec::from_iter(inputs.keys().map(String::as_str)));
         }
         let mut outputs = model.apply(
             model.parameters(),

@@ -44,16 +44,14 @@ fn occurs(counts: &Counts) -> bool {
 }
 
 impl Classification {
-    /// Of two classes, chooses class 1 where its prediction is above `threshold`.
-    #[must_use]
-    pub fn threshold(self, threshold: f64) -> Self {
-        Self { threshold: Some(threshold), ..self }
+    /// Returns one with no example yet that, of two classes, chooses class 1 where its prediction is above `threshold`.
+    pub fn with_threshold(threshold: f64) -> Self {
+        Self { threshold: Some(threshold), ..Self::default() }
     }
 
-    /// Multiplies each class's prediction by its cost, before one is chosen.
-    #[must_use]
-    pub fn costs(self, costs: impl IntoIterator<Item = f64>) -> Self {
-        Self { costs: costs.into_iter().collect(), ..self }
+    /// Returns one with no example yet that multiplies each class's prediction by its cost, before one is chosen.
+    pub fn with_costs(costs: impl IntoIterator<Item = f64>) -> Self {
+        Self { costs: costs.into_iter().collect(), ..Self::default() }
     }
 
     fn take(&mut self, batch: Batch) -> Result<()> {
@@ -93,14 +91,12 @@ impl Classification {
     /// `width` is the number of classes that `rows` has scores for, or 0.
     fn check(&self, rows: &Rows, width: usize) -> Result<()> {
         self.check_classes(width)?;
-        if let Some(threshold) = self
-            .threshold
-            .filter(|threshold| width != 2 || threshold.is_nan() || !self.costs.is_empty())
+        if let Some(threshold) = self.threshold.filter(|threshold| width != 2 || threshold.is_nan())
         {
             return Err(Error::invalid(
                 NAME,
                 format_args!(
-                    "the threshold {threshold} must be a number, and needs the scores of two classes and no costs"
+                    "the threshold {threshold} must be a number, and needs the scores of two classes"
                 ),
             ));
         }
@@ -240,15 +236,15 @@ impl Classification {
             / self.examples() as f64
     }
 
-    /// Returns the share of examples whose class has one of the `n` greatest predictions, or NaN if some
+    /// Returns the share of examples whose class has one of the `k` greatest predictions, or NaN if some
     /// had no scores. As in scikit-learn, the later of equal predictions ranks higher.
     #[doc(alias("topNAccuracy", "top_k_accuracy_score"))]
-    pub fn top_n_accuracy(&self, n: usize) -> f64 {
+    pub fn top_k_accuracy(&self, k: usize) -> f64 {
         let examples = self.examples();
         if self.ranks.iter().sum::<u64>() < examples {
             return f64::NAN;
         }
-        self.ranks.iter().take(n).sum::<u64>() as f64 / examples as f64
+        self.ranks.iter().take(k).sum::<u64>() as f64 / examples as f64
     }
 
     /// Returns the `average` of any score of [`Counts`], over the classes that have been true or chosen.

@@ -30,11 +30,10 @@ evaluation!(MultiLabel);
 usual_scores!(MultiLabel);
 
 impl MultiLabel {
-    /// Sets one threshold for all outputs, or one for each. Without them, predictions must be
-    /// probabilities, and the threshold is 0.5.
-    #[must_use]
-    pub fn thresholds(self, thresholds: impl IntoIterator<Item = f64>) -> Self {
-        Self { thresholds: Some(thresholds.into_iter().collect()), ..self }
+    /// Returns one with no example yet, and one threshold for all outputs or one for each. Without them, predictions
+    /// must be probabilities, and the threshold is 0.5.
+    pub fn with_thresholds(thresholds: impl IntoIterator<Item = f64>) -> Self {
+        Self { thresholds: Some(thresholds.into_iter().collect()), ..Self::default() }
     }
 
     fn take(&mut self, batch: Batch) -> Result<()> {

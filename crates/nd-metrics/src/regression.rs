@@ -25,7 +25,7 @@ pub struct Regression {
 }
 
 /// How well one output is predicted. With no example, each score is NaN.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fit {
     count: u64,
     /// The first label and prediction. Means are kept as distances from them, so an offset costs no digits.

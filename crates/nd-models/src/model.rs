@@ -39,13 +39,13 @@ impl Model {
     }
 
     /// Names its outputs. Any other layer or operation can be asked for too.
-    pub fn outputs(&self) -> Vec<String> {
+    pub fn output_names(&self) -> Vec<String> {
         let inputs = self.inputs();
-        self.outputs_given(&Vec::from_iter(inputs.iter().map(|input| &*input.name)))
+        self.output_names_given(&Vec::from_iter(inputs.iter().map(|input| &*input.name)))
     }
 
     /// Names its outputs when it has only these inputs. A SameDiff graph without its labels ends before its loss.
-    pub fn outputs_given(&self, inputs: &[&str]) -> Vec<String> {
+    pub fn output_names_given(&self, inputs: &[&str]) -> Vec<String> {
         self.program.outputs(inputs)
     }
 
@@ -66,19 +66,24 @@ impl Model {
         for (name, value) in parameters {
             let name = name.into();
             let value: Tensor = value.into();
-            let Some(old) = changed.get_mut(&name).filter(|old| old.shape() == value.shape())
-            else {
-                let message =
-                    format_args!("there is no parameter {name:?} of shape {:?}", value.shape());
-                return Err(Error::invalid("set_parameters", message));
+            let Some(old) = changed.get_mut(&name) else {
+                return Err(Error::invalid(
+                    "set_parameters",
+                    format_args!("there is no parameter {name:?}"),
+                ));
             };
+            if old.shape() != value.shape() {
+                let message =
+                    format_args!("{name:?} has shape {:?}, not {:?}", old.shape(), value.shape());
+                return Err(Error::shapes("set_parameters", old.shape(), value.shape(), message));
+            }
             *old = value.to_dtype(old.dtype())?;
         }
         self.parameters = changed;
         Ok(())
     }
 
-    /// Returns each of its outputs for these inputs, in the order of [`outputs_given`](Self::outputs_given).
+    /// Returns each of its outputs for these inputs, in the order of [`output_names_given`](Self::output_names_given).
     ///
     /// # Errors
     /// Fails as [`apply`](Self::apply) does.
@@ -87,7 +92,7 @@ impl Model {
         inputs: impl IntoIterator<Item = (impl Into<String>, impl Into<Tensor>)>,
     ) -> Result<Vec<Tensor>> {
         let inputs = Named::from_iter(inputs.into_iter().map(|(name, x)| (name.into(), x.into())));
-        let outputs = self.outputs_given(&Vec::from_iter(inputs.keys().map(String::as_str)));
+        let outputs = self.output_names_given(&Vec::from_iter(inputs.keys().map(String::as_str)));
         self.apply(&self.parameters, &inputs, &Vec::from_iter(outputs.iter().map(String::as_str)))
     }
 
@@ -109,7 +114,7 @@ impl Model {
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.inputs().iter().try_for_each(|input| writeln!(f, "Input   {input}"))?;
-        self.outputs()
+        self.output_names()
             .iter()
             .try_for_each(|name| writeln!(f, "Output  {}", name.escape_debug()))?;
         write!(f, "\n{}", self.program)

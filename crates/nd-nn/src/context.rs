@@ -3,7 +3,8 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use nd_index::{Error, Result};
+use nd_graph::{Tensors, Visitor};
+use nd_index::{DType, Error, Result};
 use nd_tensor::Tensor;
 
 use crate::{Layer, Parameters};
@@ -16,6 +17,16 @@ pub enum Mode {
     Inference,
     /// Random draws follow this key.
     Training(Tensor),
+}
+
+impl Tensors for Mode {
+    fn map_tensors(&self, visitor: &mut Visitor<'_>) -> Result<Self> {
+        let key = match self {
+            Self::Inference => None,
+            Self::Training(key) => Some(key.clone()),
+        };
+        Ok(key.map_tensors(visitor)?.map_or(Self::Inference, Self::Training))
+    }
 }
 
 /// Takes one step of each sequence, and the states, to the next states.
@@ -49,12 +60,23 @@ pub(crate) struct Pass {
     pub(crate) scan: Option<Arc<dyn Scan>>,
 }
 
+impl Pass {
+    /// Returns the mean, over the examples, of what layers have added to the loss.
+    pub(crate) fn added_loss(&self, dtype: DType) -> Result<Tensor> {
+        self.losses.iter().try_fold(Tensor::scalar(0, dtype)?, |total, term| {
+            total.try_add(term.sum()?.try_div(self.batch)?)
+        })
+    }
+}
+
 /// A layer's parameters, mask, key and mode, for one call.
 #[derive(Debug)]
 pub struct Context {
     /// The layer's name, and those of the parts that have been entered.
     pub(crate) path: String,
     pub(crate) parameters: Parameters,
+    /// The names of those that are statistics.
+    pub(crate) statistics: Vec<String>,
     #[doc(hidden)]
     pub inputs: Vec<Tensor>,
     /// That of each input.
@@ -86,18 +108,27 @@ impl Context {
             .ok_or_else(|| Error::invalid("parameter", format_args!("there is no {name:?}")))
     }
 
-    /// Gives a statistic its value for the next step. No gradient flows through it.
+    /// Gives a statistic its value for the next step, if the layer is being trained. No gradient flows through it.
     ///
     /// # Errors
-    /// Fails when there is no parameter of that name and shape.
+    /// Fails when there is no statistic of that name and shape.
     pub fn update(&mut self, name: &str, value: &Tensor) -> Result<()> {
         let old = self.parameter(name)?;
+        let full_name = self.full_name(name);
+        if !self.statistics.contains(&full_name) {
+            return Err(Error::invalid(
+                "update",
+                format_args!("{name:?} is trained, and is no statistic"),
+            ));
+        }
         if old.shape() != value.shape() {
             let message =
                 format_args!("{name:?} has shape {:?}, not {:?}", old.shape(), value.shape());
             return Err(Error::shapes("update", old.shape(), value.shape(), message));
         }
-        self.pass.statistics.insert(self.full_name(name), value.detach().to_dtype(old.dtype())?);
+        if self.is_training() {
+            self.pass.statistics.insert(full_name, value.detach().to_dtype(old.dtype())?);
+        }
         Ok(())
     }
 
@@ -156,8 +187,11 @@ impl Context {
     pub fn within(&mut self, part: &str, layer: &dyn Layer, x: &Tensor) -> Result<Tensor> {
         let inner = self.full_name(part);
         let outer = std::mem::replace(&mut self.path, inner);
+        let inputs = Vec::from_iter([x].into_iter().chain(self.inputs.iter().skip(1)).cloned());
+        let outer_inputs = std::mem::replace(&mut self.inputs, inputs);
         let result = layer.forward(x, self);
         self.path = outer;
+        self.inputs = outer_inputs;
         layer.final_activation().apply(&result?)
     }
 
@@ -188,7 +222,10 @@ impl Context {
     }
 
     /// Refuses to take a sequence in parts, for a layer that needs all of it.
-    pub(crate) fn need_whole(&self, x: &Tensor) -> Result<()> {
+    ///
+    /// # Errors
+    /// Fails when `x` is some steps of a [`Stream`](crate::Stream).
+    pub fn need_whole(&self, x: &Tensor) -> Result<()> {
         if self.pass.is_streaming && x.rank() == 3 {
             return Err(Error::invalid(
                 "stream",

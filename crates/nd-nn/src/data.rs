@@ -11,6 +11,7 @@ impl<D: sealed::IntoTensor> Data for D {}
 
 mod sealed {
     pub trait IntoTensor {
+        #[doc(hidden)]
         fn into_tensor(self) -> nd_tensor::Tensor;
     }
 }
@@ -62,6 +63,16 @@ impl Inputs {
     pub fn mask(mut self, mask: impl Data) -> Self {
         self.0.last_mut().expect("there is an input").1 = Some(mask.into_tensor());
         self
+    }
+
+    /// Returns the batch of this number, counted from 0.
+    pub fn get(&self, number: usize) -> Option<&Tensor> {
+        self.0.get(number).map(|(tensor, _)| tensor)
+    }
+
+    /// Returns the mask of that batch, if it has one.
+    pub fn mask_of(&self, number: usize) -> Option<&Tensor> {
+        self.0.get(number)?.1.as_ref()
     }
 
     fn tensors(&self) -> impl Iterator<Item = &Tensor> {
@@ -120,6 +131,11 @@ impl Dataset {
     /// Returns the inputs.
     pub fn inputs(&self) -> &Inputs {
         &self.inputs
+    }
+
+    /// Returns the labels.
+    pub fn labels(&self) -> &Inputs {
+        &self.labels
     }
 
     /// Returns the number of examples.

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use nd_index::{DType, Result, Shape};
 use nd_tensor::Tensor;
@@ -39,7 +40,7 @@ pub type Parameters = BTreeMap<String, Tensor>;
 /// # Ok::<(), nd_index::Error>(())
 /// ```
 pub trait Layer: Any + Debug + Send + Sync {
-    /// Declares its parameters, for examples of this shape, which has no batch axis.
+    /// Declares its parameters, for examples of this shape, which has no batch axis. Of several inputs, it is the first's.
     ///
     /// # Errors
     /// Fails when it cannot take such examples.
@@ -74,6 +75,37 @@ pub trait Layer: Any + Debug + Send + Sync {
     fn core(&self) -> Option<&dyn Layer> {
         None
     }
+}
+
+/// A layer that is chosen at run time.
+impl Layer for Box<dyn Layer> {
+    fn parameters(&self, input: &[usize]) -> Result<Vec<Parameter>> {
+        (**self).parameters(input)
+    }
+
+    fn forward(&self, x: &Tensor, cx: &mut Context) -> Result<Tensor> {
+        (**self).forward(x, cx)
+    }
+
+    fn final_activation(&self) -> Activation {
+        (**self).final_activation()
+    }
+
+    fn takes_positions(&self) -> bool {
+        (**self).takes_positions()
+    }
+
+    fn takes_several(&self) -> bool {
+        (**self).takes_several()
+    }
+}
+
+/// Returns `layer`, out of any boxes, so that its own type can be told.
+pub(crate) fn shared(mut layer: Box<dyn Layer>) -> Arc<dyn Layer> {
+    while (&*layer as &dyn Any).is::<Box<dyn Layer>>() {
+        layer = *(layer as Box<dyn Any>).downcast().expect("it is a box");
+    }
+    layer.into()
 }
 
 /// How training treats a parameter.

@@ -40,7 +40,7 @@ fn train(bar: &ProgressBar) -> Result<(Network, Classification)> {
         &mut net,
         &training,
         |progress| {
-            bar.set_length(progress.batches as u64);
+            bar.set_length(progress.total_batches as u64);
             bar.set_position(progress.batches_done as u64);
             bar.set_message(format!("epoch {}, loss {:.4}", progress.epoch + 1, progress.score));
             ControlFlow::Continue(())

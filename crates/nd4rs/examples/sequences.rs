@@ -33,7 +33,7 @@ fn train() -> Result<(Network, Classification)> {
         .build(&mut rng)?;
     let rate = Schedule::cosine(0.02, 0.0, EPOCHS).per_epoch();
     Trainer::new(Loss::SoftmaxCrossEntropy, Updater::adam(rate))
-        .clipping(Clipping::LayerNorm(1.0))
+        .clipping(Clipping::NormPerLayer(1.0))
         .epochs(EPOCHS)
         .fit(&mut net, &Dataset::new(inputs, classes))?;
 

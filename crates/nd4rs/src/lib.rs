@@ -24,6 +24,7 @@
 //! | compute without naming the type | `Tensor`, with the `tensor` feature |
 //! | take gradients, and compile functions | `graph`, with the same feature |
 //! | build and train a network | `nn`, with the feature of that name |
+//! | run a DL4J, SameDiff, ONNX or TensorFlow model | `models`, with the feature of that name |
 //! | write generic code | [`Float`], [`Element`] |
 
 #![forbid(unsafe_code)]
@@ -87,9 +88,12 @@ pub mod prelude {
     };
 }
 
-/// Runs the examples in the README and the manual.
-#[cfg(all(doctest, feature = "faer", feature = "io", feature = "metrics"))]
+#[cfg(all(doctest, feature = "faer", feature = "io", feature = "tensor"))]
 #[doc = include_str!("../../../README.md")]
+struct Readme;
+
+/// Runs the examples in the manual.
+#[cfg(all(doctest, feature = "faer", feature = "io", feature = "metrics"))]
 #[doc = include_str!("../../../docs/guide.md")]
 #[doc = include_str!("../../../docs/from-nd4j.md")]
 #[doc = include_str!("../../../docs/from-numpy.md")]

@@ -25,7 +25,7 @@ pub(crate) fn run(c: &Call) -> Option<Arrays> {
     Some(match &*c.name {
         "classification" => Classification::new(a(0), a(1))
             .map(|score| {
-                let whole = array![score.accuracy(), score.matthews(), score.top_n_accuracy(2)];
+                let whole = array![score.accuracy(), score.matthews(), score.top_k_accuracy(2)];
                 (score.confusion(), (whole, averages(|average, each| score.score(average, each))))
             })
             .arrays(),

@@ -246,7 +246,7 @@ pub(super) fn flattening(input: &[usize]) -> Result<Value> {
 pub(super) fn vertex(vertex: &Vertex, result: &[usize], sequence: Option<&str>) -> Result<Value> {
     let element_wise = |op: &str| ("ElementWiseVertex", json!({ "op": op }));
     let (class, fields) = match *vertex {
-        Vertex::Merge => ("MergeVertex", json!({ "mergeAxis": 1 })),
+        Vertex::Concat => ("MergeVertex", json!({ "mergeAxis": 1 })),
         Vertex::Add => element_wise("Add"),
         Vertex::Subtract => element_wise("Subtract"),
         Vertex::Multiply => element_wise("Product"),

@@ -58,10 +58,10 @@ type NewClipping = fn(f64) -> Clipping;
 
 const CLIPPINGS: [(&str, NewClipping); 5] = [
     ("ClipElementWiseAbsoluteValue", Clipping::Elements),
-    ("ClipL2PerLayer", Clipping::LayerNorm),
-    ("ClipL2PerParamType", Clipping::ParameterNorm),
-    ("RenormalizeL2PerLayer", |_| Clipping::UnitLayerNorm),
-    ("RenormalizeL2PerParamType", |_| Clipping::UnitParameterNorm),
+    ("ClipL2PerLayer", Clipping::NormPerLayer),
+    ("ClipL2PerParamType", Clipping::NormPerParameter),
+    ("RenormalizeL2PerLayer", |_| Clipping::UnitNormPerLayer),
+    ("RenormalizeL2PerParamType", |_| Clipping::UnitNormPerParameter),
 ];
 
 pub(super) fn is_updater(class: &str) -> bool {
@@ -315,7 +315,9 @@ pub(super) fn write(
     };
     let limit = match learning.clipping {
         Some(
-            Clipping::Elements(most) | Clipping::LayerNorm(most) | Clipping::ParameterNorm(most),
+            Clipping::Elements(most)
+            | Clipping::NormPerLayer(most)
+            | Clipping::NormPerParameter(most),
         ) => most,
         _ => 1.0,
     };

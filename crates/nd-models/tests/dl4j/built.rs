@@ -56,7 +56,7 @@ fn what_dl4j_has_no_word_for_is_kept_and_reported() -> Result<()> {
     Trainer::new(Loss::L2, updater)
         .l1(0.01)
         .weight_decay(0.1)
-        .clipping(Clipping::LayerNorm(0.5))
+        .clipping(Clipping::NormPerLayer(0.5))
         .fit(&mut network, &data)?;
     network.learning_mut("layer1")?.is_frozen = true;
     network.learning_mut("layer2")?.updater = Some(Updater::nadam(0.01));

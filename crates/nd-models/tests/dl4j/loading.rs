@@ -82,7 +82,7 @@ const WEIGHTS: [f64; 5] = [1.0, 2.0, 0.5, 10.0, 1.0];
 fn a_model_gives_any_layer_and_has_gradients() -> Result<()> {
     let mut model = nd_models::Options::new().read(&model(&two_layers(), &WEIGHTS))?;
     assert_eq!(
-        (model.inputs()[0].to_string(), model.outputs()),
+        (model.inputs()[0].to_string(), model.output_names()),
         ("input: f64 [?, 2]".into(), vec!["out".into()])
     );
     let inputs = Named::from([("input".into(), array![[1.0, 1.0]].into())]);

@@ -80,7 +80,7 @@ pub(crate) fn samples() -> Result<Vec<Sample>> {
         .input("s", [3, INFER])
         .layer("a", dense(4), ["v"])
         .layer("repeated", Vertex::RepeatOverTime, ["a", "s"])
-        .layer("merged", Vertex::Merge, ["repeated", "s"])
+        .layer("merged", Vertex::Concat, ["repeated", "s"])
         .layer("reversed", Vertex::Reverse, ["merged"])
         .layer("rnn", SimpleRnn::new(4), ["reversed"])
         .layer("b", Vertex::LastStep, ["rnn"])

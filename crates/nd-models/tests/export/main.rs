@@ -88,6 +88,10 @@ impl Case {
 
     fn check(&self, path: &Path) -> Result<()> {
         self.save(path, self.network.dtype())?;
+        self.check_file(path)
+    }
+
+    fn check_file(&self, path: &Path) -> Result<()> {
         let tolerance = if self.network.dtype() == DType::F64 { 1e-6 } else { 1e-4 };
         for (found, wanted) in
             Model::load(path)?.run(self.inputs.clone())?.iter().zip(&self.outputs)
@@ -168,6 +172,16 @@ fn an_exported_network_gives_its_outputs() -> Result<()> {
 }
 
 #[test]
+fn the_files_that_were_exported_still_give_dl4j_s_outputs() -> Result<()> {
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
+    for name in ["conv", "graph", "norm", "recurrent"] {
+        let case = Case::recorded(&tests.join("dl4j/fixtures/ours").join(name))?;
+        case.check_file(&tests.join(format!("export/fixtures/{name}.onnx")))?;
+    }
+    Ok(())
+}
+
+#[test]
 fn names_stay_and_normalizers_can_be_included() -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.onnx");
@@ -186,7 +200,7 @@ fn names_stay_and_normalizers_can_be_included() -> Result<()> {
         onnx::Options::new().normalizers(normalizers).save(&path, &network)?;
         let model = Model::load(&path)?;
         assert_eq!(
-            (model.inputs()[0].to_string(), model.outputs()),
+            (model.inputs()[0].to_string(), model.output_names()),
             ("input: f32 [?, 1]".into(), vec!["line".into()])
         );
         assert_eq!(model.parameters(), network.parameters());

@@ -18,8 +18,8 @@ fn check_fails(result: Result<Vec<Tensor>>, text: &str) {
 fn a_graph_without_its_labels_ends_at_its_prediction() {
     let case = Case::fixture("perceptron");
     let model = case.model();
-    assert_eq!(model.outputs(), ["loss"]);
-    assert_eq!(model.outputs_given(&["in0"]), ["prediction"]);
+    assert_eq!(model.output_names(), ["loss"]);
+    assert_eq!(model.output_names_given(&["in0"]), ["prediction"]);
     let first_row = case.inputs["in0"].slice(s![..1]).unwrap();
     let prediction = model.run([("in0", first_row)]).unwrap().remove(0);
     assert!(

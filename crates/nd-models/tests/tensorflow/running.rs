@@ -28,9 +28,9 @@ fn a_model_describes_itself() {
     let model = Case::titled("network").model();
     assert_eq!(model.format(), "TensorFlow");
     assert_eq!(model.inputs()[0].to_string(), "x0: f32 [2, 5, 5, 2]");
-    assert_eq!(model.outputs(), ["loss"]);
+    assert_eq!(model.output_names(), ["loss"]);
     assert!(model.to_string().ends_with("\n117 parameters"));
-    assert_eq!(Case::titled("Unpack").model().outputs(), ["Unpack", "Unpack:1", "Unpack:2"]);
+    assert_eq!(Case::titled("Unpack").model().output_names(), ["Unpack", "Unpack:1", "Unpack:2"]);
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_constant_is_an_output_if_nothing_else_is() {
     let outputs = forge.load().unwrap().run(Named::new()).unwrap();
     assert_eq!(outputs, [Tensor::from(array![3.0_f32, 3.0])]);
     let forge = forge.floats("v", &[], &[1.0]).node("y", "Neg", &["v"], &[]);
-    assert_eq!(forge.load().unwrap().outputs(), ["y"]);
+    assert_eq!(forge.load().unwrap().output_names(), ["y"]);
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn training_normalises_by_the_biased_variance_and_gives_the_other() {
     let flat = |name| value(&model, &inputs, name).unwrap().ravel().unwrap();
     assert!(flat("y").allclose(Tensor::from(array![0.0_f32, 2.0]), 0.0, 1e-6).unwrap());
     assert_eq!(flat("y:2"), Tensor::from(array![20_000.0_f32]));
-    assert_eq!(model.outputs(), ["y"]);
+    assert_eq!(model.output_names(), ["y"]);
 }
 
 #[test]

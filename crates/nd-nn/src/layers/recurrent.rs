@@ -7,6 +7,7 @@ use nd_tensor::{Tensor, concat, stack, where_};
 
 use super::vertex::last_step;
 use super::{ONES, ZEROS, sequence_features};
+use crate::layer::shared;
 use crate::{Activation, Context, Init, Layer, Parameter};
 
 /// Declares the `weight` and the `recurrent` weight of so many gates.
@@ -289,7 +290,7 @@ pub struct Bidirectional {
 impl Bidirectional {
     /// Returns one that joins the features of the two.
     pub fn new(layer: impl Layer) -> Self {
-        Self { layer: Arc::new(layer), directions: Directions::Concat, last_step: false }
+        Self { layer: shared(Box::new(layer)), directions: Directions::Concat, last_step: false }
     }
 
     setters! {

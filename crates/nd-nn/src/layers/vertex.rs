@@ -13,10 +13,11 @@ const LEAST_LENGTH: f64 = 1e-8;
 /// A layer with no parameters, as DL4J's graphs have them. Where inputs have masks, a step counts if it does in any.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[doc(alias("ElementWiseVertex", "MergeVertex", "SubsetVertex", "LastTimeStep"))]
+#[doc(alias("ElementWiseVertex", "SubsetVertex", "LastTimeStep"))]
 pub enum Vertex {
     /// The features of all inputs, end to end.
-    Merge,
+    #[doc(alias = "MergeVertex")]
+    Concat,
     /// The sum of inputs of one shape.
     Add,
     /// The first of two inputs less the second.
@@ -79,7 +80,7 @@ impl Layer for Vertex {
             cx.need_whole(x)?;
         }
         let y = match self {
-            Self::Merge => concat(&inputs, 1)?,
+            Self::Concat => concat(&inputs, 1)?,
             Self::Add => fold(|a, b| a.try_add(b))?,
             Self::Subtract => fold(|a, b| a.try_sub(b))?,
             Self::Multiply => fold(|a, b| a.try_mul(b))?,
@@ -126,7 +127,7 @@ impl Layer for Vertex {
         use Vertex::*;
         matches!(
             self,
-            Merge | Add | Subtract | Multiply | Average | Max | Distance | Stack | RepeatOverTime
+            Concat | Add | Subtract | Multiply | Average | Max | Distance | Stack | RepeatOverTime
         )
     }
 }

@@ -12,6 +12,7 @@ use nd_tensor::{KeyExt, Tensor};
 use super::pass::{Value, outward};
 use super::{Input, Network, Node, Output};
 use crate::context::{Advance, Pass, Scan};
+use crate::layer::shared;
 use crate::training::step::Descent;
 use crate::{Inputs, Layer, Parameters, UpdaterState, Vertex};
 
@@ -139,7 +140,7 @@ impl Graph {
     ) -> Self {
         self.layers.push(Named {
             name: name.into(),
-            layer: Arc::new(layer),
+            layer: shared(Box::new(layer)),
             sources: sources.into_iter().map(Into::into).collect(),
         });
         self
@@ -212,7 +213,7 @@ impl Graph {
         for (own, Named { name, layer, sources }) in (self.inputs.len()..).zip(&self.layers) {
             if sources.is_empty() || sources.len() > 1 && !layer.takes_several() {
                 return refuse(format_args!(
-                    "layer {name:?} cannot take {} inputs; `Vertex::Merge` joins several",
+                    "layer {name:?} cannot take {} inputs; `Vertex::Concat` joins several",
                     sources.len()
                 ));
             }

@@ -151,6 +151,21 @@ impl Network {
         self.dtype
     }
 
+    /// Lists the names of its inputs, in the order that it takes them.
+    pub fn input_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.inputs.iter().map(|input| &*input.name)
+    }
+
+    /// Lists the names of the layers that are its outputs, in the order that it gives them.
+    pub fn output_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.outputs.iter().map(|output| &*self.nodes[output.node].name)
+    }
+
+    /// Lists the names of its layers. Each comes after those that it takes.
+    pub fn layer_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.nodes.iter().map(|node| &*node.name)
+    }
+
     /// Returns its weights and running statistics.
     #[doc(alias("params", "paramTable", "state_dict"))]
     pub fn parameters(&self) -> &Parameters {
@@ -215,8 +230,7 @@ impl Network {
     /// # Errors
     /// Fails when there is no such input or output.
     pub fn set_normalizer(&mut self, name: &str, normalizer: Normalizer) -> Result<()> {
-        let is_input = self.inputs.iter().any(|input| input.name == name);
-        if !is_input && !self.outputs.iter().any(|output| self.nodes[output.node].name == name) {
+        if !self.input_names().chain(self.output_names()).any(|own| own == name) {
             return Err(Error::invalid(
                 "set_normalizer",
                 format_args!("there is no input or output {name:?}"),
@@ -253,7 +267,8 @@ impl Network {
         self.updater_state.steps()
     }
 
-    /// Returns how the layer `name` is trained. What you change there outlasts any [`Trainer`](crate::Trainer).
+    /// Returns how the layer `name` is trained. A setting that you change there outlasts any [`Trainer`](crate::Trainer).
+    /// One that you leave as the last trainer or the file set it, or at its default, follows the next.
     ///
     /// # Errors
     /// Fails when there is no such layer.
@@ -311,8 +326,7 @@ impl Network {
     }
 
     pub(crate) fn set_each_loss(&mut self, loss: Loss) -> Result<()> {
-        let names =
-            Vec::from_iter(self.outputs.iter().map(|output| self.nodes[output.node].name.clone()));
+        let names = Vec::from_iter(self.output_names().map(String::from));
         names.iter().try_for_each(|name| self.set_loss(name, loss))
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use nd_graph::{Tensors, Visitor};
 use nd_index::{DType, Error, INFER, Result};
 use nd_linalg::Channels;
 use nd_tensor::{Tensor, where_};
@@ -9,6 +10,7 @@ use nd_tensor::{Tensor, where_};
 use super::summary::Open;
 use super::{Input, Network, Node, only};
 use crate::context::{Pass, Scan};
+use crate::layer::Role;
 use crate::loss::fitted_mask;
 use crate::{Context, Dataset, Inputs, Loss, Mode, Parameters};
 
@@ -21,10 +23,25 @@ const SCORED: usize = 256;
 pub struct Applied {
     /// Each output, with its last activation.
     pub outputs: Vec<Tensor>,
-    /// The same before that activation, as [`Loss::of`] takes them for the cross-entropies.
+    /// The same before that activation, as [`Loss::of`] takes them for the cross-entropies. Their features are on axis 1,
+    /// wherever the outputs have theirs.
     pub logits: Vec<Tensor>,
+    /// What the layers have [added to the loss](Context::add_loss), as a mean over the examples. Only in training does it
+    /// include the layers that lead to no output, and a loss that needs no labels.
+    pub added_loss: Tensor,
     /// The running statistics that training has changed. Put them among the parameters for the next step.
     pub statistics: Parameters,
+}
+
+impl Tensors for Applied {
+    fn map_tensors(&self, visitor: &mut Visitor<'_>) -> Result<Self> {
+        Ok(Self {
+            outputs: self.outputs.map_tensors(visitor)?,
+            logits: self.logits.map_tensors(visitor)?,
+            added_loss: self.added_loss.map_tensors(visitor)?,
+            statistics: self.statistics.map_tensors(visitor)?,
+        })
+    }
 }
 
 /// An input or a layer's result, with its features on axis 1.
@@ -73,9 +90,12 @@ impl Node {
             }
             _ => Ok(None),
         })?;
+        let statistics =
+            self.parameters.iter().filter(|parameter| parameter.role == Role::Statistic);
         Ok(Context {
             path: self.name.clone(),
             parameters: own,
+            statistics: statistics.map(|parameter| parameter.name.clone()).collect(),
             inputs,
             masks,
             mask,
@@ -259,11 +279,11 @@ impl Network {
         Ok(self.outputs.iter().map(|output| hand_out(&mut values, first + output.node)).collect())
     }
 
-    fn visible(&self, values: &[Value], pick: fn(&Value) -> &Tensor) -> Result<Vec<Tensor>> {
+    fn visible(&self, values: &[Value]) -> Result<Vec<Tensor>> {
         values
             .iter()
             .zip(&self.outputs)
-            .map(|(value, output)| outward(pick(value), output.channels))
+            .map(|(value, output)| outward(&value.tensor, output.channels))
             .collect()
     }
 
@@ -274,10 +294,12 @@ impl Network {
     /// Fails as [`outputs`](Self::outputs) does, and when a parameter is missing or has another shape.
     pub fn apply(&self, parameters: &Parameters, inputs: &Inputs, mode: &Mode) -> Result<Applied> {
         let mut pass = Pass::default();
-        let values = self.run(parameters, inputs, mode, false, &mut pass)?;
+        let is_training = matches!(mode, Mode::Training(_));
+        let values = self.run(parameters, inputs, mode, is_training, &mut pass)?;
         Ok(Applied {
-            outputs: self.visible(&values, |value| &value.tensor)?,
-            logits: self.visible(&values, |value| &value.logits)?,
+            outputs: self.visible(&values)?,
+            logits: values.into_iter().map(|value| value.logits).collect(),
+            added_loss: pass.added_loss(self.dtype)?,
             statistics: pass.statistics,
         })
     }
@@ -291,9 +313,7 @@ impl Network {
         scan: Arc<dyn Scan>,
     ) -> Result<Vec<Tensor>> {
         let mut pass = Pass { scan: Some(scan), ..Pass::default() };
-        self.visible(&self.run(parameters, inputs, &Mode::Inference, false, &mut pass)?, |value| {
-            &value.tensor
-        })
+        self.visible(&self.run(parameters, inputs, &Mode::Inference, false, &mut pass)?)
     }
 
     /// Returns the sum of its outputs' losses on a batch, without the penalties.
@@ -305,10 +325,7 @@ impl Network {
         pass: &mut Pass,
     ) -> Result<Tensor> {
         let values = self.run(parameters, &batch.inputs, mode, true, pass)?;
-        let mut total = Tensor::scalar(0, self.dtype)?;
-        for term in &pass.losses {
-            total = total.try_add(term.sum()?.try_div(batch.count()?)?)?;
-        }
+        let mut total = pass.added_loss(self.dtype)?;
         let mut labels = batch.labels.0.iter();
         for (output, value) in self.outputs.iter().zip(values) {
             let mut of_output = || {
@@ -427,6 +444,6 @@ impl Stream<'_> {
         let values =
             network.run(&network.parameters, &steps.into(), &Mode::Inference, false, &mut pass)?;
         self.memory = pass.memory.unwrap_or_default();
-        network.visible(&values, |value| &value.tensor)
+        network.visible(&values)
     }
 }

@@ -102,19 +102,19 @@ pub enum Clipping {
     /// Each element is kept within this of 0.
     Elements(f64),
     /// All of them together are scaled down to at most this length.
-    LayerNorm(f64),
+    NormPerLayer(f64),
     /// Each parameter's is.
-    ParameterNorm(f64),
+    NormPerParameter(f64),
     /// All of them together are scaled to length 1.
-    UnitLayerNorm,
+    UnitNormPerLayer,
     /// Each parameter's is.
-    UnitParameterNorm,
+    UnitNormPerParameter,
 }
 
 impl Clipping {
     /// Gradients that have the same name in `wholes` count as one parameter's.
     pub(super) fn apply(self, gradients: &[Tensor], wholes: &[&str]) -> Result<Vec<Tensor>> {
-        if let Self::Elements(most) | Self::LayerNorm(most) | Self::ParameterNorm(most) = self
+        if let Self::Elements(most) | Self::NormPerLayer(most) | Self::NormPerParameter(most) = self
             && (most.is_nan() || most <= 0.0)
         {
             return Err(Error::invalid(
@@ -123,16 +123,16 @@ impl Clipping {
             ));
         }
         let norms = gradients.iter().map(Tensor::norm_l2).collect::<Result<Vec<_>>>()?;
-        let is_of_layer = matches!(self, Self::LayerNorm(_) | Self::UnitLayerNorm);
+        let is_of_layer = matches!(self, Self::NormPerLayer(_) | Self::UnitNormPerLayer);
         let clip = |(gradient, own): (&Tensor, &&str)| {
             let parts = norms.iter().zip(wholes).filter(|(_, whole)| is_of_layer || *whole == own);
             let norm = &stack(Vec::from_iter(parts.map(|(norm, _)| norm)), 0)?.norm_l2()?;
             match self {
                 Self::Elements(most) => gradient.clamp(-most, most),
-                Self::LayerNorm(most) | Self::ParameterNorm(most) => {
+                Self::NormPerLayer(most) | Self::NormPerParameter(most) => {
                     gradient.try_div(norm.try_div(most)?.maximum(1)?)
                 }
-                Self::UnitLayerNorm | Self::UnitParameterNorm => {
+                Self::UnitNormPerLayer | Self::UnitNormPerParameter => {
                     gradient.try_div(where_(norm.equal(0)?, 1, norm)?)
                 }
             }

@@ -43,7 +43,7 @@ pub struct Progress {
     /// The batches that this run has finished.
     pub batches_done: usize,
     /// The batches in all its epochs.
-    pub batches: usize,
+    pub total_batches: usize,
     /// The score of this batch, before it was learnt from.
     pub score: f64,
 }
@@ -73,7 +73,7 @@ impl Trainer {
     /// Returns one that gives each output this loss, and each layer this updater. It runs one epoch of shuffled
     /// batches of 32.
     ///
-    /// The settings of an earlier run or a file go, and those made by [`Network::learning_mut`] stay. If the updater is
+    /// The settings of an earlier run or a file go, and those changed by [`Network::learning_mut`] stay. If the updater is
     /// new to the network, its schedule starts from the first step.
     pub fn new(loss: Loss, updater: Updater) -> Self {
         Self { start: Some((loss, updater)), ..Self::resume() }
@@ -226,7 +226,7 @@ impl Trainer {
         'epochs: for epoch in 0..self.epochs {
             let mut order = rng.stream(run.state.updater.steps() as u64);
             let batches = data.batches(self.batch_size, self.shuffle.then_some(&mut order))?;
-            let in_all = batches.len().saturating_mul(self.epochs);
+            let total_batches = batches.len().saturating_mul(self.epochs);
             let mut total = 0.0;
             for batch in batches {
                 let batch = batch?;
@@ -236,7 +236,7 @@ impl Trainer {
                 if report(&Progress {
                     epoch,
                     batches_done: run.history.batches.len(),
-                    batches: in_all,
+                    total_batches,
                     score,
                 })
                 .is_break()

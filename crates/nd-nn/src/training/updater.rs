@@ -91,7 +91,7 @@ impl Updater {
     /// Sets the share that a step keeps of the running mean of their squares.
     #[must_use]
     #[doc(alias("beta2", "rmsDecay", "rho"))]
-    pub fn decay(self, decay: f64) -> Self {
+    pub fn square_decay(self, decay: f64) -> Self {
         Self { decays: [self.decays[0], decay], ..self }
     }
 
@@ -150,7 +150,9 @@ impl Updater {
         let fits = |value: f64, is_taken: bool| {
             if is_taken { (0.0..1.0).contains(&value) } else { value == 0.0 }
         };
-        if fits(momentum, has_momentum) && fits(decay, has_decay) && self.epsilon >= 0.0 {
+        let has_epsilon = !matches!(self.rule, Rule::Sgd | Rule::Nesterov | Rule::AdaMax);
+        let epsilon_fits = if has_epsilon { self.epsilon >= 0.0 } else { self.epsilon == 0.0 };
+        if fits(momentum, has_momentum) && fits(decay, has_decay) && epsilon_fits {
             return Ok(());
         }
         let advice =

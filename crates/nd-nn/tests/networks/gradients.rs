@@ -122,7 +122,7 @@ fn of_embeddings() -> Result<()> {
 #[test]
 fn of_vertices_that_join() -> Result<()> {
     use Vertex::*;
-    for vertex in [Merge, Add, Subtract, Multiply, Average, Max, Distance, Stack, RepeatOverTime] {
+    for vertex in [Concat, Add, Subtract, Multiply, Average, Max, Distance, Stack, RepeatOverTime] {
         let first = if vertex == RepeatOverTime { &[2][..] } else { &[2, 3] };
         let graph = Network::graph().input("a", first).input("b", [2, 3]).layer(
             "both",

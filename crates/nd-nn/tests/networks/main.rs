@@ -4,6 +4,7 @@ mod building;
 mod gradients;
 mod joint_losses;
 mod normalizers;
+mod own_layers;
 mod sequences;
 mod support;
 mod training;

@@ -68,7 +68,7 @@ fn a_callback_sees_each_batch_and_can_stop() -> Result<()> {
     let mut network = network();
     let mut seen = Vec::new();
     let history = trainer().epochs(9).fit_with(&mut network, &data(70), |progress| {
-        seen.push((progress.epoch, progress.batches_done, progress.batches));
+        seen.push((progress.epoch, progress.batches_done, progress.total_batches));
         if seen.len() < 4 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     assert_eq!(seen, [(0, 1, 27), (0, 2, 27), (0, 3, 27), (1, 4, 27)]);
@@ -151,7 +151,7 @@ fn layers_can_be_frozen_or_have_their_own_updaters() -> Result<()> {
 #[test]
 fn a_graph_adds_its_outputs_losses() -> Result<()> {
     let graph =
-        Network::graph().input("a", [2]).input("b", [1]).layer("both", Vertex::Merge, ["a", "b"]);
+        Network::graph().input("a", [2]).input("b", [1]).layer("both", Vertex::Concat, ["a", "b"]);
     let graph =
         graph.layer("class", Dense::new(3), ["both"]).layer("size", Dense::new(1), ["both"]);
     let mut network = graph.outputs(["class", "size"]).dtype(DType::F64).build(&mut Rng::new(0))?;

@@ -67,7 +67,7 @@ fn each_updater_follows_its_formula() {
         *h += g * g;
         0.1 * g / (h.sqrt() + 1e-6)
     });
-    check(Updater::rms_prop(0.1).decay(0.8).epsilon(0.01), 0.01, |g, _, [r, ..]| {
+    check(Updater::rms_prop(0.1).square_decay(0.8).epsilon(0.01), 0.01, |g, _, [r, ..]| {
         *r = 0.8 * *r + 0.2 * g * g;
         0.1 * g / (r.sqrt() + 0.01)
     });
@@ -104,7 +104,8 @@ fn bad_settings_are_refused() {
         Updater::sgd(-1.0),
         Updater::sgd(late),
         Updater::sgd(0.1).momentum(0.9),
-        Updater::adam(0.1).decay(1.0),
+        Updater::adam(0.1).square_decay(1.0),
+        Updater::ada_max(0.1).epsilon(1e-8),
     ] {
         assert!(
             message(updater.step(&one(1.0), &one(1.0), &UpdaterState::new()))
@@ -137,11 +138,11 @@ fn penalties_and_clipping_come_in_their_order() -> Result<()> {
     );
     let whole = 26_f64.sqrt();
     for (clipping, [of_weight, of_bias]) in [
-        (Clipping::LayerNorm(2.0), [2.0 / whole; 2]),
-        (Clipping::LayerNorm(9.0), [1.0; 2]),
-        (Clipping::ParameterNorm(2.0), [0.4, 1.0]),
-        (Clipping::UnitLayerNorm, [1.0 / whole; 2]),
-        (Clipping::UnitParameterNorm, [0.2, 1.0]),
+        (Clipping::NormPerLayer(2.0), [2.0 / whole; 2]),
+        (Clipping::NormPerLayer(9.0), [1.0; 2]),
+        (Clipping::NormPerParameter(2.0), [0.4, 1.0]),
+        (Clipping::UnitNormPerLayer, [1.0 / whole; 2]),
+        (Clipping::UnitNormPerParameter, [0.2, 1.0]),
     ] {
         assert_values(
             &after_a_step(|it| it.clipping(clipping))?.1,

@@ -57,7 +57,7 @@ fn ranks_masks_and_batches_equal_stacked_rows() -> Result<()> {
         s.accuracy(),
         s.matthews(),
         s.f1(Average::Weighted),
-        s.top_n_accuracy(2)
+        s.top_k_accuracy(2)
     ]);
     check_forms!(MultiLabel, |s| [s.precision(Average::Macro), s.recall(Average::Micro)]);
     check_forms!(Regression, |s| [Fit::mse, Fit::mae, Fit::r2, Fit::pearson]
@@ -103,8 +103,8 @@ fn settings_change_the_choice() -> Result<()> {
         score.add(array![0, 1], array![[0.8, 0.2], [0.6, 0.4]]).and_then(|()| score.confusion())
     };
     assert_eq!(chosen(Classification::default())?, array![[1, 0], [1, 0]]);
-    assert_eq!(chosen(Classification::default().threshold(0.3))?, array![[1, 0], [0, 1]]);
-    assert_eq!(chosen(Classification::default().costs([1.0, 5.0]))?, array![[0, 1], [0, 1]]);
+    assert_eq!(chosen(Classification::with_threshold(0.3))?, array![[1, 0], [0, 1]]);
+    assert_eq!(chosen(Classification::with_costs([1.0, 5.0]))?, array![[0, 1], [0, 1]]);
     assert_eq!(Classification::new(array![0, 1], array![0.5, 0.6])?.accuracy(), 1.0);
 
     let mut coarse = Roc::default().steps(10);
@@ -131,12 +131,12 @@ fn settings_change_the_choice() -> Result<()> {
 fn thresholds_meet_predictions_in_their_own_type() -> Result<()> {
     let mut roc = Roc::default().steps(10);
     roc.add(array![0, 1], array![0.69_f32, 0.7])?;
-    let mut flags = MultiLabel::default().thresholds([0.3]);
+    let mut flags = MultiLabel::with_thresholds([0.3]);
     flags.add(array![0], array![0.3_f32])?;
-    let mut logits = Classification::default().threshold(0.0);
+    let mut logits = Classification::with_threshold(0.0);
     logits.add(array![0, 1, 1], array![-1.0, 0.2, 0.3])?;
     assert_eq!(
-        (roc.auc(), flags.counts()[0].true_negatives, logits.top_n_accuracy(1)),
+        (roc.auc(), flags.counts()[0].true_negatives, logits.top_k_accuracy(1)),
         (1.0, 1, 1.0)
     );
     Ok(())
@@ -150,7 +150,7 @@ fn what_would_be_misread_is_refused() {
     assert!(message(Classification::new(&tags, &logits)).contains("`MultiLabel`"));
     assert!(message(MultiLabel::new(&tags, &logits)).contains("must be a probability"));
     assert!(
-        message(Classification::default().costs([1.0; 3]).add(array![0, 1], &logits))
+        message(Classification::with_costs([1.0; 3]).add(array![0, 1], &logits))
             .contains("must not be negative")
     );
     assert!(
@@ -199,7 +199,7 @@ fn a_refused_batch_is_named_and_changes_nothing() -> Result<()> {
         message(score.add_masked(array![0, 1], &predictions, array![1.0, 0.5]))
             .ends_with("not 0.5")
     );
-    assert!(message(score.merge(&Classification::default().threshold(0.2))).contains("threshold"));
+    assert!(message(score.merge(&Classification::with_threshold(0.2))).contains("threshold"));
     assert_eq!(score.confusion()?, array![[1, 0], [1, 0]]);
     Ok(())
 }

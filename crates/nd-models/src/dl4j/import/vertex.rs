@@ -15,7 +15,7 @@ pub(super) fn read(config: Config<'_>) -> Result<Part> {
     Ok(match config.class() {
         "MergeVertex" => {
             let axis = config.number_or("mergeAxis", 1.0) as isize;
-            Part::new(move |_, cx| concat(cx.inputs(), axis)).core(Vertex::Merge)
+            Part::new(move |_, cx| concat(cx.inputs(), axis)).core(Vertex::Concat)
         }
         "ElementWiseVertex" => element_wise(config)?,
         "SubsetVertex" => Part::of(Vertex::Subset(config.count("from")?..config.count("to")? + 1)),
