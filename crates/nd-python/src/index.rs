@@ -2,6 +2,7 @@
 //!
 //! A key first becomes selectors, which give a view. Its arrays of positions then pick along some axes of that.
 
+use nd_index::resolve::inverse_order;
 use nd4rs::shape::{Dims, Selector, broadcast_shapes};
 use nd4rs::tensor::op::Argument;
 use nd4rs::{DType, Error, NewAxis, Order, Scatter, Tensor, s};
@@ -12,6 +13,7 @@ use pyo3::types::{PyEllipsis, PyInt, PySlice, PyTuple};
 
 use crate::access::{read, work_of};
 use crate::array::Array;
+use crate::dtype;
 use crate::error::{Failure, Result};
 use crate::operand::{Operand, stored};
 use crate::values::{is_sequence, item, to_array};
@@ -72,6 +74,11 @@ impl Item {
                 Ok(Self::At(item(py, &array)?.extract().unwrap_or(i64::MAX)))
             }
             Ok(array) if array.tensor.dtype().is_integer() || is_mask(&array.tensor) => Ok(Self::Array(array.into())),
+            Ok(array) => Err(PyIndexError::new_err(format!(
+                "an index is of integers or of bool, not of {}; convert it with `astype`",
+                dtype::name(array.tensor.dtype())
+            ))
+            .into()),
             Err(_) if object.hasattr("__index__")? => Ok(Self::At(object.extract()?)),
             _ => Err(PyIndexError::new_err(format!(
                 "an index is an integer of 64 bits, a slice, `...`, None, or an array of integers or of bool; not this {}",
@@ -234,7 +241,8 @@ impl Picking {
 
     fn scatter(&self, view: Tensor, values: &Tensor) -> nd4rs::Result<Tensor> {
         let result_order = self.result_order();
-        let values = with_rank(values, result_order.len())?.permute(inverse(&result_order))?;
+        let values =
+            with_rank(values, result_order.len())?.permute(&inverse_order(&result_order)[..])?;
         let permuted = view.permute(&self.order)?;
         // Its only owner is written in place.
         drop(view);
@@ -242,14 +250,8 @@ impl Picking {
             true => permuted.mask_assign(&self.index, values)?,
             false => permuted.scatter_nd(Scatter::Assign, &self.index, values)?,
         };
-        written.permute(inverse(&self.order))
+        written.permute(&inverse_order(&self.order)[..])
     }
-}
-
-fn inverse(order: &[usize]) -> Vec<usize> {
-    let mut places = Vec::from_iter(0..order.len());
-    places.sort_by_key(|&place| order[place]);
-    places
 }
 
 /// Returns `values` with `rank` axes, by adding or dropping leading ones of length 1.

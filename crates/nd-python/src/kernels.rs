@@ -76,6 +76,7 @@ macro_rules! kernels {
 kernels! {
     zeros[](shape: Vec<usize>, dtype: Type) -> Tensor: of shape => Tensor::zeros(&shape, dtype.0)?;
     integer_range[](len: usize, dtype: Type) -> Tensor: of [len] => Tensor::arange(0, len, 1, dtype.0)?;
+    linspace[](start: f64, stop: f64, count: usize) -> Tensor: of [count] => Tensor::linspace(start, stop, count, DType::F64)?;
     copy[x](is_column_major: bool) -> Tensor: each CHEAP =>
         x.to_order(if is_column_major { Order::F } else { Order::C })?;
     astype[x](dtype: Type) -> Tensor: each CHEAP => x.to_dtype(dtype.0)?;
@@ -279,6 +280,7 @@ fn by_segments(x: &Tensor, name: &str, ids: Tensor, count: usize) -> nd4rs::Resu
         "sum" => x.segment_sum(ids, count, 0),
         "prod" => x.segment_prod(ids, count, 0),
         "mean" => x.segment_mean(ids, count, 0),
+        "nanmean" => x.segment_nanmean(ids, count, 0),
         "min" => x.segment_min(ids, count, 0),
         "max" => x.segment_max(ids, count, 0),
         _ => Err(unknown("reduction", name)),

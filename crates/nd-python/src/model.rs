@@ -59,7 +59,7 @@ impl Model {
     }
 
     fn outputs(&self, given: Vec<String>) -> Vec<String> {
-        self.model.outputs_given(&Vec::from_iter(given.iter().map(String::as_str)))
+        self.model.output_names_given(&Vec::from_iter(given.iter().map(String::as_str)))
     }
 
     /// Returns them read-only, since they are the model's own memory.

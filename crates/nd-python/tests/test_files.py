@@ -184,6 +184,8 @@ def test_given_parameters_are_read_anew_and_its_own_cannot_be_written():
     model, x = xp.load_model(DL4J / "clipping" / "model.zip"), recorded("clipping", "input0")
     with pytest.raises(ValueError, match="read-only"):
         model.parameters["layer1.weight"][...] = 0
+    with pytest.raises(TypeError):
+        model.parameters["layer1.weight"] = x
     bias = np.asarray(model.parameters["layer1.bias"])
     for function in (model, xp.compile(model)):
         given = {"layer1.weight": model.parameters["layer1.weight"].copy()}
@@ -241,3 +243,30 @@ def test_errors_of_a_model(tmp_path):
     path.write_bytes(b"another model")
     with pytest.raises(RuntimeError, match="changed"):
         pickle.dumps(model)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_table_keeps_its_names_and_labels(tmp_path, encoding):
+    path = tmp_path / "rain.csv"
+    rows = [
+        "day;city;rain;sun",
+        "2024-01-01;Tromsø;2,5;1",
+        "2024-01-02;Lima;;-999",
+        "2024-01-03;Lima;4;3",
+    ]
+    path.write_bytes("\r\n".join(rows).encode(encoding))
+    table = xp.read_csv(path, missing=["-999"])
+    days, cities = table.labels
+    assert table.names == ["rain", "sun"]
+    assert (days.name, cities.position, cities.values) == ("day", 1, ["Tromsø", "Lima"])
+    assert xp.segment_nanmean(table.array, cities.codes, 2).tolist() == [[2.5, 1], [4, 3]]
+    assert xp.read_csv(path, columns=["sun"], dtype=xp.int32).array.tolist() == [[1], [-999], [3]]
+    with pytest.raises(TypeError, match="is a list"):
+        xp.read_csv(path, columns="sun")
+
+
+def test_a_header_of_numbers_can_be_declared(tmp_path):
+    path = tmp_path / "years.csv"
+    path.write_text("2022,2023\n1.5,2.5\n")
+    table = xp.read_csv(path, header=True, columns=[1])
+    assert (table.names, table.array.tolist()) == (["2023"], [[2.5]])

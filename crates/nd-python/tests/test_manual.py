@@ -13,7 +13,7 @@ import pytest
 DOCS = Path(__file__).parents[3] / "docs"
 
 
-@pytest.mark.parametrize("page", ["python.md", "clusters.md"])
+@pytest.mark.parametrize("page", ["../README.md", "python.md", "clusters.md"])
 def test_the_examples_of_a_page_run(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
     assert blocks

@@ -289,3 +289,13 @@ def test_an_argument_is_not_kept(transform):
     del theirs
     gc.collect()
     assert watch() is None and results[0].tolist() == results[1].tolist()
+
+
+def test_a_compiled_function_does_not_freeze_draws_in_silence():
+    rng = xp.random.default_rng(0)
+    with pytest.raises(RuntimeError, match="repeat these draws"):
+        xp.compile(lambda x: x * rng.random(3))(xp.ones(3))
+    with pytest.raises(RuntimeError, match="repeat these draws"):
+        xp.compile(lambda x: x * xp.random.default_rng().random(3))(xp.ones(3))
+    seeded = xp.compile(lambda x: x * xp.random.default_rng(0).random(3))
+    assert seeded(xp.ones(3)).tolist() == rng.random(3).tolist()

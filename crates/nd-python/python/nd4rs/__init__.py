@@ -36,6 +36,7 @@ from ._series import *
 from ._sets import *
 from ._sorting import *
 from ._statistics import *
+from ._tables import *
 from ._threads import *
 from ._transforms import *
 

@@ -32,9 +32,6 @@ __all__ = [
     "zeros_like",
 ]
 
-# The distance between two numbers of less than this size is finite.
-_FAR = 2.0**1022
-
 
 def asarray(
     obj: ArrayLike,
@@ -223,21 +220,28 @@ def linspace(
     check_device(device)
     ends = [end if type(end) in (int, float, complex) else asarray(end) for end in (start, stop)]
     common = result_type(*ends, 1.0)
-    first, last = (asarray(end, result_type(common, float64)) for end in ends)
     (count,) = to_shape(num)
+    if endpoint and isinstance(start, int | float) and isinstance(stop, int | float):
+        values = _native.linspace(start, stop, count)
+    else:
+        first, last = (asarray(end, result_type(common, float64)) for end in ends)
+        values = _between(first, last, count, endpoint=endpoint)
+    dtype = _native.dtype(common if dtype is None else dtype)
+    return asarray(_native.unary("floor", values) if dtype.kind in "iu" else values, dtype)
+
+
+def _between(first: Array, last: Array, count: int, *, endpoint: bool) -> Array:
     intervals = max(1, count - 1 if endpoint else count)
     # Where the distance overflows, half of it does not.
     scale = _native.ternary("where", _native.unary("isfinite", last - first), 1.0, 0.5)
     steps = _native.integer_range(count, int64).reshape(count, *[1] * scale.ndim)
     values = steps * ((last * scale - first * scale) / intervals)
     values += first * scale
-    if not all(type(end) in (int, float) and abs(end) < _FAR for end in ends):
-        values *= 1 / scale
+    values *= 1 / scale
     values[:1] = first
     if endpoint and count > 1:
         values[-1] = last
-    dtype = _native.dtype(common if dtype is None else dtype)
-    return asarray(_native.unary("floor", values) if dtype.kind in "iu" else values, dtype)
+    return values
 
 
 def logspace(

@@ -23,7 +23,8 @@ def load(
 ) -> Array:
     """Read a file's only array, or the one named `entry`. The format is told from the content.
 
-    A file that unpacks to more than `decompression_limit` bytes is refused.
+    A file that unpacks to more than `decompression_limit` bytes is refused. A table that has text
+    or needs settings is read by `read_csv`.
     """
     return _native.load(path, entry, format, decompression_limit)
 
@@ -51,4 +52,8 @@ def save_all(
     compress: bool = False,
 ) -> None:
     """Write named arrays to one file, such as an `.npz`, which `compress` deflates."""
+    if not isinstance(arrays, Mapping):
+        raise TypeError(
+            f"save_all: the arrays come by name in a dict, not a {type(arrays).__name__}"
+        )
     _native.save_all(path, list(arrays.items()), format, compress)

@@ -17,6 +17,7 @@ __all__ = [
     "segment_max",
     "segment_mean",
     "segment_min",
+    "segment_nanmean",
     "segment_prod",
     "segment_sum",
 ]
@@ -94,6 +95,11 @@ def segment_prod(x: ArrayLike, ids: ArrayLike, /, count: int) -> Array:
 def segment_mean(x: ArrayLike, ids: ArrayLike, /, count: int) -> Array:
     """Like `segment_sum`, for means. That of no rows is NaN."""
     return _by_segments("mean", x, ids, count)
+
+
+def segment_nanmean(x: ArrayLike, ids: ArrayLike, /, count: int) -> Array:
+    """Like `segment_mean`, but it passes over NaN, as pandas' `groupby().mean()` does."""
+    return _by_segments("nanmean", x, ids, count)
 
 
 def segment_min(x: ArrayLike, ids: ArrayLike, /, count: int) -> Array:

@@ -2,6 +2,7 @@
 
 import pathlib
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Literal, NamedTuple, TypeAlias
 
 from . import _native
@@ -72,9 +73,12 @@ class Model:
         return self._model.outputs([each.name for each in self.inputs])
 
     @property
-    def parameters(self) -> dict[str, Array]:
-        """Its weights and running statistics, which are read-only."""
-        return self._model.parameters()
+    def parameters(self) -> Mapping[str, Array]:
+        """Its weights and running statistics. They are read-only: pass others to `run`.
+
+        `dict` of them gives a copy to change or to pickle.
+        """
+        return MappingProxyType(self._model.parameters())
 
     @property
     def normalized(self) -> list[str]:
@@ -97,6 +101,10 @@ class Model:
         parameters: Mapping[str, ArrayLike] | None = None,
     ) -> dict[str, Array]:
         """Return its outputs, or any layers, by name. `parameters` stand in for its own."""
+        if not isinstance(inputs, Mapping):
+            raise TypeError("run: the inputs come by name in a dict; or call the model with them")
+        if isinstance(outputs, str):
+            outputs = [outputs]
         names = self._model.outputs(list(inputs)) if outputs is None else outputs
         results = self._model.apply(dict(parameters or {}), dict(inputs), names)
         return dict(zip(names, results, strict=True))

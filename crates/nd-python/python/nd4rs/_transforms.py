@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from . import _native, _trees
 from ._arguments import ArrayLike, integers
+from ._compiling import COMPILING
 from ._creation import asarray
 from ._model import Model
 from ._native import Array
@@ -60,7 +61,8 @@ def value_and_grad(
             loss = result[0] if has_aux else result
             if not isinstance(loss, Array):
                 raise TypeError(
-                    f"grad: the loss is an array of one element, not a {type(loss).__name__}"
+                    f"grad: the loss is an array of one element, not a {type(loss).__name__}; "
+                    "`has_aux=True` lets more out"
                 )
             return _flattened(result)
 
@@ -127,7 +129,11 @@ def compile(function: Callable[P, R]) -> Callable[P, R]:
 
         def traced(recording: list[Array]) -> tuple[list[Array], _trees.Tree]:
             given, named = _trees.fill(tree, iter(recording))
-            return _flattened(function(*given, **named))
+            token = COMPILING.set(object())
+            try:
+                return _flattened(function(*given, **named))
+            finally:
+                COMPILING.reset(token)
 
         for setting in _trees.settings(tree):
             _check_value(setting)

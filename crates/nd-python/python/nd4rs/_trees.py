@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Hashable, Iterator
+from types import MappingProxyType
 from typing import Any, TypeAlias
 
 from ._creation import asarray
@@ -17,6 +18,8 @@ def flatten(value: Any, arrays: list[Array]) -> Tree:
     if kind is Array or (hasattr(value, "__array__") and not isinstance(value, type)):
         arrays.append(asarray(value))
         return None
+    if kind is MappingProxyType:
+        return flatten(dict(value), arrays)
     if isinstance(value, dict):
         return kind, tuple(value), tuple(flatten(each, arrays) for each in value.values())
     if isinstance(value, (tuple, list)):

@@ -190,7 +190,7 @@ def lstsq(
 ) -> tuple[Array, Array, Array, Array]:
     """Return the least-squares solution, its squared residuals, the rank and singular values."""
     solution, residuals, rank = _native.lstsq(a, b, rcond)
-    return solution, residuals, rank, svdvals(a)
+    return solution, residuals.reshape(-1), rank, svdvals(a)
 
 
 def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> Qr:

@@ -7,6 +7,7 @@ import secrets
 
 from . import _native
 from ._arguments import ArrayLike, DTypeLike, Shape, to_shape
+from ._compiling import COMPILING
 from ._creation import arange, asarray
 from ._dtypes import float64, int64
 from ._manipulation import broadcast_shapes, broadcast_to, moveaxis, reshape, take
@@ -21,10 +22,16 @@ def _shape(size: Shape | None, *parameters: ArrayLike) -> tuple[int, ...]:
     return to_shape(size)
 
 
+_REPEATS = (
+    "a compiled function would repeat these draws at each call; "
+    "draw outside it, and pass it the array"
+)
+
+
 class Generator:
     """A source of draws. One seed gives the same draws on any number of threads.
 
-    A compiled function draws once, when it is traced, so pass it the draws as arguments.
+    A compiled function would repeat its draws, so it takes them as arguments.
     """
 
     def __init__(self, seed: int, draws: int = 0) -> None:
@@ -34,11 +41,14 @@ class Generator:
         # Threads that share it each get a number of their own.
         self._numbers = itertools.count(draws)
         self._draws = draws
+        self._made_in = COMPILING.get()
 
     def __reduce__(self) -> tuple[object, ...]:
         return Generator, (self._seed, self._draws)
 
     def _key(self) -> Array:
+        if COMPILING.get() not in (None, self._made_in):
+            raise RuntimeError(_REPEATS)
         number = next(self._numbers)
         self._draws = number + 1
         return _native.key(self._seed, number)
@@ -183,4 +193,6 @@ class Generator:
 
 def default_rng(seed: int | None = None) -> Generator:
     """Return a generator. Without a seed, it takes one from the system."""
+    if seed is None and COMPILING.get() is not None:
+        raise RuntimeError(_REPEATS)
     return Generator(secrets.randbits(64) if seed is None else seed)
