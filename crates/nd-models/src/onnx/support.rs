@@ -33,9 +33,10 @@ fn is_standard(domain: &str) -> bool {
     matches!(domain, "" | "ai.onnx")
 }
 
-/// Returns the version of the standard operators, if they are imported.
+/// Returns the version of the standard operators, if they are imported. Of several, the highest counts.
 pub(super) fn opset(imports: &[proto::OperatorSet]) -> Result<Option<i64>> {
-    match imports.iter().find(|import| is_standard(&import.domain)).map(|import| import.version) {
+    let standard = imports.iter().filter(|import| is_standard(&import.domain));
+    match standard.map(|import| import.version).max() {
         Some(version) if !OPSETS.contains(&version) => Err(refusal(format_args!(
             "opset {version} is not supported, only {} to {}",
             OPSETS.start(),

@@ -212,7 +212,8 @@ fn names_stay_and_normalizers_can_be_included() -> Result<()> {
 #[test]
 fn what_onnx_cannot_be_given_is_named() -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
-    let rows: [(Own, _); 2] = [
+    let rows: [(Own, _); 3] = [
+        (Own(|x| x.slice_axis(..2000, 2)), "steps that depend on an open length"),
         (Own(|x| x.ln_gamma()), "the operation LnGamma"),
         (Own(|x| x.try_div(x.shape()[2])), "a constant that depends on an open length"),
     ];

@@ -90,6 +90,40 @@ fn random_nodes_differ_from_each_other_and_not_between_runs() {
 }
 
 #[test]
+fn a_random_node_draws_anew_in_each_iteration() {
+    let draw = node("RandomUniform", "", "row").ints("shape", &[4]);
+    let nodes = [node("Loop", "n _", "rows").body("body", graph("i go", [draw], "go row"))];
+    let model = graph("", nodes, "rows").with("n", crate::write::scalar(3)).model(18);
+    let rows = model.evaluate().unwrap();
+    assert_eq!(rows, model.evaluate().unwrap());
+    let row = |number| rows.index_axis(number, 0).unwrap();
+    assert!(row(0) != row(1) && row(1) != row(2) && row(0) != row(2), "{rows}");
+}
+
+#[test]
+fn a_short_attention_mask_broadcasts_until_opset_24_pads_it() {
+    let attend = |opset| {
+        let queries = Tensor::zeros([1, 1, 1, 1], DType::F32).unwrap();
+        let keys = Tensor::zeros([1, 1, 2, 1], DType::F32).unwrap();
+        let values = floats(&[2.0, 4.0]).reshape([1, 1, 2, 1]).unwrap();
+        let mask = floats(&[0.0]).reshape([1, 1]).unwrap();
+        let nodes = [node("Attention", "q k v m", "y")];
+        let given = graph("", nodes, "y").with("q", queries).with("k", keys);
+        given.with("v", values).with("m", mask).model(opset).evaluate().unwrap().item::<f64>()
+    };
+    assert_eq!([attend(23).unwrap(), attend(24).unwrap()], [3.0, 2.0]);
+}
+
+#[test]
+fn the_highest_import_of_the_standard_operators_counts() {
+    // Before opset 13, `Softmax` would flatten the last two axes into one.
+    let x = Tensor::zeros([1, 2, 2], DType::F32).unwrap();
+    let older = graph("", [node("Softmax", "x", "y")], "y").with("x", x).model(11);
+    let y = older.bytes(8, crate::write::new().number(2, 13)).evaluate().unwrap();
+    assert_eq!(y.reshape([4]).unwrap(), floats(&[0.5; 4]));
+}
+
+#[test]
 fn with_ceil_mode_the_only_window_may_hang_over() {
     for (operator, wanted) in [("MaxPool", 6.0_f32), ("AveragePool", 3.0)] {
         let pool = node(operator, "a", "y")

@@ -93,7 +93,7 @@ impl<'m> Builder<'m> {
         let kernel = ops::build(&node.op_type, described)?;
         let read = (0..operands.len()).filter(|&position| settings::reads(&node.op_type, position));
         draft.read.extend(read.map(|position| operands[position]));
-        if has_body {
+        if has_body || ops::draws(&node.op_type) {
             operands.push(draft.iterations);
             operands.extend(captured);
         }

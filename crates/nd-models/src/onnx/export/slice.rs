@@ -7,6 +7,9 @@ use super::builder::{Builder, Length, Operand, fixed};
 use super::program::{Action, Step};
 use super::translate::unsteady;
 
+/// It is beyond any likely bound, and a multiple of every step up to 16.
+const FAR: usize = 720_720 << 10;
+
 impl Builder<'_> {
     pub(super) fn range(
         &mut self,
@@ -60,8 +63,13 @@ impl Builder<'_> {
 
 /// Returns the start, the end and the step that pick what each trace's selector does, unless that is all.
 fn bounds(selectors: &[&Selector], length: &Length) -> Result<Option<[i64; 3]>> {
+    let mut trials = Vec::from_iter(selectors.iter().copied().zip(length.iter().copied()));
+    // A bound that no trace reached would otherwise be lost.
+    if fixed(length).is_none() && selectors.iter().all(|&selector| selector == selectors[0]) {
+        trials.push((selectors[0], length[0] + FAR));
+    }
     let mut spans = [const { Vec::new() }; 3];
-    for (&selector, &len) in selectors.iter().zip(length) {
+    for &(selector, len) in &trials {
         let (picked, start) =
             Layout::contiguous([len], Order::C)?.slice(std::slice::from_ref(selector))?;
         let count = picked.len() as i64;
@@ -73,7 +81,7 @@ fn bounds(selectors: &[&Selector], length: &Length) -> Result<Option<[i64; 3]>> 
     let [starts, ends, steps] = spans;
     let step = fixed(&steps).ok_or_else(unsteady)?;
     let from_end = |places: &[i64]| {
-        Vec::from_iter(places.iter().zip(length).map(|(place, &len)| place - len as i64))
+        Vec::from_iter(places.iter().zip(&trials).map(|(place, &(_, len))| place - len as i64))
     };
     let place = |places: &[i64]| fixed(places).or(fixed(&from_end(places))).ok_or_else(unsteady);
     let end = match step {

@@ -43,6 +43,8 @@ struct Attention {
     scale: Option<f64>,
     softcap: f64,
     softmax_dtype: Option<DType>,
+    /// Whether the keys beyond a short mask are hidden. Else the mask broadcasts.
+    pads_mask: bool,
     /// How far a query sees before its own step, and after it.
     back: Option<i64>,
     ahead: Option<i64>,
@@ -62,7 +64,9 @@ impl Attention {
                 if mask.dtype() == DType::Bool { hiding(mask.clone())? } else { mask.clone() };
             let last = resolve_axis(-1, &mask)?;
             let mut margins = vec![(0, 0); mask.rank()];
-            margins[last].1 = keys.saturating_sub(mask.shape()[last]);
+            if self.pads_mask {
+                margins[last].1 = keys.saturating_sub(mask.shape()[last]);
+            }
             terms.push(mask.to_dtype(dtype)?.pad_with(margins, HIDDEN)?);
         }
         let key_steps = count_to(keys, DType::I64)?;
@@ -143,6 +147,7 @@ fn attention(n: &mut Node) -> Result<Kernel> {
         scale: n.get("scale")?,
         softcap: n.float("softcap", 0.0)?,
         softmax_dtype: n.dtype("softmax_precision")?,
+        pads_mask: n.opset >= 24,
         back,
         ahead: if n.or("is_causal", false)? { Some(0) } else { ahead },
         reported: n.or("qk_matmul_output_mode", 0)?,

@@ -33,6 +33,7 @@ use nd_tensor::Tensor;
 pub(super) use self::body::{Body, Declared};
 pub(super) use self::node::{Attribute, Node};
 use self::operands::Operands;
+pub(super) use self::random::draws;
 use crate::graph::operands::{along, length, lengths, misfit, resolve_axis, shape_of};
 use crate::graph::{Kernel, Value, refusal};
 
