@@ -14,6 +14,8 @@ use nd_index::{Array, ArrayRef, ArrayView, ArrayViewMut, Dims, Element, Order, R
 const ROOM: usize = 1 << 12;
 /// A group of fewer elements takes less time to copy than to make a view of.
 const SHORT: usize = 64;
+/// A group of fewer elements does not repay choosing a vector loop.
+const TINY: usize = 8;
 
 /// The sub-arrays of an array that span some axes, in row-major order of the other axes.
 pub(crate) struct Groups<'a, T> {
@@ -55,14 +57,16 @@ impl<T: Copy + Sync> Group<'_, T> {
     #[inline]
     pub(crate) fn map_into<U: Send>(&self, out: &mut [U], f: impl Fn(usize, T) -> U + Sync) {
         match self {
-            Self::Slice(elements) => split_mut(out, 1, elements.len(), |places, out| {
-                let (first, elements) = (places.start, &elements[places]);
-                vectorized_to_avx2(|| {
-                    (0..out.len().min(elements.len()))
-                        .for_each(|i| out[i] = f(first + i, elements[i]))
-                });
-            }),
-            strided => strided.for_each(|i, x| out[i] = f(i, x)),
+            Self::Slice(elements) if elements.len() >= TINY => {
+                split_mut(out, 1, elements.len(), |places, out| {
+                    let (first, elements) = (places.start, &elements[places]);
+                    vectorized_to_avx2(|| {
+                        (0..out.len().min(elements.len()))
+                            .for_each(|i| out[i] = f(first + i, elements[i]))
+                    });
+                })
+            }
+            other => other.for_each(|i, x| out[i] = f(i, x)),
         }
     }
 }

@@ -75,13 +75,14 @@ fn check_vector<T: Ordered>(rng: &mut Rng, len: usize, make: impl Fn(u64) -> T) 
     assert_eq!(a.argmin().unwrap() as i64, first_nan.unwrap_or(&pairs[0]).1);
     pairs.sort_by(|a, b| order(&b.0, &a.0));
     assert_eq!(a.argmax().unwrap() as i64, pairs[0].1);
-    assert!(a.top_k(20, 0).unwrap().indices.iter().eq(pairs[..20].iter().map(|pair| &pair.1)));
+    let k = len.div_ceil(2).min(20);
+    assert!(a.top_k(k, 0).unwrap().indices.iter().eq(pairs[..k].iter().map(|pair| &pair.1)));
 }
 
 #[test]
 fn every_bit_pattern_sorts_at_every_size() {
     let rng = &mut Rng::with_seed(212);
-    for len in [37, 600, 9000, 300_001] {
+    for len in [1, 3, 6, 7, 16, 17, 37, 600, 9000, 300_001] {
         check_vector(rng, len, f64::from_bits);
         check_vector(rng, len, |bits| f32::from_bits(bits as u32));
         check_vector(rng, len, |bits| f16::from_bits(bits as u16));
@@ -95,7 +96,7 @@ fn every_bit_pattern_sorts_at_every_size() {
 fn every_short_length_and_pattern_sorts() {
     let rng = &mut Rng::with_seed(213);
     at_each_level(|| {
-        for len in (0..400).chain([5000, 70_001]) {
+        for len in (0..600).chain([5000, 70_001]) {
             let patterns: [&dyn Fn(u64, u64) -> u64; 6] = [
                 &|_, bits| bits,
                 &|_, bits| [0, 1, u64::MAX][bits as usize % 3],

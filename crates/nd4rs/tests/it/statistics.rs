@@ -244,3 +244,11 @@ fn covariances_and_histograms_match_numpy() -> Result<()> {
     assert_eq!(failure(array![u64::MAX].bincount(0)).kind(), &ErrorKind::TooLarge);
     Ok(())
 }
+
+#[test]
+fn unequal_bins_hold_their_lower_edge_and_the_last_holds_both() -> Result<()> {
+    let edges = [0.0, 1.0, 1.0, 4.0, 9.0, 50.0];
+    let values: Array<f64> = (-10..120).map(|i| f64::from(i) / 2.0).chain([f64::NAN]).collect();
+    assert_eq!(values.histogram(edges.to_vec())?.counts, array![2, 0, 6, 10, 83]);
+    Ok(())
+}

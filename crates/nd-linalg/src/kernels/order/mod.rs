@@ -17,8 +17,8 @@ use nd_index::resolve::resolve_axis;
 use nd_index::{Array, ArrayRef, During, Float, Operand, Ordered, Position, Result};
 
 pub use self::ranks::Ties;
-pub(crate) use self::search::between;
 pub use self::search::isin;
+pub(crate) use self::search::{BATCH, between, places};
 pub(crate) use self::sort::Sorter;
 pub use self::top::TopK;
 pub use self::unique::{Unique, unique, unique_all};

@@ -12,12 +12,12 @@ use crate::wide::{elements, exact};
 /// What one step of a search costs, in additions.
 const STEP: usize = 4;
 /// How many values are searched for together, so that their loads overlap.
-const BATCH: usize = 32;
+pub(crate) const BATCH: usize = 32;
 /// A table of flags may have this many entries for each element that is listed or looked up.
 const SPARSEST: usize = 8;
 
 /// Returns for each of `values` how many of `sorted` come before it. On the right, its equals do too.
-fn places<T: Ordered>(sorted: &[T], values: &[T; BATCH], side: Side) -> [usize; BATCH] {
+pub(crate) fn places<T: Ordered>(sorted: &[T], values: &[T; BATCH], side: Side) -> [usize; BATCH] {
     #[inline(always)]
     fn count<T: Copy>(
         sorted: &[T],

@@ -1,5 +1,7 @@
 //! Sorting lanes.
 
+use std::hint::select_unpredictable;
+
 use nd_index::simd::vectorized_to_avx2;
 use nd_index::threads::split_mut;
 use nd_index::{Array, ArrayRef, Ordered, Result, scratch};
@@ -10,7 +12,7 @@ use crate::kernels::groups::{Group, map_lanes};
 
 /// About what sorting costs for each element, in additions.
 const COST: usize = 50;
-/// Up to this many wide elements, comparing every pair costs less than setting up a sort.
+/// Up to this many elements, comparing every pair costs less than setting up a sort.
 const COUNTED: usize = 6;
 
 /// How much order is wanted.
@@ -211,6 +213,12 @@ impl Positions {
         goal: Goal<'_>,
         out: &mut [i64],
     ) -> Result<()> {
+        if out.len() <= COUNTED {
+            let ranks = &mut [0_u64; COUNTED][..out.len()];
+            lane.for_each(|i, x| ranks[i] = rank(x));
+            order_by_counting(ranks, out);
+            return Ok(());
+        }
         self.words.resize(out.len())?;
         let bits = out.len().next_power_of_two().ilog2();
         let Words { words, spare } = &mut self.words;
@@ -220,10 +228,6 @@ impl Positions {
         } else {
             self.ranks.resize(out.len())?;
             lane.map_into(&mut self.ranks.words, |_, x| rank(x));
-            if out.len() <= COUNTED {
-                order_by_counting(&self.ranks.words, out);
-                return Ok(());
-            }
             words.iter_mut().zip(0..).for_each(|(word, position)| *word = position);
             order_positions(words, &self.ranks.words, bits, goal, spare);
         }
@@ -232,12 +236,19 @@ impl Positions {
     }
 }
 
-/// Writes the positions of a few `ranks` in their stable order. Each goes after all that precede it.
-fn order_by_counting(ranks: &[u64], out: &mut [i64]) {
+/// Fills `out`, which is not empty, with the first positions in the stable order of a few `ranks`. Each goes after all
+/// that precede it.
+#[inline]
+pub(super) fn order_by_counting<W: Word>(ranks: &[W], out: &mut [i64]) {
     for (position, &rank) in ranks.iter().enumerate() {
         let precedes =
-            |&(i, &other): &(usize, &u64)| (other < rank) | (other == rank) & (i < position);
-        out[ranks.iter().enumerate().filter(precedes).count()] = position as i64;
+            |&(i, &other): &(usize, &W)| (other < rank) | (other == rank) & (i < position);
+        // Whether a place is wanted cannot be predicted, so one that is not is written aside.
+        let place = ranks.iter().enumerate().filter(precedes).count();
+        let mut aside = 0;
+        let is_wanted = place < out.len();
+        let last = out.len() - 1;
+        *select_unpredictable(is_wanted, &mut out[place.min(last)], &mut aside) = position as i64;
     }
 }
 

@@ -4,6 +4,7 @@ use nd_index::simd::vectorized;
 use nd_index::{Array, ArrayRef, Error, Ordered, Result, scratch};
 
 use super::keys::{Word, is_wide, rank};
+use super::sort::order_by_counting;
 use crate::kernels::groups::{Group, map_lanes};
 
 /// The result of [`top_k`](super::SortExt::top_k).
@@ -50,6 +51,12 @@ impl<W: Word> Room<W> {
     fn find<T: Ordered>(&mut self, lane: Group<'_, T>, len: usize, out: &mut [i64]) -> Result<()> {
         /// How many keys are compared with the bar at once.
         const VECTOR: usize = 16;
+        if len <= VECTOR {
+            let inverted = &mut [W::default(); VECTOR][..len];
+            lane.for_each(|i, x| inverted[i] = !rank::<T, W>(x));
+            order_by_counting(inverted, out);
+            return Ok(());
+        }
         let (Self { keys, peaks, candidates }, k) = (self, out.len());
         scratch::reserve("top_k", keys, len - keys.len())?;
         keys.resize(len, W::default());

@@ -96,13 +96,15 @@ fn find<T: Ordered>(
         ("quantile", &shape),
         shares.len().max(1),
         30,
-        |(sorter, positions): &mut (Sorter, Vec<usize>), group, out| {
+        |(sorter, positions, last_count): &mut (Sorter, Vec<usize>, usize), group, out| {
             let count = sorter.load(group, len)?;
             if count == 0 || count < len && !skips_nan {
                 out.fill(T::Norm::NAN);
                 return Ok(());
             }
-            neighbours(shares, count, positions);
+            if std::mem::replace(last_count, count) != count {
+                neighbours(shares, count, positions);
+            }
             let sorted = sorter.select::<T>(positions);
             for (out, share) in out.iter_mut().zip(shares) {
                 let place = share.place(count);

@@ -6,8 +6,9 @@ use nd_index::During;
 use nd_index::threads::{split_mut, thread_count};
 use nd_index::{Array, ArrayRef, Element, Error, Integer, Layout, Order, Ordered, Result, scratch};
 
-use crate::ReduceExt;
+use crate::kernels::order::{BATCH, places};
 use crate::wide::{converted, elements, exact, is_long_integer, packed};
+use crate::{ReduceExt, Side};
 
 /// The bins of a [`histogram`](super::StatsExt::histogram).
 #[derive(Clone, Debug, PartialEq)]
@@ -160,8 +161,8 @@ struct Binner {
     edges: Vec<f64>,
     /// The edges as the elements meet them. There are at least two.
     limits: Vec<f64>,
-    /// The bins in a unit, if they are equal.
-    density: f64,
+    /// The bins in a unit, if they are about equal.
+    density: Option<f64>,
 }
 
 impl Binner {
@@ -174,13 +175,26 @@ impl Binner {
     fn locate<T: Ordered>(&self, elements: &[T], bins: &mut [usize]) {
         let limits = &self.limits[..];
         let last = self.count() - 1;
+        let inner = &limits[1..=last];
+        let is_inside = |x: T| (limits[0] <= floored(x)) & (ceiled(x) <= limits[last + 1]);
+        let Some(density) = self.density else {
+            let mut batch = [0.0; BATCH];
+            for (bins, elements) in bins.chunks_mut(BATCH).zip(elements.chunks(BATCH)) {
+                batch.iter_mut().zip(elements).for_each(|(slot, &x)| *slot = floored(x));
+                let found = elements.iter().zip(places(inner, &batch, Side::Right));
+                for (bin, (&x, place)) in bins.iter_mut().zip(found) {
+                    *bin = if is_inside(x) { place } else { last + 1 };
+                }
+            }
+            return;
+        };
         for (bin, &x) in bins.iter_mut().zip(elements) {
-            *bin = if limits[0] <= floored(x) && ceiled(x) <= limits[last + 1] {
-                // The guess is right for equal bins, unless rounding puts it beside an edge.
+            *bin = if is_inside(x) {
+                // The guess is right, unless the element lies beside an edge.
                 let x = floored(x);
-                let guess = (((x - limits[0]) * self.density) as u32 as usize).min(last);
+                let guess = (((x - limits[0]) * density) as u32 as usize).min(last);
                 let is_right = (limits[guess]..limits[guess + 1]).contains(&x);
-                if is_right { guess } else { limits[1..=last].partition_point(|&limit| limit <= x) }
+                if is_right { guess } else { inner.partition_point(|&limit| limit <= x) }
             } else {
                 last + 1
             };
@@ -211,8 +225,11 @@ impl Binner {
         let &[low, .., high] = &limits[..] else {
             return Err(Error::invalid("histogram", format_args!("needs at least one bin")));
         };
-
-        Ok(Self { density: (edges.len() - 1) as f64 / (high - low), edges, limits })
+        let density = (edges.len() - 1) as f64 / (high - low);
+        let is_in_step =
+            |(i, limit): (usize, &f64)| ((limit - low) * density - i as f64).abs() < 0.125;
+        let are_equal = limits.iter().enumerate().all(is_in_step);
+        Ok(Self { density: are_equal.then_some(density), edges, limits })
     }
 }
 

@@ -14,7 +14,7 @@ use crate::wide::{
 };
 
 /// About how many elements are converted at a time.
-const PIECE: usize = 1 << 16;
+const PIECE: usize = 1 << 15;
 
 /// Gives a term for each element, in the name of an operation.
 type Terms<T, A> = for<'a> fn(&'static str, &'a ArrayRef<T>) -> Result<CowArray<'a, A>>;
@@ -89,12 +89,10 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
 
     /// Combines the elements as they are, each segment starting from `identity`.
     pub(super) fn extremes(&self, how: Scatter, identity: T) -> Result<Array<T>> {
-        let mut results = self.filled(identity)?;
-        results.scatter(how, &self.ids, self.array, self.axis).during(self.operation)?;
-        Ok(results)
+        self.combine(how, identity, |_, piece| Ok(piece.view().into()))
     }
 
-    /// Combines the `terms` of the elements, a piece of the axis at a time.
+    /// Combines the `terms` of the elements, a piece of the axis at a time, so that its offsets stay in cache.
     #[inline(never)]
     fn combine<A: Element>(
         &self,

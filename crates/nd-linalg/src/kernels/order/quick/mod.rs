@@ -2,14 +2,15 @@
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 #[allow(unsafe_code)]
-mod avx2;
+mod vectors;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[allow(unsafe_code)]
+mod x86;
 
 use nd_index::threads::{split_mut, thread_count};
 
 use super::keys::Word;
 
-/// The most bytes that [`Kernels::sort_short`] takes.
-const SHORT: usize = 512;
 /// How many words a pivot is the median of.
 const SAMPLES: usize = 16;
 /// A part with fewer words than this is left to one thread.
@@ -20,10 +21,11 @@ const PASS: usize = 4;
 /// The two steps that need vector instructions.
 #[derive(Clone, Copy)]
 pub(super) struct Kernels<W> {
-    /// Sorts at most [`SHORT`] bytes.
+    short: usize,
+    /// Sorts at most `short` bytes.
     sort_short: fn(&mut [W]),
     /// Moves the words that are at most a bound to the front, and counts them. There must be more
-    /// than [`SHORT`] bytes.
+    /// than `short` bytes.
     partition: fn(&mut [W], W) -> usize,
 }
 
@@ -31,7 +33,7 @@ impl<W: Word> Kernels<W> {
     /// Returns the kernels, if there are any for this width and CPU.
     pub(super) fn new() -> Option<Self> {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-        return avx2::kernels();
+        return x86::kernels();
         #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
         None
     }
@@ -59,7 +61,7 @@ impl<W: Word> Kernels<W> {
 
     /// Beyond `depth` partitions, the pivots are taken to be bad, which keeps the time to n log n.
     fn sort_within(self, words: &mut [W], depth: u32) {
-        if size_of_val(words) <= SHORT {
+        if size_of_val(words) <= self.short {
             (self.sort_short)(words);
         } else if depth == 0 {
             words.sort_unstable();
@@ -75,7 +77,7 @@ impl<W: Word> Kernels<W> {
 
     fn select_within(self, words: &mut [W], first: usize, places: &[usize], depth: u32) {
         if places.is_empty() {
-        } else if size_of_val(words) <= SHORT || depth == 0 {
+        } else if size_of_val(words) <= self.short || depth == 0 {
             self.sort_within(words, 0);
         } else {
             let [low, high] = self.divide(words);
