@@ -62,6 +62,21 @@ fn erf(x: &BigFloat, constants: &mut Consts) -> BigFloat {
     sum.add(&sum, BITS, ROUND).div(&constants.pi(BITS, ROUND).sqrt(BITS, ROUND), BITS, ROUND)
 }
 
+/// From 5 on, it takes Laplace's continued fraction.
+fn erfc(x: &BigFloat, constants: &mut Consts) -> BigFloat {
+    if x.abs() < big(5.0) {
+        return big(1.0).sub(&erf(x, constants), BITS, ROUND);
+    }
+    let size = x.abs();
+    let deeper = |below: BigFloat, n: i32| {
+        size.add(&big(f64::from(n) / 2.0).div(&below, BITS, ROUND), BITS, ROUND)
+    };
+    let divisor = (1..200).rev().fold(size.clone(), deeper);
+    let divisor = divisor.mul(&constants.pi(BITS, ROUND).sqrt(BITS, ROUND), BITS, ROUND);
+    let tail = x.mul(x, BITS, ROUND).neg().exp(BITS, ROUND, constants).div(&divisor, BITS, ROUND);
+    if x.is_negative() { big(2.0).sub(&tail, BITS, ROUND) } else { tail }
+}
+
 fn functions() -> [Function; MAX_ULP.len()] {
     [
         function!(exp, f64::exp, 750.0, |x, c| x.exp(BITS, ROUND, c)),
@@ -106,6 +121,8 @@ fn functions() -> [Function; MAX_ULP.len()] {
         function!(acos, f64::acos, f64::MAX, |x, c| x.acos(BITS, ROUND, c)),
         function!(atan, f64::atan, f64::MAX, |x, c| x.atan(BITS, ROUND, c)),
         function!(erf, libm::erf, 6.5, erf),
+        function!(erfc, libm::erfc, 28.0, erfc),
+        function!(cbrt, libm::cbrt, f64::MAX, |x, _| x.cbrt(BITS, ROUND)),
     ]
 }
 

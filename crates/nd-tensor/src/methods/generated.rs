@@ -184,7 +184,7 @@ impl Tensor {
         Elementwise::Rsqrt.of(&mut [self.into_argument()])
     }
 
-    /// Returns the cube root of each element.
+    /// Returns the cube root of each element, as accurately as [`nd_linalg::math::cbrt`].
     #[track_caller]
     pub fn cbrt(&self) -> Result<Self> {
         Elementwise::Cbrt.of(&mut [self.into_argument()])
@@ -382,7 +382,7 @@ impl Tensor {
         Elementwise::Erf.of(&mut [self.into_argument()])
     }
 
-    /// Returns `1 - erf(x)` of each element, accurate for large `x` too.
+    /// Returns `1 - erf(x)` of each element, as accurately as [`nd_linalg::math::erfc`].
     #[track_caller]
     pub fn erfc(&self) -> Result<Self> {
         Elementwise::Erfc.of(&mut [self.into_argument()])

@@ -42,7 +42,18 @@ fn functions_keep_their_bounds() {
             exp2 f64::exp2, log2 f64::log2, log10 f64::log10, sinh f64::sinh, cosh f64::cosh, tan f64::tan,
             asin f64::asin, acos f64::acos, atan f64::atan, asinh libm::asinh, atanh libm::atanh,
             acosh |x: f64| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
-            sin f64::sin, cos f64::cos, erf libm::erf, sigmoid |x: f64| x.min(0.0).exp() / (1.0 + (-x.abs()).exp()));
+            sin f64::sin, cos f64::cos, erf libm::erf, erfc libm::erfc, cbrt libm::cbrt,
+            sigmoid |x: f64| x.min(0.0).exp() / (1.0 + (-x.abs()).exp()));
+    });
+}
+
+#[test]
+fn a_cube_has_its_exact_root() {
+    let doubles: Array<f64> = (-208_063..=208_063).step_by(7).map(f64::from).collect();
+    let singles: Array<f32> = (-255..=255_i16).map(f32::from).collect();
+    at_each_level(|| {
+        assert_eq!((&doubles * &doubles * &doubles).cbrt(), doubles);
+        assert_eq!((&singles * &singles * &singles).cbrt(), singles);
     });
 }
 
@@ -253,5 +264,16 @@ fn trigamma_sums_inverse_squares() {
         let found = array![f64::from(n)].polygamma(1);
         assert!((found[0] - wanted).abs() < 2e-15, "{n}");
         wanted -= 1.0 / f64::from(n * n);
+    }
+}
+
+#[test]
+fn the_sign_of_a_huge_or_tiny_complex_number_has_length_one() {
+    let extremes = [f64::MAX, 5e-324].map(|part| nd4rs::Complex64::new(part, -part));
+    for sign in &Array::from(extremes.to_vec()).sign() {
+        assert!(
+            ulps(sign.re, std::f64::consts::FRAC_1_SQRT_2) <= 2.0 && sign.im == -sign.re,
+            "{sign}"
+        );
     }
 }

@@ -167,7 +167,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns the cube root of each element.
+    /// Returns the cube root of each element, as accurately as [`math::cbrt`].
     fn cbrt(&self) -> Array<T>
     where
         T: Float;
@@ -515,7 +515,7 @@ pub trait MathExt<T: Element>: Sealed {
     where
         T: Float;
 
-    /// Returns `1 - erf(x)` of each element, accurate for large `x` too.
+    /// Returns `1 - erf(x)` of each element, as accurately as [`math::erfc`].
     fn erfc(&self) -> Array<T>
     where
         T: Float;
@@ -1207,23 +1207,14 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        Zip::of("cbrt", self).with_cost(40).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.cbrt();
-            value.cast()
-        })
+        map_runs(Op::new("cbrt", 6), self, &|run, out| math::runs::CBRT.write(run, out))
     }
 
     fn cbrt_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = x.cbrt();
-            value.cast()
-        };
-        Zip::of("cbrt_inplace", self).with_cost(40).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("cbrt_inplace", 6), self, &|run, out| math::runs::CBRT.write(run, out))
     }
 
     fn hypot(&self, other: impl Operand<T>) -> Result<Array<T>>
@@ -1703,23 +1694,14 @@ impl<T: Element> MathExt<T> for ArrayRef<T> {
     where
         T: Float,
     {
-        Zip::of("erfc", self).with_cost(60).map(move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, libm::erfc);
-            value.cast()
-        })
+        map_runs(Op::new("erfc", 16), self, &|run, out| math::runs::ERFC.write(run, out))
     }
 
     fn erfc_inplace(&mut self)
     where
         T: Float,
     {
-        let f = move |x: T| {
-            let x = x.cast::<T::Wide>();
-            let value: T::Wide = in_f64(x, libm::erfc);
-            value.cast()
-        };
-        Zip::of("erfc_inplace", self).with_cost(60).for_each(move |x| *x = f(*x))
+        update_runs(Op::new("erfc_inplace", 16), self, &|run, out| math::runs::ERFC.write(run, out))
     }
 
     fn gamma(&self) -> Array<T>

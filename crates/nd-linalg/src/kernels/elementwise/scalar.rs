@@ -53,14 +53,31 @@ pub fn abs<T: Element>(x: T) -> T::Real {
 
 #[inline(always)]
 pub fn sign<T: Number>(x: T) -> T {
+    if const { T::DTYPE.is_float() } {
+        let x = x.cast::<WideNorm<T>>();
+        let zero = WideNorm::<T>::ZERO;
+        // Adding 0 keeps a NaN, and takes the sign from a zero.
+        return if x.abs() > zero { WideNorm::<T>::ONE.copysign(x) } else { x + zero }.cast();
+    }
     let real = x.cast::<T::Real>();
     match x {
         _ if x == T::ZERO => T::ZERO,
-        _ if T::DTYPE.is_complex() => x.cast::<Complex64>().unscale(magnitude(x)).cast(),
+        _ if T::DTYPE.is_complex() => direction(x.cast()).cast(),
         _ if real > T::Real::ZERO => T::ONE,
-        _ if real < T::Real::ZERO => T::ONE.negated(),
-        nan => nan,
+        _ => T::ONE.negated(),
     }
+}
+
+/// Returns `z / |z|`, though `|z|` may overflow or be subnormal.
+#[inline(always)]
+fn direction(z: Complex64) -> Complex64 {
+    let size = z.re.abs().max(z.im.abs());
+    let scale = match size {
+        1e300.. => 0.25,
+        ..1e-300 => f64::EPSILON.recip(),
+        _ => 1.0,
+    };
+    z.scale(scale).unscale(magnitude(z.scale(scale)))
 }
 
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! The error function, its inverse, and the tail of the normal distribution.
 
-use super::exp::{clamp, exp, reduce};
+use super::exp::{clamp, exp, reduce, scale_factors};
 use super::log::{NATURAL, log};
 use super::real::{Real, mul_add, polynomial};
 
@@ -65,6 +65,78 @@ pub(super) fn erf<T: Real, const FUSED: bool>(x: T) -> T {
     let (m, n) = reduce::<_, FUSED>(exponent);
     let far = T::ONE - (T::ONE + m) * T::power_of_two(n);
     if x.abs() < T::ONE { mul_add::<_, FUSED>(x, series, x) } else { far.copysign(x) }
+}
+
+/// Returns `1 - erf(x)`, computed as `f64`, by the form of Shepherd and Laframboise (1981).
+#[inline(always)]
+pub(super) fn erfc<T: Real, const FUSED: bool>(x: T) -> T {
+    // Beyond these bounds the result is 0 or 2 anyway.
+    let a = clamp(x.abs(), T::ZERO, T::of(10.2, 27.5)).to_f64();
+    let share = a / (a + 4.0);
+    // Chebyshev fits of ((1 + 2a) e^(a^2) erfc(a) - 1) / share.
+    let excess = share
+        * if const { size_of::<T>() == 4 } {
+            polynomial::<_, FUSED, _>(
+                2.0 * share - 1.0,
+                [
+                    0.4659902371306876,
+                    -0.7452324885402598,
+                    0.775991794618239,
+                    -0.6397966978065334,
+                    0.437719646163074,
+                    -0.2502686958360207,
+                    0.11757941249393784,
+                    -0.04317518433328746,
+                    0.011000428796955366,
+                    -0.0009105530418641941,
+                    -0.0010952522887410297,
+                    8.655604602337003e-05,
+                ],
+            )
+        } else {
+            polynomial::<_, FUSED, _>(
+                2.0 * share - 1.0,
+                [
+                    0.465990237251105,
+                    -0.74523247093223,
+                    0.7759917751374705,
+                    -0.6397976666280882,
+                    0.4377195345554078,
+                    -0.250253864558612,
+                    0.11759313293610571,
+                    -0.04325810186234305,
+                    0.010862633720027232,
+                    -0.0007986937594986541,
+                    -0.0007168526017637619,
+                    0.0003183392460871822,
+                    -1.7096975060527965e-05,
+                    -3.170189684767801e-05,
+                    9.26125746542506e-06,
+                    2.1603495218373262e-06,
+                    -1.5794905528025753e-06,
+                    -7.702134787916669e-08,
+                    2.3411809344034617e-07,
+                    -5.3660128083927364e-09,
+                    -3.4741907108126986e-08,
+                    -6.418556153136966e-10,
+                    4.213480000801671e-09,
+                    8.331481276730683e-10,
+                ],
+            )
+        };
+    // The quotient of 1 + excess and 1 + 2a is corrected for the rounding of both.
+    let reciprocal = 1.0 / (1.0 + 2.0 * a);
+    let rough = (1.0 + excess) * reciprocal;
+    let rest = mul_add::<_, FUSED>(rough, -2.0 * a, 1.0) - rough + excess;
+
+    let square = a * a;
+    let (m, n) = reduce::<_, FUSED>(-square);
+    let correction =
+        mul_add::<_, FUSED>(rest, reciprocal, -rough * lost_in_square::<_, FUSED>(a, square));
+    let small = mul_add::<_, FUSED>(rough, m, mul_add::<_, FUSED>(correction, m, correction));
+    let [first, second] = scale_factors::<f64>(n);
+    let tail = (rough + small) * first * second;
+    T::from_f64(if x < T::ZERO { 2.0 - tail } else { tail })
 }
 
 /// Returns |x| times the chance that a standard normal value exceeds |x|, with a small relative error.

@@ -19,6 +19,7 @@
 
 mod activations;
 mod arcs;
+mod cbrt;
 #[allow(missing_docs)]
 pub(crate) mod complex;
 mod erf;
@@ -128,6 +129,10 @@ functions! {
     atan within 2 = arcs::atan::<_, false>;
     /// Returns the error function of `x`.
     erf within 4 = erf::erf::<_, false>;
+    /// Returns `1 - erf(x)`, accurate for large `x` too.
+    erfc within 4 = erf::erfc::<_, false>;
+    /// Returns the cube root of `x`, exactly if `x` is a cube.
+    cbrt within 2 = cbrt::cbrt::<_, false>;
 }
 
 /// Returns the angle of the point `(x, y)`.

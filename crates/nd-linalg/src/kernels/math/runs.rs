@@ -9,7 +9,7 @@ use super::log::NATURAL;
 pub use super::pairs::{floor_quotients, floor_remainders, powers};
 pub use super::power::{Natural, Signed};
 use super::real::Real;
-use super::{activations, arcs, complex, erf, exp, fusing, hyperbolic, log, tangent, trig};
+use super::{activations, arcs, cbrt, complex, erf, exp, fusing, hyperbolic, log, tangent, trig};
 
 type Kernel<T> = fn(&[T], &mut Unwritten<'_, T>);
 
@@ -90,8 +90,10 @@ functions! {
     EXP2 = |x| exp::exp2::<_, FUSED>(x); None;
     LN = |x| log::log::<_, FUSED, NATURAL>(x),
         quick log::log_normal::<_, FUSED, NATURAL>(x, 0), unless log::stray; Some(complex::ln);
-    LOG2 = |x| log::log::<_, FUSED, 2>(x); Some(complex::log2);
-    LOG10 = |x| log::log::<_, FUSED, 10>(x); Some(complex::log10);
+    LOG2 = |x| log::log::<_, FUSED, 2>(x),
+        quick log::log_normal::<_, FUSED, 2>(x, 0), unless log::stray; Some(complex::log2);
+    LOG10 = |x| log::log::<_, FUSED, 10>(x),
+        quick log::log_normal::<_, FUSED, 10>(x, 0), unless log::stray; Some(complex::log10);
     LN_1P = |x| log::ln_1p::<_, FUSED>(x); Some(complex::ln_1p);
     SIN = |x| trig::sin::<_, FUSED, false>(x), quick trig::sin::<_, FUSED, true>(x), unless trig::stray;
         Some(complex::sin);
@@ -109,6 +111,8 @@ functions! {
     ACOSH = |x| hyperbolic::acosh::<_, FUSED>(x); Some(complex::acosh);
     ATANH = |x| hyperbolic::atanh::<_, FUSED>(x); Some(complex::atanh);
     ERF = |x| erf::erf::<_, FUSED>(x); None;
+    ERFC = |x| erf::erfc::<_, FUSED>(x); None;
+    CBRT = |x| cbrt::cbrt::<_, FUSED>(x); None;
     ERFINV = |x| erf::erfinv::<_, FUSED>(x); None;
     SIGMOID = |x| exp::sigmoid::<_, FUSED>(x); None;
     LOG_SIGMOID = |x| -activations::softplus::<_, FUSED>(-x); None;

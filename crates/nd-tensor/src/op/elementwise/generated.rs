@@ -74,7 +74,7 @@ pub enum Elementwise {
     Sqrt,
     /// It gives 1 divided by the square root of each element.
     Rsqrt,
-    /// It gives the cube root of each element.
+    /// It gives the cube root of each element, as accurately as [`nd_linalg::math::cbrt`].
     Cbrt,
     /// It gives `sqrt(self^2 + other^2)`, without overflow in between, by [`nd_linalg::math::hypot`].
     Hypot,
@@ -134,7 +134,7 @@ pub enum Elementwise {
     ToRadians,
     /// It gives the error function of each element, as accurately as [`nd_linalg::math::erf`].
     Erf,
-    /// It gives `1 - erf(x)` of each element, accurate for large `x` too.
+    /// It gives `1 - erf(x)` of each element, as accurately as [`nd_linalg::math::erfc`].
     Erfc,
     /// It gives the gamma function of each element.
     Gamma,
@@ -564,7 +564,7 @@ impl Elementwise {
                 arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
-                cost: 40,
+                cost: 6,
                 divides: false,
                 selects: false,
                 compares: false,
@@ -894,7 +894,7 @@ impl Elementwise {
                 arity: 1,
                 takes: |dtype| match_dtype!(dtype, T: Float => true, _ => false),
                 gives: |dtype| dtype,
-                cost: 60,
+                cost: 16,
                 divides: false,
                 selects: false,
                 compares: false,
@@ -2019,10 +2019,7 @@ fn cbrt_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &cbrt_kernel::<f32>)
     } else {
-        call.unary::<T, T, 40>(
-            #[inline(always)]
-            move |x: T| x.cbrt(),
-        )
+        call.by_runs::<T>(&|run, out| runs::CBRT.write(run, out))
     }
 }
 
@@ -2276,10 +2273,7 @@ fn erfc_kernel<T: Float>(call: Call<'_>) -> Written {
     if const { is_half(T::DTYPE) } {
         as_f32(call, &erfc_kernel::<f32>)
     } else {
-        call.unary::<T, T, 60>(
-            #[inline(always)]
-            move |x: T| in_f64(x, libm::erfc),
-        )
+        call.by_runs::<T>(&|run, out| runs::ERFC.write(run, out))
     }
 }
 
