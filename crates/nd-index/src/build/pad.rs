@@ -93,7 +93,8 @@ pub fn padded_shape(
     fill: Pad<()>,
 ) -> Result<Dims> {
     if margins.len() != shape.len() {
-        let wanted = format_args!("one axis for each of the {} pairs of margins", margins.len());
+        let count = margins.len();
+        let wanted = format_args!("one axis for each of the {count} pairs of margins");
         return Err(Error::rank(operation, shape, wanted));
     }
     let pad = |(len, (before, after)): (&usize, &(usize, usize))| {

@@ -126,7 +126,7 @@ mod vectors {
                 })
             }
         }
-        // SAFETY: the caller's runs hold `len` elements, and these levels have F16C.
+        // SAFETY: the caller's runs hold `len` elements, and these levels have AVX2 and F16C.
         if Level::current() >= Level::Avx2 { unsafe { convert(to, from, len) } } else { 0 }
     }
 
@@ -142,7 +142,7 @@ mod vectors {
             }
             len - len % 8
         }
-        // SAFETY: the caller's runs hold `len` elements, and these levels have F16C.
+        // SAFETY: the caller's runs hold `len` elements, and these levels have AVX2 and F16C.
         if Level::current() >= Level::Avx2 { unsafe { convert(to, from, len) } } else { 0 }
     }
 
@@ -168,7 +168,7 @@ mod vectors {
                 })
             }
         }
-        // SAFETY: the caller's runs hold `len` elements, and these levels have F16C.
+        // SAFETY: the caller's runs hold `len` elements, and these levels have AVX2 and F16C.
         if Level::current() >= Level::Avx2 { unsafe { convert(ptrs, len, f) } } else { 0 }
     }
 }

@@ -17,6 +17,10 @@ const ENTRIES: usize = 1 << 10;
 const LOOKAHEAD: usize = 8;
 /// A strided line of up to this many elements does not repay a call.
 const SHORT_LINE: usize = 48;
+/// A table of up to this many entries does not repay a call for each row.
+const SHORT_TABLE: usize = 8;
+/// So many rows stay in cache while each entry of such a table goes down them.
+const STRETCH: usize = SHORT_LINE;
 /// A line of this many bytes repays each thread's looking at its entry.
 const LONG_LINE: usize = 128;
 /// A table that reaches over fewer bytes than this finds its rows in cache.
@@ -178,14 +182,18 @@ pub(crate) unsafe fn for_each_line(
     }
     let mut others = Nest::<2>::new(shape, &layouts, AxisSet::of(&[axis]).complement());
     others.merge();
-    // Lines run along the axes after the table, if there are any.
+    // Lines run along the axes after the table. If there are none and it is short, they run down those before it, a
+    // stretch at a time.
     let entry_stride = listed.layout.strides()[axis];
-    let line =
-        if shape[axis + 1..].iter().any(|&len| len > 1) { others.pop() } else { Loop::default() };
+    let is_last = shape[axis + 1..].iter().all(|&len| len == 1);
+    let goes_down = is_last
+        && table.len() <= SHORT_TABLE
+        && others.loops().last().is_some_and(|rows| rows.len > table.len());
+    let line = if goes_down || !is_last { others.pop() } else { Loop::default() };
 
     let is_written = indexed.access != Access::Read;
     let entries = if is_written { table.len() } else { ENTRIES.div_ceil(line.len.div_ceil(64)) };
-    let parts = table.len().div_ceil(entries);
+    let parts = if goes_down { line.len.div_ceil(STRETCH) } else { table.len().div_ceil(entries) };
     let sample = table.iter().step_by(table.len().div_ceil(LOOKAHEAD));
     let reach = sample.fold(0, |most, offset| most.max(offset.abs_diff(table[0])));
     let is_spread = reach.saturating_mul(listed.element.size()) >= CACHED;
@@ -197,6 +205,7 @@ pub(crate) unsafe fn for_each_line(
     let work = (others.count() * table.len()).saturating_mul(per_line);
 
     if is_written
+        && !goes_down
         && others.count() == 1
         && line.len * listed.element.size() >= LONG_LINE
         && threads::repay(work)
@@ -227,11 +236,26 @@ pub(crate) unsafe fn for_each_line(
         let (mut cursor, mut part) =
             (Cursor::at(others.loops(), tasks.start / parts), tasks.start % parts);
         for _ in tasks {
-            let ([a, b], first) = (cursor.offsets(), part * entries);
-            let table = &table[first..table.len().min(first + entries)];
-            let listed = listed.at(b + first as isize * entry_stride);
-            let indexed = indexed.at(a);
-            kernel(&Lines { indexed, listed, table, entry_stride, line, is_spread });
+            let [a, b] = cursor.offsets();
+            let mut lines = Lines {
+                indexed: indexed.at(a),
+                listed: listed.at(b),
+                table,
+                entry_stride,
+                line,
+                is_spread,
+            };
+            if goes_down {
+                let first = part * STRETCH;
+                lines.indexed = indexed.at(a + first as isize * line.strides[0]);
+                lines.listed = listed.at(b + first as isize * line.strides[1]);
+                lines.line.len = STRETCH.min(line.len - first);
+            } else {
+                let first = part * entries;
+                lines.listed = listed.at(b + first as isize * entry_stride);
+                lines.table = &table[first..table.len().min(first + entries)];
+            }
+            kernel(&lines);
             part += 1;
             if part == parts {
                 part = 0;

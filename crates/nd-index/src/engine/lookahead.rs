@@ -13,7 +13,7 @@ use crate::simd::prefetch;
 pub const UNCACHED: usize = 4 << 20;
 /// How many bytes ahead of the kernel to ask.
 pub(super) const DISTANCE: usize = 4 << 10;
-/// Rows with at most this many bytes between them are fetched as one long run is.
+/// Rows that overlap, or have at most this many bytes between them, are fetched as one long run is.
 const GAP: usize = 128;
 /// How many bytes of the widest operand the kernel gets between requests.
 const PIECE: usize = 1 << 10;
@@ -27,13 +27,10 @@ fn is_amd() -> bool {
     false
 }
 
-/// Tells whether a fold gains by asking. It loses on AMD's cores before Zen 5, the first with AVX-VNNI.
+/// Tells whether a fold gains by asking. On AMD's cores it loses up to a third while the values are in any cache.
 #[inline]
 pub(super) fn helps_folds() -> bool {
-    #[cfg(all(feature = "std", target_arch = "x86_64"))]
-    return !is_amd() || std::is_x86_feature_detected!("avxvnni");
-    #[cfg(not(all(feature = "std", target_arch = "x86_64")))]
-    true
+    !is_amd()
 }
 
 /// Feeds a kernel in pieces, and asks for what it will need some pieces later.
@@ -64,9 +61,7 @@ impl Lookahead {
             let ahead = match plan.style() {
                 _ if plan.col_strides()[i] != 1 => 0,
                 Style::Tiled => row_bytes as isize,
-                _ if rows == 1
-                    || row_stride.abs_diff(cols as isize).saturating_mul(size) <= GAP =>
-                {
+                _ if rows == 1 || (1..=(cols + GAP / size) as isize).contains(&row_stride) => {
                     if helps_long_runs {
                         DISTANCE as isize
                     } else {

@@ -31,6 +31,9 @@ use crate::{ArrayRef, threads};
 const SMALL_SIDE: usize = 64;
 /// A row of up to this many bytes takes less time to copy than to start on.
 const BRIEF_ROW: usize = 128;
+/// How many bytes of one run are copied in a unit of [work](threads::work), and how many are filled.
+const COPIED_BYTES: usize = 8;
+const FILLED_BYTES: usize = 16;
 /// A run this long repays a separate call for its first few elements.
 const LONG_RUN: usize = 1 << 14;
 /// Threads share one long run in multiples of this many elements.
@@ -353,10 +356,17 @@ pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
         |run: &Run| unsafe { ptr::copy_nonoverlapping(run.ptrs[1], run.ptrs[0], run.len * size) };
     match (target.layout.contiguous_len(Order::C), target.layout.shape()) {
         (Some(len), _)
-            if !threads::repay(threads::work(len, 1, size))
+            if !threads::repay(len * size / COPIED_BYTES)
                 && source.layout.contiguous_len(Order::C) == Some(len) =>
         {
             kernel(&Run::whole(None, &streams, len));
+        }
+        (Some(len), _)
+            if !threads::repay(len * size / FILLED_BYTES) && is_single(source.layout) =>
+        {
+            let from = Grid { start: source.ptr, row_stride: 0, col_stride: 0 };
+            // SAFETY: the target is one row of `len`, apart from the source's only element.
+            unsafe { move_block(size, Grid::by_rows(target.ptr, len), from, 1, len) }
         }
         (_, &[rows @ 1..=SMALL_SIDE, cols @ 1..=SMALL_SIDE]) => {
             let [to, from] = streams.map(|Stream { ptr: start, layout, .. }| {
@@ -387,13 +397,18 @@ pub(crate) unsafe fn copy(target: Stream<'_>, source: Stream<'_>) {
     }
 }
 
+/// Tells whether every index reaches the same element.
+fn is_single(layout: &Layout) -> bool {
+    layout.offset_range() == Some(0..=0)
+}
+
 /// Copies each block straight from the second stream to the first.
 ///
 /// # Safety
 /// `plan` must be for the `len` indices of `streams`, which are as [`copy`] requires.
 unsafe fn move_blocks(plan: &Plan, len: usize, streams: [Stream<'_>; 2]) {
     // A fill loads nothing.
-    let cost = if streams[1].layout.len() == 1 { 1 } else { 2 };
+    let cost = if is_single(streams[1].layout) { 1 } else { 2 };
     threads::split(plan.block_count(), threads::work(len, cost, widest(&streams)), &|blocks| {
         for block in plan.blocks(blocks) {
             let grid = |i: usize| Grid {

@@ -73,7 +73,7 @@ const SHORT: usize = 8;
 pub unsafe fn move_block(size: usize, to: Grid, from: Grid, rows: usize, cols: usize) {
     let crosses =
         |to: Grid, from: Grid| to.col_stride == 1 && from.row_stride == 1 && from.col_stride != 0;
-    // SAFETY: the caller's grids are valid holds for the transposed rectangles, and for their parts.
+    // SAFETY: each call gets the caller's valid rectangles, or a part of them, perhaps transposed.
     unsafe {
         if rows.min(cols) >= SHORT && crosses(to, from) {
             let (height, width) = transpose(size, to, from, rows, cols);
@@ -167,7 +167,7 @@ unsafe fn move_lines(size: usize, to: Grid, from: Grid, rows: usize, cols: usize
         true => (to.transposed(), from.transposed(), cols, rows),
         false => (to, from, rows, cols),
     };
-    // SAFETY: the caller's grids are valid holds for the transposed rectangles too.
+    // SAFETY: these are the caller's valid rectangles, perhaps transposed.
     unsafe {
         match size {
             1 => move_rows::<Bytes<1>>(to, from, rows, cols),

@@ -6,7 +6,7 @@
 use core::ops::Range;
 use core::{ptr, slice};
 
-use nd_shape::plan::{Block, Blocks, Direction, MAX_OPERANDS, Reduction, SLOTS};
+use nd_shape::plan::{Block, Blocks, Direction, Reduction, SLOTS};
 use nd_shape::resolve::AxisSet;
 
 use super::merge::{Merge, RUN_BYTES, max_run};
@@ -28,6 +28,8 @@ const MIN_PART: usize = 1 << 15;
 const FINER: usize = 4;
 /// A row of this many bytes repays a call where it lies. Shorter ones are joined.
 const LONG_ROW: usize = 128;
+/// The same, for a row that has a result of its own.
+const SEPARATE_ROW: usize = 1 << 10;
 
 /// One reduction, shared by its threads.
 struct Job<'a, A> {
@@ -193,8 +195,14 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
                 ((reduced.col_strides(), kept.col_strides()), shape)
             }
         };
-        let stage = Stage::new(arena, self.inputs, strides, shape, true);
-        Source { stage, mapped, map: self.map, direction: *direction }
+        let (row_strides, col_strides) = strides;
+        let has_gaps =
+            |i: usize| col_strides[i] == 1 && ![0, shape.1 as isize].contains(&row_strides[i]);
+        let by_rows = *direction == Direction::Rows
+            && shape.1 * widest(self.inputs) >= SEPARATE_ROW
+            && (0..self.inputs.len()).any(has_gaps);
+        let stage = Stage::new(arena, self.inputs, strides, shape, !by_rows);
+        Source { stage, mapped, map: self.map, direction: *direction, by_rows }
     }
 
     /// Returns the results of `kept` over the reduced blocks in `range`.
@@ -242,17 +250,21 @@ impl<A: Copy + Send + Sync> Job<'_, A> {
                 unsafe { self.absorb_in_place(kept, &reduced, totals) };
                 continue;
             }
-            // SAFETY: the caller's streams are valid, and `reduce` was promised values of `A`.
-            let values = unsafe {
-                let (start, len) = source.values(kept, &reduced);
-                slice::from_raw_parts(start.cast::<A>(), len)
+            let merge = |row: usize, start: *const u8, len: usize| {
+                // SAFETY: `reduce` was promised values of `A`.
+                let values = unsafe { slice::from_raw_parts(start.cast::<A>(), len) };
+                match (self.plan.direction, i) {
+                    (Direction::Along, _) => self.merger.fold(totals, values, len),
+                    (Direction::Rows, _) => {
+                        let count = if len == reduced.cols { 1 } else { kept.cols };
+                        self.merger.fold(&mut totals[row..][..count], values, reduced.cols);
+                    }
+                    (_, 0) => totals[..len].copy_from_slice(values),
+                    _ => self.merger.absorb(totals, values),
+                }
             };
-            match (self.plan.direction, i) {
-                (Direction::Along, _) => self.merger.fold(totals, values, values.len()),
-                (Direction::Rows, _) => self.merger.fold(totals, values, reduced.cols),
-                (_, 0) => totals[..values.len()].copy_from_slice(values),
-                _ => self.merger.absorb(totals, values),
-            }
+            // SAFETY: the blocks are of the source's job, and no other thread is at them.
+            unsafe { source.visit(kept, &reduced, merge) };
         }
     }
 
@@ -360,14 +372,23 @@ struct Source<'a> {
     mapped: &'a mut Scratch,
     map: Option<Kernel<'a>>,
     direction: Direction,
+    /// Whether each row of a block is taken where it lies. Else they are joined.
+    by_rows: bool,
 }
 
 impl Source<'_> {
-    /// Returns the address and number of the values where two blocks meet. They last only until the next call.
+    /// Calls `f` on the values where two blocks meet, all at once or a row at a time. It gets the first row's number,
+    /// their address and their count.
     ///
     /// # Safety
     /// The blocks must be of the job that made this source, with no other thread at them.
-    unsafe fn values(&mut self, kept: &Block, reduced: &Block) -> (*const u8, usize) {
+    #[inline(always)]
+    unsafe fn visit(
+        &mut self,
+        kept: &Block,
+        reduced: &Block,
+        mut f: impl FnMut(usize, *const u8, usize),
+    ) {
         let (rows, cols) = match self.direction {
             Direction::Along => (reduced.rows, reduced.cols),
             Direction::Rows => (kept.cols, reduced.cols),
@@ -378,13 +399,25 @@ impl Source<'_> {
         let block = Block { offsets, rows, cols };
         // SAFETY: the stage was made for blocks like this.
         let mut run = unsafe { self.stage.load(&block) };
-        if let Some(map) = self.map {
-            run.ptrs.copy_within(..MAX_OPERANDS - 1, 1);
-            run.ptrs[0] = self.mapped.start();
-            map(&run);
+        for row in 0..if self.by_rows { rows } else { 1 } {
+            if row > 0 {
+                for (ptr, pitch) in run.ptrs.iter_mut().zip(self.stage.pitches()) {
+                    *ptr = ptr.wrapping_offset(pitch);
+                }
+            }
+            let Some(map) = self.map else {
+                f(row, run.ptrs[0], run.len);
+                continue;
+            };
+            let mapped = self.mapped.start();
+            let ptrs =
+                core::array::from_fn(|i| i.checked_sub(1).map_or(mapped, |input| run.ptrs[input]));
+            map(&Run { ptrs, ..run });
+            f(row, mapped, run.len);
+        }
+        if self.map.is_some() {
             // SAFETY: it is the block just loaded.
             unsafe { self.stage.store(&block) };
         }
-        (run.ptrs[0], run.len)
     }
 }

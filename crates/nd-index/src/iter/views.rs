@@ -48,7 +48,7 @@ macro_rules! view_iterator {
             /// `offset` must be that of a part, and if the views are mutable, of one not yet given.
             #[inline]
             unsafe fn at(&self, offset: isize) -> $view<'a, T> {
-                // SAFETY: the caller's layout is valid, and that made to `new`.
+                // SAFETY: the offset is that of a part, so the inner layout lies within what `new` was given.
                 unsafe { $view::from_raw(Raw::new(self.first.offset(offset), self.inner.clone())) }
             }
         }

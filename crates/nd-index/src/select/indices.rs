@@ -9,7 +9,7 @@ use nd_shape::{Layout, Result, Selector};
 
 use crate::build::chunks::build_by_writing;
 use crate::sealed::Sealed;
-use crate::simd::vectorized_to_avx2;
+use crate::simd::vectorized;
 use crate::{Array, ArrayRef, ArrayView, ArrayViewMut, CowArray, threads};
 
 /// Tells the seals of this module's traits from the others.
@@ -138,7 +138,7 @@ pub(super) fn offsets<I: IndexInt>(
     // Each position is read once, and one that is outside has the offset 0. So the table is safe to follow,
     // whatever another library writes meanwhile.
     let table = build_by_writing(operation, positions.shape(), (1, work), &|part, out| {
-        let is_outside = vectorized_to_avx2(move || {
+        let is_outside = vectorized(move || {
             let mut is_outside = false;
             out.write(&listed[part], |position| {
                 let place = place(position);

@@ -79,9 +79,8 @@ impl Reduction {
         };
 
         let long_enough = run.len >= SHORT_RUN || kept.count() < SHORT_RUN.min(reduced.count());
-        // Several runs make a block, unless that copies long ones or leaves the blocks small.
+        // Several runs make a block, unless that leaves the blocks small.
         let batches = (SHORT_ROW..=capacity / 2).contains(&run.len)
-            && (run.len < 4 * SHORT_RUN || run.runs_into(&results, lead))
             && (reduced.count() == run.len || results.len * run.len >= capacity / 4);
         let lies_well = |least: usize| {
             let stacks_well = run.len >= SHORT_RUN && results.runs_into(&run, 0);

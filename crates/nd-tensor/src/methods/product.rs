@@ -65,7 +65,8 @@ impl Tensor {
         named("vecdot", || {
             let axis = nd_linalg::rules::vecdot_axis(self.shape(), right.shape(), axis)?;
             let from_end = axis as isize - self.rank().max(right.rank()) as isize;
-            let rows = self.conj()?.move_axis(from_end, -1)?.expand_dims(-2)?;
+            let left = if self.dtype().is_complex() { self.conj()? } else { self.clone() };
+            let rows = left.move_axis(from_end, -1)?.expand_dims(-2)?;
             rows.matmul(right.move_axis(from_end, -1)?.expand_dims(-1)?)?.squeeze_axis([-2, -1])
         })
     }

@@ -124,10 +124,9 @@ impl Product {
             Self::MatrixPower(n) => {
                 check_square(RULE, &left.shape)?;
                 if *n < 0 && left.dtype.is_integer() {
-                    let message = format_args!(
-                        "a negative power needs a floating-point type, not {}",
-                        left.dtype
-                    );
+                    let dtype = left.dtype;
+                    let message =
+                        format_args!("a negative power needs a floating-point type, not {dtype}");
                     return Err(Error::new(RULE, ErrorKind::DType, message));
                 }
                 left.shape.clone()

@@ -294,3 +294,20 @@ fn groups_that_lie_side_by_side_are_each_taken_whole() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn long_rows_with_gaps_between_them_are_each_reduced() -> Result<()> {
+    let wide = Array::from_fn([3, 37, 310], |i| ((i[0] + 3 * i[1] + i[2] * i[2]) % 101) as i64);
+    let flipped = wide.flip(1)?;
+    for len in [127, 128, 300] {
+        let rows = flipped.slice_axis(..len, -1)?;
+        let sum = |plane: usize, row: usize, power: u32| -> i64 {
+            (0..len).map(|column| rows[[plane, row, column]].pow(power)).sum()
+        };
+        assert_eq!(rows.sum_axis(-1)?, Array::from_fn([3, 37], |i| sum(i[0], i[1], 1)));
+        assert_eq!(rows.vecdot(&rows, -1)?, Array::from_fn([3, 37], |i| sum(i[0], i[1], 2)));
+        let over_planes = |row: &[usize]| (0..3).map(|plane| sum(plane, row[0], 1)).sum::<i64>();
+        assert_eq!(rows.sum_axis([0, 2])?, Array::from_fn([37], over_planes));
+    }
+    Ok(())
+}

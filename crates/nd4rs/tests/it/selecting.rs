@@ -337,3 +337,18 @@ fn long_rows_reach_each_place_in_order_on_any_pool() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_few_columns_of_many_rows_are_taken_and_written_in_order() -> Result<()> {
+    let table = Array::from_fn([2, 9001, 5], |i| (i[0] * 50_000 + i[1] * 5 + i[2]) as i64);
+    let table = table.flip(1)?;
+    let columns = [4, 0, 4];
+    for threads in [1, 3] {
+        let taken = in_pool(threads, || table.take(columns, -1))?;
+        assert_eq!(taken, Array::from_fn([2, 9001, 3], |i| table[[i[0], i[1], columns[i[2]]]]));
+        let mut last = Array::zeros(table.shape());
+        in_pool(threads, || last.scatter(nd4rs::Scatter::Assign, columns, array![1, 2, 3], -1))?;
+        assert_eq!(last, Array::from_fn(table.shape(), |i| [2, 0, 0, 0, 3][i[2]]));
+    }
+    Ok(())
+}

@@ -18,17 +18,19 @@ pub(crate) mod threaded;
 pub(crate) mod tiles;
 mod tiny;
 
-use nd_index::During;
+use nd_index::kernel::build_in_chunks;
+use nd_index::resolve::broadcast_shapes;
 use nd_index::{
     Array, ArrayRef, AsArray, Axes, Dims, Element, Error, Number, Order, Position, Result, Zip,
 };
+use nd_index::{During, threads};
 
 pub use self::einsum::{einsum, einsum_labels, einsum_shape};
 use self::matmul::Product;
 pub use self::matmul::matmul_shape;
 use crate::ReduceExt;
 use crate::sealed::Sealed;
-use crate::wide::{conjugate, is_half};
+use crate::wide::{conjugate, elements, is_half};
 
 /// Products. Integers wrap, halves are multiplied as `f32`, and nothing is conjugated. An operand
 /// that the back end can take as it lies is not copied, and results are row-major.
@@ -236,12 +238,7 @@ impl<T: Number> ProductExt<T> for ArrayRef<T> {
                 format_args!("{a:?} and {b:?} do not both end in an axis of length 3"),
             ));
         }
-        let turned =
-            (self.roll(-1, -1)?, right.roll(1, -1)?, self.roll(1, -1)?, right.roll(-1, -1)?);
-        Zip::named("cross", turned)?.up_to_avx2().map_row_major(|(a, b, c, d)| {
-            let times = |x: T, y: T| x.cast::<T::Accumulator>().times(y.cast());
-            times(a, b).minus(times(c, d)).cast()
-        })
+        cross(self, right).during("cross")
     }
 
     fn trace(&self) -> Result<Array<T::Sum>> {
@@ -306,6 +303,25 @@ fn dot<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Result<T> {
         return loops::dot(xs, ys);
     }
     Ok(Zip::new((left, right))?.up_to_avx2().sum(product_term).cast())
+}
+
+/// Both arrays end in an axis of length 3.
+fn cross<T: Number>(left: &ArrayRef<T>, right: &ArrayRef<T>) -> Result<Array<T>> {
+    let shape = broadcast_shapes(left.shape(), right.shape())?;
+    let left = left.broadcast_to(&shape)?;
+    let right = right.broadcast_to(&shape)?;
+    let left = left.row_major_in("cross")?;
+    let right = right.row_major_in("cross")?;
+    let [lefts, rights] = [&left, &right].map(|vectors| elements(vectors).as_chunks::<3>().0);
+    let work = threads::work(left.len(), 2, size_of::<T>());
+    build_in_chunks("cross", &shape, (3, work), &|numbers, out: &mut [T]| {
+        let pairs = lefts[numbers.clone()].iter().zip(&rights[numbers]);
+        for (out, (a, b)) in out.as_chunks_mut::<3>().0.iter_mut().zip(pairs) {
+            let minor =
+                |i: usize, j: usize| product_term((a[i], b[j])).minus(product_term((a[j], b[i])));
+            *out = [minor(1, 2).cast(), minor(2, 0).cast(), minor(0, 1).cast()];
+        }
+    })
 }
 
 #[inline(always)]

@@ -7,7 +7,7 @@ use nd_index::kernel::greater;
 use nd_index::resolve::{AxisSet, broadcast_shapes};
 use nd_index::{Array, ArrayRef, Element, Error, Float, Operand, Ordered, ReduceAxes, Result, Zip};
 
-use crate::kernels::reduce::norms::{euclidean, scales};
+use crate::kernels::reduce::norms::{are_sound, euclidean, scales};
 use crate::sealed::Sealed;
 use crate::wide::{
     HEADROOM, WideNorm, deviation, difference, exact, is_long_integer, packed, share,
@@ -190,6 +190,41 @@ fn unit_vectors<T: Ordered>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<
     Ok(vectors)
 }
 
+/// Returns the cosines of the angles between the vectors over `axes`.
+fn cosines<T: Ordered>(
+    a: &ArrayRef<T>,
+    b: &ArrayRef<T>,
+    axes: AxisSet,
+) -> Result<Array<WideNorm<T>>> {
+    let dots = |a: &ArrayRef<T>, b: &ArrayRef<T>| -> Result<Array<WideNorm<T>>> {
+        Zip::new((a, b))?.sum_axis(|(x, y)| x.cast::<WideNorm<T>>() * y.cast::<WideNorm<T>>(), axes)
+    };
+    let left = dots(a, a)?;
+    let right = dots(b, b)?;
+    if !(are_sound(&left) && are_sound(&right)) {
+        return scaled_cosines(a, b, axes);
+    }
+    // The squares bound the product, and dwarf any of its terms that underflow.
+    Zip::new((&dots(a, b)?, &left, &right))?
+        .up_to_avx2()
+        .checked_map(|(dot, left, right)| dot / (left.sqrt() * right.sqrt()))
+}
+
+/// The same as [`cosines`], for elements of any size.
+fn scaled_cosines<T: Ordered>(
+    a: &ArrayRef<T>,
+    b: &ArrayRef<T>,
+    axes: AxisSet,
+) -> Result<Array<WideNorm<T>>> {
+    let term = |(x, y, p, q): (T, T, WideNorm<T>, WideNorm<T>)| {
+        x.cast::<WideNorm<T>>() / p * (y.cast::<WideNorm<T>>() / q)
+    };
+    match norms(a, axes)?.zip(norms(b, axes)?) {
+        Some((left, right)) => Zip::new((a, b, left, right))?.up_to_avx2().sum_axis(term, axes),
+        None => (unit_vectors(a, axes)? * unit_vectors(b, axes)?).sum_axis(axes),
+    }
+}
+
 /// The arrays have one shape.
 #[inline(never)]
 fn distances<T: Ordered>(
@@ -206,19 +241,10 @@ fn distances<T: Ordered>(
     ) -> Result<Array<W>> {
         Zip::new((a, b))?.up_to_avx2().sum_axis(|(x, y)| term(x, y), axes)
     }
-    let cosines = || {
-        let term = |(x, y, p, q): (T, T, WideNorm<T>, WideNorm<T>)| {
-            x.cast::<WideNorm<T>>() / p * (y.cast::<WideNorm<T>>() / q)
-        };
-        match norms(a, axes)?.zip(norms(b, axes)?) {
-            Some((left, right)) => Zip::new((a, b, left, right))?.up_to_avx2().sum_axis(term, axes),
-            None => (unit_vectors(a, axes)? * unit_vectors(b, axes)?).sum_axis(axes),
-        }
-    };
     let count = axes.count(a.shape()) as f64;
     match metric {
         Metric::Euclidean => euclidean(a, b, axes),
-        Metric::Cosine => cosines().map(|cosines| updated(cosines, from_cosine)),
+        Metric::Cosine => cosines(a, b, axes).map(|cosines| updated(cosines, from_cosine)),
         Metric::SquaredEuclidean => sum(a, b, axes, squared_gap),
         Metric::Manhattan => sum(a, b, axes, gap),
         Metric::Hamming => {

@@ -3,7 +3,7 @@
 //! Differences are taken as they are. Expanding their squares into a product would lose near points' digits.
 
 use nd_index::kernel::{build_in_chunks, greater};
-use nd_index::simd::vectorized_to_avx2;
+use nd_index::simd::{Level, vectorized, vectorized_to_avx2};
 use nd_index::{Array, ArrayRef, Float, INFER, Order, Pad, Result};
 
 use crate::kernels::math::{fusing, mul_add};
@@ -12,6 +12,8 @@ use crate::wide::elements;
 
 /// How many rows of the left matrix are in a tile.
 const ROWS: usize = 4;
+/// The bytes of a row of a narrow tile.
+const LINE: usize = 64;
 /// The most terms that are added in their own precision.
 const STRETCH: usize = 128;
 /// About how many bytes of results are made and finished at a time.
@@ -34,20 +36,33 @@ fn fold<W: Float, const N: usize>(
     let mut sums = [[W::ZERO; N]; ROWS];
     let [a, b, c, d] = rows;
     for (line, ((&a, &b), (&c, &d))) in strip.iter().zip(a.iter().zip(b).zip(c.iter().zip(d))) {
-        for (sums, x) in sums.iter_mut().zip([a, b, c, d]) {
-            for i in 0..N {
-                sums[i] = step(sums[i], x, line[i]);
-            }
-        }
+        // LLVM would not unroll a loop over the rows of a wide tile.
+        let [first, second, third, fourth] = &mut sums;
+        fold_line(first, a, line, &step);
+        fold_line(second, b, line, &step);
+        fold_line(third, c, line, &step);
+        fold_line(fourth, d, line, &step);
     }
     sums
+}
+
+#[inline(always)]
+fn fold_line<W: Float, const N: usize>(
+    sums: &mut [W; N],
+    x: W,
+    line: &[W; N],
+    step: &impl Fn(W, W, W) -> W,
+) {
+    for i in 0..N {
+        sums[i] = step(sums[i], x, line[i]);
+    }
 }
 
 struct Terms<F>(F);
 
 impl<W: Float, F: Fn(W, W) -> W + Sync> Tile<W> for Terms<F> {
     fn run<const N: usize>(&self, rows: [&[W]; ROWS], strip: &[[W; N]]) -> [[W; N]; ROWS] {
-        vectorized_to_avx2(|| fold(rows, strip, |sum, x, y| sum + self.0(x, y)))
+        vectorized(|| fold(rows, strip, |sum, x, y| sum + self.0(x, y)))
     }
 }
 
@@ -109,11 +124,19 @@ fn by_tiles<W: Float>(
     tile: &impl Tile<W>,
     finish: Finish<'_, W>,
 ) -> Result<Array<W>> {
-    // A tile is a cache line wide.
+    macro_rules! by_strips {
+        ($width:literal) => {
+            by_strips::<W, $width>(a, b, &|rows, strip| tile.run(rows, strip), finish)
+        };
+    }
+    // Two vectors in each row of a tile keep the adders busy, but pad a few rows of `b` too much.
+    let is_wide = Level::current() == Level::Avx512 && size_of::<W>() * b.shape()[0] > 4 * LINE;
     if const { size_of::<W>() == 8 } {
-        by_strips::<W, 8>(a, b, &|rows, strip| tile.run(rows, strip), finish)
+        if is_wide { by_strips!(16) } else { by_strips!(8) }
+    } else if is_wide {
+        by_strips!(32)
     } else {
-        by_strips::<W, 16>(a, b, &|rows, strip| tile.run(rows, strip), finish)
+        by_strips!(16)
     }
 }
 

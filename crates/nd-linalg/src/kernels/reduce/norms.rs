@@ -1,5 +1,7 @@
 //! Norms, and other sums that must be scaled to stay in range.
 
+use std::ops::BitAnd;
+
 use nd_index::kernel::{greater, or_panic, reduce_widened};
 use nd_index::resolve::AxisSet;
 use nd_index::{Array, ArrayRef, Element, Float, Result, Zip};
@@ -28,6 +30,12 @@ pub(super) fn max<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Arra
 #[inline(always)]
 pub(crate) fn is_sound<W: Float>(squares: W) -> bool {
     (squares >= W::MIN_POSITIVE / (W::EPSILON * W::EPSILON)) & (squares <= W::MAX)
+}
+
+/// Tells whether each of these sums [`is_sound`].
+#[inline(never)]
+pub(crate) fn are_sound<W: Float>(squares: &ArrayRef<W>) -> bool {
+    Zip::of("norm", squares).up_to_avx2().reduce(true, is_sound, BitAnd::bitand)
 }
 
 /// Returns a power of two that brings `largest` near to 1, or 1 if there is none.
@@ -75,7 +83,7 @@ pub(crate) fn euclidean<T: Element>(
 /// Returns the roots of plain sums of squares, if all are sound.
 #[inline(never)]
 fn roots<W: Float>(mut squares: Array<W>) -> Option<Array<W>> {
-    squares.iter().all(|&squares| is_sound(squares)).then(|| {
+    are_sound(&squares).then(|| {
         squares.map_inplace(Float::sqrt);
         squares
     })

@@ -111,9 +111,9 @@ impl<T: Ordered> SeriesExt<T> for ArrayRef<T> {
         let scale = (-(window as f64).log2().ceil()).exp2();
         let count = window as f64 * scale;
         Rolling::new("rolling_mean", self, window, axis)?.merge(
-            |x| x.cast::<f64>() * scale,
+            move |x| x.cast::<f64>() * scale,
             f64::plus,
-            |sum| (sum / count).cast(),
+            move |sum| (sum / count).cast(),
         )
     }
 

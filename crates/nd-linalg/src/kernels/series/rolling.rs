@@ -5,7 +5,7 @@ use std::array::from_fn;
 
 use nd_index::kernel::build_by_writing;
 use nd_index::resolve::resolve_axis;
-use nd_index::simd::vectorized_to_avx2;
+use nd_index::simd::vectorized;
 use nd_index::threads::{thread_count, try_split_mut};
 use nd_index::{Array, ArrayRef, DType, Dims, Element, Error, Position, Result, scratch};
 
@@ -69,7 +69,7 @@ impl<'a, T: Element> Rolling<'a, T> {
         &self,
         state: impl Fn(T) -> S + Sync,
         merge: impl Fn(S, S) -> S + Sync,
-        finish: impl Fn(S) -> U + Sync,
+        finish: impl Fn(S) -> U + Copy + Sync,
     ) -> Result<Array<U>> {
         let &Self { operation, window, count, .. } = self;
         if const { matches!(T::DTYPE, DType::F32 | DType::F64) && size_of::<S>() <= size_of::<f64>() }
@@ -124,7 +124,7 @@ impl<'a, T: Element> Rolling<'a, T> {
         &self,
         state: impl Fn(T) -> S + Sync,
         merge: impl Fn(S, S) -> S + Sync,
-        finish: impl Fn(S) -> U + Sync,
+        finish: impl Fn(S) -> U + Copy + Sync,
     ) -> Result<Array<U>> {
         const PIECE: usize = 512;
         let &Self { operation, window, count, .. } = self;
@@ -141,13 +141,13 @@ impl<'a, T: Element> Rolling<'a, T> {
                 let states = &mut room[..PIECE.min(end - first).min(run - first % run)];
                 let starts = &elements(&rows)[first + first / run * (window - 1) * pitch..];
                 first += states.len();
-                vectorized_to_avx2(|| {
+                vectorized(|| {
                     states.iter_mut().zip(starts).for_each(|(slot, &x)| *slot = state(x));
                     for place in 1..window {
                         let later = states.iter_mut().zip(&starts[place * pitch..]);
                         later.for_each(|(slot, &x)| *slot = merge(*slot, state(x)));
                     }
-                    out.write(states, &finish);
+                    out.write(states, finish);
                 });
             }
         })

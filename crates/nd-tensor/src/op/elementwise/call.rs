@@ -91,6 +91,17 @@ struct Room {
     _bytes: [u8; PIECE],
 }
 
+/// # Safety
+/// `element` must hold the bytes of a `T`, and `room` must be aligned room for `len` of them.
+#[inline(always)]
+unsafe fn spread<T: Copy>(element: *const u8, room: *mut u8, len: usize) {
+    // SAFETY: the one element is read, and the room is written, as the caller allows.
+    unsafe {
+        let element = MaybeUninit::new(element.cast::<T>().read_unaligned());
+        std::slice::from_raw_parts_mut(room.cast(), len).fill(element);
+    }
+}
+
 impl Slot {
     #[inline(always)]
     fn row(self, row: usize) -> *mut u8 {
@@ -247,12 +258,12 @@ impl<'a> Call<'a> {
                 // the operand's own elements, or what has been put in the room.
                 unsafe {
                     if from.is_constant && start == 0 && (row == 0 || from.pitch != 0) {
-                        room.copy_from_nonoverlapping(from.start, size);
-                        for done in
-                            (0..usize::BITS).map(|step| 1 << step).take_while(|&done| done < len)
-                        {
-                            room.add(done * size)
-                                .copy_from_nonoverlapping(room, done.min(len - done) * size);
+                        match size {
+                            1 => spread::<u8>(from.start, room, len),
+                            2 => spread::<u16>(from.start, room, len),
+                            4 => spread::<u32>(from.start, room, len),
+                            8 => spread::<u64>(from.start, room, len),
+                            _ => spread::<[u64; 2]>(from.start, room, len),
                         }
                     } else if self.role(number) == Role::Result {
                         room.copy_from_nonoverlapping(from.start, len * size);

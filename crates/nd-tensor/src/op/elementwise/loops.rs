@@ -136,11 +136,16 @@ impl Call<'_> {
     ) -> Written {
         // SAFETY: the row is used as it is asked for.
         unsafe {
-            self.by_rows(&[Run], &[R::DTYPE, T::DTYPE], &move |row| {
+            self.at_once(&[Run], &[R::DTYPE, T::DTYPE], &move |rows| {
                 let body = move || {
-                    row.write(
+                    rows.for_each(
                         #[inline(always)]
-                        |out| _ = out.write(row.run(0), f),
+                        |row| {
+                            row.write(
+                                #[inline(always)]
+                                |out| _ = out.write(row.run(0), f),
+                            )
+                        },
                     )
                 };
                 // Samples of sound come as `i16`, and are widened before anything else is done.

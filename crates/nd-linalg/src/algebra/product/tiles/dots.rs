@@ -1,4 +1,4 @@
-//! The loops of dot products, for any kind of vector. Memory is their limit, so they need no wide one.
+//! The loops of dot products, for any kind of vector.
 
 use nd_index::simd::prefetch;
 
@@ -116,7 +116,7 @@ unsafe fn partial_sums<V: Vector, const R: usize, const C: usize>(
             }
             if let Some(ahead) = ahead {
                 for row in rows {
-                    prefetch(row.wrapping_offset(step as isize + ahead).cast(), 1);
+                    prefetch(row.wrapping_offset(step as isize + ahead).cast(), C * size_of::<V>());
                 }
             }
             step += C * V::LANES;

@@ -121,25 +121,51 @@ impl Summed for __m256d {
     }
 }
 
-#[target_feature(enable = "avx2,fma")]
-unsafe fn dots_256<V: Summed>(task: &Task) {
-    // SAFETY: the caller gave a valid task, on a CPU with these instructions.
-    unsafe { dots::<V>(task) }
+#[allow(unsafe_op_in_unsafe_fn, reason = "these are single instructions, under the trait's terms")]
+impl Summed for __m512 {
+    #[inline(always)]
+    unsafe fn sums(vectors: [Self; 4]) -> [f32; 4] {
+        let mut halved = [_mm256_setzero_ps(); 4];
+        for (sum, [low, high]) in
+            halved.iter_mut().zip(transmute::<[Self; 4], [[__m256; 2]; 4]>(vectors))
+        {
+            *sum = _mm256_add_ps(low, high);
+        }
+        Summed::sums(halved)
+    }
 }
 
-#[target_feature(enable = "avx2,fma")]
-unsafe fn dot_256<V: Summed>(task: &Task) {
-    // SAFETY: the caller gave a valid task, on a CPU with these instructions.
-    unsafe { dot::<V>(task) }
+#[allow(unsafe_op_in_unsafe_fn, reason = "these are single instructions, under the trait's terms")]
+impl Summed for __m512d {
+    #[inline(always)]
+    unsafe fn sums(vectors: [Self; 4]) -> [f64; 4] {
+        let mut halved = [_mm256_setzero_pd(); 4];
+        for (sum, [low, high]) in
+            halved.iter_mut().zip(transmute::<[Self; 4], [[__m256d; 2]; 4]>(vectors))
+        {
+            *sum = _mm256_add_pd(low, high);
+        }
+        Summed::sums(halved)
+    }
 }
 
 macro_rules! tilers {
-    ($($name:ident: $vector:ty, $features:literal, $rows:literal by [$($width:literal)*], $kib:literal KiB, dots in $narrow:ty;)*) => {$(
+    ($($name:ident: $vector:ty, $features:literal, $rows:literal by [$($width:literal)*], $kib:literal KiB;)*) => {$(
         static $name: Tiler = {
             #[target_feature(enable = $features)]
             unsafe fn kernel<const R: usize, const C: usize, const PART: bool>(task: &Task, ahead: Option<Ahead>) {
                 // SAFETY: the caller gave a valid task of this tile's size, on a CPU with these instructions.
                 unsafe { tile::<$vector, R, C, PART>(task, ahead) }
+            }
+            #[target_feature(enable = $features)]
+            unsafe fn many_dots(task: &Task) {
+                // SAFETY: the caller gave a valid task, on a CPU with these instructions.
+                unsafe { dots::<$vector>(task) }
+            }
+            #[target_feature(enable = $features)]
+            unsafe fn one_dot(task: &Task) {
+                // SAFETY: the caller gave a valid task, on a CPU with these instructions.
+                unsafe { dot::<$vector>(task) }
             }
             Tiler {
                 size: size_of::<<$vector as Vector>::Lane>(),
@@ -151,8 +177,8 @@ macro_rules! tilers {
                     &[$([kernel::<$rows, $width, false>, kernel::<$rows, $width, true>]),*],
                     &[$([kernel::<SHORT, $width, false>, kernel::<SHORT, $width, true>]),*],
                 ],
-                dots: dots_256::<$narrow>,
-                dot: dot_256::<$narrow>,
+                dots: many_dots,
+                dot: one_dot,
             }
         };
     )*};
@@ -160,10 +186,10 @@ macro_rules! tilers {
 
 // A tile takes three quarters of the registers, and a block about half of the cache of such CPUs.
 tilers! {
-    SINGLE_512: __m512, "avx512f", 8 by [1 2 3], 512 KiB, dots in __m256;
-    DOUBLE_512: __m512d, "avx512f", 8 by [1 2 3], 512 KiB, dots in __m256d;
-    SINGLE_256: __m256, "avx2,fma", 6 by [1 2], 192 KiB, dots in __m256;
-    DOUBLE_256: __m256d, "avx2,fma", 6 by [1 2], 192 KiB, dots in __m256d;
+    SINGLE_512: __m512, "avx512f", 8 by [1 2 3], 512 KiB;
+    DOUBLE_512: __m512d, "avx512f", 8 by [1 2 3], 512 KiB;
+    SINGLE_256: __m256, "avx2,fma", 6 by [1 2], 192 KiB;
+    DOUBLE_256: __m256d, "avx2,fma", 6 by [1 2], 192 KiB;
 }
 
 #[inline]
