@@ -23,12 +23,17 @@ pub(crate) fn is_sequence(object: &Bound<'_, PyAny>) -> bool {
 
 /// Returns `object` as an array, which shares its memory if it has any. Python's numbers become `dtype`.
 pub(crate) fn to_array(object: &Bound<'_, PyAny>, dtype: Option<DType>) -> Result<Array> {
+    convert(object, dtype, None)
+}
+
+/// Like [`to_array`], with the `copy` that another library is told.
+fn convert(object: &Bound<'_, PyAny>, dtype: Option<DType>, copy: Option<bool>) -> Result<Array> {
     if let Ok(array) = object.cast_exact::<Array>() {
         Ok(array.borrow().clone())
     } else if is_sequence(object) || number(object)?.is_some() {
         from_nested(object, dtype)
     } else {
-        exchange::import(object)
+        exchange::import(object, copy)
     }
 }
 
@@ -172,8 +177,12 @@ fn nest<'py>(
 
 /// Returns `object` as an array, and whether that shares its memory.
 #[pyfunction]
-fn asarray(object: &Bound<'_, PyAny>, dtype: Option<Type>) -> Result<(Array, bool)> {
-    let array = to_array(object, dtype.map(|dtype| dtype.0))?;
+fn asarray(
+    object: &Bound<'_, PyAny>,
+    dtype: Option<Type>,
+    copy: Option<bool>,
+) -> Result<(Array, bool)> {
+    let array = convert(object, dtype.map(|dtype| dtype.0), copy)?;
     let is_shared = array.is_exposed() || array.alias_count() > 0;
     Ok((array, is_shared))
 }

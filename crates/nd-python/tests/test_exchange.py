@@ -180,6 +180,53 @@ def test_memory_that_does_not_suit_is_copied(name):
             xp.asarray(theirs, copy=False)
 
 
+def test_asarray_tells_a_producer_not_to_copy():
+    class Lazy:
+        def __array__(self, dtype=None, copy=None):
+            if copy is False:
+                raise ValueError("it has no memory to share")
+            return np.arange(3)
+
+    class Remote:
+        def __dlpack__(self, *, copy=None, **settings):
+            if copy is False:
+                raise BufferError("it has no memory to share")
+            return np.arange(3).__dlpack__(**settings)
+
+    for producer in (Lazy(), Remote()):
+        assert xp.asarray(producer).tolist() == [0, 1, 2]
+        with pytest.raises(ValueError, match="no memory to share"):
+            xp.asarray(producer, copy=False)
+
+
+def test_a_producer_that_cannot_be_told_not_to_copy_is_refused():
+    class Old:
+        def __array__(self, dtype=None):
+            return np.arange(3)
+
+    assert xp.asarray(Old()).tolist() == [0, 1, 2]
+    with pytest.raises(ValueError, match="might copy"):
+        xp.asarray(Old(), copy=False)
+
+
+def test_an_array_that_needs_no_copy_is_returned_itself():
+    x = xp.arange(3)
+    assert xp.astype(x, x.dtype, copy=False) is x
+    assert xp.asarray(x, x.dtype, device="cpu") is x
+
+
+def test_from_dlpack_asks_for_the_device_that_it_is_given():
+    class Remote:
+        def __dlpack__(self, *, dl_device=None, **settings):
+            if dl_device != (1, 0):
+                raise BufferError("it is elsewhere")
+            return np.arange(3).__dlpack__(**settings)
+
+    assert xp.from_dlpack(Remote(), device="cpu").tolist() == [0, 1, 2]
+    with pytest.raises(BufferError, match="elsewhere"):
+        xp.from_dlpack(Remote())
+
+
 def test_from_dlpack_does_not_copy_when_told_not_to():
     theirs = misaligned(np.arange(3.0))
     assert xp.from_dlpack(theirs).tolist() == [0, 1, 2]

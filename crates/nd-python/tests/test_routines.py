@@ -176,3 +176,22 @@ def test_three_operands_promote_in_any_order():
     for names in itertools.permutations(["int8", "uint8", "float16"]):
         joined = xp.concat([xp.asarray(np.ones(2, name)) for name in names])
         assert np.asarray(joined).dtype == np.result_type(*names)
+
+
+def test_signed_and_unsigned_integers_are_searched_exactly():
+    signed = [-(2**63), -1, 0, 2**53 + 1, 2**63 - 1]
+    unsigned = [0, 2**53, 2**63 - 1, 2**63, 2**64 - 1]
+    pairs = [(signed, xp.asarray(signed)), (unsigned, xp.asarray(unsigned, xp.uint64))]
+    for (listed, table), (sought, keys) in itertools.permutations(pairs):
+        assert xp.isin(keys, table).tolist() == [key in listed for key in sought]
+        places = [sum(each < key for each in listed) for key in sought]
+        assert xp.searchsorted(table, keys).tolist() == places
+
+
+@pytest.mark.parametrize(
+    "call",
+    [lambda x: xp.fft.fft(x, -1), lambda x: xp.fft.rfftfreq(-4), lambda x: xp.tensordot(x, x, -1)],
+)
+def test_a_negative_count_is_refused(call):
+    with pytest.raises(ValueError, match="negative"):
+        call(xp.ones(4))

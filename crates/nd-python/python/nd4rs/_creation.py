@@ -48,13 +48,23 @@ def asarray(
     if type(obj) is Array and dtype is None and device is None and not copy:
         return obj
     check_device(device)
-    x, is_shared = (obj, True) if type(obj) is Array else _native.asarray(obj, dtype)
+    x, is_shared = (obj, True) if type(obj) is Array else _imported(obj, dtype, copy)
     keeps_dtype = dtype is None or x.dtype == _native.dtype(dtype)
     if copy is False and not (is_shared and keeps_dtype):
         raise ValueError("asarray: `copy=False`, but the memory cannot be shared")
     if not keeps_dtype:
         return _native.astype(x, dtype)
     return _native.copy(x, False) if copy and is_shared else x
+
+
+def _imported(obj: ArrayLike, dtype: DTypeLike, copy: bool | None) -> tuple[Array, bool]:
+    """Return an array, and whether it shares with `obj`, which is told of `copy=False`."""
+    if copy is not False:
+        return _native.asarray(obj, dtype, None)
+    try:
+        return _native.asarray(obj, dtype, False)
+    except BufferError as error:
+        raise ValueError(f"asarray: `copy=False`, but {error}") from error
 
 
 def asarray_each(items: Any, dtype: DTypeLike) -> list[Array]:
@@ -82,7 +92,7 @@ def astype(
 def from_dlpack(x: object, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
     """Return the array over the memory of an object that has `__dlpack__`."""
     check_device(device)
-    shared = _native.from_dlpack(x, False if copy is False else None)
+    shared = _native.from_dlpack(x, False if copy is False else None, device is not None)
     return _native.copy(shared, False) if copy else shared
 
 

@@ -27,6 +27,9 @@ def delete(x: ArrayLike, obj: ArrayLike, /, axis: int | None = None) -> Array:
     """Return a copy without some positions of an axis, or of the flattened array."""
     x, axis = (ravel(x), 0) if axis is None else (asarray(x), axis)
     length = x.shape[to_axis(axis, x.ndim)]
+    if type(obj) is int and -length <= obj < length:
+        cut = obj % length
+        return concat([along(x, slice(cut), axis), along(x, slice(cut + 1, None), axis)], axis)
     return take(x, _others(_positions(obj, length), length), axis)
 
 

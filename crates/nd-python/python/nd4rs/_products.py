@@ -1,10 +1,9 @@
 """Products."""
 
-import operator
 from collections.abc import Sequence
 
 from . import _native
-from ._arguments import ArrayLike, DTypeLike, Shape, integers
+from ._arguments import ArrayLike, DTypeLike, Shape, integers, to_count
 from ._creation import asarray
 from ._manipulation import diagonal, ravel
 from ._native import Array
@@ -39,7 +38,7 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Shape] = 2) 
     if isinstance(axes, Sequence):
         left, right = axes
         return _native.tensordot(x1, x2, integers(left), integers(right))
-    count = operator.index(axes)
+    count = to_count(axes)
     return _native.tensordot(x1, x2, tuple(range(-count, 0)), tuple(range(count)))
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from . import _dtypes, _native
 from ._arguments import ArrayLike, to_count
 from ._creation import asarray, empty_like, ones
+from ._elementwise import maximum, minimum
 from ._manipulation import concat, flip, ravel, reshape, stack, take, take_along_axis
 from ._native import Array
 from ._statistics import cumulative_sum, diff
@@ -169,10 +170,18 @@ def _compared(x1: ArrayLike, x2: ArrayLike) -> tuple[Array, Array]:
     """Return both in one dtype. A number takes the array's, as in `x1 == x2`, if that holds it."""
     given = [each if type(each) in (int, float, complex) else asarray(each) for each in (x1, x2)]
     dtype = _dtypes.result_type(*given)
+    if dtype.kind == "f" and all(type(each) is Array and each.dtype.kind in "iu" for each in given):
+        return _in_shared_order(asarray(given[0])), _in_shared_order(asarray(given[1]))
     try:
         return asarray(given[0], dtype), asarray(given[1], dtype)
     except OverflowError:
         return _compared(asarray(x1), asarray(x2))
+
+
+def _in_shared_order(x: Array) -> Array:
+    """Return keys by which signed integers compare exactly with those of `uint64`."""
+    within = minimum(x, 2**63) if x.dtype.kind == "u" else maximum(x, -1)
+    return asarray(within, _dtypes.uint64) + 1
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:

@@ -17,6 +17,7 @@ from ._manipulation import (
     ravel,
     reshape,
     squeeze,
+    stack,
 )
 from ._native import Array
 
@@ -325,10 +326,13 @@ def corrcoef(x: ArrayLike, /, y: ArrayLike = None, rowvar: bool = True) -> Array
 
 def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> Array:
     """Count how often each integer from 0 on occurs, or sum the `weights` of its occurrences."""
-    counts = _native.bincount(x, minlength)
     if weights is None:
-        return counts
-    return _native.segments(asarray(weights, float), x, "sum", len(counts))
+        return _native.bincount(x, minlength)
+    x = asarray(x)
+    # The least and the greatest are enough to check the integers, and to find the length.
+    ends = stack([x.min(), x.max()]) if x.size else x
+    length = len(_native.bincount(ends, minlength))
+    return _native.segments(asarray(weights, float), x, "sum", length)
 
 
 def _with_length(x: Array, length: int, axis: int) -> list[int]:

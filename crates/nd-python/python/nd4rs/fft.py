@@ -51,22 +51,22 @@ def _transform(name: str, x: ArrayLike, s: Sequence[int] | None, axes: Axes, nor
 
 def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """Return the discrete Fourier transform along an axis."""
-    return _transform("fft", x, None if n is None else (n,), (axis,), norm)
+    return _transform("fft", x, None if n is None else to_shape(n), (axis,), norm)
 
 
 def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """Return the inverse of `fft`."""
-    return _transform("ifft", x, None if n is None else (n,), (axis,), norm)
+    return _transform("ifft", x, None if n is None else to_shape(n), (axis,), norm)
 
 
 def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """Return the half of the transform of real numbers that determines the rest."""
-    return _transform("rfft", x, None if n is None else (n,), (axis,), norm)
+    return _transform("rfft", x, None if n is None else to_shape(n), (axis,), norm)
 
 
 def irfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """Return the `n` real numbers whose `rfft` this is. By default their count is even."""
-    return _transform("irfft", x, None if n is None else (n,), (axis,), norm)
+    return _transform("irfft", x, None if n is None else to_shape(n), (axis,), norm)
 
 
 def fftn(
@@ -157,6 +157,7 @@ def rfftfreq(
     n: int, /, d: float = 1.0, *, dtype: DTypeLike = None, device: Device | None = None
 ) -> Array:
     """Return the frequency of each term of `rfft`."""
+    (n,) = to_shape(n)
     return asarray(arange(n // 2 + 1) / (n * d), dtype, device=device)
 
 

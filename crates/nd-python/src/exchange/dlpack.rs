@@ -63,10 +63,15 @@ trait Managed: Sized + 'static {
 
     fn new(description: Description, flags: u64, deleter: Deleter<Self>) -> Self;
 
-    fn deleter(&self) -> Deleter<Self>;
+    /// # Safety
+    /// `managed` must point to this form. In a version that we do not know, it may end after the deleter.
+    unsafe fn deleter(managed: *const Self) -> Deleter<Self>;
 
     /// Returns the description and the flags, unless they are of a version that we do not know.
-    fn contents(&self) -> Option<(&Description, u64)>;
+    ///
+    /// # Safety
+    /// As for [`deleter`](Self::deleter), for all of `'a`.
+    unsafe fn contents<'a>(managed: *const Self) -> Option<(&'a Description, u64)>;
 }
 
 impl Managed for Legacy {
@@ -77,13 +82,15 @@ impl Managed for Legacy {
         Self { description, context: ptr::null_mut(), deleter }
     }
 
-    fn deleter(&self) -> Deleter<Self> {
-        self.deleter
+    unsafe fn deleter(managed: *const Self) -> Deleter<Self> {
+        // SAFETY: every version has this field here, and no other is read.
+        unsafe { (*managed).deleter }
     }
 
     /// It cannot say whether the memory may be written, so as in NumPy it may not.
-    fn contents(&self) -> Option<(&Description, u64)> {
-        Some((&self.description, READ_ONLY))
+    unsafe fn contents<'a>(managed: *const Self) -> Option<(&'a Description, u64)> {
+        // SAFETY: this form has only one version.
+        Some((unsafe { &(*managed).description }, READ_ONLY))
     }
 }
 
@@ -95,12 +102,17 @@ impl Managed for Versioned {
         Self { version: VERSION, context: ptr::null_mut(), deleter, flags, description }
     }
 
-    fn deleter(&self) -> Deleter<Self> {
-        self.deleter
+    unsafe fn deleter(managed: *const Self) -> Deleter<Self> {
+        // SAFETY: every version has this field here, and no other is read.
+        unsafe { (*managed).deleter }
     }
 
-    fn contents(&self) -> Option<(&Description, u64)> {
-        (self.version[0] == VERSION[0]).then_some((&self.description, self.flags))
+    unsafe fn contents<'a>(managed: *const Self) -> Option<(&'a Description, u64)> {
+        // SAFETY: every version starts with its number, and the rest is read only if that is ours.
+        unsafe {
+            ((*managed).version[0] == VERSION[0])
+                .then(|| (&(*managed).description, (*managed).flags))
+        }
     }
 }
 
@@ -152,7 +164,7 @@ fn wrap<M: Managed>(py: Python<'_>, tensor: Tensor, flags: u64) -> PyResult<Boun
     let stride = |&stride: &isize| (if is_reversed { stride } else { stride.abs() }) as i64;
     let mut strides = Vec::from_iter(tensor.layout().strides().iter().map(stride));
     let description = Description {
-        data: tensor.first().cast(),
+        data: if tensor.is_empty() { ptr::null_mut() } else { tensor.first().cast() },
         device: CPU.into(),
         rank: tensor.rank() as i32,
         code: code(tensor.dtype()),
@@ -220,7 +232,7 @@ impl<M: Managed> Drop for Taken<M> {
         let managed = self.0;
         // SAFETY: we own it, and delete it once.
         give_back(move || unsafe {
-            if let Some(deleter) = managed.as_ref().deleter() {
+            if let Some(deleter) = M::deleter(managed.as_ptr()) {
                 deleter(managed.as_ptr());
             }
         });
@@ -237,8 +249,8 @@ fn take<M: Managed>(capsule: &Bound<'_, PyCapsule>) -> Result<Array> {
     let taken = Taken(pointer);
     let refused = |reason: &'static str| PyBufferError::new_err(format!("from_dlpack: {reason}"));
     // SAFETY: a capsule of this name points to such a struct, which is ours until `taken` drops.
-    let managed = unsafe { pointer.as_ref() };
-    let (description, flags) = managed.contents().ok_or_else(|| refused("its version is not 1"))?;
+    let contents = unsafe { M::contents(pointer.as_ptr()) };
+    let (description, flags) = contents.ok_or_else(|| refused("its version is not 1"))?;
     if description.device[0] != CPU.0 {
         return Err(refused("the array is not on the CPU").into());
     }
@@ -272,11 +284,17 @@ fn take<M: Managed>(capsule: &Bound<'_, PyCapsule>) -> Result<Array> {
     unsafe { foreign.into_array(py) }
 }
 
-pub(super) fn import(object: &Bound<'_, PyAny>, copy: Option<bool>) -> Result<Array> {
+/// The producer is asked to bring its array to `device`, if there is one.
+pub(super) fn import(
+    object: &Bound<'_, PyAny>,
+    copy: Option<bool>,
+    device: Option<(i32, i32)>,
+) -> Result<Array> {
     let py = object.py();
     let settings = PyDict::new(py);
     settings.set_item("max_version", (VERSION[0], VERSION[1]))?;
     settings.set_item("copy", copy)?;
+    settings.set_item("dl_device", device)?;
     let capsule = match object.call_method("__dlpack__", (), Some(&settings)) {
         // An older producer takes no settings.
         Err(error) if error.is_instance_of::<PyTypeError>(py) => object.call_method0("__dlpack__"),

@@ -14,6 +14,7 @@ use nd4rs::shape::Layout;
 use nd4rs::{DType, Error, Order, Tensor};
 use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
 
 use crate::access::read;
 use crate::add_functions;
@@ -133,8 +134,8 @@ fn check_readable(array: &Array) -> PyResult<()> {
     array.tensor.any_view().map(drop).map_err(refused)
 }
 
-/// Returns the array over the memory of another library's object.
-pub(crate) fn import(object: &Bound<'_, PyAny>) -> Result<Array> {
+/// Returns the array over the memory of another library's object. `copy` is passed on to `__dlpack__` or `__array__`.
+pub(crate) fn import(object: &Bound<'_, PyAny>, copy: Option<bool>) -> Result<Array> {
     let theirs = object.getattr_opt("dtype")?;
     let kind = theirs.as_ref().and_then(|dtype| dtype.getattr("kind").ok()?.extract::<char>().ok());
     // One of NumPy's dates or strings exports its plain bytes.
@@ -164,10 +165,16 @@ pub(crate) fn import(object: &Bound<'_, PyAny>) -> Result<Array> {
         return Err(refusal);
     }
     if object.hasattr("__dlpack__")? {
-        return dlpack::import(object, None);
+        return dlpack::import(object, copy, None);
     }
     if let Some(convert) = object.getattr_opt("__array__")? {
-        return buffer::import(&convert.call0()?);
+        let settings = copy.map(|copy| [("copy", copy)].into_py_dict(object.py())).transpose()?;
+        return match convert.call((), settings.as_ref()) {
+            Err(error) if copy.is_some() && error.is_instance_of::<PyTypeError>(object.py()) => {
+                Err(PyBufferError::new_err(format!("its `__array__` might copy: {error}")).into())
+            }
+            converted => buffer::import(&converted?),
+        };
     }
     let name = object.get_type().name()?;
     Err(PyTypeError::new_err(format!("an array cannot be made from a {name}")).into())
@@ -186,12 +193,12 @@ fn view_as(array: PyRef<'_, Array>, dtype: Type) -> Result<Array> {
 }
 
 #[pyfunction]
-fn from_dlpack(object: &Bound<'_, PyAny>, copy: Option<bool>) -> Result<Array> {
+fn from_dlpack(object: &Bound<'_, PyAny>, copy: Option<bool>, moves_to_cpu: bool) -> Result<Array> {
     if let Ok(ours) = object.cast_exact::<Array>() {
         check_readable(&ours.borrow())?;
         return Ok(ours.borrow().clone());
     }
-    let array = dlpack::import(object, copy)?;
+    let array = dlpack::import(object, copy, moves_to_cpu.then_some(dlpack::CPU))?;
     if copy == Some(false) && !array.is_exposed() {
         return Err(PyBufferError::new_err(
             "from_dlpack: the memory is misaligned, and needs a copy",
