@@ -96,6 +96,7 @@ fn check_other_builds(shell: &Shell) -> Result<()> {
         clippy(shell, &format!("--package nd-models --no-default-features --features {format}"))?;
     }
     clippy(shell, "--package nd4rs --no-default-features --features openblas")?;
+    check_oldest_rust(shell)?;
 
     crate::python::run(shell, true, &[])?;
 
@@ -103,6 +104,17 @@ fn check_other_builds(shell: &Shell) -> Result<()> {
     let features = "--no-default-features --features rayon,io".split(' ');
     Ok(cmd!(shell, "cargo test --release --package nd4rs {features...} --test it --test linalg")
         .run()?)
+}
+
+fn check_oldest_rust(shell: &Shell) -> Result<()> {
+    let version = env!("CARGO_PKG_RUST_VERSION");
+    let folder = tools::folder(shell, "oldest")?;
+    cmd!(shell, "rustup toolchain install {version} --profile minimal --no-self-update").run()?;
+    Ok(cmd!(
+        shell,
+        "rustup run {version} cargo check --locked --workspace --all-targets --target-dir {folder}"
+    )
+    .run()?)
 }
 
 fn check_python(shell: &Shell) -> Result<()> {

@@ -44,7 +44,7 @@ pub(crate) fn package(shell: &Shell) -> Result<PathBuf> {
     shell.remove_path(&home)?;
     shell.create_dir(&home)?;
     for source in shell.read_dir("crates/nd-python/python/nd4rs")? {
-        if source.extension().is_some_and(|extension| extension == "py") {
+        if source.extension().is_some_and(|extension| extension == "py" || extension == "pyi") {
             shell.copy_file(source, &home)?;
         }
     }

@@ -93,10 +93,9 @@ impl Options {
             None => {
                 #[cfg(feature = "tensorflow")]
                 crate::tensorflow::refuse_other_forms(&bytes)?;
-                let message = format_args!(
-                    "these {} bytes are no model in a format that is built",
-                    bytes.len()
-                );
+                let count = bytes.len();
+                let message =
+                    format_args!("these {count} bytes are no model in a format that is built");
                 Err(Error::new("load", ErrorKind::Format, message))
             }
         }
