@@ -23,7 +23,7 @@ pub(crate) fn printable(text: impl Display) -> String {
 
 /// Returns a message of the library's with each option that it names, such as `skip_lines`, as our flag.
 pub(crate) fn with_flags(message: &str) -> String {
-    const OPTIONS: [&str; 15] = [
+    const OPTIONS: [&str; 14] = [
         "columns",
         "decimal",
         "delimiter",
@@ -36,11 +36,11 @@ pub(crate) fn with_flags(message: &str) -> String {
         "missing",
         "range",
         "size_limit",
-        "skip_empty",
         "skip_lines",
         "text_columns",
     ];
     let message = message.replace("`header` to say", "`header` or `--no-header` to say");
+    let message = message.replace("`keep_empty` to say", "`keep_empty` or `--skip-empty` to say");
     OPTIONS.iter().fold(message, |message, option| {
         message.replace(&format!("`{option}`"), &format!("`--{}`", option.replace('_', "-")))
     })

@@ -151,6 +151,7 @@ impl Archive {
 
     /// Takes out the [`labels`](Self::labels).
     #[cfg(feature = "csv")]
+    #[doc(hidden)]
     pub fn take_labels(&mut self) -> Vec<crate::csv::Labels> {
         std::mem::take(&mut self.labels)
     }

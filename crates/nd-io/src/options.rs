@@ -52,6 +52,7 @@ impl Default for Options {
 
 impl Options {
     /// The [`decompression_limit`](Self::decompression_limit) unless it is set: 2 GiB.
+    #[doc(hidden)]
     pub const DEFAULT_DECOMPRESSION_LIMIT: u64 = 2 << 30;
 
     /// Returns the defaults.

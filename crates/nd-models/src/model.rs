@@ -1,5 +1,6 @@
 //! A model in any format.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -96,18 +97,27 @@ impl Model {
         self.apply(&self.parameters, &inputs, &Vec::from_iter(outputs.iter().map(String::as_str)))
     }
 
-    /// Returns the `outputs` of these names, with these `parameters`. It is pure, so it can be differentiated and
-    /// compiled.
+    /// Returns the `outputs` of these names, with these `parameters` in place of its own. Those left out stay as they
+    /// are. It is pure, so it can be differentiated and compiled.
     ///
     /// # Errors
-    /// Fails when a name is unknown, or an input or a parameter is missing or does not fit. The error names it.
+    /// Fails when a name is unknown, an input is missing, or an input or a parameter does not fit. The error names it.
     pub fn apply(
         &self,
         parameters: &Named,
         inputs: &Named,
         outputs: &[&str],
     ) -> Result<Vec<Tensor>> {
-        self.program.apply(parameters, inputs, outputs).map_err(|error| error.during("run"))
+        let mut all = Cow::Borrowed(parameters);
+        if !parameters.keys().eq(self.parameters.keys()) {
+            if let Some(name) = parameters.keys().find(|&name| !self.parameters.contains_key(name))
+            {
+                return Err(Error::invalid("run", format_args!("there is no parameter {name:?}")));
+            }
+            all =
+                Cow::Owned(self.parameters.clone().into_iter().chain(parameters.clone()).collect());
+        }
+        self.program.apply(&all, inputs, outputs).map_err(|error| error.during("run"))
     }
 }
 

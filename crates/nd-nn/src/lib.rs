@@ -50,6 +50,7 @@ pub use network::{Applied, Graph, Network, Sequential, Stream};
 pub use normalizer::Normalizer;
 pub use training::{
     Clipping, History, Learning, Penalty, Progress, Schedule, Trainer, Updater, UpdaterState,
+    clip_norm,
 };
 
 /// What `nd-models` reads and writes networks by. It is no part of the API.

@@ -34,7 +34,11 @@ pub trait KeyExt: sealed::Sealed {
 }
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed {
+        /// It rules out `dyn`, so that generic methods can be added.
+        #[doc(hidden)]
+        const SEAL: () = ();
+    }
 
     impl Sealed for nd_random::Rng {}
 }

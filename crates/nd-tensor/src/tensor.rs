@@ -60,6 +60,7 @@ struct Inner {
     //    that type, within what `memory` keeps alive. That is unless it is recording: it then has no
     //    elements, and `first()` panics.
     // 2. Nothing writes those elements, but through a `&mut Tensor` that is the only holder of `memory`.
+    //    The owner of foreign memory may, between reads.
     dtype: DType,
     first: NonNull<u8>,
     layout: Layout,
@@ -165,7 +166,9 @@ impl Tensor {
     ///
     /// # Safety
     /// At each of the layout's offsets from `first` must lie a valid element of `dtype`, all in one
-    /// allocation. Nothing may write or free those elements until `owner` is dropped.
+    /// allocation. Nothing may free those elements until `owner` is dropped, or write them while a tensor that
+    /// shares them is read or a view of one lives.
+    #[doc(hidden)]
     pub unsafe fn from_raw_parts(
         first: *const u8,
         dtype: DType,

@@ -47,7 +47,7 @@ pub use nd_io as io;
 pub use nd_linalg::{
     self as linalg, Bins, Channels, ColorSpace, ConvolveMode, Ddof, FftNorm, FftOptions,
     Interpolation, KdTree, Metric, Quantile, Side, Sliding, Ties, Window, einsum, fftfreq, math,
-    non_max_suppression, rfftfreq,
+    rfftfreq,
 };
 #[cfg(feature = "metrics")]
 #[doc(inline)]

@@ -143,7 +143,7 @@ operations! {
         [conv conv_transpose] (a(1), &sliding(c));
         [avg_pool] (c.shape(1), &sliding(c));
         [convert_colors] (c.choice(0, COLORS), c.choice(1, COLORS), c.int(2));
-        non_max_suppression = nd4rs::non_max_suppression(&a(0), &a(1), c.get(0), c.get(1), c.scalar(2));
+        non_max_suppression = nd4rs::linalg::non_max_suppression(&a(0), &a(1), c.get(0), c.get(1), c.scalar(2));
         [erf erfc gamma ln_gamma floor ceil round round_ties_even trunc fract signum is_sign_negative] ();
         [sigmoid log_sigmoid gelu softplus swish] ();
         [copysign hypot atan2 logaddexp fmax fmin] (a(1));

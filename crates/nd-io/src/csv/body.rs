@@ -79,7 +79,7 @@ impl<'a> Body<'a> {
         if let Some(line) = self.spacers.first().filter(|_| has_started && keep_empty.is_none()) {
             return Err(refuse(format_args!(
                 "line {line} has only empty cells, which may be missing values or a gap; \
-                 set `keep_empty` to read them as NaN, or `skip_empty` to leave them out"
+                 set `keep_empty` to say whether they are NaN or left out"
             )));
         }
         self.skipped_lines.append(&mut self.spacers);

@@ -33,6 +33,23 @@ pub struct Labels {
 }
 
 impl Labels {
+    /// Returns the column of these texts, one for each row. It is written at `position` among all the columns.
+    ///
+    /// ```
+    /// let months = nd_io::csv::Labels::new("month", 0, ["2024-01", "2024-02", "2024-01"]);
+    /// assert_eq!(months.codes, nd_index::array![0, 1, 0]);
+    /// ```
+    pub fn new(
+        name: impl Into<String>,
+        position: usize,
+        texts: impl IntoIterator<Item: Into<String>>,
+    ) -> Self {
+        let mut values = IndexSet::<String>::default();
+        let codes =
+            texts.into_iter().map(|text| values.insert_full(text.into()).0 as i64).collect();
+        Self { name: Some(name.into()), position, values: values.into_iter().collect(), codes }
+    }
+
     /// Returns the text of each row.
     ///
     /// # Panics

@@ -98,7 +98,7 @@ impl Layout {
             && options.keep_empty.is_none()
         {
             let complaint = "starts an empty column, which may be missing values or a margin; \
-                             set `keep_empty` to read it as NaN, or `skip_empty` to leave it out";
+                             set `keep_empty` to say whether it is NaN or left out";
             return Err(first.refuse_cell(0, complaint));
         }
         let positions =

@@ -133,11 +133,6 @@ impl Options {
         Self { keep_empty: Some(keep), ..self }
     }
 
-    /// The same as [`keep_empty(false)`](Self::keep_empty).
-    pub fn skip_empty(self) -> Self {
-        self.keep_empty(false)
-    }
-
     /// Reads the cells as `dtype`. Floats are rounded once; a cell that does not fit is an error.
     pub fn dtype(self, dtype: DType) -> Self {
         Self { dtype: Some(dtype), ..self }

@@ -38,10 +38,10 @@ fn only_what_is_needed_is_asked_for() {
     let outputs = model.apply(&parameters, &case.inputs, &["hidden", "w0", "hidden"]).unwrap();
     assert_eq!(outputs[0], outputs[2]);
     assert_eq!(outputs[1], parameters["w0"]);
-    check_fails(
-        model.apply(&parameters, &case.inputs, &["logits"]),
-        "parameter w2: f64 [5, 3] is missing",
-    );
+    let logits = |parameters: &_| model.apply(parameters, &case.inputs, &["logits"]);
+    assert_eq!(logits(&parameters).unwrap(), logits(model.parameters()).unwrap());
+    parameters.insert("w9".into(), outputs[1].clone());
+    check_fails(logits(&parameters), "there is no parameter \"w9\"");
 }
 
 #[test]

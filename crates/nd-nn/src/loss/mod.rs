@@ -26,7 +26,7 @@ pub enum Loss {
     /// `-sum(y ln p + (1 - y) ln(1 - p))` of sigmoids, in the same way.
     #[doc(alias = "XENT")]
     SigmoidCrossEntropy,
-    /// `-sum(y ln p)`, for outputs that are already probabilities.
+    /// `-sum(y ln p)`, for outputs that are already probabilities. One below 1e-10 counts as that, and has no gradient.
     CrossEntropy,
     /// `sum(y ln(y / p))`.
     #[doc(alias = "KL_DIVERGENCE")]

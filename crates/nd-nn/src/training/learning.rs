@@ -5,7 +5,7 @@ use nd_tensor::{Tensor, stack, where_};
 
 use super::Updater;
 use super::step::Order;
-use crate::layer::Role;
+use crate::layer::{Parameters, Role};
 
 /// How one layer is trained. A [`Trainer`](super::Trainer) sets the same for all, and
 /// [`Network::learning_mut`](crate::Network::learning_mut) for one.
@@ -139,4 +139,36 @@ impl Clipping {
         };
         gradients.iter().zip(wholes).map(clip).collect()
     }
+}
+
+/// Scales `gradients` down so that all of them together have at most the length `most`.
+///
+/// ```
+/// use nd_index::array;
+/// use nd_nn::{Parameters, clip_norm};
+///
+/// let gradients = Parameters::from([("a".into(), array![6.0].into()), ("b".into(), array![8.0].into())]);
+/// assert_eq!(clip_norm(&gradients, 5.0)?["b"].item::<f64>()?, 4.0);
+/// assert_eq!(clip_norm(&gradients, 20.0)?, gradients);
+/// # Ok::<(), nd_index::Error>(())
+/// ```
+///
+/// # Errors
+/// Fails unless `most` is above 0.
+#[doc(alias("clip_grad_norm_", "clip_by_global_norm"))]
+pub fn clip_norm(gradients: &Parameters, most: f64) -> Result<Parameters> {
+    if most.is_nan() || most <= 0.0 {
+        return Err(Error::invalid("clip_norm", format_args!("the limit {most} must be above 0")));
+    }
+    if gradients.is_empty() {
+        return Ok(Parameters::new());
+    }
+    let norms = gradients.values().map(|gradient| gradient.norm_l2()?.to_dtype(DType::F64));
+    let excess =
+        stack(norms.collect::<Result<Vec<_>>>()?, 0)?.norm_l2()?.try_div(most)?.maximum(1)?;
+    let factor = excess.recip()?;
+    let clip = |(name, gradient): (&String, &Tensor)| {
+        Ok((name.clone(), gradient.try_mul(factor.to_dtype(gradient.dtype())?)?))
+    };
+    gradients.iter().map(clip).collect()
 }

@@ -78,7 +78,7 @@ fn a_first_row_of_data_is_never_taken_for_a_header() {
     }
     assert_eq!(
         check(
-            Options::new().skip_empty(),
+            Options::new().keep_empty(false),
             "Title\nx,y\n1,2\n,\n3,4",
             &array![[1.0, 2.0], [3.0, 4.0]]
         )
@@ -93,7 +93,12 @@ fn what_is_in_doubt_is_an_error_that_an_option_settles() {
     for (text, place, options, expected) in [
         ("1,x\n3,4\n", "line 1, column 2", new().missing(["x"]), array![[1.0, NAN], [3.0, 4.0]]),
         ("0,1\n1.5,2.5\n", "line 1, column 1", new().header(true), array![[1.5, 2.5]]),
-        (",1,2\n,3,4\n", "line 1, column 1", new().skip_empty(), array![[1.0, 2.0], [3.0, 4.0]]),
+        (
+            ",1,2\n,3,4\n",
+            "line 1, column 1",
+            new().keep_empty(false),
+            array![[1.0, 2.0], [3.0, 4.0]],
+        ),
         (",1\n,3\n", "line 1, column 1", new().keep_empty(true), array![[NAN, 1.0], [NAN, 3.0]]),
         (
             "1,2\n#CALC!,5\n",
