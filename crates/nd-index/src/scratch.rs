@@ -1,9 +1,12 @@
 //! Working memory whose size follows an array's, so that failing to get it must be an error.
 
 use alloc::vec::Vec;
+use core::mem::MaybeUninit;
 
 use nd_buffer::{AllocError, Buffer};
 use nd_shape::{Error, ErrorKind, Result};
+
+use crate::threads;
 
 #[cold]
 fn refuse(operation: &'static str, cause: AllocError) -> Error {
@@ -37,11 +40,19 @@ pub fn with_room<T>(operation: &'static str, len: usize) -> Result<Vec<T>> {
 /// # Errors
 /// Fails when the memory cannot be had.
 #[inline(never)]
-pub fn filled<T: Copy>(operation: &'static str, len: usize, value: T) -> Result<Vec<T>> {
+pub fn filled<T: Copy + Send + Sync>(
+    operation: &'static str,
+    len: usize,
+    value: T,
+) -> Result<Vec<T>> {
     let buffer = Buffer::uninit(len).map_err(|cause| refuse(operation, cause))?;
     // SAFETY: a length of 0 is within any capacity, and claims no element.
     let mut list = unsafe { buffer.into_vec(0) };
-    list.resize(len, value);
+    let room = &mut list.spare_capacity_mut()[..len];
+    let work = threads::fill_work(room);
+    threads::split_mut(room, 1, work, move |_, part| part.fill(MaybeUninit::new(value)));
+    // SAFETY: so many have just been written.
+    unsafe { list.set_len(len) };
     Ok(list)
 }
 

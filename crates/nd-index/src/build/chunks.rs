@@ -198,7 +198,8 @@ impl<'a, T: Element> Unwritten<'a, T> {
         let slots = mem::take(&mut self.slots);
         let count = count.min(slots.len());
         let (slots, rest) = slots.split_at_mut(count);
-        slots.fill(MaybeUninit::zeroed());
+        let work = threads::fill_work(slots);
+        threads::split_mut(slots, 1, work, |_, part| part.fill(MaybeUninit::zeroed()));
         (self.slots, self.left) = (rest, self.left - slots.len());
         // SAFETY: zero bytes are a valid `Element`.
         unsafe { &mut *(ptr::from_mut(slots) as *mut [T]) }

@@ -1,5 +1,7 @@
 //! Sharing work among threads, where that repays it.
 
+#[cfg(feature = "rayon")]
+mod crew;
 mod limit;
 #[cfg(feature = "rayon")]
 mod pace;
@@ -32,6 +34,12 @@ pub fn work(len: usize, cost: usize, size: usize) -> usize {
     len.saturating_mul(cost.saturating_mul(size.clamp(2, 16))) / 4
 }
 
+/// Returns the work of filling `data`. That loads nothing, and so costs half of what adding would.
+#[inline(always)]
+pub fn fill_work<T>(data: &[T]) -> usize {
+    size_of_val(data) / 8
+}
+
 /// Where sharing has each thread read scattered pieces, fewer threads than this lose more than they gain.
 pub const FEWEST_SHARERS: usize = 4;
 
@@ -41,13 +49,26 @@ pub fn repay(work: usize) -> bool {
     cfg!(feature = "rayon") && work >= PARALLEL_WORK
 }
 
+/// Returns how many threads this much work is shared among, if it has tasks enough.
+#[inline]
+pub fn sharers(work: usize) -> usize {
+    if repay(work) { thread_count().min(work / (PARALLEL_WORK / 2)) } else { 1 }
+}
+
+/// Returns the work to give [`split`] for tasks that could each be shared in turn. While they `are_few` it is none, so
+/// that they run one after another, each with all the threads.
+#[inline(always)]
+pub fn unless_few(are_few: bool, work: usize) -> usize {
+    if are_few { 0 } else { work }
+}
+
 /// Calls `body` on non-empty ranges that cover `0..count` once. If `work`, the cost of them all, repays it,
 /// the calls are shared among threads, and operations inside them use no more.
 #[inline]
 pub fn split(count: usize, work: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
     if count > 1 && repay(work) {
         #[cfg(feature = "rayon")]
-        if let threads @ 2.. = thread_count().min(count).min(work / (PARALLEL_WORK / 2)) {
+        if let threads @ 2.. = sharers(work).min(count) {
             // Tasks are small enough to even out the threads, and large enough to hide their cost.
             let tasks = (work / (PARALLEL_WORK / 4)).min(64 * threads);
             let grain = count.div_ceil(tasks);

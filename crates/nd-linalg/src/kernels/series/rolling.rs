@@ -65,7 +65,7 @@ impl<'a, T: Element> Rolling<'a, T> {
     }
 
     /// Returns `finish` of the merged states of each window's elements.
-    pub(super) fn merge<S: Copy, U: Element>(
+    pub(super) fn merge<S: Copy + Send + Sync, U: Element>(
         &self,
         state: impl Fn(T) -> S + Sync,
         merge: impl Fn(S, S) -> S + Sync,
@@ -120,7 +120,7 @@ impl<'a, T: Element> Rolling<'a, T> {
     }
 
     /// Like [`merge`](Self::merge), as one pass for each place in the window, over a piece that stays in cache.
-    fn merge_shifted<S: Copy, U: Element>(
+    fn merge_shifted<S: Copy + Send + Sync, U: Element>(
         &self,
         state: impl Fn(T) -> S + Sync,
         merge: impl Fn(S, S) -> S + Sync,
@@ -169,7 +169,7 @@ impl<'a, T: Element> Rolling<'a, T> {
     }
 
     /// Like [`merge`](Self::merge), for a row-major array with at least [`ABREAST`] lanes side by side.
-    fn merge_abreast<S: Copy, U: Element>(
+    fn merge_abreast<S: Copy + Send + Sync, U: Element>(
         &self,
         state: impl Fn(T) -> S + Sync,
         merge: impl Fn(S, S) -> S + Sync,
