@@ -73,3 +73,30 @@ fn many_callers_and_nested_calls_share_one_pool() {
         }
     });
 }
+
+#[test]
+fn one_long_lane_is_ordered_alike_on_any_pool() -> nd4rs::Result<()> {
+    const LEN: usize = 300_001;
+    let mut rng = Rng::with_seed(60);
+    // Spread values, few values, and values that differ only in their last bits.
+    let draws: [fn(&mut Rng) -> f64; 3] = [
+        |rng| rng.f64() - 0.5,
+        |rng| f64::from(rng.u8(..3)),
+        |rng| f64::from(rng.i8(-2..3)) * (1.0 + f64::from(rng.u8(..)) * f64::EPSILON),
+    ];
+    for draw in draws {
+        let values = Vec::from_iter((0..LEN).map(|_| draw(&mut rng)));
+        let mut order = Vec::from_iter(0..LEN as i64);
+        order.sort_by(|&i, &j| values[i as usize].total_cmp(&values[j as usize]));
+        let sorted = Vec::from_iter(order.iter().map(|&i| values[i as usize]));
+        let lane = Array::from_vec([LEN], values)?;
+        let partitioned = in_pool(1, || lane.partition(LEN / 3, 0))?;
+        for threads in [3, 32] {
+            assert!(in_pool(threads, || lane.sorted(0))?.into_vec() == sorted);
+            assert!(in_pool(threads, || lane.argsort(0))?.into_vec() == order);
+            assert_eq!(in_pool(threads, || lane.median())?, sorted[LEN / 2]);
+            assert!(in_pool(threads, || lane.partition(LEN / 3, 0))? == partitioned);
+        }
+    }
+    Ok(())
+}

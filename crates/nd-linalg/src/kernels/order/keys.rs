@@ -1,6 +1,10 @@
 //! Elements as unsigned integers that are in the same order. Integers need no care over NaN, so
 //! their comparisons vectorise, and they can be sorted by their digits.
 
+use std::sync::{Mutex, PoisonError};
+
+use nd_index::simd::vectorized;
+use nd_index::threads::{repay, split};
 use nd_index::{Element, Ordered};
 
 /// An unsigned integer that holds a key, and perhaps a position below it.
@@ -41,6 +45,24 @@ macro_rules! words {
 }
 
 words!(u32 u64);
+
+/// Returns the least and the greatest `key` of `words`, of which there is at least one.
+#[inline]
+pub(super) fn bounds<W: Word>(words: &[W], key: impl Fn(W) -> W + Sync) -> (W, W) {
+    let first = (key(words[0]), key(words[0]));
+    let widen = |(least, most): (W, W), key: W| (least.min(key), most.max(key));
+    let of = |words: &[W]| vectorized(|| words.iter().map(|&word| key(word)).fold(first, widen));
+    if !repay(words.len()) {
+        return of(words);
+    }
+    let total = Mutex::new(first);
+    split(words.len(), words.len(), &|part| {
+        let (least, most) = of(&words[part]);
+        let mut total = total.lock().unwrap_or_else(PoisonError::into_inner);
+        *total = widen(widen(*total, least), most);
+    });
+    total.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Tells whether the keys of `T` need 64 bits. The others have 32.
 pub(crate) const fn is_wide<T: Element>() -> bool {

@@ -4,7 +4,7 @@ use nd_index::scratch;
 use nd_index::simd::vectorized;
 use nd_index::threads::split_mut;
 
-use super::keys::Word;
+use super::keys::{Word, bounds};
 
 /// The most bits in a digit.
 const DIGIT: u32 = 11;
@@ -29,8 +29,7 @@ type Ends = [usize; 1 << DIGIT];
 impl<W: Word> Digit<W> {
     /// Returns all of the unsettled bits in which `words` differ.
     fn spanning(words: &[W], settled: u32) -> Self {
-        let widen = |(least, most): (W, W), &word: &W| (least.min(word), most.max(word));
-        let (least, most) = vectorized(|| words.iter().fold((words[0], words[0]), widen));
+        let (least, most) = bounds(words, |word| word);
         let (least, most) = (least.bits() >> settled, most.bits() >> settled);
         Self {
             base: W::of(least << settled),

@@ -4,9 +4,9 @@ use std::hint::select_unpredictable;
 
 use nd_index::simd::vectorized_to_avx2;
 use nd_index::threads::split_mut;
-use nd_index::{Array, ArrayRef, Ordered, Result, scratch};
+use nd_index::{Array, ArrayRef, Ordered, Result, scratch, with_threads};
 
-use super::keys::{Word, decode, encode, is_wide, rank};
+use super::keys::{Word, bounds, decode, encode, is_wide, rank};
 use super::{quick, radix};
 use crate::kernels::groups::{Group, map_lanes};
 
@@ -21,6 +21,8 @@ pub(super) enum Goal<'a> {
     Sorted,
     /// Each of these places, which ascend, has its word, with nothing greater before it or less after it.
     Places(&'a [usize]),
+    /// Likewise, but nobody will see the order of the rest, so it may depend on the number of threads.
+    Values(&'a [usize]),
 }
 
 /// A word that can be sorted, by code that is compiled once, here.
@@ -34,8 +36,9 @@ macro_rules! sortable {
         impl Sortable for $word {
             fn arrange(words: &mut [Self], goal: Goal<'_>, spare: &mut Vec<Self>, settled: u32) {
                 match (goal, quick::Kernels::new()) {
-                    (Goal::Places(places), Some(kernels)) => kernels.select(words, 0, places),
-                    (Goal::Places(places), None) => select_by_comparing(words, 0, places),
+                    (Goal::Places(places), Some(kernels)) => with_threads(1, || kernels.select(words, 0, places)),
+                    (Goal::Values(places), Some(kernels)) => kernels.select(words, 0, places),
+                    (Goal::Places(places) | Goal::Values(places), None) => select_by_comparing(words, 0, places),
                     // Only a sort by digits gains from settled bits.
                     (Goal::Sorted, Some(kernels)) if settled == 0 || words.len() <= radix::FEW => kernels.sort(words),
                     (Goal::Sorted, _) => radix::sort(words, spare, settled),
@@ -69,30 +72,27 @@ fn order_positions(
 ) {
     /// Up to this many bits, sorting by digits is the faster.
     const NARROW: u32 = 33;
-    let widen = |(least, most): (u64, u64), &position: &u64| {
-        (least.min(ranks[position as usize]), most.max(ranks[position as usize]))
-    };
-    let (least, most) = positions.iter().fold((u64::MAX, 0), widen);
+    let (least, most) = bounds(positions, |position| ranks[position as usize]);
     if least >= most {
         return;
     }
     let width = (most - least).ilog2() + 1;
     let lost = (width + bits).saturating_sub(u64::BITS);
-    positions.iter_mut().for_each(|word| *word |= (ranks[*word as usize] - least) >> lost << bits);
-    let strip = |words: &mut [u64]| words.iter_mut().for_each(|word| *word &= (1 << bits) - 1);
+    update(positions, |word| word | (ranks[word as usize] - least) >> lost << bits);
+    let strip = |words: &mut [u64]| update(words, |word| word & ((1 << bits) - 1));
     if lost == 0 {
         u64::arrange(positions, goal, spare, if width <= NARROW { bits } else { 0 });
         return strip(positions);
     }
     u64::arrange(positions, goal, spare, 0);
     let ties = |a: &u64, b: &u64| (a ^ b) >> bits == 0;
-    let mut untie = |run: &mut [u64]| {
+    let untie = |run: &mut [u64], spare: &mut Vec<u64>| {
         strip(run);
         if run.len() > 1 {
             order_positions(run, ranks, bits, Goal::Sorted, spare);
         }
     };
-    let Goal::Places(&[place]) = goal else { return positions.chunk_by_mut(ties).for_each(untie) };
+    let Goal::Places(&[place]) = goal else { return for_each_run(positions, ties, spare, untie) };
     // Those that tie with the word at the place are gathered round it.
     let middle = positions[place];
     let mut run = place..place + 1;
@@ -109,8 +109,39 @@ fn order_positions(
         }
     }
     positions[run.clone()].sort_unstable();
-    untie(&mut positions[run]);
+    untie(&mut positions[run], spare);
     strip(positions);
+}
+
+#[inline]
+fn update(words: &mut [u64], f: impl Fn(u64) -> u64 + Sync) {
+    let work = 2 * words.len();
+    split_mut(words, 1, work, |_, words| words.iter_mut().for_each(|word| *word = f(*word)));
+}
+
+/// Calls `f` on each run of sorted `words` that tie, with spare room.
+fn for_each_run(
+    mut words: &mut [u64],
+    ties: impl Fn(&u64, &u64) -> bool + Sync,
+    spare: &mut Vec<u64>,
+    f: impl Fn(&mut [u64], &mut Vec<u64>) + Sync,
+) {
+    /// About how many words a thread takes at a time.
+    const PIECE: usize = 1 << 13;
+    if words.len() <= PIECE {
+        return words.chunk_by_mut(ties).for_each(|run| f(run, spare));
+    }
+    let work = words.len().saturating_mul(16);
+    let mut pieces = Vec::new();
+    while let Some(&last) = words[..words.len().min(PIECE)].last() {
+        let len = words.partition_point(|word| *word <= last || ties(word, &last));
+        pieces.extend(words.split_off_mut(..len));
+    }
+    split_mut(&mut pieces, 1, work, |_, pieces| {
+        let mut spare = Vec::new();
+        let runs = pieces.iter_mut().flat_map(|piece| piece.chunk_by_mut(&ties));
+        runs.for_each(|run| f(run, &mut spare));
+    });
 }
 
 /// The words of a lane, and the room that sorting them needs. It is kept from lane to lane.
@@ -185,9 +216,9 @@ impl Sorter {
     /// Finds what was loaded at each of `places`, which ascend, as if it were sorted.
     pub(crate) fn select<T: Ordered>(&mut self, places: &[usize]) -> impl Fn(usize) -> T {
         if const { is_wide::<T>() } {
-            u64::arrange(&mut self.1.words, Goal::Places(places), &mut self.1.spare, 0);
+            u64::arrange(&mut self.1.words, Goal::Values(places), &mut self.1.spare, 0);
         } else {
-            u32::arrange(&mut self.0.words, Goal::Places(places), &mut self.0.spare, 0);
+            u32::arrange(&mut self.0.words, Goal::Values(places), &mut self.0.spare, 0);
         }
         |place| {
             if const { is_wide::<T>() } {
@@ -228,7 +259,7 @@ impl Positions {
         } else {
             self.ranks.resize(out.len())?;
             lane.map_into(&mut self.ranks.words, |_, x| rank(x));
-            words.iter_mut().zip(0..).for_each(|(word, position)| *word = position);
+            Group::Slice(&self.ranks.words).map_into(words, |position, _| position as u64);
             order_positions(words, &self.ranks.words, bits, goal, spare);
         }
         write_positions(words, bits, out);

@@ -7,7 +7,7 @@ mod vectors;
 #[allow(unsafe_code)]
 mod x86;
 
-use nd_index::threads::{split_mut, thread_count};
+use nd_index::threads::{split_mut, thread_count, unless_few};
 
 use super::keys::Word;
 
@@ -15,6 +15,8 @@ use super::keys::Word;
 const SAMPLES: usize = 16;
 /// A part with fewer words than this is left to one thread.
 const SHARED: usize = 1 << 13;
+/// From this many words on, threads share one partition.
+const IN_PIECES: usize = 4 * SHARED;
 /// About what a partition costs for each word, in additions.
 const PASS: usize = 4;
 
@@ -43,11 +45,19 @@ impl<W: Word> Kernels<W> {
         if len < SHARED || thread_count() == 1 {
             return self.sort_within(words, depth);
         }
-        // Each round halves the parts, until there are enough to keep the threads even.
-        let (mut parts, work) = (vec![[words, &mut []]], len.saturating_mul(PASS));
-        for _ in 0..(4 * thread_count()).ilog2() {
+        // Each round halves the long parts, until all are short enough to keep the threads even.
+        let longest = SHARED.max(len / (4 * thread_count()));
+        let work = len.saturating_mul(PASS);
+        let mut parts = vec![[words, &mut []]];
+        for _ in 0..depth / 2 {
+            let long = parts.iter().filter(|[words, _]| words.len() >= longest).count();
+            if long == 0 {
+                break;
+            }
+            let are_few = 2 * parts.len() <= thread_count() && len / parts.len() >= IN_PIECES;
+            let work = unless_few(are_few, long * longest * PASS);
             split_mut(&mut parts, 1, work, |_, parts| {
-                for part in parts.iter_mut().filter(|[words, _]| words.len() >= SHARED) {
+                for part in parts.iter_mut().filter(|[words, _]| words.len() >= longest) {
                     *part = self.divide(std::mem::take(&mut part[0]));
                 }
             });
@@ -71,6 +81,7 @@ impl<W: Word> Kernels<W> {
     }
 
     /// Puts a word in its sorted place at each of `places`, which ascend. `words` starts at place `first`.
+    /// Where the others end depends on the number of threads.
     pub(super) fn select(self, words: &mut [W], first: usize, places: &[usize]) {
         self.select_within(words, first, places, 2 * words.len().max(1).ilog2());
     }
@@ -96,13 +107,61 @@ impl<W: Word> Kernels<W> {
             std::array::from_fn(|i| words[i * step + i * i % SAMPLES * step / SAMPLES]);
         (self.sort_short)(&mut samples);
         let pivot = samples[SAMPLES / 2 - 1];
-        let low = (self.partition)(words, pivot);
+        let low = self.partition(words, pivot);
         if low < words.len() {
             return words.split_at_mut(low).into();
         }
         // The pivot is the greatest, so its copies are finished once they are last.
         let below = pivot.bits().checked_sub(1);
-        let low = below.map_or(0, |bound| (self.partition)(words, W::of(bound)));
+        let low = below.map_or(0, |bound| self.partition(words, W::of(bound)));
         [&mut words[..low], &mut []]
     }
+
+    /// Moves the words that are at most `bound` to the front, and counts them.
+    #[inline]
+    fn partition(self, words: &mut [W], bound: W) -> usize {
+        if words.len() < IN_PIECES || thread_count() == 1 {
+            return (self.partition)(words, bound);
+        }
+        self.partition_in_pieces(words, bound)
+    }
+
+    /// Has each thread partition a piece, and then exchanges the words that are on the wrong side of the whole.
+    #[inline(never)]
+    fn partition_in_pieces(self, words: &mut [W], bound: W) -> usize {
+        let len = words.len();
+        // The last piece lacks fewer words than there are pieces, so it is still long enough for the kernel.
+        let each = len.div_ceil(thread_count().min(len / SHARED).min(SHARED / 2));
+        let mut pieces = Vec::from_iter(words.chunks_mut(each).map(|piece| (piece, 0)));
+        split_mut(&mut pieces, 1, len.saturating_mul(PASS), |_, pieces| {
+            pieces.iter_mut().for_each(|(piece, low)| *low = (self.partition)(piece, bound));
+        });
+        let total: usize = pieces.iter().map(|(_, low)| low).sum();
+        let mut early_highs = Vec::new();
+        let mut late_lows = Vec::new();
+        for ((piece, low), start) in pieces.into_iter().zip((0..).step_by(each)) {
+            let border = total.saturating_sub(start).min(piece.len());
+            let misplaced = if low < border { &mut early_highs } else { &mut late_lows };
+            misplaced.extend((low != border).then(|| &mut piece[low.min(border)..low.max(border)]));
+        }
+        exchange(early_highs, late_lows);
+        total
+    }
+}
+
+/// Swaps the words of two lists of runs. The lists hold as many words, and no run is empty.
+fn exchange<W: Word>(mut these: Vec<&mut [W]>, mut those: Vec<&mut [W]>) {
+    let mut pairs = Vec::new();
+    while let (Some(this), Some(that)) = (these.pop(), those.pop()) {
+        let len = this.len().min(that.len()).min(SHARED);
+        let (this, rest_of_this) = this.split_at_mut(len);
+        let (that, rest_of_that) = that.split_at_mut(len);
+        these.extend(Some(rest_of_this).filter(|rest| !rest.is_empty()));
+        those.extend(Some(rest_of_that).filter(|rest| !rest.is_empty()));
+        pairs.push((this, that));
+    }
+    let work = pairs.len() * SHARED * PASS;
+    split_mut(&mut pairs, 1, work, |_, pairs| {
+        pairs.iter_mut().for_each(|(this, that)| this.swap_with_slice(that));
+    });
 }
