@@ -74,6 +74,18 @@ fn batches_of_tiny_matrices_match_the_naive_loop() {
 }
 
 #[test]
+fn many_points_multiply_a_tiny_matrix_or_vector() {
+    let mut rng = Rng::with_seed(56);
+    for (k, n) in (2..=4).flat_map(|k| (1..=4).map(move |n| (k, n))) {
+        check::<f32>(&mut rng, &[], [37, k, n], FAMILIES[0]);
+    }
+    check::<f64>(&mut rng, &[], [9001, 3, 2], FAMILIES[0]);
+    let points = Array::from_fn([20_001, 3], |i| (i[0] + i[1]) as f64);
+    let wanted = Array::from_fn([20_001], |i| (7 * i[0] + 10) as f64);
+    assert_eq!(points.matmul(&array![1.0, 2.0, 4.0]).unwrap(), wanted);
+}
+
+#[test]
 fn large_products_use_threads_and_panels() {
     let mut rng = Rng::with_seed(51);
     let sizes = [
@@ -89,6 +101,9 @@ fn large_products_use_threads_and_panels() {
     }
     for lengths in [[301, 70, 1], [9, 9001, 7], [530, 50, 23]] {
         in_pool(3, || on_each_back_end(|| check::<f64>(&mut rng, &[], lengths, FAMILIES[0])));
+    }
+    for threads in [8, 32] {
+        in_pool(threads, || check::<f64>(&mut rng, &[], [203, 101, 190], FAMILIES[0]));
     }
 }
 

@@ -105,6 +105,24 @@ suite! {
     fn structured_matrices_have_their_spectra() { each_type!(check_structured); }
     fn rank_does_not_depend_on_the_rows() { each_type!(check_tall_ranks); }
 
+    fn factors_are_right_on_any_pool() {
+        let n = 270;
+        let a = nd4rs::Rng::new(3).normal([n, n], 0.0, 1.0)?;
+        let symmetric = &a + a.t();
+        let bound = 30.0 * n as f64 * f64::EPSILON;
+        let is_orthogonal = |q: &Array<f64>| q.t().matmul(q).unwrap().allclose(Array::eye(n), 0.0, bound);
+        for threads in [3, 32] {
+            let _case = Case(format!("{threads} threads"));
+            let eigh = in_pool(threads, || symmetric.eigh(Triangle::Lower))?;
+            assert!(residual(&symmetric, &eigh.values, &eigh.vectors) < bound && is_orthogonal(&eigh.vectors));
+            let svd = in_pool(threads, || a.svd())?;
+            assert!((&svd.u * &svd.s).matmul(&svd.vt)?.allclose(&a, 0.0, bound));
+            assert!(is_orthogonal(&svd.u) && is_orthogonal(&svd.vt));
+            let qr = in_pool(threads, || a.qr())?;
+            assert!(qr.q.matmul(&qr.r)?.allclose(&a, 0.0, bound) && is_orthogonal(&qr.q));
+        }
+    }
+
     fn rank_does_not_depend_on_the_size() {
         let huge = array![[1.0, 1.0], [1.0, -1.0]] * f64::MAX;
         assert_eq!(huge.matrix_rank()?.item()?, 2);

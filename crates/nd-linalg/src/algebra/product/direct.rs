@@ -55,6 +55,33 @@ pub(super) fn row_dots<T: Number>(
     })
 }
 
+/// Returns `rows @ matrix`, in `shape`.
+#[inline(never)]
+pub(super) fn points<T: Number>(
+    rows: &ArrayRef<T>,
+    matrix: &ArrayRef<T>,
+    shape: &[usize],
+) -> Result<Array<T>> {
+    let depth = matrix.shape()[0];
+    let cols = matrix.len() / depth;
+    let matrix = matrix.row_major_in("matmul")?;
+    let matrix = elements(&matrix);
+    let rows = elements(rows);
+    build_in_chunks(
+        "matmul",
+        shape,
+        (cols, rows.len().saturating_mul(cols + 1)),
+        &|numbers, out| {
+            loops::products(
+                out,
+                &rows[numbers.start * depth..],
+                matrix,
+                [numbers.len(), depth, cols],
+            );
+        },
+    )
+}
+
 /// Returns the dot products along `axis`, whatever the strides.
 #[inline(never)]
 pub(super) fn dots<T: Number>(

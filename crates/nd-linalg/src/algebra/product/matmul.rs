@@ -26,6 +26,7 @@ pub(super) fn matmul<T: Number>(
     }
     let shape = || matmul_shape(operation, left.shape(), right.shape());
     match Route::to_new_array(T::DTYPE, left.layout(), right.layout()) {
+        Route::Points => direct::points(left, right, &shape()?),
         Route::RowSum => direct::row_sum(left, right, &shape()?),
         Route::ColumnSum => direct::row_sum(right, &left.t(), &shape()?),
         Route::RowDots => direct::row_dots(left, right, &shape()?),

@@ -47,7 +47,7 @@ pub fn matmul_by_panels<T: Float>(
         return left.matmul(&*rows.reshape([depth, count * width])?.slice_anyhow(s![.., ..cols])?);
     };
     let mut product = blank("matmul", &[left.shape()[0], cols])?;
-    threaded::multiply(&mut product, false, depth, &|out, accumulates, block: &Block| {
+    threaded::multiply(&mut product, false, depth, width, &|out, accumulates, block: &Block| {
         let left = left.slice_anyhow(s![block.rows.clone(), block.steps.clone()]);
         let left = left.expect("the block is within the product");
         let corner = [block.steps.start, block.cols.start];

@@ -3,7 +3,7 @@
 use nd_index::resolve::broadcast_shapes;
 use nd_index::{DType, Layout, Order};
 
-use super::loops;
+use super::{loops, tiny};
 
 /// Up to this many multiplications for each matrix, our own loops are faster than a library's.
 const SMALL_WORK: usize = 1 << 13;
@@ -14,6 +14,8 @@ const COPIED_WORK: usize = 1 << 9;
 const COPIED_DEPTH: usize = 4;
 /// Up to this many multiplications, calling a back end costs more than they do.
 const TRIVIAL_WORK: usize = 64;
+/// Fewer rows than this are a small matrix.
+const MANY_POINTS: usize = 16;
 /// Rows of this many elements can be divided among threads, and still stream well.
 pub(super) const WIDE_ROW: usize = 256;
 /// Rows of this many elements fill some vectors.
@@ -24,6 +26,8 @@ const LARGE_MATRIX: usize = 1 << 19;
 /// How a product is computed. Operands that do not fit take one of the last two.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Route {
+    /// Many contiguous rows of a few floats, times a tiny matrix or vector.
+    Points,
     /// A vector times a matrix of contiguous rows, as a sum of those.
     RowSum,
     /// A matrix of contiguous columns times a vector, as a sum of those.
@@ -54,6 +58,16 @@ impl Route {
     /// Picks the route to a new array. Halves have been widened before.
     #[inline]
     pub(super) fn to_new_array(dtype: DType, left: &Layout, right: &Layout) -> Self {
+        if let (
+            &[MANY_POINTS..=usize::MAX, k @ 2..=tiny::SIDE],
+            &[depth] | &[depth, 1..=tiny::SIDE],
+        ) = (left.shape(), right.shape())
+            && depth == k
+            && dtype.is_float()
+            && left.contiguous_len(Order::C).is_some()
+        {
+            return Self::Points;
+        }
         Self::direct(left, right).unwrap_or_else(|| Self::general(dtype, left, right))
     }
 

@@ -8,9 +8,10 @@ use nd_index::kernel::or_panic;
 use nd_index::{Array, ArrayRef, ArrayViewMut, Layout, Number, Order, Result, Zip, scratch};
 
 use super::pairwise::{by_halves, longest};
-use super::shares::{run, share};
+use super::shares::{grid, run, share, threads};
 
-/// An inner axis this many times longer than the result's sides is divided, in place of those.
+/// An inner axis this many times longer than the result's sides is divided, in place of those. Each thread
+/// then has a whole result to add to the others, so with many it must be longer still.
 const DEEP: usize = 8;
 
 /// Some rows of the left operand, columns of the right one, and steps along the axis between.
@@ -24,16 +25,20 @@ pub(crate) struct Block {
 /// Writes the product of a block over a matrix, or adds it if the flag is set, on the calling thread.
 pub(crate) type Kernel<'a, T> = &'a (dyn Fn(&mut ArrayRef<T>, bool, &Block) + Sync);
 
-/// Sets the matrix `out` to a product with `depth` steps, or adds that to it.
+/// Sets the matrix `out` to a product with `depth` steps, or adds that to it. Along the axis that `out` lies by, a
+/// thread takes a multiple of `width`.
 pub(crate) fn multiply<T: Number>(
     out: &mut ArrayRef<T>,
     accumulates: bool,
     depth: usize,
+    width: usize,
     kernel: Kernel<'_, T>,
 ) {
+    /// Along the other axis, a multiple of this many fills the tiles.
+    const HEIGHT: usize = 4;
     let lengths @ [m, k, n] = [out.shape()[0], depth, out.shape()[1]];
     let whole = Block { rows: 0..m, steps: 0..k, cols: 0..n };
-    if k / DEEP >= m.max(n)
+    if k / DEEP / threads(lengths).div_ceil(4) >= m.max(n)
         && share(k, lengths) < k
         && let Ok(parts) = by_steps(&whole, order_of(out), kernel)
     {
@@ -42,19 +47,25 @@ pub(crate) fn multiply<T: Number>(
         }
         return;
     }
-    let axis = usize::from(n >= m);
-    let len = out.shape()[axis];
-    let each = share(len, lengths);
-    if each >= len {
+    let units = match order_of(out) {
+        _ if m == 1 || n == 1 => [width; 2],
+        Order::C => [HEIGHT, width],
+        _ => [width, HEIGHT],
+    };
+    let [rows, cols] = grid(lengths, units);
+    if [rows, cols] == [m, n] {
         return serial(out, accumulates, &whole, kernel);
     }
-    let mut parts =
-        Vec::from_iter((0..len).step_by(each).zip(or_panic(out.chunks_mut(each, axis))));
-    run(&mut parts, lengths, |(first, part)| {
-        let mut block = whole.clone();
-        *[&mut block.rows, &mut block.cols][axis] = *first..*first + part.shape()[axis];
-        serial(part, accumulates, &block, kernel);
-    });
+    let mut bands = Vec::from_iter(or_panic(out.chunks_mut(rows, 0)));
+    let mut parts = Vec::new();
+    for (band, row) in bands.iter_mut().zip((0..).step_by(rows)) {
+        for (part, col) in or_panic(band.chunks_mut(cols, 1)).zip((0..).step_by(cols)) {
+            let rows = row..row + part.shape()[0];
+            let cols = col..col + part.shape()[1];
+            parts.push((Block { rows, steps: 0..k, cols }, part));
+        }
+    }
+    run(&mut parts, lengths, |(block, part)| serial(part, accumulates, block, kernel));
 }
 
 /// Returns the order that `out` lies in. Partial sums must lie alike, or the kernel would swap its operands for them.

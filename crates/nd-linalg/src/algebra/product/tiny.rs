@@ -1,6 +1,9 @@
-//! Products with two to four rows and columns on the right, as in geometry. Their loops unroll wholly.
+//! Products with two to four rows and at most four columns on the right, as in geometry. Their loops unroll wholly.
 
 use nd_index::Number;
+
+/// The most rows and columns on the right.
+pub(super) const SIDE: usize = 4;
 
 /// Like [`products`](super::loops::products), if the matrices are so small. It tells whether they are.
 #[inline]
@@ -11,12 +14,15 @@ pub(super) fn products<T: Number>(
     [m, k, n]: [usize; 3],
 ) -> bool {
     match (k, n) {
+        (2, 1) => unrolled::<T, 2, 1>(out, left, right, m),
         (2, 2) => unrolled::<T, 2, 2>(out, left, right, m),
         (2, 3) => unrolled::<T, 2, 3>(out, left, right, m),
         (2, 4) => unrolled::<T, 2, 4>(out, left, right, m),
+        (3, 1) => unrolled::<T, 3, 1>(out, left, right, m),
         (3, 2) => unrolled::<T, 3, 2>(out, left, right, m),
         (3, 3) => unrolled::<T, 3, 3>(out, left, right, m),
         (3, 4) => unrolled::<T, 3, 4>(out, left, right, m),
+        (4, 1) => unrolled::<T, 4, 1>(out, left, right, m),
         (4, 2) => unrolled::<T, 4, 2>(out, left, right, m),
         (4, 3) => unrolled::<T, 4, 3>(out, left, right, m),
         (4, 4) => unrolled::<T, 4, 4>(out, left, right, m),

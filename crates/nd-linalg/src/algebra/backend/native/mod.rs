@@ -45,7 +45,7 @@ fn zeros<T: Field>(rows: usize, cols: usize) -> Result<Mat<T>> {
     let mut matrix = Mat::new();
     let bytes = rows.saturating_mul(cols).saturating_mul(size_of::<T>());
     matrix.try_reserve(rows, cols).map_err(|_| no_memory(bytes))?;
-    matrix.resize_with(rows, cols, |_, _| T::ZERO);
+    views::grow_with_zeros(&mut matrix, rows, cols);
     Ok(matrix)
 }
 
@@ -57,7 +57,7 @@ fn identity<T: Field>(n: usize) -> Result<Mat<T>> {
 
 fn copy<T: Field>(source: MatRef<'_, T>) -> Result<Mat<T>> {
     let mut matrix = zeros(source.nrows(), source.ncols())?;
-    matrix.copy_from(source);
+    product::copy_columns(matrix.as_mut(), source);
     Ok(matrix)
 }
 
@@ -104,7 +104,7 @@ impl<T: Field> Routines<T> for Native {
             mutable(q).diagonal_mut().fill(T::ONE);
             reflectors.apply(mutable(q), true)?;
         }
-        mutable(a).subrows_mut(0, r.nrows()).copy_from(r);
+        product::copy_columns(mutable(a).subrows_mut(0, r.nrows()), r.as_ref());
         Ok(())
     }
 

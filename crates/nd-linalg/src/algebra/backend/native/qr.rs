@@ -7,9 +7,10 @@ use faer::traits::Conjugate;
 use faer::traits::math_utils::conj;
 use faer::{Accum, ColMut, Mat, MatMut, MatRef};
 use nd_index::simd::vectorized_to_avx2;
+use nd_index::threads::{try_split_mut, unless_few};
 use nd_index::{Element, Float, Result};
 
-use super::product::multiply;
+use super::product::{multiply, try_for_columns};
 use super::{Field, zeros};
 
 /// How many columns are factored, and later applied, together.
@@ -34,6 +35,22 @@ pub(super) fn product<T: Field>(
     let mut out = zeros(a.nrows(), b.ncols())?;
     multiply(out.as_mut(), Accum::Replace, a, b, T::ONE);
     Ok(out)
+}
+
+/// Calls `f` on parts of the columns of `target`, which `count` reflectors will act on.
+/// A thread then keeps its columns through all of the products. A tall `target` goes whole, and the products divide its rows.
+fn by_columns<T: Field>(
+    target: MatMut<'_, T>,
+    count: usize,
+    f: impl Fn(MatMut<'_, T>) -> Result<()> + Sync,
+) -> Result<()> {
+    /// How many times as many rows as columns make it tall.
+    const TALL: usize = 8;
+    let rows = target.nrows();
+    if rows / TALL > target.ncols() {
+        return f(target);
+    }
+    try_for_columns(target, [rows, 2 * count], f)
 }
 
 /// Multiplies `target` from the left by `I - V T V^H`.
@@ -79,7 +96,7 @@ fn advance<T: Field>(
     if right.ncols() == 0 {
         return Ok(());
     }
-    reflect(v, t.adjoint(), right.as_mut())?;
+    by_columns(right.as_mut(), v.ncols(), |part| reflect(v, t.adjoint(), part))?;
     r.copy_from(right.as_ref().subrows(0, v.ncols()));
     right.subrows_mut(0, v.ncols()).fill(T::ZERO);
     Ok(())
@@ -151,43 +168,69 @@ pub(super) fn factor<T: Field>(mut a: MatMut<'_, T>) -> Result<(Reflectors<'_, T
     Ok((Reflectors { v: faer::reborrow::IntoConst::into_const(a).subcols(0, k), t }, r))
 }
 
+/// Writes the T of a panel whose columns are reflectors, each with its tau.
+fn join_panel<T: Field>(panel: MatRef<'_, T>, taus: &[T], mut t: MatMut<'_, T>) -> Result<()> {
+    let overlaps = product(panel.adjoint(), panel)?;
+    for (j, &tau) in taus.iter().enumerate() {
+        let mut column = [T::ZERO; PANEL];
+        for k in 0..j {
+            let earlier = &elements(t.as_mut().col_mut(k))[..=k];
+            let weight = tau * overlaps[(k, j)];
+            column.iter_mut().zip(earlier).for_each(|(x, &t)| *x -= t * weight);
+        }
+        column[j] = tau;
+        elements(t.as_mut().col_mut(j)).copy_from_slice(&column);
+    }
+    Ok(())
+}
+
 impl<'a, T: Field> Reflectors<'a, T> {
     /// Gathers the reflectors `I - tau v v^H` of each column of `v` into blocks.
     pub(super) fn new(v: MatRef<'a, T>, taus: &[T]) -> Result<Self> {
         let mut t = zeros(PANEL, v.ncols())?;
-        for (first, taus) in (0..).step_by(PANEL).zip(taus.chunks(PANEL)) {
-            let panel = v.get(first.., first..first + taus.len());
-            let overlaps = product(panel.adjoint(), panel)?;
-            for (j, &tau) in taus.iter().enumerate() {
-                let mut column = [T::ZERO; PANEL];
-                for k in 0..j {
-                    let (earlier, weight) =
-                        (&t.col_as_slice(first + k)[..=k], tau * overlaps[(k, j)]);
-                    column.iter_mut().zip(earlier).for_each(|(x, &t)| *x -= t * weight);
-                }
-                column[j] = tau;
-                t.col_as_slice_mut(first + j).copy_from_slice(&column);
-            }
+        let mut blocks = Vec::new();
+        let mut rest = t.as_mut();
+        for first in (0..v.ncols()).step_by(PANEL) {
+            let (block, later) = rest.split_at_col_mut(PANEL.min(v.ncols() - first));
+            blocks.push((first, block));
+            rest = later;
         }
+        let work = unless_few(blocks.len() < 4, v.nrows() * v.ncols() * PANEL / 4);
+        try_split_mut(&mut blocks, 1, work, |_, blocks| {
+            blocks.iter_mut().try_for_each(|(first, t)| {
+                let columns = *first..*first + t.ncols();
+                join_panel(v.get(*first.., columns.clone()), &taus[columns], t.as_mut())
+            })
+        })?;
         Ok(Self { v, t })
     }
 
     /// Multiplies `target` from the left by Q. If it `is_identity`, its zeros are passed over.
     pub(super) fn apply(&self, mut target: MatMut<'_, T>, is_identity: bool) -> Result<()> {
-        for first in (0..self.v.ncols()).step_by(PANEL).rev() {
-            let width = PANEL.min(self.v.ncols() - first);
-            let v = self.v.get(first.., first..first + width);
-            let t = self.t.submatrix(0, first, width, width);
-            if !is_identity {
-                reflect(v, t, target.as_mut().get_mut(first.., ..))?;
-                continue;
-            }
+        let panels = || {
+            (0..self.v.ncols()).step_by(PANEL).rev().map(|first| {
+                let width = PANEL.min(self.v.ncols() - first);
+                (
+                    first,
+                    self.v.get(first.., first..first + width),
+                    self.t.submatrix(0, first, width, width),
+                )
+            })
+        };
+        if !is_identity {
+            return by_columns(target, self.v.ncols(), |mut part| {
+                panels()
+                    .try_for_each(|(first, v, t)| reflect(v, t, part.as_mut().get_mut(first.., ..)))
+            });
+        }
+        for (first, v, t) in panels() {
             // No later panel has touched this one's own columns, so their overlap with V is its top.
-            let (own, later) = target.as_mut().get_mut(first.., first..).split_at_col_mut(width);
-            let top = v.subrows(0, width).adjoint().to_owned();
+            let (own, later) =
+                target.as_mut().get_mut(first.., first..).split_at_col_mut(v.ncols());
+            let top = v.subrows(0, v.ncols()).adjoint().to_owned();
             multiply(own, Accum::Add, v, product(t, top.as_ref())?.as_ref(), -T::ONE);
             if later.ncols() > 0 {
-                reflect(v, t, later)?;
+                by_columns(later, v.ncols(), |part| reflect(v, t, part))?;
             }
         }
         Ok(())

@@ -1,7 +1,10 @@
 //! Our matrices as faer's, and faer's as ours.
 
-use faer::{MatMut, MatRef};
+use std::mem::MaybeUninit;
+
+use faer::{Mat, MatMut, MatRef};
 use nd_index::kernel::Grid;
+use nd_index::threads::{fill_work, split_mut};
 use nd_index::{ArrayRef, ArrayViewMut, Inexact, Layout};
 
 use crate::algebra::product::tiles::{Task, Tiler};
@@ -33,6 +36,19 @@ pub(super) fn into_view<T>(matrix: MatMut<'_, T>) -> ArrayViewMut<'_, T> {
     // SAFETY: a `MatMut` is the only way to its elements and reaches each once, and its pointer is
     // aligned and not null. The view takes over its borrow.
     unsafe { ArrayViewMut::from_raw_parts(matrix.as_ptr_mut(), layout) }
+}
+
+/// Makes `matrix` one of zeros, with so many rows and columns.
+pub(super) fn grow_with_zeros<T: super::Field>(matrix: &mut Mat<T>, rows: usize, cols: usize) {
+    matrix.reserve(rows, cols);
+    let len = matrix.col_stride().unsigned_abs() * cols;
+    // SAFETY: it has room for `cols` whole columns, each as long as its stride, and is borrowed mutably.
+    let room: &mut [MaybeUninit<T>] =
+        unsafe { std::slice::from_raw_parts_mut(matrix.as_ptr_mut().cast(), len) };
+    let work = fill_work(room);
+    split_mut(room, 1, work, |_, part| part.fill(MaybeUninit::zeroed()));
+    // SAFETY: all of that room has been written, and zero bytes are a valid element.
+    unsafe { matrix.set_dims(rows, cols) };
 }
 
 /// Has our tiles set `out` to `alpha * a * b`, or add that to it, and tells whether they could.

@@ -5,19 +5,19 @@
 
 use faer::{Accum, Mat, MatMut};
 use nd_index::simd::vectorized;
-use nd_index::threads::{split_mut, thread_count};
+use nd_index::threads::{split_mut, thread_count, try_split_mut, unless_few};
 use nd_index::{Result, scratch};
 
 use super::secular::{self, Poles};
 use super::{Band, ranking};
-use crate::algebra::backend::native::product::multiply;
+use crate::algebra::backend::native::product::{multiply, write_columns};
 use crate::algebra::backend::native::{identity, zeros};
 use crate::kernels::reduce::norms::scale_for;
 
 /// Returns the eigenvalues, in any order, and their vectors.
 pub(super) fn tridiagonal(Band { mut main, beside }: Band) -> Result<(Vec<f64>, Mat<f64>)> {
     let mut q = identity(main.len())?;
-    eigen(&mut main, &beside, q.as_mut())?;
+    solve(&mut [Problem { values: &mut main, beside: &beside, right: q.as_mut(), left: None }])?;
     Ok((main, q))
 }
 
@@ -25,77 +25,123 @@ pub(super) fn tridiagonal(Band { mut main, beside }: Band) -> Result<(Vec<f64>, 
 pub(super) fn bidiagonal(Band { mut main, beside }: Band) -> Result<(Vec<f64>, [Mat<f64>; 2])> {
     let mut u = identity(main.len())?;
     let mut v = identity(main.len())?;
-    singular(&mut main, &beside, u.as_mut(), v.as_mut())?;
+    let left = Some(u.as_mut());
+    solve(&mut [Problem { values: &mut main, beside: &beside, right: v.as_mut(), left }])?;
     Ok((main, [u, v]))
 }
 
 fn gather(matrix: faer::MatRef<'_, f64>, columns: &[usize]) -> Result<Mat<f64>> {
     let mut out = zeros(matrix.nrows(), columns.len())?;
-    out.col_iter_mut().zip(columns).for_each(|(mut to, &j)| to.copy_from(matrix.col(j)));
+    write_columns(out.as_mut(), |j, mut to| to.copy_from(matrix.col(columns[j])));
     Ok(out)
 }
 
-/// Calls `f` on the two halves of a problem of size `n`. Large ones take all the threads in turn.
-fn both<P: Send>(n: usize, halves: [P; 2], f: impl Fn(&mut P) -> Result<()> + Sync) -> Result<()> {
-    let work = if thread_count() > 2 && n > 512 { 0 } else { 32 * n * n };
-    let mut halves = halves.map(|half| (half, Ok(())));
-    split_mut(&mut halves, 1, work, |_, halves| {
-        halves.iter_mut().for_each(|(half, outcome)| *outcome = f(half))
-    });
-    halves.into_iter().try_for_each(|(_, outcome)| outcome)
+/// A matrix with two diagonals, and its factors.
+///
+/// Solving it turns `values`, the main diagonal, into the eigenvalues or singular values in any order, and each factor from
+/// the identity into the vectors.
+struct Problem<'a> {
+    values: &'a mut [f64],
+    beside: &'a [f64],
+    /// If it is larger than `left`, the matrix has one more column than rows, and its last column ends as the null vector.
+    right: MatMut<'a, f64>,
+    /// For an SVD.
+    left: Option<MatMut<'a, f64>>,
 }
 
-/// Turns the diagonal into the eigenvalues, in any order, and `q` from the identity into the vectors.
-fn eigen(values: &mut [f64], beside: &[f64], mut q: MatMut<'_, f64>) -> Result<()> {
-    let (n, k) = (values.len(), values.len() / 2);
-    if k == 0 {
-        return Ok(());
+/// Solves problems of about one size. They are halved until each thread has some.
+fn solve(problems: &mut [Problem<'_>]) -> Result<()> {
+    /// A problem keeps about one thread busy for each so many of its columns.
+    const COLUMNS_EACH: usize = 64;
+    let count = problems.len();
+    let n = problems[0].values.len();
+    let work = 32 * count * n * n;
+    if count >= 2 * thread_count() - 2 || n <= COLUMNS_EACH / 2 {
+        return try_split_mut(problems, 1, 8 * work, |_, some| {
+            some.iter_mut().try_for_each(Problem::solve)
+        });
     }
-    let (link, (upper, lower)) = (beside[k - 1], values.split_at_mut(k));
-    upper[k - 1] -= link.abs();
-    lower[0] -= link.abs();
-    let (q1, _, _, q2) = q.as_mut().split_at_mut(k, k);
-    both(n, [(upper, beside, q1), (lower, &beside[k..], q2)], |(values, beside, q)| {
-        eigen(values, beside, q.as_mut())
-    })?;
+    solve(&mut Vec::from_iter(problems.iter_mut().flat_map(Problem::halves)))?;
+    let work = unless_few(count < thread_count().min(n / COLUMNS_EACH), work);
+    try_split_mut(problems, 1, work, |_, some| some.iter_mut().try_for_each(Problem::merge))
+}
 
+impl Problem<'_> {
+    fn solve(&mut self) -> Result<()> {
+        if self.values.len() <= usize::from(self.left.is_none()) {
+            return Ok(());
+        }
+        self.halves().iter_mut().try_for_each(Problem::solve)?;
+        self.merge()
+    }
+
+    /// Parts it into two, which must be solved before it is [merged](Self::merge).
+    fn halves(&mut self) -> [Problem<'_>; 2] {
+        let beside = self.beside;
+        let k = self.values.len() / 2;
+        let (upper, lower) = self.values.split_at_mut(k);
+        let Some(u) = &mut self.left else {
+            upper[k - 1] -= beside[k - 1].abs();
+            lower[0] -= beside[k - 1].abs();
+            let (q1, _, _, q2) = self.right.as_mut().split_at_mut(k, k);
+            return [
+                Problem { values: upper, beside, right: q1, left: None },
+                Problem { values: lower, beside: &beside[k..], right: q2, left: None },
+            ];
+        };
+        // Row `k` is left out of both halves.
+        let (u1, _, _, u2) = u.as_mut().split_at_mut(k, k);
+        let (v1, _, _, v2) = self.right.as_mut().split_at_mut(k + 1, k + 1);
+        let u2 = u2.get_mut(1.., 1..);
+        [
+            Problem { values: upper, beside, right: v1, left: Some(u1) },
+            Problem {
+                values: &mut lower[1..],
+                beside: &beside[k + 1..],
+                right: v2,
+                left: Some(u2),
+            },
+        ]
+    }
+
+    fn merge(&mut self) -> Result<()> {
+        match &mut self.left {
+            None => merge_eigen(self.values, self.beside, self.right.as_mut()),
+            Some(u) => merge_singular(self.values, self.beside, u.as_mut(), self.right.as_mut()),
+        }
+    }
+}
+
+fn merge_eigen<'a>(values: &'a mut [f64], beside: &[f64], q: MatMut<'a, f64>) -> Result<()> {
+    let n = values.len();
+    let k = n / 2;
+    let link = beside[k - 1];
     let scale = scale_for(values.iter().fold(link.abs(), |most, x| most.max(x.abs())));
     let weight = (link.abs() * scale).sqrt();
     let z = (0..n)
         .map(|j| if j < k { weight * q[(k - 1, j)] } else { weight.copysign(link) * q[(k, j)] });
-    let (z, reach) =
-        (z.collect(), (0..n).map(|j| if j < k { Reach::Upper } else { Reach::Lower }).collect());
+    let z = z.collect();
+    let reach = (0..n).map(|j| if j < k { Reach::Upper } else { Reach::Lower }).collect();
     Merge { values, scale, z, reach, split: k, right: q, left: None }.run()
 }
 
-/// Likewise for singular values. If `v` is larger than `u`, the matrix has one more column than rows,
-/// and the last column of `v` ends as its null vector.
-fn singular(
-    values: &mut [f64],
+fn merge_singular<'a>(
+    values: &'a mut [f64],
     beside: &[f64],
-    mut u: MatMut<'_, f64>,
-    mut v: MatMut<'_, f64>,
+    u: MatMut<'a, f64>,
+    mut v: MatMut<'a, f64>,
 ) -> Result<()> {
-    let (n, k, is_wide) = (values.len(), values.len() / 2, v.ncols() > values.len());
-    if n == 0 {
-        return Ok(());
-    }
-    // Row `k` is left out of both halves.
-    let (alpha, beta, (upper, lower)) =
-        (std::mem::take(&mut values[k]), beside[k], values.split_at_mut(k));
-    let ((u1, _, _, u2), (v1, _, _, v2)) =
-        (u.as_mut().split_at_mut(k, k), v.as_mut().split_at_mut(k + 1, k + 1));
-    let halves =
-        [(upper, beside, u1, v1), (&mut lower[1..], &beside[k + 1..], u2.get_mut(1.., 1..), v2)];
-    both(n, halves, |(values, beside, u, v)| singular(values, beside, u.as_mut(), v.as_mut()))?;
-
+    let n = values.len();
+    let k = n / 2;
+    let alpha = std::mem::take(&mut values[k]);
+    let beta = beside[k];
     let scale = scale_for(values.iter().fold(alpha.abs().max(beta.abs()), |most, &x| most.max(x)));
     let z = (0..v.ncols())
         .map(|j| if j <= k { scale * alpha * v[(k, j)] } else { scale * beta * v[(k + 1, j)] });
     let mut z: Vec<_> = z.collect();
     let mut reach: Vec<_> =
         (0..n).map(|j| if j <= k { Reach::Upper } else { Reach::Lower }).collect();
-    if is_wide {
+    if v.ncols() > n {
         rotate(&mut z, [k, n], [v.as_mut()]);
         z.pop();
         reach[k] = Reach::Both;
@@ -222,29 +268,23 @@ impl Merge<'_> {
         self.values.iter_mut().zip(&roots).for_each(|(value, root)| *value = root.value(poles));
 
         let mut vectors = scratch::filled("decompose", count * count, 0.0)?;
-        split_mut(&mut vectors, count, 8 * count * count, |numbers, vectors| {
-            for (vector, root) in vectors.chunks_exact_mut(count).zip(&roots[numbers]) {
-                let sources = z.iter().zip(&values);
-                vectorized(|| {
-                    vector
-                        .iter_mut()
-                        .zip(sources)
-                        .for_each(|(x, (z, &value))| *x = z / root.below(poles, value))
-                });
-            }
-        });
-        // A left vector is the matrix times the right one.
-        let lefts = self.left.as_mut().map(|left| -> Result<_> {
-            let mut lefts = scratch::collect("decompose", vectors.iter().copied())?;
-            for vector in lefts.chunks_exact_mut(count) {
-                vector.iter_mut().zip(&values).for_each(|(x, value)| *x *= value);
-                vector[joint] = -1.0;
-            }
-            Ok((left.as_mut(), lefts))
-        });
-        let lefts = lefts.transpose()?;
-        for (mut factor, mut vectors) in lefts.into_iter().chain([(self.right.as_mut(), vectors)]) {
-            vectors.chunks_exact_mut(count).for_each(normalise);
+        let lefts = self.left.as_mut().map(|left| (left.as_mut(), true));
+        for (mut factor, is_left) in lefts.into_iter().chain([(self.right.as_mut(), false)]) {
+            split_mut(&mut vectors, count, 12 * count * count, |numbers, vectors| {
+                for (vector, root) in vectors.chunks_exact_mut(count).zip(&roots[numbers]) {
+                    let sources = vector.iter_mut().zip(z.iter().zip(&values));
+                    vectorized(|| {
+                        for (x, (z, &value)) in sources {
+                            // A left vector is the matrix times the right one.
+                            *x = z / root.below(poles, value) * if is_left { value } else { 1.0 };
+                        }
+                    });
+                    if is_left {
+                        vector[joint] = -1.0;
+                    }
+                    normalise(vector);
+                }
+            });
             let (before, vectors) = (
                 gather(factor.as_ref(), &order)?,
                 faer::MatRef::from_column_major_slice(&vectors, count, count),

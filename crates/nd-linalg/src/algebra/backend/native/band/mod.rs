@@ -12,6 +12,7 @@ mod secular;
 use faer::{Mat, MatMut, MatRef};
 use nd_index::{Element, Float, Result};
 
+use super::product::write_columns;
 use super::qr::Reflectors;
 use super::{Failure, Field, zeros};
 use crate::algebra::decompose::conj;
@@ -22,9 +23,9 @@ const FEW: usize = 32;
 
 /// Copies the columns of `from` in some `order`.
 fn convert<T: Field>(from: &Mat<f64>, order: &[usize], to: MatMut<'_, T>) {
-    for (to, &j) in to.col_iter_mut().zip(order) {
-        to.iter_mut().zip(from.col_as_slice(j)).for_each(|(to, from)| *to = from.cast());
-    }
+    write_columns(to, |j, to| {
+        to.iter_mut().zip(from.col_as_slice(order[j])).for_each(|(to, from)| *to = from.cast());
+    });
 }
 
 /// Writes the ascending eigenvalues of the lower triangle, and overwrites it with any vectors.

@@ -1,9 +1,11 @@
 //! A working copy of a matrix, padded with zeros so that a pass over it has no odd ends.
 
-use faer::MatRef;
+use faer::{MatMut, MatRef};
 use nd_index::simd::vectorized;
 use nd_index::threads::{split_mut, thread_count};
 use nd_index::{Element, Result, scratch};
+
+use crate::algebra::backend::native::product::copy_columns;
 
 /// How many rows are taken together.
 pub(super) const LANES: usize = 8;
@@ -11,6 +13,8 @@ pub(super) const LANES: usize = 8;
 pub(super) const GROUP: usize = 4;
 /// The fewest elements that repay a thread.
 const SHARE: usize = 1 << 13;
+/// Fetching an element from another core's cache takes about as long as a pass over so many.
+const FETCH: usize = 3;
 
 /// The columns of one group.
 pub(super) type Columns<'a, T> = [&'a mut [[T; LANES]]; GROUP];
@@ -50,26 +54,23 @@ pub(super) struct Padded<T> {
     pub(super) cols: usize,
     /// An odd number of cache lines, which spreads the columns over the cache's sets.
     pitch: usize,
-    /// What each thread adds up in a pass.
+    /// What each thread adds up for the rows in a pass.
     sums: Vec<Aligned<T>>,
 }
 
 impl<T: super::Field> Padded<T> {
-    /// Copies `a`. Each pass will add up `sums` values for each row and each column.
-    pub(super) fn new(a: MatRef<'_, T>, sums: [usize; 2]) -> Result<Self> {
+    pub(super) fn new(a: MatRef<'_, T>) -> Result<Self> {
         let [rows, cols] = [a.nrows(), a.ncols()].map(|len| len.next_multiple_of(LANES));
         let line = 64 / size_of::<T>();
         let pitch = (rows.div_ceil(line) | 1) * line;
         let mut elements = Aligned::zeros(pitch * cols)?;
-        faer::MatMut::from_column_major_slice_with_stride_mut(
-            &mut elements,
-            a.nrows(),
-            a.ncols(),
-            pitch,
-        )
-        .copy_from(a);
-        let threads = if rows * cols < 2 * SHARE { 1 } else { thread_count() };
-        let sums = (0..threads).map(|_| Aligned::zeros(sums[0] * rows + sums[1] * cols));
+        let (height, width) = a.shape();
+        copy_columns(
+            MatMut::from_column_major_slice_with_stride_mut(&mut elements, height, width, pitch),
+            a,
+        );
+        let threads = (rows * cols / SHARE).clamp(1, thread_count());
+        let sums = (0..threads).map(|_| Aligned::zeros(rows));
         Ok(Self { elements, rows, cols, pitch, sums: sums.collect::<Result<_>>()? })
     }
 
@@ -77,42 +78,52 @@ impl<T: super::Field> Padded<T> {
         &mut self.elements[number * self.pitch..][..self.rows]
     }
 
-    /// Calls `f` with each group from the one that holds column `first`, the number of its first
-    /// column, and sums to add to. If `is_triangle`, the work falls to nothing at the last column.
-    pub(super) fn pass(
+    /// Calls `f` with each group from the one that holds column `first`, which is not 0. `f` also gets the number of the
+    /// group's first column, its place in `notes`, and sums for the rows to add to. Returns those sums from row `first` on,
+    /// with zeros before. If `is_triangle`, the work falls to nothing at the last column.
+    pub(super) fn pass<N: Send>(
         &mut self,
         first: usize,
         is_triangle: bool,
-        f: impl Fn(Columns<'_, T>, usize, &mut [T]) + Sync,
+        notes: &mut [N],
+        f: impl Fn(Columns<'_, T>, usize, &mut N, &mut [T]) + Sync,
     ) -> &mut [T] {
-        let (rows, cols, pitch, mut start) =
-            (self.rows, self.cols, self.pitch, first / GROUP * GROUP);
-        let (width, mut rest) = (cols - start, &mut self.elements[start * pitch..]);
+        let Self { rows, cols, pitch, .. } = *self;
+        let mut start = first / GROUP * GROUP;
+        let width = cols - start;
         let area = width * (rows - start) / (1 + usize::from(is_triangle));
-        let count = (area / SHARE).clamp(1, self.sums.len());
+        // The caller adds up each thread's sums, so the best number of threads grows only as a root.
+        let count =
+            (area / SHARE).min((area / rows / FETCH).isqrt().max(2)).clamp(1, self.sums.len());
+        let mut rest = &mut self.elements[start * pitch..];
+        let mut notes = &mut notes[start / GROUP..];
         let mut parts = Vec::with_capacity(count);
         for (later, sums) in (0..count).rev().zip(&mut self.sums) {
             let left = later as f64 / count as f64;
             let left = width as f64 * if is_triangle { left.sqrt() } else { left };
-            let (end, part) = (cols - left as usize / GROUP * GROUP, std::mem::take(&mut rest));
-            let (part, others) = part.split_at_mut((end - start) * pitch);
-            parts.push((start, part, sums));
-            (start, rest) = (end, others);
+            let end = cols - left as usize / GROUP * GROUP;
+            let part = rest.split_off_mut(..(end - start) * pitch);
+            let own = notes.split_off_mut(..(end - start) / GROUP);
+            parts.extend(part.zip(own).map(|(part, own)| (start, part, own, sums)));
+            start = end;
         }
         split_mut(&mut parts, 1, 8 * area, |_, parts| {
-            for (start, part, sums) in parts {
-                sums.fill(T::ZERO);
-                for (group, first) in part.chunks_mut(GROUP * pitch).zip((*start..).step_by(GROUP))
-                {
+            for (start, part, notes, sums) in parts {
+                sums[(first - 1) / LANES * LANES..].fill(T::ZERO);
+                let groups = part.chunks_mut(GROUP * pitch).zip(notes.iter_mut());
+                for ((group, note), number) in groups.zip((*start..).step_by(GROUP)) {
                     let mut columns =
                         group.chunks_mut(pitch).map(|column| column[..rows].as_chunks_mut().0);
-                    f(std::array::from_fn(|_| columns.next().unwrap_or_default()), first, sums);
+                    let columns = std::array::from_fn(|_| columns.next().unwrap_or_default());
+                    f(columns, number, note, sums);
                 }
             }
         });
         let (total, others) = self.sums[..count].split_first_mut().expect("there is a part");
+        total[..first].fill(T::ZERO);
         for other in others {
-            vectorized(|| total.iter_mut().zip(other.iter()).for_each(|(total, &x)| *total += x));
+            let pairs = total[first..].iter_mut().zip(&other[first..]);
+            vectorized(|| pairs.for_each(|(total, &x)| *total += x));
         }
         total
     }

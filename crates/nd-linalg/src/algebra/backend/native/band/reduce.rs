@@ -130,13 +130,14 @@ pub(super) fn to_tridiagonal<T: Field>(
     keeps_reflectors: bool,
 ) -> Result<(Band, Sequence<T>)> {
     let n = a.nrows();
-    let mut work = Padded::new(a, [1, 0])?;
+    let mut work = Padded::new(a)?;
     // The blocks on the diagonal are kept whole.
     for j in 0..n {
         (j / LANES * LANES..j).for_each(|i| work.column(j)[i] = conj(a[(j, i)]));
     }
     let (mut band, blocks) = (Band { main: vec![0.0; n], beside: vec![0.0; n] }, work.rows / LANES);
     let mut reflectors = Sequence::with_room(n - 1, n - 1, keeps_reflectors)?;
+    let mut no_notes = vec![(); work.cols / GROUP];
     let [u, v, w] = [work.rows; 3].map(Aligned::zeros);
     let [mut u, mut v, mut w] = [u?, v?, w?];
     for k in 0..n {
@@ -149,7 +150,7 @@ pub(super) fn to_tridiagonal<T: Field>(
         let Reflector { image, tau, .. } = reflector(&mut u, k + 1);
         band.beside[k] = image;
         reflectors.push(&u[1..], tau);
-        let product = work.pass(k + 1, true, |mut columns, first, sums| {
+        let product = work.pass(k + 1, true, &mut no_notes, |mut columns, first, (), sums| {
             let block = first / LANES;
             let dots = fusing!({
                 update.group::<FUSED, true>((&mut columns, first), block..block + 1, &u, sums);
@@ -157,7 +158,6 @@ pub(super) fn to_tridiagonal<T: Field>(
             });
             sums[first..].iter_mut().zip(dots).for_each(|(sum, dot)| *sum += dot);
         });
-        product[..=k].fill(T::ZERO);
         let shift = tau * conj(tau) * dot(product, &u) * 0.5.cast::<T>();
         let sources = product.iter().zip(u.iter());
         vectorized(|| w.iter_mut().zip(sources).for_each(|(w, (&y, &u))| *w = tau * y - shift * u));
@@ -173,11 +173,13 @@ pub(super) fn to_bidiagonal<T: Field>(
     keeps_reflectors: bool,
 ) -> Result<(Band, [Sequence<T>; 2])> {
     let (m, n) = a.shape();
-    let mut work = Padded::new(a, [1, 2])?;
+    let mut work = Padded::new(a)?;
     let (rows, cols) = (work.rows, work.cols);
     let mut band = Band { main: vec![0.0; n], beside: vec![0.0; n] };
     let mut left = Sequence::with_room(m, n, keeps_reflectors)?;
     let mut right = Sequence::with_room(n - 1, n - 1, keeps_reflectors)?;
+    // For each column, its next elements of `y` and `v`.
+    let mut notes = vec![[[T::ZERO; 2]; GROUP]; cols / GROUP];
     let [u, last, x, y, v] = [rows, rows, rows, cols, cols].map(Aligned::zeros);
     let [mut u, mut last, mut x, mut y, mut v] = [u?, last?, x?, y?, v?];
     for k in 0..n {
@@ -191,7 +193,7 @@ pub(super) fn to_bidiagonal<T: Field>(
         }
         // The row's reflector is its conjugate but for its scale and first element, so the product
         // with the rest of the row can be formed before the reflector is known.
-        let sums = work.pass(k + 1, false, |mut columns, first, sums| {
+        let sums = work.pass(k + 1, false, &mut notes, |mut columns, first, note, sums| {
             let blocks = k / LANES..rows / LANES;
             fusing!({
                 let dots =
@@ -199,8 +201,7 @@ pub(super) fn to_bidiagonal<T: Field>(
                 let mut weights = [T::ZERO; GROUP];
                 for j in (k + 1).saturating_sub(first)..GROUP {
                     let element = conj(columns[j][k / LANES][k % LANES]) - tau * dots[j];
-                    (sums[rows + first + j], sums[rows + cols + first + j]) =
-                        (tau * dots[j], element);
+                    note[j] = [tau * dots[j], element];
                     weights[j] = if first + j > k + 1 { element } else { T::ZERO };
                 }
                 let span = blocks.start * LANES..rows;
@@ -214,9 +215,10 @@ pub(super) fn to_bidiagonal<T: Field>(
                 }
             })
         });
-        x.copy_from_slice(&sums[..rows]);
-        y.copy_from_slice(&sums[rows..rows + cols]);
-        v.copy_from_slice(&sums[rows + cols..]);
+        x.copy_from_slice(sums);
+        y[k] = T::ZERO;
+        let later = y.iter_mut().zip(v.iter_mut()).zip(notes.as_flattened()).skip(k + 1);
+        later.for_each(|((y, v), &note)| [*y, *v] = note);
         let Reflector { image, tau, scale } = reflector(&mut v, k + 1);
         band.beside[k] = image;
         right.push(&v[1..], tau);
