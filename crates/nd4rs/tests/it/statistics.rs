@@ -252,3 +252,13 @@ fn unequal_bins_hold_their_lower_edge_and_the_last_holds_both() -> Result<()> {
     assert_eq!(values.histogram(edges.to_vec())?.counts, array![2, 0, 6, 10, 83]);
     Ok(())
 }
+
+#[test]
+fn any_and_all_find_a_lone_element_of_a_long_lane() {
+    for len in [1024, 5000, 300_000] {
+        let places = [None, Some(0), Some(len / 2), Some(len - 1)];
+        let marks = Array::from_fn([4, len], |i| places[i[0]] == Some(i[1]));
+        assert_eq!(marks.any_axis(1).unwrap(), array![false, true, true, true]);
+        assert_eq!((!marks).all_axis(Keep(1)).unwrap(), array![[true], [false], [false], [false]]);
+    }
+}

@@ -8,6 +8,7 @@ mod positions;
 mod products;
 mod quantiles;
 mod sums;
+mod truth;
 
 use nd_index::During;
 use nd_index::kernel::or_panic;
@@ -215,10 +216,10 @@ reductions! {
     fn argmax, argmax_axis() -> Position<i64> where Ordered = once positions::argmax;
 
     /// Tells whether some element is not zero.
-    fn any, any_axis() -> Plain<bool> = generic sums::any_axis, whole generic sums::any;
+    fn any, any_axis() -> Plain<bool> = generic truth::any_axis, whole generic truth::any;
 
     /// Tells whether no element is zero.
-    fn all, all_axis() -> Plain<bool> = generic sums::all_axis, whole generic sums::all;
+    fn all, all_axis() -> Plain<bool> = generic truth::all_axis, whole generic truth::all;
 
     /// Returns how many elements are not zero.
     #[doc(alias("countNonZero", "matchConditionCount"))]

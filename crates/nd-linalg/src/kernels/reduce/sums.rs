@@ -1,13 +1,9 @@
 //! Sums and counts.
 
-use std::ops::{BitAnd, BitOr};
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-
 use nd_index::kernel::{or_panic, reduce_widened};
 use nd_index::resolve::AxisSet;
-use nd_index::simd::{vectorized, vectorized_to_avx2};
-use nd_index::threads::{split, split_mut};
+use nd_index::simd::vectorized;
+use nd_index::threads::split_mut;
 use nd_index::{Array, ArrayRef, DType, Element, Float, Integer, Number, Result, Zip};
 
 /// Adds up `term` of each element. A piece at a time is added as `P`s, which fill a vector better
@@ -66,50 +62,6 @@ pub(super) fn sum_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result
 
 pub(super) fn nansum<T: Float>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<T>> {
     Zip::of("nansum", array).sum_axis(|x| if x.is_nan() { T::ZERO } else { x }, axes)
-}
-
-/// Tells whether some element, as a `bool`, is `WANTED`. Without gaps, the search ends soon after one is found.
-#[inline(never)]
-fn holds<T: Element, const WANTED: bool>(array: &ArrayRef<T>) -> bool {
-    /// So many elements are searched between two looks at whether to go on.
-    const PIECE: usize = 1 << 10;
-    /// So many are searched before threads are called.
-    const START: usize = 1 << 16;
-    let is_wanted = |x: T| x.cast::<bool>() == WANTED;
-    let Some(elements) = array.as_slice_in_any_order() else {
-        return Zip::of("any", array).up_to_avx2().reduce(false, is_wanted, bool::bitor);
-    };
-    let is_found = AtomicBool::new(false);
-    let search = |part: &[T]| {
-        let has = |piece: &[T]| piece.iter().fold(0, |any, &x| any | u8::from(is_wanted(x))) != 0;
-        if vectorized_to_avx2(|| {
-            part.chunks(PIECE).take_while(|_| !is_found.load(Relaxed)).any(has)
-        }) {
-            is_found.store(true, Relaxed);
-        }
-    };
-    let (start, rest) = elements.split_at(START.min(elements.len()));
-    search(start);
-    if !is_found.load(Relaxed) {
-        split(rest.len(), size_of_val(rest) / 8, &|part| search(&rest[part]));
-    }
-    is_found.into_inner()
-}
-
-pub(super) fn any<T: Element>(array: &ArrayRef<T>) -> bool {
-    holds::<T, true>(array)
-}
-
-pub(super) fn all<T: Element>(array: &ArrayRef<T>) -> bool {
-    !holds::<T, false>(array)
-}
-
-pub(super) fn any_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<bool>> {
-    reduce_widened(array, false, bool::bitor, axes)
-}
-
-pub(super) fn all_axis<T: Element>(array: &ArrayRef<T>, axes: AxisSet) -> Result<Array<bool>> {
-    reduce_widened(array, true, bool::bitand, axes)
 }
 
 #[inline(never)]
