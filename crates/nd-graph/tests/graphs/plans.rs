@@ -153,6 +153,31 @@ fn reductions_and_products_join_their_chains() {
 }
 
 #[test]
+fn each_thread_takes_some_rows_through_the_steps_of_a_recurrence() -> Result<()> {
+    let steps = drawn(0, &[12, 27, 192], DType::F64);
+    let last_state = |weights: &Tensor| {
+        let mut state = Tensor::ones([27, 96], DType::F64)?;
+        for step in steps.unstack(0)? {
+            let gates = (state.matmul(weights)? + step).split(2, 1)?;
+            state = gates[0].sigmoid()? * gates[1].tanh()? - state * 0.5;
+        }
+        Ok(state)
+    };
+    let slope = |weights: &Tensor| Ok(value_and_grad(weights, |w| last_state(w)?.sum())?.1);
+    let weights = drawn(1, &[96, 192], DType::F64) * 0.05;
+    for function in [&last_state as Function<'_>, &slope] {
+        let plan = plan_of(&weights, function);
+        assert_eq!(
+            plan.contains("A band for each thread"),
+            Product::packing(DType::F64).is_some(),
+            "{plan}"
+        );
+        assert_eq!(with_threads(1, || plan_of(&weights, function)), plan);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_plan_is_printed_drawn_and_timed() -> Result<()> {
     let compiled = compile(|x: &Tensor| (x.exp()? + 1.0).cumsum(0));
     let line = line!() - 1;

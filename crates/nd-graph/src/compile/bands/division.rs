@@ -1,8 +1,8 @@
 //! Which steps can be run a band of rows at a time, and how.
 
-use nd_index::DType;
+use nd_index::{DType, Selector};
 use nd_shape::MAX_RANK;
-use nd_tensor::op::{Op, Product, Program, Reduction, Signature, View};
+use nd_tensor::op::{Arrange, Op, Product, Program, Reduction, Signature, View};
 
 use super::BAND;
 use crate::compile::graph::{Id, Step, Work};
@@ -20,14 +20,17 @@ pub(super) struct Division {
     pub(super) merge: Option<Reduction>,
     /// The most bytes in a row of an operand or a result.
     pub(super) row_bytes: usize,
+    /// Those of a product of matrices, or else 0.
+    pub(super) multiplications: usize,
 }
 
 impl Division {
-    pub(super) fn of(step: &Step, signatures: &[Signature]) -> Option<Self> {
+    /// Each band may read so many bytes of `weights` whole.
+    pub(super) fn of(step: &Step, signatures: &[Signature], weights: usize) -> Option<Self> {
         let operands = Vec::from_iter(step.operands.iter().map(|&id| &signatures[id]));
         let result = &signatures[step.results[0]];
         let (cuts, merge) = match &step.work {
-            Work::Single(op) => of_op(op, &operands, result)?,
+            Work::Single(op) => of_op(op, &operands, result, weights)?,
             Work::Fused(_) => (broadcast(&operands, result), None),
             Work::Banded(_) => return None,
         };
@@ -38,7 +41,10 @@ impl Division {
         let is_cut_two_ways = |(id, cut): (&Id, &Option<usize>)| {
             step.operands.iter().zip(&cuts).any(|other| other.0 == id && other.1 != cut)
         };
-        if merge.is_some() && !can_merge || step.operands.iter().zip(&cuts).any(is_cut_two_ways) {
+        let are_cut_alike = cuts.iter().all(|&cut| cut == cuts[0]);
+        if merge.is_some() && !can_merge
+            || !are_cut_alike && step.operands.iter().zip(&cuts).any(is_cut_two_ways)
+        {
             return None;
         }
         let cut_operands =
@@ -53,7 +59,18 @@ impl Division {
             .map(Signature::bytes)
             .max()?;
         let row_bytes = bytes.checked_div(rows)?;
-        (1..=BAND).contains(&row_bytes).then_some(Self { rows, cuts, merge, row_bytes })
+        let depth = match step.work {
+            Work::Single(Op::Product(_)) => *operands[0].shape.last()?,
+            _ => 0,
+        };
+        let multiplications = result.size().saturating_mul(depth);
+        (1..=BAND).contains(&row_bytes).then_some(Self {
+            rows,
+            cuts,
+            merge,
+            row_bytes,
+            multiplications,
+        })
     }
 
     /// Returns the bytes in its largest operand or result.
@@ -74,6 +91,7 @@ fn of_op(
     op: &Op,
     operands: &[&Signature],
     result: &Signature,
+    weights: usize,
 ) -> Option<(Cuts, Option<Reduction>)> {
     use Reduction::{Max, Mean, Min, NanArgMax, NanArgMin, Sum};
     let first = operands[0];
@@ -88,12 +106,14 @@ fn of_op(
             Some((broadcast(operands, result), None))
         }
         Op::View(View::Reshape(shape)) if shape.first() == first.shape.first() => by_rows,
+        Op::View(View::Slice(selectors)) if selectors.first() == Some(&Selector::ALL) => by_rows,
+        Op::Arrange(Arrange::Concat(1..)) => Some((vec![Some(0); operands.len()], None)),
         Op::Along(_, 1..) => by_rows,
         Op::Reduce(_, axes) if !axes.contains(0) => by_rows,
         Op::Reduce(merge @ (Sum | Mean | Min | Max), _) => Some((vec![Some(0)], Some(*merge))),
 
         // Each band reads all of the right operand, and packs it unless that has been done.
-        Op::Product(Product::Packed { .. }) if first.shape.len() > 1 && last.bytes() <= BAND => {
+        Op::Product(Product::Packed { .. }) if first.shape.len() > 1 && last.bytes() <= weights => {
             Some((vec![Some(0), None], None))
         }
         Op::Product(Product::Matmul) if last.shape.len() <= 2 => match first.shape[..] {

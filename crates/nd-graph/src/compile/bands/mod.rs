@@ -1,9 +1,10 @@
 //! Joining chains with reductions and products, by running them all on one band of rows at a time.
 //!
-//! What passes between the steps then stays in the cache, and a matrix that several of them read is
-//! fetched once. A reduction over the rows gives a part for each band, and those are merged at the end. The
-//! bands depend only on the shapes and strides, so the number of threads changes no sum.
+//! What passes between the steps then stays in the cache, a matrix that several of them read is fetched once,
+//! and threads do not meet between them. A reduction over the rows gives a part for each band, and those are merged
+//! at the end.
 
+mod aim;
 mod banded;
 mod division;
 
@@ -11,17 +12,15 @@ use std::collections::HashMap;
 
 use nd_tensor::op::{Op, Signature, View};
 
+use self::aim::Aim;
 pub(crate) use self::banded::Banded;
+use self::banded::Heights;
 use self::division::Division;
 use super::graph::{Graph, Id, Step, Work};
 use super::schedule::Schedule;
 
 /// The most bytes in one value's band. A few such fit the second-level cache.
 const BAND: usize = 128 << 10;
-/// A smaller value than this is in the cache anyway.
-const LARGE: usize = 8 * BAND;
-/// A group may keep this many values of its own size alive for longer than they would have been.
-const HELD: usize = 2;
 
 /// What a value is to a group.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,32 +44,48 @@ struct Group {
     row_bytes: usize,
     /// The bytes that live for longer, since steps have been moved or have parts.
     held: usize,
+    /// The bytes that its steps write.
+    made: usize,
 }
 
 pub(super) fn band(graph: &mut Graph) {
+    gather(graph, Aim::Cache);
+    gather(graph, Aim::Threads);
+}
+
+fn gather(graph: &mut Graph, aim: Aim) {
     let uses = graph.uses();
     let mut group = Group::default();
     for step in std::mem::take(&mut graph.steps) {
-        match Division::of(&step, &graph.signatures) {
-            Some(division) if group.admits(&step, &division) => {
+        match aim.divide(&step, &graph.signatures) {
+            Some(division)
+                if group.admits(&step, &division) && aim.extends(&group, &step, &division) =>
+            {
                 group.push(step, division, &graph.signatures)
             }
-            Some(division) if division.bytes() >= LARGE && !step.is_view() => {
-                std::mem::take(&mut group).finish(graph, &uses);
+            Some(division) if aim.starts_with(&step, &division) => {
+                std::mem::take(&mut group).finish(graph, aim, &uses);
                 group.push(step, division, &graph.signatures);
             }
             _ => group.pass(step, graph),
         }
-        if group.held > HELD.saturating_mul(group.rows() * group.row_bytes) {
-            std::mem::take(&mut group).finish(graph, &uses);
+        if group.held > aim.most_held(&group) {
+            std::mem::take(&mut group).finish(graph, aim, &uses);
         }
     }
-    group.finish(graph, &uses);
+    group.finish(graph, aim, &uses);
 }
 
 impl Group {
     fn rows(&self) -> usize {
         self.steps.first().map_or(0, |(_, division)| division.rows)
+    }
+
+    fn multiplications(&self) -> usize {
+        self.steps
+            .iter()
+            .map(|(_, division)| division.multiplications)
+            .fold(0, usize::saturating_add)
     }
 
     /// Tells whether the step cuts its operands as the group does, and shares one that is cut.
@@ -96,6 +111,9 @@ impl Group {
             let bands = division.rows.div_ceil(BAND / self.row_bytes);
             self.held =
                 self.held.saturating_add(bands.saturating_mul(signatures[step.results[0]].bytes()));
+        }
+        for &id in step.results.iter().filter(|_| !step.is_view()) {
+            self.made = self.made.saturating_add(signatures[id].bytes());
         }
         self.roles.extend(step.results.iter().map(|&id| (id, role)));
         self.steps.push((step, division));
@@ -124,22 +142,18 @@ impl Group {
     }
 
     /// Adds its steps to `graph`: as one, unless that would gain nothing.
-    fn finish(self, graph: &mut Graph, uses: &[usize]) {
-        let computing = || self.steps.iter().map(|(step, _)| step).filter(|step| !step.is_view());
-        let is_chain = |step: &Step| {
-            matches!(step.work, Work::Fused(_) | Work::Single(Op::Elementwise(_) | Op::Cast(_)))
-        };
-        if computing().count() < 2 || computing().all(is_chain) {
-            graph.steps.extend(self.steps.into_iter().map(|(step, _)| step));
+    fn finish(self, graph: &mut Graph, aim: Aim, uses: &[usize]) {
+        if aim.is_served_by(&self, &graph.signatures) {
+            graph.steps.extend(self.joined(aim, &graph.signatures, uses));
         } else {
-            graph.steps.extend(self.joined(&graph.signatures, uses));
+            graph.steps.extend(self.steps.into_iter().map(|(step, _)| step));
         }
         graph.steps.extend(self.deferred);
     }
 
     /// Returns the step that stands for it, and then each view that is needed outside. That is made again
     /// there, since a broadcast would be written out in full.
-    fn joined(&self, signatures: &[Signature], uses: &[usize]) -> Vec<Step> {
+    fn joined(&self, aim: Aim, signatures: &[Signature], uses: &[usize]) -> Vec<Step> {
         let mut outer_uses =
             HashMap::<Id, usize>::from_iter(self.roles.keys().map(|&id| (id, uses[id])));
         let mut operands = Vec::new();
@@ -166,7 +180,17 @@ impl Group {
 
         let schedule = |height: usize| self.schedule(height, &operands, &results, signatures);
         let outcomes = results.iter().map(|&id| signatures[id].clone()).zip(merges).collect();
-        let banded = Banded::new(self.rows(), BAND / self.row_bytes, cuts, outcomes, &schedule);
+        let rows = self.rows();
+        let heights = match aim {
+            Aim::Cache => {
+                let height = BAND / self.row_bytes;
+                let of_last_band = schedule((rows - 1) % height + 1);
+                Heights::Fixed { height, of_band: schedule(height), of_last_band }
+            }
+            // Two multiplications take about as long as an addition that loads and stores.
+            Aim::Threads => Heights::Shared { work: self.multiplications() / 2 },
+        };
+        let banded = Banded { rows, heights, cuts, results: outcomes, of_all_rows: schedule(rows) };
         let site = self.steps[self.steps.len() - 1].0.site;
         steps.push(Step { work: Work::Banded(Box::new(banded)), operands, results, site });
         steps.reverse();
