@@ -98,7 +98,8 @@ fn by_pythons_rules(op: Elementwise, arguments: &mut [Argument<'_>]) -> Result<T
     let dtype = common_dtype(values);
     let is_exact = dtype.is_integer() || dtype == DType::Bool;
     if op == Div && is_exact {
-        convert(values, DType::F64)?;
+        // The divisor then follows, a piece at a time.
+        convert(&mut values[..1], DType::F64)?;
     } else if is_exact {
         for &number in values.iter().flat_map(Argument::numbers) {
             stored(number, dtype)?;
