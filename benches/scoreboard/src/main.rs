@@ -4,6 +4,7 @@
 //!
 //! - `scoreboard list [CASES]` prints the cases as JSON.
 //! - `scoreboard run CASES [SECONDS]` times nd4rs on each, again and again for that long.
+//! - `scoreboard scale CASES` times each on 1, 2, 4 and so on of the pool's threads.
 //! - `scoreboard divide CASES` prints the speed-up that the division of each one's work allows on the pool's threads.
 //! - `scoreboard profile CASES` prints the time of each step of those that are one compiled function.
 //!
@@ -20,7 +21,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use nd_index::threads::rehearse;
+use nd_index::threads::{rehearse, thread_count, with_threads};
 use nd4rs::{AnyArray, Workspace, io};
 use scoreboard::{Case, Inputs, MODELS, Trial};
 use serde_json::{Value, json};
@@ -32,11 +33,12 @@ fn main() -> Result<()> {
         ["list", names] => list(names),
         ["run", names] => repeat(names, 0.0),
         ["run", names, seconds] => repeat(names, seconds.parse().context("SECONDS is a number")?),
+        ["scale", names] => scale(names),
         ["divide", names] => divide(names),
         ["profile", names] => profile(names),
         [library, task, folder] => serve(library, task, Path::new(folder)),
         _ => bail!(
-            "usage: scoreboard list [CASES] | run CASES [SECONDS] | divide CASES | profile CASES"
+            "usage: scoreboard list [CASES] | run CASES [SECONDS] | scale CASES | divide CASES | profile CASES"
         ),
     }
 }
@@ -77,6 +79,20 @@ fn repeat(names: &str, seconds: f64) -> Result<()> {
         }
         samples.sort_by(f64::total_cmp);
         println!("{:<4}{:>14.3} µs  {}", case.id, samples[samples.len() / 2] / 1e3, case.title);
+        Ok(())
+    })
+}
+
+fn scale(names: &str) -> Result<()> {
+    let most = thread_count();
+    let counts = Vec::from_iter((1..most).filter(|count| count.is_power_of_two()).chain([most]));
+    println!("The time on one thread, and the speed-up on {:?}", &counts[1..]);
+    for_each_trial(names, |case, trial| {
+        let times = counts.iter().map(|&count| with_threads(count, || measure(case, trial)));
+        let times = times.collect::<nd4rs::Result<Vec<_>>>()?;
+        let speed_ups = times[1..].iter().map(|time| format!("{:>6.1}x", times[0] / time));
+        let speed_ups = String::from_iter(speed_ups);
+        println!("{:<4}{:>12.1} µs{speed_ups}  {}", case.id, times[0] / 1e3, case.title);
         Ok(())
     })
 }
