@@ -67,12 +67,8 @@ impl Model {
         for (name, value) in parameters {
             let name = name.into();
             let value: Tensor = value.into();
-            let Some(old) = changed.get_mut(&name) else {
-                return Err(Error::invalid(
-                    "set_parameters",
-                    format_args!("there is no parameter {name:?}"),
-                ));
-            };
+            let old =
+                changed.get_mut(&name).ok_or_else(|| no_parameter("set_parameters", &name))?;
             if old.shape() != value.shape() {
                 let message =
                     format_args!("{name:?} has shape {:?}, not {:?}", old.shape(), value.shape());
@@ -112,13 +108,17 @@ impl Model {
         if !parameters.keys().eq(self.parameters.keys()) {
             if let Some(name) = parameters.keys().find(|&name| !self.parameters.contains_key(name))
             {
-                return Err(Error::invalid("run", format_args!("there is no parameter {name:?}")));
+                return Err(no_parameter("run", name));
             }
             all =
                 Cow::Owned(self.parameters.clone().into_iter().chain(parameters.clone()).collect());
         }
         self.program.apply(&all, inputs, outputs).map_err(|error| error.during("run"))
     }
+}
+
+fn no_parameter(operation: &'static str, name: &str) -> Error {
+    Error::invalid(operation, format_args!("there is no parameter {name:?}"))
 }
 
 impl fmt::Display for Model {

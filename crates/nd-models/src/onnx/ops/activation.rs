@@ -1,13 +1,14 @@
-//! Activations.
+//! Activations, and dropout.
 
 use nd_index::{DType, Keep, Result, f16};
 use nd_tensor::{Tensor, where_};
 
 use super::shape::flattened;
-use super::{Family, Kernel, Node, along, count_to, resolve_axis, widened};
+use super::{Family, Kernel, Node, along, count_to, misfit, resolve_axis, widened};
 
 pub(super) const OPERATORS: Family = &[
     ("Celu", celu),
+    ("Dropout", dropout),
     ("Elu", |n| with_alpha(n, 1.0, Tensor::elu)),
     ("GeGLU", gated_gelu),
     ("Gelu", |n| gelu(n).and_then(|function| n.unary(function))),
@@ -131,4 +132,23 @@ pub(super) fn softmax(x: &Tensor, axis: i64) -> Result<Tensor> {
 fn hardmax(x: &Tensor, axis: i64) -> Result<Tensor> {
     let positions = count_to(x.shape()[resolve_axis(axis, x)?], DType::I64)?;
     x.argmax_axis(Keep(axis))?.equal(along(&positions, x, axis)?)?.to_dtype(x.dtype())
+}
+
+/// It drops nothing: a fixed key would drop the same elements at every step of training.
+fn dropout(n: &mut Node) -> Result<Kernel> {
+    let has_operands = n.opset >= 12;
+    if has_operands {
+        n.get::<i64>("seed")?;
+    } else {
+        n.get::<f64>("ratio")?;
+    }
+    let has_typed_mask = n.opset < 10;
+    n.many(1..=if has_operands { 3 } else { 1 }, move |x| {
+        let trains = x.optional_number(2)?.is_some_and(|mode| mode != 0.0);
+        if trains && x.optional_number(1)? != Some(0.0) {
+            return Err(misfit("training_mode is not supported"));
+        }
+        let dtype = if has_typed_mask { x[0].dtype() } else { DType::Bool };
+        Ok(vec![x[0].clone(), Tensor::ones([0_usize; 0], dtype)?.broadcast_to(x[0].shape())?])
+    })
 }

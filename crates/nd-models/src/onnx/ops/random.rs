@@ -9,11 +9,10 @@ use nd_index::{DType, Result};
 use nd_tensor::{Tensor, random};
 
 use super::operands::check_size;
-use super::{Family, Kernel, Node, Operands, Value, misfit, vector};
+use super::{Family, Kernel, Node, Operands, Value, vector};
 
 pub(super) const OPERATORS: Family = &[
     ("Bernoulli", bernoulli),
-    ("Dropout", dropout),
     ("RandomNormal", |n| normal(n).and_then(|draw| shaped(n, draw))),
     ("RandomNormalLike", |n| normal(n).and_then(|draw| like(n, draw))),
     ("RandomUniform", |n| uniform(n).and_then(|draw| shaped(n, draw))),
@@ -22,7 +21,7 @@ pub(super) const OPERATORS: Family = &[
 
 /// Tells whether an operator draws numbers. After its own operands, it then gets the count of iterations.
 pub(in crate::onnx) fn draws(name: &str) -> bool {
-    name != "Dropout" && OPERATORS.iter().any(|&(known, _)| known == name)
+    OPERATORS.iter().any(|&(known, _)| known == name)
 }
 
 /// Draws by a key.
@@ -80,24 +79,5 @@ fn bernoulli(n: &mut Node) -> Result<Kernel> {
     keyed(n, 1, move |key, x| {
         let p = &x[0];
         random::bernoulli(key, p.shape(), p)?.to_dtype(dtype.unwrap_or(p.dtype()))
-    })
-}
-
-/// It drops nothing: a fixed key would drop the same elements at every step of training.
-fn dropout(n: &mut Node) -> Result<Kernel> {
-    let has_operands = n.opset >= 12;
-    if has_operands {
-        n.get::<i64>("seed")?;
-    } else {
-        n.get::<f64>("ratio")?;
-    }
-    let has_typed_mask = n.opset < 10;
-    n.many(1..=if has_operands { 3 } else { 1 }, move |x| {
-        let trains = x.optional_number(2)?.is_some_and(|mode| mode != 0.0);
-        if trains && x.optional_number(1)? != Some(0.0) {
-            return Err(misfit("training_mode is not supported"));
-        }
-        let dtype = if has_typed_mask { x[0].dtype() } else { DType::Bool };
-        Ok(vec![x[0].clone(), Tensor::ones([0_usize; 0], dtype)?.broadcast_to(x[0].shape())?])
     })
 }

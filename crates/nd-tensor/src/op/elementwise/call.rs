@@ -6,6 +6,7 @@
 use std::mem::MaybeUninit;
 
 use nd_index::DType;
+use nd_index::kernel::{Grid, move_block};
 
 use crate::dtypes::signless;
 
@@ -89,17 +90,6 @@ pub(super) type Kernel<'a> = &'a (dyn Fn(Call<'_>) -> Written + Sync);
 #[repr(align(64))]
 struct Room {
     _bytes: [u8; PIECE],
-}
-
-/// # Safety
-/// `element` must hold the bytes of a `T`, and `room` must be aligned room for `len` of them.
-#[inline(always)]
-unsafe fn spread<T: Copy>(element: *const u8, room: *mut u8, len: usize) {
-    // SAFETY: the one element is read, and the room is written, as the caller allows.
-    unsafe {
-        let element = MaybeUninit::new(element.cast::<T>().read_unaligned());
-        std::slice::from_raw_parts_mut(room.cast(), len).fill(element);
-    }
 }
 
 impl Slot {
@@ -258,13 +248,8 @@ impl<'a> Call<'a> {
                 // the operand's own elements, or what has been put in the room.
                 unsafe {
                     if from.is_constant && start == 0 && (row == 0 || from.pitch != 0) {
-                        match size {
-                            1 => spread::<u8>(from.start, room, len),
-                            2 => spread::<u16>(from.start, room, len),
-                            4 => spread::<u32>(from.start, room, len),
-                            8 => spread::<u64>(from.start, room, len),
-                            _ => spread::<[u64; 2]>(from.start, room, len),
-                        }
+                        let element = Grid { start: from.start, row_stride: 0, col_stride: 0 };
+                        move_block(size, Grid::by_rows(room, len), element, 1, len);
                     } else if self.role(number) == Role::Result {
                         room.copy_from_nonoverlapping(from.start, len * size);
                     }
