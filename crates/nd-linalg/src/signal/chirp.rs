@@ -26,9 +26,14 @@ impl<R: Float + FftNum> Chirp<R>
 where
     Complex<R>: Element,
 {
-    /// Returns the plan for `len`, if that is long once padded, and has no suitable factors.
+    /// Tells whether `len` is long once padded, and has no suitable factors.
+    pub(super) fn suits(len: usize) -> bool {
+        len >= LONG / 2 && Long::<R>::height(len).is_none()
+    }
+
+    /// Returns the plan for `len`, if it suits.
     pub(super) fn new(len: usize, is_inverse: bool) -> Result<Option<Arc<Self>>> {
-        if 2 * len < LONG || Long::<R>::height(len).is_some() {
+        if !Self::suits(len) {
             return Ok(None);
         }
         if let Some(plan) = kept((len, is_inverse)) {

@@ -13,9 +13,10 @@ use realfft::RealFftPlanner;
 use rustfft::FftNum;
 
 use super::chirp::Chirp;
-use super::halved::Halved;
-use super::long::{LONG, Long, STRIP, transform_columns};
+use super::divided::Divided;
+use super::long::{LONG, STRIP, transform_columns};
 use super::plans::{complex_plan, plan};
+use super::reals::LongReals;
 use crate::kernels::groups::row_major;
 use crate::wide::{converted, elements, elements_mut};
 
@@ -201,16 +202,12 @@ impl Steps {
     {
         // The lanes come before any plan, which could not refuse a length that is too large for memory.
         let signals = self.lanes(array, axis, len)?;
-        if !signals.is_empty() {
-            let is_inverse = self.transform.is_inverse();
-            if let Some(long) = Long::new(len, is_inverse) {
-                let run = |signal: &[_], out: &mut [_]| long.run(signal, out, scale.cast());
-                return self.map_long_lanes(&signals, len, run)?.into_move_axis(-1, axis);
-            }
-            if let Some(chirp) = Chirp::new(len, is_inverse).during(self.operation)? {
-                let run = |signal: &[_], out: &mut [_]| chirp.run(signal, out, scale.cast());
-                return self.map_long_lanes(&signals, len, run)?.into_move_axis(-1, axis);
-            }
+        if !signals.is_empty()
+            && let Some(divided) =
+                Divided::new(len, self.transform.is_inverse()).during(self.operation)?
+        {
+            let run = |signal: &[_], out: &mut [_]| divided.run(signal, out, scale.cast());
+            return self.map_long_lanes(&signals, len, run)?.into_move_axis(-1, axis);
         }
         let mut lanes = if signals.is_view() {
             signals.copy_in(self.operation, Order::C)?
@@ -282,9 +279,9 @@ impl Steps {
         let signals = self.lanes(array, axis, len)?;
         if self.transform == Transform::Rfft
             && !signals.is_empty()
-            && let Some(halved) = Halved::new(len, false)
+            && let Some(reals) = LongReals::new(len, false).during(self.operation)?
         {
-            let run = |signal: &[_], out: &mut [_]| halved.forward(signal, out, self.scale.cast());
+            let run = |signal: &[_], out: &mut [_]| reals.forward(signal, out, self.scale.cast());
             let spectra = self.map_long_lanes(&signals, width, run)?;
             return self.finish(spectra.into_move_axis(-1, axis)?, others);
         }
@@ -320,10 +317,10 @@ impl Steps {
         }
         let spectra = self.lanes(partial.as_deref().unwrap_or(array), axis, width)?;
         if !spectra.is_empty()
-            && let Some(halved) = Halved::new(len, true)
+            && let Some(reals) = LongReals::new(len, true).during(self.operation)?
         {
             let run =
-                |spectrum: &[_], out: &mut [_]| halved.inverse(spectrum, out, self.scale.cast());
+                |spectrum: &[_], out: &mut [_]| reals.inverse(spectrum, out, self.scale.cast());
             let signals = self.map_long_lanes(&spectra, len, run)?;
             return row_major(self.operation, signals.into_move_axis(-1, axis)?);
         }
@@ -461,7 +458,10 @@ pub(super) fn fft<T: Element>(
     let transform = if is_inverse { Transform::Ifft } else { Transform::Fft };
     let steps = Steps::new(transform, array.shape(), options, axes)?;
     let ((_, len), _) = steps.split_last();
-    if const { !T::DTYPE.is_complex() } && (SHORT + 1..LONG).contains(&len) {
+    if const { !T::DTYPE.is_complex() }
+        && (SHORT + 1..LONG).contains(&len)
+        && !Chirp::<f64>::suits(len)
+    {
         in_precision!(steps.of_reals(array))
     } else {
         in_precision!(steps.fft(array))

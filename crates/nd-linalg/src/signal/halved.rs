@@ -1,4 +1,4 @@
-//! A long transform of real numbers, as a [`Long`] one of half as many complex numbers.
+//! A long transform of real numbers, as a [`Divided`] one of half as many complex numbers.
 //!
 //! The even elements are the real parts, and the odd ones the imaginary parts. A frequency and its mirror
 //! image in that transform then give the same two frequencies of the real one, and back.
@@ -12,8 +12,9 @@ use nd_index::threads::split_mut;
 use nd_index::{ArrayView, Complex, Complex64, Element, Float, Order, Result, scratch};
 use rustfft::FftNum;
 
+use super::divided::Divided;
 use super::fourier::mirrored;
-use super::long::{Long, NAME};
+use super::long::NAME;
 use super::plans::plan;
 use crate::wide::{elements, elements_mut};
 
@@ -21,7 +22,7 @@ use crate::wide::{elements, elements_mut};
 const PAIRS: usize = 2048;
 
 pub(super) struct Halved<R> {
-    half: Arc<Long<R>>,
+    half: Divided<R>,
     /// For each frequency below the middle of the complex transform, the factor of its odd elements' part.
     turns: Vec<Complex<R>>,
 }
@@ -30,19 +31,16 @@ impl<R: Float + FftNum + Pod> Halved<R>
 where
     Complex<R>: Element,
 {
-    /// Returns the plan for `len` real numbers, if [`Long`] has one for half of them.
-    pub(super) fn new(len: usize, is_inverse: bool) -> Option<Arc<Self>> {
-        if !len.is_multiple_of(2) {
-            return None;
-        }
-        let half = Long::new(len / 2, is_inverse)?;
+    /// Returns the plan for an even number of real numbers, if half of them are [`Divided`].
+    pub(super) fn new(len: usize, is_inverse: bool) -> Result<Option<Arc<Self>>> {
+        let Some(half) = Divided::new(len / 2, is_inverse)? else { return Ok(None) };
         let turn = |k: usize| {
             let forward = Complex64::cis(-TAU * (k as f64 / len as f64)) * -Complex64::I;
             if is_inverse { forward.conj() } else { forward }.cast()
         };
-        Some(plan((len, is_inverse), || {
+        Ok(Some(plan((len, is_inverse), || {
             Arc::new(Self { half, turns: (1..len.div_ceil(4)).map(turn).collect() })
-        }))
+        })))
     }
 
     /// Sets `spectrum` to the frequencies of `signal` up to the middle one, times `scale`.

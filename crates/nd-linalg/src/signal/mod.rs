@@ -2,10 +2,12 @@
 
 mod chirp;
 pub(crate) mod convolve;
+mod divided;
 pub(crate) mod fourier;
 mod halved;
 mod long;
 mod plans;
+mod reals;
 pub(crate) mod window;
 
 use nd_index::{Array, ArrayRef, Axes, During, Element, Number, Operand, Order, Ordered, Result};

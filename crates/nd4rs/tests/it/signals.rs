@@ -42,8 +42,8 @@ fn a_long_transform_finds_its_tones() -> Result<()> {
 
 #[test]
 fn long_transforms_match_their_definition() -> Result<()> {
-    // Two primes, twice a prime, and twice an odd and an even length that have factors.
-    for len in [65_537, 131_101, 2 * 65_539, 2 * 353 * 375, 2 * 360 * 370] {
+    // Two primes, twice a prime, an odd length with factors, and twice an odd and an even one.
+    for len in [65_537, 131_101, 2 * 65_539, 353 * 375, 2 * 353 * 375, 2 * 360 * 370] {
         let x = Rng::new(len as u64).normal([len], 0.0_f64, 1.0)?;
         let whole = x.cast::<Complex64>().fft(0)?;
         let half = x.rfft(0)?;
@@ -54,6 +54,7 @@ fn long_transforms_match_their_definition() -> Result<()> {
             assert!((whole[k] - naive).norm() < 1e-9, "{len}: {k}");
             assert!((half[k] - naive).norm() < 1e-9, "{len}: {k}");
         }
+        assert_eq!(half[0].im, 0.0);
         assert!(half.allclose(whole.slice(s![..=len / 2])?, 0.0, 1e-10), "{len}");
         assert!(whole.ifft(0)?.real().allclose(&x, 0.0, 1e-13), "{len}");
         assert!(half.irfft(len, 0)?.allclose(&x, 0.0, 1e-13), "{len}");
