@@ -8,11 +8,13 @@ use nd_index::kernel::or_panic;
 use nd_index::{Array, ArrayRef, ArrayViewMut, Layout, Number, Order, Result, Zip, scratch};
 
 use super::pairwise::{by_halves, longest};
-use super::shares::{grid, run, share, threads};
+use super::shares::{run, share, threads};
 
 /// An inner axis this many times longer than the result's sides is divided, in place of those. Each thread
 /// then has a whole result to add to the others, so with many it must be longer still.
 const DEEP: usize = 8;
+/// Reading an element of an operand costs about as much as this many multiplications.
+const READ: usize = 24;
 
 /// Some rows of the left operand, columns of the right one, and steps along the axis between.
 #[derive(Clone)]
@@ -66,6 +68,23 @@ pub(crate) fn multiply<T: Number>(
         }
     }
     run(&mut parts, lengths, |(block, part)| serial(part, accumulates, block, kernel));
+}
+
+/// Returns the rows and the columns of the result that each thread takes, as multiples of `units`. The fewer a part has of
+/// either, the less use it makes of each element that it reads.
+fn grid(lengths: [usize; 3], units: [usize; 2]) -> [usize; 2] {
+    let [m, _, n] = lengths;
+    let threads = threads(lengths);
+    if threads == 1 {
+        return [m, n];
+    }
+    let part = |down: usize| {
+        let rows = m.div_ceil(down).next_multiple_of(units[0]);
+        let cols = n.div_ceil(threads / down).next_multiple_of(units[1]);
+        [rows.min(m), cols.min(n)]
+    };
+    let cost = |[rows, cols]: &[usize; 2]| (rows + READ).saturating_mul(cols + READ);
+    (1..=threads).map(part).min_by_key(cost).expect("there is a thread")
 }
 
 /// Returns the order that `out` lies in. Partial sums must lie alike, or the kernel would swap its operands for them.
