@@ -102,6 +102,8 @@ fn large_products_use_threads_and_panels() {
     for lengths in [[301, 70, 1], [9, 9001, 7], [530, 50, 23]] {
         in_pool(3, || on_each_back_end(|| check::<f64>(&mut rng, &[], lengths, FAMILIES[0])));
     }
+    check::<f64>(&mut rng, &[], [5, 9001, 9], FAMILIES[0]);
+    check::<Complex64>(&mut rng, &[], [5, 9001, 9], FAMILIES[0]);
     for threads in [8, 32] {
         in_pool(threads, || check::<f64>(&mut rng, &[], [203, 101, 190], FAMILIES[0]));
     }

@@ -10,7 +10,7 @@ use nd_index::{ArrayRef, Element, Number, Result};
 
 use super::pairwise::{by_halves, longest};
 use super::shares::{run, share};
-use super::tiles::Tiler;
+use super::tiles::{Rows, Tiler};
 use super::tiny;
 use crate::wide::elements;
 
@@ -18,8 +18,6 @@ use crate::wide::elements;
 const PANEL: (usize, usize) = (128, 512);
 /// With fewer columns than this, a row of the result is too short to be a vector.
 const NARROW: usize = 8;
-/// How many rows of the left operand are gathered at a time, where the inner axis is divided.
-const BAND: usize = 48;
 /// How many rows of the result are built up in registers at a time.
 pub(super) const ROWS: usize = 4;
 /// A row of more bytes than this, times a vector, is a pairwise sum of such parts.
@@ -41,13 +39,14 @@ pub(super) fn product<T: Number>(
     let (left, right) = left.as_slice().zip(right.as_slice()).expect("they are contiguous");
     let band = |out: &mut [T], left: &[T]| {
         let rows = out.len() / n;
-        // A part of the inner axis is a matrix of its own only once it is gathered from each row.
         let halves = by_halves(out.len(), k, longest(rows, n), |out, steps| {
-            let right = &right[steps.start * n..steps.end * n];
-            for (out, rows) in out.chunks_mut(BAND * n).zip(left.chunks(BAND * k)) {
-                let left: Vec<T> =
-                    rows.chunks(k).flat_map(|row| &row[steps.clone()]).copied().collect();
-                products(out, &left, right, [out.len() / n, steps.len(), n]);
+            if const { T::DTYPE.is_float() } {
+                let out = Rows { elements: out, pitch: n };
+                let left = Rows { elements: &left[steps.start..], pitch: k };
+                let right = Rows { elements: &right[steps.start * n..], pitch: n };
+                Tiler::multiply(out, left, right, [rows, steps.len(), n], false);
+            } else if const { T::DTYPE.is_complex() } {
+                add_by_panels(out, left, right, [rows, k, n], steps);
             }
         });
         match halves {
@@ -80,22 +79,32 @@ pub(super) fn products<T: Number>(out: &mut [T], left: &[T], right: &[T], [m, k,
         while done * m * n < out.len() {
             let (out, left) = (&mut out[done * m * n..][..m * n], &left[done * m * k..][..m * k]);
             let right = &right[done * k * n..][..k * n];
-            for first_col in (0..n).step_by(PANEL.1) {
-                for first_step in (0..k).step_by(PANEL.0) {
-                    let (cols, steps) = (
-                        [first_col, n.min(first_col + PANEL.1)],
-                        [first_step, k.min(first_step + PANEL.0)],
-                    );
-                    let panel = Panel { left, right, k, n, cols, steps };
-                    (0..m / ROWS).for_each(|i| panel.add_rows::<ROWS>(out, i * ROWS));
-                    (m - m % ROWS..m).for_each(|row| panel.add_rows::<1>(out, row));
-                }
-            }
+            add_by_panels(out, left, right, [m, k, n], 0..k);
             done += 1;
         }
     };
     // With AVX2, floats have gone to the tiles.
     if const { T::DTYPE.is_float() } { multiply() } else { vectorized_to_avx2(multiply) }
+}
+
+/// Adds to `out` the product of two row-major matrices, over some `steps` of its inner axis.
+#[inline(always)]
+fn add_by_panels<T: Number>(
+    out: &mut [T],
+    left: &[T],
+    right: &[T],
+    [m, k, n]: [usize; 3],
+    steps: Range<usize>,
+) {
+    for first_col in (0..n).step_by(PANEL.1) {
+        for first_step in steps.clone().step_by(PANEL.0) {
+            let cols = [first_col, n.min(first_col + PANEL.1)];
+            let steps = [first_step, steps.end.min(first_step + PANEL.0)];
+            let panel = Panel { left, right, k, n, cols, steps };
+            (0..m / ROWS).for_each(|i| panel.add_rows::<ROWS>(out, i * ROWS));
+            (m - m % ROWS..m).for_each(|row| panel.add_rows::<1>(out, row));
+        }
+    }
 }
 
 /// A range of the columns of a product, and of the steps along its inner axis.
