@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use nd_index::kernel::{RowSlices, build_in_chunks};
 use nd_index::simd::vectorized_to_avx2;
-use nd_index::threads::{self, split_mut};
-use nd_index::{ArrayRef, Element, Number, Result};
+use nd_index::threads::{self, try_split_mut};
+use nd_index::{ArrayRef, Element, Number, Result, scratch};
 
 use super::pairwise::{by_halves, longest};
 use super::shares::{run, share};
@@ -263,8 +263,8 @@ fn by_dot_products<T: Number>(
     let count = columns.len() / depth;
     let columns = RowSlices::of_slice(columns, depth);
     let rows = RowSlices::of(left);
-    split_mut(out, count, left.len().saturating_mul(count), |numbers, out| {
-        let mut gathered = Vec::new();
+    try_split_mut(out, count, left.len().saturating_mul(count), |numbers, out| {
+        let mut gathered = scratch::with_room("matmul", if rows.is_some() { 0 } else { depth })?;
         for (number, out) in numbers.zip(out.chunks_exact_mut(count)) {
             let row = match rows {
                 Some(rows) => rows.row(number),
@@ -276,6 +276,6 @@ fn by_dot_products<T: Number>(
             };
             matrix_vector(out, columns, 0, row);
         }
-    });
-    Ok(())
+        Ok(())
+    })
 }
