@@ -24,8 +24,8 @@ pub enum Backend {
     /// The system's OpenBLAS and LAPACK. Its threads obey `OPENBLAS_NUM_THREADS`, not `with_threads`.
     #[cfg(feature = "openblas")]
     OpenBlas,
-    /// Pure Rust, on our own threads. It takes complex products, triangular solves, small Cholesky
-    /// factors and general real eigenproblems from faer, and has its own routines for the rest.
+    /// Pure Rust, on our own threads. It takes complex products, triangular solves and small Cholesky
+    /// factors from faer, and has its own routines for the rest.
     #[cfg(feature = "faer")]
     Faer,
 }
@@ -151,8 +151,8 @@ pub(crate) trait Routines<T: Element>: Sync {
 /// What a back end does for general eigenproblems, which are solved in double precision. The terms
 /// are those of [`Routines`].
 pub(crate) trait Eigensolver<T: Element>: Sync {
-    /// Destroys `a` and returns its eigenvalues. For a real type, the two vectors of a conjugate
-    /// pair are written as the real and imaginary parts of the first.
+    /// Destroys `a` and returns its eigenvalues. For a real type, a conjugate pair has the value above the real
+    /// axis first, and its two vectors are written as the real and imaginary parts of the first.
     fn eig(
         &self,
         a: &mut ArrayRef<T>,

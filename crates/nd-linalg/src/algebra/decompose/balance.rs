@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use nd_index::threads::split_mut;
 use nd_index::{Complex64, Element, Inexact};
 
 use crate::wide::larger_part;
@@ -13,6 +14,8 @@ use crate::wide::larger_part;
 const CEILING: f64 = 1e290;
 /// The greatest exponent of one step.
 const STEP: f64 = 500.0;
+/// Changing the exponent of an element takes about as long as so many additions.
+const SHIFT: usize = 16;
 
 /// How a matrix was changed.
 pub(super) struct Balance {
@@ -31,8 +34,14 @@ impl Balance {
         let mut has_changed = true;
         while has_changed {
             has_changed = false;
+            let rows = row_sizes(a, n, block.clone());
             for i in block.clone() {
-                let exponent = step(a, n, block.clone(), i);
+                // Reading a row alone is slow, and is needed only once the matrix has changed.
+                let row = match has_changed {
+                    true => block.clone().map(|j| larger_part::<W, f64>(a[j * n + i])).sum(),
+                    false => rows[i],
+                };
+                let exponent = step(a, n, block.clone(), i, row);
                 if exponent != 0 {
                     balance.scale(a, n, i, exponent);
                     has_changed = true;
@@ -66,16 +75,23 @@ impl Balance {
             }
         }
         let exponents = Vec::from_iter(levels.iter().map(|level: &f64| level.round() as i32));
-        let mut norms = [0.0; 2];
-        let mut fits = true;
-        for (row, column) in (0..n).flat_map(|column| (0..n).map(move |row| (row, column))) {
-            let evened = libm::scalbn(size(row, column), exponents[column] - exponents[row]);
-            fits &= evened < CEILING;
-            if block.contains(&row) && block.contains(&column) {
-                norms = [norms[0] + size(row, column), norms[1] + evened];
+        // For each column, its size in the block as it is and evened out. The second is infinite if an element would not fit.
+        let mut norms = vec![[0.0; 2]; n];
+        split_mut(&mut norms, 1, SHIFT * a.len(), |columns, norms| {
+            for (column, norms) in columns.zip(norms) {
+                *norms = (0..n).fold([0.0; 2], |[before, after], row| {
+                    let evened =
+                        libm::scalbn(size(row, column), exponents[column] - exponents[row]);
+                    match block.contains(&row) && block.contains(&column) {
+                        _ if evened >= CEILING => [before, f64::INFINITY],
+                        true => [before + size(row, column), after + evened],
+                        false => [before, after],
+                    }
+                });
             }
-        }
-        if fits && norms[1] < norms[0] / 2.0 {
+        });
+        let [before, after] = [0, 1].map(|i| norms.iter().map(|norms| norms[i]).sum::<f64>());
+        if after < before / 2.0 {
             for (at, z) in a.iter_mut().enumerate() {
                 *z = shifted(*z, exponents[at / n] - exponents[at % n]);
             }
@@ -89,6 +105,9 @@ impl Balance {
         let largest = |a: &[W], places: &mut dyn Iterator<Item = usize>| {
             places.fold(0.0, |largest: f64, at| largest.max(larger_part(a[at])))
         };
+        if block.len() == n {
+            return;
+        }
         let within =
             largest(a, &mut block.clone().flat_map(|j| block.clone().map(move |i| j * n + i)));
         let excess = |size: f64| match within > 0.0 && size > within / f64::EPSILON {
@@ -109,13 +128,19 @@ impl Balance {
     /// matrix is then triangular. Returns the positions of the others.
     fn isolate<W: Element>(&mut self, a: &mut [W], n: usize) -> Range<usize> {
         // For each position, how many other elements of its row and its column in the block are not 0.
-        let mut links = vec![[0_usize; 2]; n];
+        let mut in_rows = vec![0_usize; n];
+        let mut in_columns = vec![0_usize; n];
         for (j, column) in a.chunks_exact(n.max(1)).enumerate() {
-            for i in (0..n).filter(|&i| i != j && column[i] != W::ZERO) {
-                links[i][0] += 1;
-                links[j][1] += 1;
-            }
+            in_rows
+                .iter_mut()
+                .zip(column)
+                .for_each(|(count, &x)| *count += usize::from(x != W::ZERO));
+            in_columns[j] = column.iter().filter(|&&x| x != W::ZERO).count();
         }
+        let others = |i: usize| {
+            [in_rows[i], in_columns[i]].map(|count| count - usize::from(a[i * n + i] != W::ZERO))
+        };
+        let mut links = Vec::from_iter((0..n).map(others));
         let mut block = 0..n;
         while let Some(found) = block.clone().find(|&i| links[i].contains(&0)) {
             let end = if links[found][1] == 0 { block.next() } else { block.next_back() };
@@ -144,8 +169,15 @@ impl Balance {
         }
     }
 
-    /// Turns an eigenvector of the balanced matrix into one of the original, with a size near 1.
-    pub(super) fn undo(&self, vector: &mut [Complex64]) {
+    /// Turns the eigenvectors of the balanced matrix, which lie end to end, into those of the original, with sizes near 1.
+    pub(super) fn undo_vectors(&self, vectors: &mut [Complex64]) {
+        let n = self.sources.len();
+        split_mut(vectors, n, 3 * SHIFT * n * n, |_, vectors| {
+            vectors.chunks_exact_mut(n).for_each(|vector| self.undo(vector));
+        });
+    }
+
+    fn undo(&self, vector: &mut [Complex64]) {
         let balanced = vector.to_vec();
         let parts = || balanced.iter().zip(&self.exponents);
         let sizes = parts().filter(|(z, _)| **z != Complex64::ZERO);
@@ -165,13 +197,22 @@ fn shifted<W: Inexact>(z: W, exponent: i32) -> W {
     Complex64::new(libm::scalbn(z.re, exponent), libm::scalbn(z.im, exponent)).cast()
 }
 
+/// Returns the sum of the sizes in each row, over the columns of the `block`.
+fn row_sizes<W: Inexact>(a: &[W], n: usize, block: Range<usize>) -> Vec<f64> {
+    let mut sums = vec![0.0; n];
+    for j in block {
+        sums.iter_mut().zip(&a[j * n..]).for_each(|(sum, &x)| *sum += larger_part::<W, f64>(x));
+    }
+    sums
+}
+
 /// Returns the power of two that makes column and row `i` of the `block` most alike in size, or 0 if
 /// that gains little. The diagonal counts in both, which keeps a nearly triangular matrix as it is.
-fn step<W: Inexact>(a: &[W], n: usize, block: Range<usize>, i: usize) -> i32 {
+/// `row` is the sum of the sizes in that row.
+fn step<W: Inexact>(a: &[W], n: usize, block: Range<usize>, i: usize, row: f64) -> i32 {
     let in_column = |j: usize| larger_part::<W, f64>(a[i * n + j]);
     let in_row = |j: usize| larger_part::<W, f64>(a[j * n + i]);
-    let column: f64 = block.clone().map(in_column).sum();
-    let row: f64 = block.map(in_row).sum();
+    let column: f64 = block.map(in_column).sum();
     let exponent = ((row.log2() - column.log2()) / 2.0).round().clamp(-STEP, STEP);
     let factor = exponent.exp2();
     let gains = column > 0.0 && row > 0.0 && column * factor + row / factor < 0.95 * (column + row);

@@ -1,5 +1,6 @@
 //! Eigenvalues and eigenvectors.
 
+use nd_index::threads::{self, split_mut};
 use nd_index::{Array, ArrayRef, Complex64, Element, Float, Inexact, Keep, Result, Zip};
 
 use super::balance::Balance;
@@ -80,12 +81,11 @@ pub(super) fn eig<T: Inexact>(
             _ => solver.eig(&mut matrix, &mut packed).map_err(batch.failed(number))?,
         };
         drop(matrix);
-        let mut vectors = packed.try_into_cast::<Complex64>()?;
+        let mut vectors = zeros(side, side)?;
         if side > 0 {
-            if !T::DTYPE.is_complex() {
-                unpack_pairs(&values, &mut vectors);
-            }
-            elements(&mut vectors).chunks_exact_mut(n).for_each(|vector| balance.undo(vector));
+            unpack(&values, elements(&mut packed), elements(&mut vectors));
+            drop(packed);
+            balance.undo_vectors(elements(&mut vectors));
             let lengths = vectors.norm_l2_axis(Keep(0))?;
             Zip::new((&mut vectors, lengths))?.seldom().for_each(|(z, length)| *z /= length);
         }
@@ -95,14 +95,22 @@ pub(super) fn eig<T: Inexact>(
     Ok(Eig { values: batch.stack(&[n], values)?, vectors: batch.stack(&[side, side], vectors)? })
 }
 
-/// Turns the two real columns of each conjugate pair into its two vectors.
-fn unpack_pairs(values: &[Complex64], vectors: &mut ArrayRef<Complex64>) {
-    let mut columns = 0..values.len();
-    while let Some(j) = columns.next() {
-        let Some(next) = (values[j].im != 0.0).then(|| columns.next()).flatten() else { continue };
-        for i in 0..values.len() {
-            let z = Complex64::new(vectors[[i, j]].re, vectors[[i, next]].re);
-            (vectors[[i, j]], vectors[[i, next]]) = (z, z.conj());
+/// Writes the vectors that a back end gave. In a real matrix, the two columns of a conjugate pair are the parts of the first.
+fn unpack<W: Inexact>(values: &[Complex64], packed: &[W], vectors: &mut [Complex64]) {
+    let n = values.len();
+    let column = |j: usize| packed[j * n..][..n].iter();
+    split_mut(vectors, n, threads::work(n * n, 1, size_of::<Complex64>()), |columns, vectors| {
+        for (j, vector) in columns.zip(vectors.chunks_exact_mut(n)) {
+            let im = values[j].im;
+            if W::DTYPE.is_complex() || im == 0.0 {
+                vector.iter_mut().zip(column(j)).for_each(|(z, x)| *z = x.cast());
+                continue;
+            }
+            // The value above the real axis comes first.
+            let first = j - usize::from(im < 0.0);
+            for (z, (x, y)) in vector.iter_mut().zip(column(first).zip(column(first + 1))) {
+                *z = Complex64::new(x.cast(), im.signum() * y.cast::<f64>());
+            }
         }
-    }
+    });
 }

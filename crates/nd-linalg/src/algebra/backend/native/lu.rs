@@ -1,5 +1,7 @@
 //! Recursive LU on faer's products. faer's own fills the matrix with NaN after a zero pivot.
 
+use std::sync::Mutex;
+
 use faer::linalg::triangular_solve::solve_unit_lower_triangular_in_place;
 use faer::{Accum, MatMut, MatRef, Par};
 use nd_index::simd::vectorized;
@@ -11,6 +13,13 @@ use super::product::{for_columns, multiply};
 
 /// This many columns or fewer are factored one by one.
 const NARROW: usize = 8;
+/// The columns in a panel.
+const PANEL: usize = 16;
+/// A block of up to so many rows and columns is factored a panel at a time. In a larger one, halves make better products, and
+/// even the narrow ones repay sharing.
+const BLOCK: [usize; 2] = [2048, 256];
+/// Swapping two elements takes about as long as so many additions.
+const SWAP: usize = 8;
 
 /// Factors some whole columns, each of `rows`, from row `first` down. It makes one pivot for each
 /// of `swaps`.
@@ -19,33 +28,79 @@ pub(super) fn factor<T: Field>(columns: &mut [T], rows: usize, first: usize, swa
     if cols <= NARROW {
         return factor_narrow(columns, rows, first, swaps);
     }
+    if pivots == cols && cols > PANEL && rows - first <= BLOCK[0] && cols <= BLOCK[1] {
+        return factor_by_panels(columns, rows, first, swaps);
+    }
     let half = if pivots < cols { pivots } else { pivots / 2 };
-    let ((left, right), (early, late)) =
-        (columns.split_at_mut(half * rows), swaps.split_at_mut(half));
+    let (left, right) = columns.split_at_mut(half * rows);
+    let (early, late) = swaps.split_at_mut(half);
     factor(left, rows, first, early);
-    swap_rows(right, rows, first, early);
-
-    let (l11, l21) =
-        MatRef::from_column_major_slice(left, rows, half).get(first.., ..).split_at_row(half);
-    let (mut u12, rest) = MatMut::from_column_major_slice_mut(right, rows, cols - half)
-        .get_mut(first.., ..)
-        .split_at_row_mut(half);
-    // A solve runs at well below the speed of a product.
-    for_columns(u12.as_mut(), [half, 4 * half], |_, u| {
-        solve_unit_lower_triangular_in_place(l11, u, Par::Seq)
-    });
+    eliminate(left, right, rows, first, early);
     if !late.is_empty() {
-        multiply(rest, Accum::Add, l21, u12.as_ref(), -T::ONE);
         factor(right, rows, first + half, late);
         swap_rows(left, rows, first + half, late);
     }
 }
 
-fn swap_rows<T: Send>(columns: &mut [T], rows: usize, first: usize, swaps: &[usize]) {
-    split_mut(columns, rows, columns.len() / rows * swaps.len() * 8, |_, columns| {
-        for column in columns.chunks_exact_mut(rows) {
-            (first..).zip(swaps).for_each(|(row, &other)| column.swap(row, other));
+/// Like [`factor`], with a pivot for each column. While one panel is taken from the later columns, the thread that has the first
+/// of them goes on to factor it. So the search for pivots, which cannot be shared, keeps no other thread waiting.
+fn factor_by_panels<T: Field>(columns: &mut [T], rows: usize, first: usize, swaps: &mut [usize]) {
+    let cols = swaps.len();
+    // The first panel is the odd one.
+    let odd = (cols - 1) % PANEL + 1;
+    factor(&mut columns[..odd * rows], rows, first, &mut swaps[..odd]);
+    for end in (odd..cols).step_by(PANEL) {
+        let start = end.saturating_sub(PANEL);
+        let (done, later) = columns[start * rows..].split_at_mut((end - start) * rows);
+        let (own, next) = swaps[start..end + PANEL].split_at_mut(end - start);
+        let next = Mutex::new(next);
+        let work = (cols - end) * (rows - first - start) * own.len();
+        split_mut(later, PANEL * rows, work, |panels, mut later| {
+            if panels.start == 0 {
+                let columns = later.split_off_mut(..PANEL * rows).expect("a part has a panel");
+                eliminate(done, columns, rows, first + start, own);
+                factor(
+                    columns,
+                    rows,
+                    first + end,
+                    &mut next.lock().expect("no other part locks it"),
+                );
+            }
+            eliminate(done, later, rows, first + start, own);
+        });
+    }
+    split_mut(columns, rows, cols * cols / 2 * SWAP, |numbers, columns| {
+        for (number, column) in numbers.zip(columns.chunks_exact_mut(rows)) {
+            let end = odd + (number + PANEL - odd) / PANEL * PANEL;
+            swap_in(column, first + end, &swaps[end..]);
         }
+    });
+}
+
+/// Takes the steps that factored the columns `done`, and made these `swaps`, in the `later` ones.
+fn eliminate<T: Field>(done: &[T], later: &mut [T], rows: usize, first: usize, swaps: &[usize]) {
+    let [pivots, cols] = [swaps.len(), later.len() / rows];
+    swap_rows(later, rows, first, swaps);
+    let done = MatRef::from_column_major_slice(done, rows, pivots).get(first.., ..);
+    let later = MatMut::from_column_major_slice_mut(later, rows, cols).get_mut(first.., ..);
+    let (l11, l21) = done.split_at_row(pivots);
+    let (mut u12, rest) = later.split_at_row_mut(pivots);
+    // A solve runs at well below the speed of a product.
+    for_columns(u12.as_mut(), [pivots, 4 * pivots], |_, u| {
+        solve_unit_lower_triangular_in_place(l11, u, Par::Seq)
+    });
+    if rest.nrows() > 0 && cols > 0 {
+        multiply(rest, Accum::Add, l21, u12.as_ref(), -T::ONE);
+    }
+}
+
+fn swap_in<T>(column: &mut [T], first: usize, swaps: &[usize]) {
+    (first..).zip(swaps).for_each(|(row, &other)| column.swap(row, other));
+}
+
+fn swap_rows<T: Send>(columns: &mut [T], rows: usize, first: usize, swaps: &[usize]) {
+    split_mut(columns, rows, columns.len() / rows * swaps.len() * SWAP, |_, columns| {
+        columns.chunks_exact_mut(rows).for_each(|column| swap_in(column, first, swaps));
     });
 }
 

@@ -5,17 +5,15 @@
 
 mod band;
 mod cholesky;
-mod eigen;
 mod lu;
 mod product;
 mod qr;
-mod repair;
+mod reduce;
 mod schur;
 mod svd;
 #[allow(unsafe_code)]
 mod views;
 
-use faer::dyn_stack::{MemBuffer, StackReq};
 use faer::linalg::triangular_solve as triangular;
 use faer::traits::ComplexField;
 use faer::{Accum, Mat, MatRef, Par};
@@ -59,11 +57,6 @@ fn copy<T: Field>(source: MatRef<'_, T>) -> Result<Mat<T>> {
     let mut matrix = zeros(source.nrows(), source.ncols())?;
     product::copy_columns(matrix.as_mut(), source);
     Ok(matrix)
-}
-
-/// Returns the memory that one of faer's routines asks for.
-fn workspace(request: StackReq) -> Result<MemBuffer> {
-    MemBuffer::try_new(request).map_err(|_| no_memory(request.size_bytes()))
 }
 
 impl<T: Field> Routines<T> for Native {

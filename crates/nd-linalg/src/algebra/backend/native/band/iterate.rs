@@ -3,7 +3,8 @@
 use faer::Mat;
 use nd_index::Result;
 
-use super::{Band, Failure, zeros};
+use super::{Band, Failure};
+use crate::algebra::backend::native::zeros;
 
 /// An element beside the diagonal that is below this is dropped. No product of four that are left
 /// underflows, so a bulge is never lost on its way.

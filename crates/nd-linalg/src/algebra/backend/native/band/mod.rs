@@ -5,20 +5,17 @@
 
 mod conquer;
 mod iterate;
-mod padded;
-mod reduce;
 mod secular;
 
 use faer::{Mat, MatMut, MatRef};
 use nd_index::{Element, Float, Result};
 
 use super::product::write_columns;
-use super::qr::Reflectors;
-use super::{Failure, Field, zeros};
+use super::reduce::{self, Band};
+use super::{Failure, Field};
 use crate::algebra::decompose::conj;
 
-/// Up to this many columns, iterating finds the vectors sooner than dividing does, and reflectors are
-/// better applied one by one.
+/// Up to this many columns, iterating finds the vectors sooner than dividing does.
 const FEW: usize = 32;
 
 /// Copies the columns of `from` in some `order`.
@@ -43,7 +40,7 @@ pub(super) fn eigh<T: Field>(
     values.iter_mut().zip(&order).for_each(|(value, &j)| *value = T::Norm::from_f64(found[j]));
     if wants_vectors {
         convert(&vectors, &order, a.as_mut());
-        q.apply(a.get_mut(1.., ..))?;
+        q.apply(a.get_mut(1.., ..), false)?;
     }
     Ok(())
 }
@@ -69,10 +66,10 @@ pub(super) fn svd<T: Field>(
     }
     u.as_mut().diagonal_mut().fill(T::ONE);
     convert(&left, &order, u.as_mut().submatrix_mut(0, 0, n, n));
-    q.apply(u)?;
+    q.apply(u, false)?;
     let mut v = vt.transpose_mut();
     convert(&right, &order, v.as_mut());
-    p.apply(v.as_mut().get_mut(1.., ..))?;
+    p.apply(v.as_mut().get_mut(1.., ..), false)?;
     if const { T::DTYPE.is_complex() } {
         faer::zip!(v).for_each(|faer::unzip!(z)| *z = conj(*z));
     }
@@ -84,46 +81,4 @@ fn ranking(values: &[f64], sign: f64) -> Vec<usize> {
     let mut order: Vec<_> = (0..values.len()).collect();
     order.sort_by(|&a, &b| (sign * values[a]).total_cmp(&(sign * values[b])));
     order
-}
-
-/// A matrix with two distinct diagonals. The second has a 0 at its end.
-struct Band {
-    main: Vec<f64>,
-    beside: Vec<f64>,
-}
-
-/// The product of the reflectors `I - tau v v^H`, for each column `v` and its `tau`.
-struct Sequence<T> {
-    vectors: Mat<T>,
-    taus: Vec<T>,
-}
-
-impl<T: Field> Sequence<T> {
-    /// If it is not `wanted`, the vectors are not kept.
-    fn with_room(rows: usize, count: usize, wanted: bool) -> Result<Self> {
-        let vectors = zeros(if wanted { rows } else { 0 }, count)?;
-        Ok(Self { vectors, taus: Vec::with_capacity(count) })
-    }
-
-    /// Adds a vector, and any padding after it is passed over.
-    fn push(&mut self, vector: &[T], tau: T) {
-        let column = self.vectors.col_as_slice_mut(self.taus.len());
-        column.copy_from_slice(&vector[..column.len()]);
-        self.taus.push(tau);
-    }
-
-    fn apply(&self, mut target: MatMut<'_, T>) -> Result<()> {
-        if self.taus.len() > FEW / 2 || target.nrows() > FEW {
-            return Reflectors::new(self.vectors.as_ref(), &self.taus)?.apply(target, false);
-        }
-        for (k, &tau) in self.taus.iter().enumerate().rev() {
-            let v = &self.vectors.col_as_slice(k)[k..];
-            for column in target.as_mut().get_mut(k.., ..).col_iter_mut() {
-                let weight =
-                    tau * column.as_ref().iter().zip(v).map(|(&x, &v)| conj(v) * x).sum::<T>();
-                column.iter_mut().zip(v).for_each(|(x, &v)| *x -= weight * v);
-            }
-        }
-        Ok(())
-    }
 }

@@ -1,26 +1,39 @@
-//! Reflecting a matrix to tridiagonal or bidiagonal form.
+//! Reflecting a matrix to tridiagonal, bidiagonal or Hessenberg form.
 //!
 //! Each step makes one pass over what is left, which applies the last step's update and forms this
 //! step's products, as in Howell and others, "Cache efficient bidiagonalization using BLAS 2.5".
 
 #![allow(clippy::needless_range_loop, reason = "plain counted loops are what LLVM unrolls")]
 
-use faer::MatRef;
+mod padded;
+mod sequence;
+
+use faer::{MatMut, MatRef};
 use nd_index::simd::vectorized;
 use nd_index::{Element, Float, Inexact, Result};
 
-use super::padded::{Aligned, Columns, GROUP, LANES, Padded};
-use super::{Band, Field, Sequence};
+pub(super) use self::padded::{Aligned, LANES, pitch_for};
+use self::padded::{Columns, GROUP, Padded};
+use self::sequence::Sequence;
+use super::Field;
 use crate::algebra::decompose::conj;
 use crate::kernels::math::{self, fusing};
+use crate::kernels::reduce::norms::scale_for;
+use crate::wide::larger_part;
+
+/// A matrix with two distinct diagonals. The second has a 0 at its end.
+pub(super) struct Band {
+    pub(super) main: Vec<f64>,
+    pub(super) beside: Vec<f64>,
+}
 
 /// Returns `a * b + c`, by fused steps if `FUSED`.
 #[inline(always)]
-fn mul_add<T: Inexact, const FUSED: bool>(a: T, b: T, c: T) -> T {
+pub(super) fn mul_add<T: Inexact, const FUSED: bool>(a: T, b: T, c: T) -> T {
     let step = math::mul_add::<T::Norm, FUSED>;
     let [(a, ai), (b, bi), (c, ci)] = [a.to_parts(), b.to_parts(), c.to_parts()];
     if const { T::DTYPE.is_complex() } {
-        T::from_parts(step(a, b, step(-ai, bi, c)), step(ai, b, step(a, bi, ci)))
+        T::from_parts(step(a, b, step(ai, -bi, c)), step(ai, b, step(a, bi, ci)))
     } else {
         T::from_parts(step(a, b, c), ci)
     }
@@ -150,7 +163,7 @@ pub(super) fn to_tridiagonal<T: Field>(
         let Reflector { image, tau, .. } = reflector(&mut u, k + 1);
         band.beside[k] = image;
         reflectors.push(&u[1..], tau);
-        let product = work.pass(k + 1, true, &mut no_notes, |mut columns, first, (), sums| {
+        let product = work.pass([k + 1; 2], true, &mut no_notes, |mut columns, first, (), sums| {
             let block = first / LANES;
             let dots = fusing!({
                 update.group::<FUSED, true>((&mut columns, first), block..block + 1, &u, sums);
@@ -193,7 +206,7 @@ pub(super) fn to_bidiagonal<T: Field>(
         }
         // The row's reflector is its conjugate but for its scale and first element, so the product
         // with the rest of the row can be formed before the reflector is known.
-        let sums = work.pass(k + 1, false, &mut notes, |mut columns, first, note, sums| {
+        let sums = work.pass([k + 1; 2], false, &mut notes, |mut columns, first, note, sums| {
             let blocks = k / LANES..rows / LANES;
             fusing!({
                 let dots =
@@ -232,4 +245,50 @@ pub(super) fn to_bidiagonal<T: Field>(
         std::mem::swap(&mut u, &mut last);
     }
     Ok((band, [left, right]))
+}
+
+/// Writes the upper Hessenberg form of a square matrix over `h`, which is zeros. The reflectors act on all rows but the first.
+pub(super) fn to_hessenberg<T: Field>(
+    a: MatRef<'_, T>,
+    mut h: MatMut<'_, T>,
+    keeps_reflectors: bool,
+) -> Result<Sequence<T>> {
+    let n = a.nrows();
+    let mut work = Padded::new(a)?;
+    let blocks = work.rows / LANES;
+    let mut reflectors = Sequence::with_room(n - 1, n - 1, keeps_reflectors)?;
+    // The product of each column's adjoint with the reflector.
+    let mut notes = vec![[T::ZERO; GROUP]; work.cols / GROUP];
+    let [u, v, y, z] = [work.rows; 4].map(Aligned::zeros);
+    let [mut u, mut v, mut y, mut z] = [u?, v?, y?, z?];
+    let mut is_pending = false;
+    for k in 0..n {
+        let update = Update { down: [&v, &y], across: [&z, &v] };
+        update.column(&mut work, k, &mut u);
+        h.as_mut().get_mut(..k + 1, k).copy_from(faer::ColRef::from_slice(&u[..=k]));
+        if k + 1 == n {
+            break;
+        }
+        // Balancing may leave a block that is tiny beside the rest, and has eigenvalues of its own.
+        let below = &mut u[k + 1..];
+        let scale = scale_for(below.iter().map(|&x| larger_part(x)).fold(0.0, f64::max));
+        below.iter_mut().for_each(|x| *x *= scale.cast::<T>());
+        let Reflector { image, tau, .. } = reflector(&mut u, k + 1);
+        h[(k + 1, k)] = (image / scale).cast();
+        reflectors.push(&u[1..], tau);
+        // A matrix that has the form already takes no passes.
+        if !std::mem::replace(&mut is_pending, tau != T::ZERO) && tau == T::ZERO {
+            continue;
+        }
+        let product = work.pass([0, k + 1], false, &mut notes, |mut columns, first, note, sums| {
+            *note =
+                fusing!(update.group::<FUSED, true>((&mut columns, first), 0..blocks, &u, sums));
+        });
+        let shift = tau * conj(tau) * dot(&u, product);
+        let sources = product.iter().zip(u.iter());
+        vectorized(|| y.iter_mut().zip(sources).for_each(|(y, (&x, &u))| *y = tau * x - shift * u));
+        z.iter_mut().zip(notes.as_flattened()).for_each(|(z, &dot)| *z = tau * dot);
+        std::mem::swap(&mut u, &mut v);
+    }
+    Ok(reflectors)
 }

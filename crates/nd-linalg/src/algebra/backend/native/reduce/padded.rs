@@ -8,7 +8,7 @@ use nd_index::{Element, Result, scratch};
 use crate::algebra::backend::native::product::copy_columns;
 
 /// How many rows are taken together.
-pub(super) const LANES: usize = 8;
+pub(crate) const LANES: usize = 8;
 /// How many columns are taken together. It divides [`LANES`].
 pub(super) const GROUP: usize = 4;
 /// The fewest elements that repay a thread.
@@ -20,13 +20,13 @@ const FETCH: usize = 3;
 pub(super) type Columns<'a, T> = [&'a mut [[T; LANES]]; GROUP];
 
 /// Zeros that start on a cache line.
-pub(super) struct Aligned<T> {
+pub(crate) struct Aligned<T> {
     storage: Vec<T>,
     range: std::ops::Range<usize>,
 }
 
 impl<T: Element> Aligned<T> {
-    pub(super) fn zeros(len: usize) -> Result<Self> {
+    pub(crate) fn zeros(len: usize) -> Result<Self> {
         let storage = scratch::filled("decompose", len + 64 / size_of::<T>(), T::ZERO)?;
         let start = storage.as_ptr().addr().wrapping_neg() % 64 / size_of::<T>();
         Ok(Self { storage, range: start..start + len })
@@ -47,12 +47,17 @@ impl<T> std::ops::DerefMut for Aligned<T> {
     }
 }
 
+/// Returns how far apart to lay columns of so many rows: an odd number of cache lines, which spreads them over the cache's sets.
+pub(crate) fn pitch_for<T>(rows: usize) -> usize {
+    let line = 64 / size_of::<T>();
+    (rows.div_ceil(line) | 1) * line
+}
+
 pub(super) struct Padded<T> {
     elements: Aligned<T>,
     /// With padding, as is `cols`.
     pub(super) rows: usize,
     pub(super) cols: usize,
-    /// An odd number of cache lines, which spreads the columns over the cache's sets.
     pitch: usize,
     /// What each thread adds up for the rows in a pass.
     sums: Vec<Aligned<T>>,
@@ -61,8 +66,7 @@ pub(super) struct Padded<T> {
 impl<T: super::Field> Padded<T> {
     pub(super) fn new(a: MatRef<'_, T>) -> Result<Self> {
         let [rows, cols] = [a.nrows(), a.ncols()].map(|len| len.next_multiple_of(LANES));
-        let line = 64 / size_of::<T>();
-        let pitch = (rows.div_ceil(line) | 1) * line;
+        let pitch = pitch_for::<T>(rows);
         let mut elements = Aligned::zeros(pitch * cols)?;
         let (height, width) = a.shape();
         copy_columns(
@@ -78,12 +82,12 @@ impl<T: super::Field> Padded<T> {
         &mut self.elements[number * self.pitch..][..self.rows]
     }
 
-    /// Calls `f` with each group from the one that holds column `first`, which is not 0. `f` also gets the number of the
-    /// group's first column, its place in `notes`, and sums for the rows to add to. Returns those sums from row `first` on,
+    /// Calls `f` with each group from the one that holds column `first`. `f` also gets the number of the
+    /// group's first column, its place in `notes`, and sums for the rows to add to. Returns those sums from row `top` on,
     /// with zeros before. If `is_triangle`, the work falls to nothing at the last column.
     pub(super) fn pass<N: Send>(
         &mut self,
-        first: usize,
+        [top, first]: [usize; 2],
         is_triangle: bool,
         notes: &mut [N],
         f: impl Fn(Columns<'_, T>, usize, &mut N, &mut [T]) + Sync,
@@ -91,7 +95,7 @@ impl<T: super::Field> Padded<T> {
         let Self { rows, cols, pitch, .. } = *self;
         let mut start = first / GROUP * GROUP;
         let width = cols - start;
-        let area = width * (rows - start) / (1 + usize::from(is_triangle));
+        let area = width * (rows - top.min(start)) / (1 + usize::from(is_triangle));
         // The caller adds up each thread's sums, so the best number of threads grows only as a root.
         let count =
             (area / SHARE).min((area / rows / FETCH).isqrt().max(2)).clamp(1, self.sums.len());
@@ -109,7 +113,7 @@ impl<T: super::Field> Padded<T> {
         }
         split_mut(&mut parts, 1, 8 * area, |_, parts| {
             for (start, part, notes, sums) in parts {
-                sums[(first - 1) / LANES * LANES..].fill(T::ZERO);
+                sums[top.saturating_sub(1) / LANES * LANES..].fill(T::ZERO);
                 let groups = part.chunks_mut(GROUP * pitch).zip(notes.iter_mut());
                 for ((group, note), number) in groups.zip((*start..).step_by(GROUP)) {
                     let mut columns =
@@ -120,9 +124,9 @@ impl<T: super::Field> Padded<T> {
             }
         });
         let (total, others) = self.sums[..count].split_first_mut().expect("there is a part");
-        total[..first].fill(T::ZERO);
+        total[..top].fill(T::ZERO);
         for other in others {
-            let pairs = total[first..].iter_mut().zip(&other[first..]);
+            let pairs = total[top..].iter_mut().zip(&other[top..]);
             vectorized(|| pairs.for_each(|(total, &x)| *total += x));
         }
         total
