@@ -97,6 +97,8 @@ pub fn nd4rs(operation: &str, inputs: Inputs) -> Result<Option<Trial>> {
             trial!(|a: F64| a.eigh(nd4rs::linalg::Triangle::Lower)? => |e| [e.values, e.vectors])
         }
         #[cfg(feature = "faer")]
+        ("eig", _) => trial!(|a: F64| a.eig()? => |e| [e.values, e.vectors]),
+        #[cfg(feature = "faer")]
         ("svd", _) => trial!(|a: F64| a.svd()? => |svd| [svd.u, svd.s, svd.vt]),
         #[cfg(feature = "faer")]
         ("pca", _) => trial!(|x: F64| pca(x)?),

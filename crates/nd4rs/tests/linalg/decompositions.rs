@@ -316,6 +316,17 @@ suite! {
         assert!(spd.eigvalsh(Triangle::Lower)?.allclose(&eigh.values, 0.0, 1e-9));
     }
 
+    fn lu_pivots_across_panels() {
+        for shape in [[17, 17], [48, 48], [131, 100], [100, 131], [2100, 40]] {
+            let mut a = nd4rs::Rng::new(3).normal(shape, 0.0_f64, 1.0)?;
+            a.put(s![.., 16], 0.0)?;
+            let backend = nd4rs::linalg::Backend::current();
+            let lu = in_pool(8, || backend.scope(|| a.lu()))?;
+            assert!(lu.p().matmul(&lu.l().matmul(&lu.u())?)?.allclose(&a, 0.0, 1e-12), "{shape:?}");
+            assert_eq!(lu.l().norm_max(), 1.0);
+        }
+    }
+
     fn clustered_graded_and_sparse_spectra() {
         check_hard_spectra::<f32>()?;
         check_hard_spectra::<f64>()?;

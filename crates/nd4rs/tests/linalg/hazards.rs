@@ -51,7 +51,7 @@ suite! {
         survives("qr", || a.qr()?.solve(&b));
         survives("solve", || a.solve(&b));
         survives("cholesky", || a.cholesky()?.solve(&b));
-        survives("eig", || a.row(1)?.diag(0)?.eig());
+        survives("eig", || a.eig());
         survives("pinv", || tall.pinv());
         survives("lstsq", || tall.lstsq(&tall));
         survives("matrix_power", || a.matrix_power(-3));

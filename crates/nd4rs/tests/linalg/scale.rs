@@ -16,7 +16,7 @@ fn design(rows: usize, columns: &[&(dyn Fn(usize) -> f64 + Sync)]) -> Array<f64>
 }
 
 /// Returns the largest element of `A V - V diag(values)`, over that of `A`.
-fn residual<T: Element, C: Element>(
+pub(crate) fn residual<T: Element, C: Element>(
     a: &ArrayRef<T>,
     values: &ArrayRef<C>,
     vectors: &ArrayRef<impl Element>,

@@ -14,6 +14,8 @@ use crate::wide::larger_part;
 const CEILING: f64 = 1e290;
 /// The greatest exponent of one step.
 const STEP: f64 = 500.0;
+/// A sum of squares in this range has lost nothing that matters to overflow or underflow.
+const SQUARES: Range<f64> = 1e-280..f64::INFINITY;
 /// Changing the exponent of an element takes about as long as so many additions.
 const SHIFT: usize = 16;
 
@@ -34,12 +36,12 @@ impl Balance {
         let mut has_changed = true;
         while has_changed {
             has_changed = false;
-            let rows = row_sizes(a, n, block.clone());
+            let squares = row_squares(a, n, block.clone());
             for i in block.clone() {
                 // Reading a row alone is slow, and is needed only once the matrix has changed.
-                let row = match has_changed {
-                    true => block.clone().map(|j| larger_part::<W, f64>(a[j * n + i])).sum(),
-                    false => rows[i],
+                let row = match !has_changed && SQUARES.contains(&squares[i]) {
+                    true => squares[i].sqrt(),
+                    false => length(block.clone().map(|j| a[j * n + i])),
                 };
                 let exponent = step(a, n, block.clone(), i, row);
                 if exponent != 0 {
@@ -197,22 +199,33 @@ fn shifted<W: Inexact>(z: W, exponent: i32) -> W {
     Complex64::new(libm::scalbn(z.re, exponent), libm::scalbn(z.im, exponent)).cast()
 }
 
-/// Returns the sum of the sizes in each row, over the columns of the `block`.
-fn row_sizes<W: Inexact>(a: &[W], n: usize, block: Range<usize>) -> Vec<f64> {
+/// Returns the sum of the squared sizes in each row, over the columns of the `block`.
+fn row_squares<W: Inexact>(a: &[W], n: usize, block: Range<usize>) -> Vec<f64> {
     let mut sums = vec![0.0; n];
     for j in block {
-        sums.iter_mut().zip(&a[j * n..]).for_each(|(sum, &x)| *sum += larger_part::<W, f64>(x));
+        sums.iter_mut()
+            .zip(&a[j * n..])
+            .for_each(|(sum, &x)| *sum += larger_part::<W, f64>(x).powi(2));
     }
     sums
 }
 
-/// Returns the power of two that makes column and row `i` of the `block` most alike in size, or 0 if
-/// that gains little. The diagonal counts in both, which keeps a nearly triangular matrix as it is.
-/// `row` is the sum of the sizes in that row.
+/// Returns the Euclidean length of the sizes of some elements.
+fn length<W: Inexact>(elements: impl Iterator<Item = W> + Clone) -> f64 {
+    let sizes = elements.map(larger_part::<W, f64>);
+    let squares: f64 = sizes.clone().map(|size| size * size).sum();
+    if SQUARES.contains(&squares) { squares.sqrt() } else { sizes.fold(0.0, f64::hypot) }
+}
+
+/// Returns the power of two that makes column `i` of the `block` most like its row, whose length is `row`, or 0 if
+/// that gains little.
+///
+/// As James, Langou and Lowery advise, the lengths are Euclidean, and the diagonal counts in both. Otherwise a nearly
+/// triangular matrix is scaled so far that its eigenvectors lose their digits.
 fn step<W: Inexact>(a: &[W], n: usize, block: Range<usize>, i: usize, row: f64) -> i32 {
     let in_column = |j: usize| larger_part::<W, f64>(a[i * n + j]);
     let in_row = |j: usize| larger_part::<W, f64>(a[j * n + i]);
-    let column: f64 = block.map(in_column).sum();
+    let column = length(a[i * n..][block].iter().copied());
     let exponent = ((row.log2() - column.log2()) / 2.0).round().clamp(-STEP, STEP);
     let factor = exponent.exp2();
     let gains = column > 0.0 && row > 0.0 && column * factor + row / factor < 0.95 * (column + row);
