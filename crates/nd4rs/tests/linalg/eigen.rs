@@ -85,7 +85,7 @@ suite! {
         check_known_spectra::<Complex64>()?;
     }
 
-    fn many_threads_find_the_same() {
+    fn known_spectra_are_found_on_many_threads() {
         let backend = nd4rs::linalg::Backend::current();
         in_pool(8, || backend.scope(check_known_spectra::<f64>))?;
     }
@@ -118,9 +118,33 @@ suite! {
         }
     }
 
+    fn a_slow_block_is_not_judged_by_a_huge_one() {
+        let link = 1e-3_f64;
+        let mut a = Array::<f64>::zeros([5, 5]);
+        a[[0, 0]] = 1e20;
+        a.put(s![1.., 1..], array![[0.0, 1.0, 0.0, 0.0], [-1.0, 0.0, 1.0, 0.0], [0.0, 1.0, 0.0, link], [0.0, 0.0, -link, 0.0]])?;
+        // The block's polynomial is `x^4 + link^2 x^2 + link^2`.
+        let size = link.sqrt();
+        assert!(a.eigvals()?.abs().sorted(0)?.allclose(array![size, size, size, size, 1e20], 1e-9, 0.0));
+    }
+
     fn a_small_matrix_has_the_order_and_signs_of_numpy() {
         let eig = array![[1.0_f64, 2.0], [3.0, 4.0]].eig()?;
         assert!(eig.values.real().allclose(array![-0.3722813232690143, 5.372281323269014], 1e-14, 0.0));
         assert!(eig.vectors.real().allclose(array![[-0.82456484, -0.41597356], [0.56576746, -0.90937671]], 0.0, 1e-8));
     }
+}
+
+#[cfg(feature = "faer")]
+#[test]
+fn a_graded_pair_keeps_its_small_value() -> Result<()> {
+    let a = array![[1e-20, 1e-15], [1e-15, 1.0_f64]];
+    for a in [a.view(), a.slice(s![..;-1, ..;-1])?] {
+        let values = nd4rs::linalg::Backend::Faer.scope(|| a.eigvals())?;
+        assert!(
+            values.abs().sorted(0)?.allclose(array![1e-20 - 1e-30, 1.0], 1e-15, 0.0),
+            "{values}"
+        );
+    }
+    Ok(())
 }

@@ -7,6 +7,7 @@
 mod allocator;
 #[cfg(any(feature = "faer", feature = "openblas"))]
 mod decompositions;
+#[cfg(any(feature = "faer", feature = "openblas"))]
 mod eigen;
 mod einsum;
 #[cfg(any(feature = "faer", feature = "openblas"))]

@@ -1,4 +1,4 @@
-//! Recursive LU on faer's products. faer's own fills the matrix with NaN after a zero pivot.
+//! Recursive LU on our products. faer's own fills the matrix with NaN after a zero pivot.
 
 use std::sync::Mutex;
 
@@ -15,9 +15,10 @@ use super::product::{for_columns, multiply};
 const NARROW: usize = 8;
 /// The columns in a panel.
 const PANEL: usize = 16;
-/// A block of up to so many rows and columns is factored a panel at a time. In a larger one, halves make better products, and
-/// even the narrow ones repay sharing.
-const BLOCK: [usize; 2] = [2048, 256];
+/// A block of up to this many columns is factored a panel at a time. In a wider one, halves make more efficient products.
+const WIDE: usize = 256;
+/// With more rows than this, it is still halved, since even a panel's products repay sharing.
+const TALL: usize = 2048;
 /// Swapping two elements takes about as long as so many additions.
 const SWAP: usize = 8;
 
@@ -28,7 +29,7 @@ pub(super) fn factor<T: Field>(columns: &mut [T], rows: usize, first: usize, swa
     if cols <= NARROW {
         return factor_narrow(columns, rows, first, swaps);
     }
-    if pivots == cols && cols > PANEL && rows - first <= BLOCK[0] && cols <= BLOCK[1] {
+    if pivots == cols && cols > PANEL && rows - first <= TALL && cols <= WIDE {
         return factor_by_panels(columns, rows, first, swaps);
     }
     let half = if pivots < cols { pivots } else { pivots / 2 };
@@ -42,7 +43,7 @@ pub(super) fn factor<T: Field>(columns: &mut [T], rows: usize, first: usize, swa
     }
 }
 
-/// Like [`factor`], with a pivot for each column. While one panel is taken from the later columns, the thread that has the first
+/// Like [`factor`], with a pivot for each column. While one panel is eliminated from the later columns, the thread that has the first
 /// of them goes on to factor it. So the search for pivots, which cannot be shared, keeps no other thread waiting.
 fn factor_by_panels<T: Field>(columns: &mut [T], rows: usize, first: usize, swaps: &mut [usize]) {
     let cols = swaps.len();
@@ -69,6 +70,7 @@ fn factor_by_panels<T: Field>(columns: &mut [T], rows: usize, first: usize, swap
             eliminate(done, later, rows, first + start, own);
         });
     }
+    // Each column has yet to take the swaps that came after the `end` of its own panel.
     split_mut(columns, rows, cols * cols / 2 * SWAP, |numbers, columns| {
         for (number, column) in numbers.zip(columns.chunks_exact_mut(rows)) {
             let end = odd + (number + PANEL - odd) / PANEL * PANEL;

@@ -1,4 +1,4 @@
-//! Blocked Householder QR on faer's products, with LAPACK's signs.
+//! Blocked Householder QR on our products, with LAPACK's signs.
 //!
 //! faer's own takes a column as dependent once what is left of it is under `16 * rows * epsilon` of
 //! its norm. For 200,000 rows of `f32` that is over a third, which ruins a tall SVD too.

@@ -37,7 +37,11 @@ impl<T: Double> Block<T> {
     }
 
     pub(super) fn values(self) -> [Complex64; 2] {
-        self.offsets().map(|offset| offset + self.0[1][1].cast::<Complex64>())
+        let [far, near] = self.offsets();
+        let [a, d] = [0, 1].map(|i| self.0[i][i].cast::<Complex64>());
+        // Each comes from the element that it is nearer to, unless they must be exact conjugates.
+        let are_conjugates = !T::DTYPE.is_complex() && far.im != 0.0;
+        [if are_conjugates { d + far } else { a - near }, d + near]
     }
 
     /// Returns an eigenvector for the first of the values.

@@ -139,7 +139,6 @@ impl<T: Double> Bulge<T> {
         let at = |row: usize, column: usize| h[[k + row, k + column]].cast::<Complex64>();
         let [first, second] = self.shifts;
         let gap = at(0, 0) - second;
-
         let scale = (gap.l1_norm() + at(1, 0).l1_norm()).max(TINY);
         let below = at(1, 0) / scale;
         [

@@ -49,7 +49,7 @@ impl<T: Double> Chain<'_, T> {
 }
 
 impl<T: Double> Form<T> {
-    /// Chases a bulge for each of `shifts`, which are not none, through a `block`.
+    /// Chases a bulge for each of `shifts` through a `block`. There is at least one.
     pub(super) fn sweep_in_chains(&mut self, block: Range<usize>, shifts: &[Shifts]) -> Result<()> {
         // The most steps are made in a window when the chain fills half of it.
         let count = shifts.len().div_ceil(WINDOW / 4);

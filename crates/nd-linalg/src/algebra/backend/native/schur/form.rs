@@ -56,13 +56,13 @@ impl<T: Double> Form<T> {
         Ok(Window { range, form })
     }
 
-    /// Puts back `windows` of a `block` that do not overlap, and has the rest follow their changes of basis. Those must
-    /// not mix a row with what is left of its window, nor a column with what is below it.
+    /// Puts back `windows` of a `block` that do not overlap, and has the rest follow their changes of basis. The elements just
+    /// left of and below a window do not: they must be zero, or be left to a [`Bulge`](super::bulge::Bulge).
     pub(super) fn absorb(&mut self, windows: &[Window<T>], block: Range<usize>) -> Result<()> {
-        let Some(first) = windows.iter().map(|window| window.range.end).min() else {
+        let Some(first_end) = windows.iter().map(|window| window.range.end).min() else {
             return Ok(());
         };
-        let last = windows.iter().map(|window| window.range.start).fold(0, usize::max);
+        let last_start = windows.iter().map(|window| window.range.start).fold(0, usize::max);
         for Window { range, form } in windows {
             self.h.view_mut().get_mut(range.clone(), range.clone()).copy_from(form.h.view());
         }
@@ -70,19 +70,19 @@ impl<T: Double> Form<T> {
         let area: usize = windows.iter().map(|window| window.range.len().pow(2)).sum();
         let work = if T::DTYPE.is_complex() { STRIP * area } else { STRIP * area / 4 };
 
-        let (above, right) = self.h.view_mut().split_at_col_mut(first);
-        let right = right.subcols_mut(0, reach.end - first).transpose_mut();
-        let columns = strips(right, first).map(|(first, part)| Strip::ColumnsOfH(first, part));
+        let (above, right) = self.h.view_mut().split_at_col_mut(first_end);
+        let right = right.subcols_mut(0, reach.end - first_end).transpose_mut();
+        let columns = strips(right, first_end).map(|(first, part)| Strip::ColumnsOfH(first, part));
         let basis = strips(self.z.view_mut(), 0).map(|(_, part)| Strip::RowsOfZ(part));
         let mut tasks = Vec::from_iter(columns.chain(basis));
         // What is right of one window and above another must take their changes in turn.
         if let [_] = windows {
-            let rows = strips(above.get_mut(reach.start..last, ..), reach.start);
+            let rows = strips(above.get_mut(reach.start..last_start, ..), reach.start);
             tasks.extend(rows.map(|(first, part)| Strip::RowsOfH(first, part)));
             return update(&mut tasks, windows, work);
         }
         update(&mut tasks, windows, work)?;
-        let rows = strips(self.h.view_mut().get_mut(reach.start..last, ..), reach.start);
+        let rows = strips(self.h.view_mut().get_mut(reach.start..last_start, ..), reach.start);
         let mut tasks = Vec::from_iter(rows.map(|(first, part)| Strip::RowsOfH(first, part)));
         update(&mut tasks, windows, work)
     }

@@ -32,7 +32,9 @@ const PLENTY: usize = 7;
 const TINY: f64 = f64::MIN_POSITIVE / f64::EPSILON;
 /// After each so many sweeps with no value found, the shifts are unusual ones.
 const PATIENCE: usize = 10;
-/// The iteration gives up after so many sweeps with no value found. Two or three are usual.
+/// After so many, an element need only be small beside the largest of its block.
+const OVERDUE: usize = 3 * PATIENCE;
+/// After so many, the iteration gives up. Two or three are usual.
 const MOST_SWEEPS: usize = 100 * PATIENCE;
 
 /// `f64` or `Complex64`.
@@ -73,7 +75,11 @@ impl<T: Double> Form<T> {
     /// Iterates until a block of order 1 or 2 splits off before row `end`, and returns its rows.
     fn converge(&mut self, end: usize) -> Result<Range<usize>, Failure> {
         for tries in 1..=MOST_SWEEPS {
-            let block = self.cut_above(end, tries)..end;
+            let mut block = self.cut_above(end, TINY)..end;
+            if tries >= OVERDUE {
+                block.start =
+                    self.cut_above(end, TINY.max(f64::EPSILON * self.h.largest(block.clone())));
+            }
             match block.len() {
                 ..=2 => return Ok(block),
                 _ if self.h.order() <= SMALL => self.sweep(block, self.shifts_at(end, tries)),
@@ -101,7 +107,7 @@ impl<T: Double> Form<T> {
         Ok(self.sweep_in_chains(rest, &shifts)?)
     }
 
-    /// Returns the eigenvalues of the part in an even number of `rows`, in pairs, from the first to converge.
+    /// Returns the eigenvalues of the part in an even number of `rows`, in pairs, in the order that they converge.
     fn shifts_of(&self, rows: Range<usize>) -> Result<Vec<Shifts>, Failure> {
         let mut part = Self { h: self.h.part(rows.clone())?, z: Square::zeros(0)? };
         let mut end = rows.len();
@@ -124,13 +130,9 @@ impl<T: Double> Form<T> {
     }
 
     /// Drops the last negligible element below the diagonal before row `end`, and returns its row, or else 0.
-    fn cut_above(&mut self, end: usize, tries: usize) -> usize {
+    /// An element is negligible if it is small beside its neighbours, or at most `floor`.
+    fn cut_above(&mut self, end: usize, floor: f64) -> usize {
         let h = &self.h;
-        // Elements that will not become small beside their neighbours need only be so beside the largest.
-        let floor = match tries < 3 * PATIENCE {
-            true => TINY,
-            false => TINY.max(f64::EPSILON * h.largest(end)),
-        };
         let is_negligible = |&i: &usize| {
             let below = size(h[[i, i - 1]]);
             let beside = size(h[[i - 1, i - 1]]) + size(h[[i, i]]);

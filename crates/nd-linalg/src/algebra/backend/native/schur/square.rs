@@ -59,9 +59,10 @@ impl<T: Double> Square<T> {
         &self.elements[number * self.pitch..][..self.order]
     }
 
-    /// Returns the largest [`size`] in the first `count` columns.
-    pub(super) fn largest(&self, count: usize) -> f64 {
-        self.elements[..count * self.pitch].iter().map(|&x| size(x)).fold(0.0, f64::max)
+    /// Returns the largest [`size`] in the block on the diagonal that has some `rows`.
+    pub(super) fn largest(&self, rows: Range<usize>) -> f64 {
+        let elements = rows.clone().flat_map(|number| &self.column(number)[rows.clone()]);
+        elements.map(|&x| size(x)).fold(0.0, f64::max)
     }
 
     /// Lists the three rows from `first` on, as they are in each of `columns`.

@@ -34,7 +34,7 @@ pub(super) fn write<T: Double>(
         panels.push((start..end, panel));
         out = rest;
     }
-    try_split_mut(&mut panels, 1, n * n * n / 2, |_, panels| {
+    try_split_mut(&mut panels, 1, (n * n / 2).saturating_mul(n), |_, panels| {
         for (columns, panel) in panels {
             let x = substitute(&form.h, values, columns.clone())?;
             multiply(
