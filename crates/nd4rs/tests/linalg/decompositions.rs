@@ -316,6 +316,20 @@ suite! {
         assert!(spd.eigvalsh(Triangle::Lower)?.allclose(&eigh.values, 0.0, 1e-9));
     }
 
+    fn values_alone_are_those_of_a_known_band() {
+        use std::f64::consts::PI;
+        let backend = nd4rs::linalg::Backend::current();
+        for (n, threads) in [(97, 1), (128, 8), (301, 2), (301, 32)] {
+            let sines = |parts: usize, step: usize, first: usize| Array::from_fn([n], |i| 2.0 * (PI * (first + step * i[0]) as f64 / parts as f64).sin());
+            let steps = Array::eye(n) - Array::<f64>::ones([n - 1]).diag(1)?;
+            let found = in_pool(threads, || backend.scope(|| steps.svdvals()))?;
+            assert!(found.flip(0)?.allclose(sines(4 * n + 2, 2, 1), 0.0, 1e-13));
+            let second = &steps + steps.t();
+            let found = in_pool(threads, || backend.scope(|| second.eigvalsh(Triangle::Lower)))?;
+            assert!(found.allclose(sines(2 * n + 2, 1, 1).square(), 0.0, 1e-13));
+        }
+    }
+
     fn lu_pivots_across_panels() {
         for shape in [[17, 17], [48, 48], [131, 100], [100, 131], [2100, 40]] {
             let mut a = nd4rs::Rng::new(3).normal(shape, 0.0_f64, 1.0)?;

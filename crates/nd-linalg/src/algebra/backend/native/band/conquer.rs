@@ -1,7 +1,8 @@
 //! Divide and conquer, for symmetric tridiagonal and upper bidiagonal matrices.
 //!
 //! Each half is decomposed in its own corner of the factors. In their bases the whole is a diagonal
-//! matrix and one more vector, which [`secular`] solves.
+//! matrix and one more vector, which [`secular`] solves. That vector comes from the first and last rows of the halves' factors, so
+//! for the values alone, only those two rows are kept.
 
 use faer::{Accum, Mat, MatMut};
 use nd_index::simd::vectorized;
@@ -14,20 +15,60 @@ use crate::algebra::backend::native::product::{multiply, write_columns};
 use crate::algebra::backend::native::{identity, zeros};
 use crate::kernels::reduce::norms::scale_for;
 
-/// Returns the eigenvalues, in any order, and their vectors.
-pub(super) fn tridiagonal(Band { mut main, beside }: Band) -> Result<(Vec<f64>, Mat<f64>)> {
-    let mut q = identity(main.len())?;
-    solve(&mut [Problem { values: &mut main, beside: &beside, right: q.as_mut(), left: None }])?;
+/// Returns the eigenvalues, in any order, and their vectors if they are wanted.
+pub(super) fn tridiagonal(band: Band, wants_vectors: bool) -> Result<(Vec<f64>, Mat<f64>)> {
+    let Band { mut main, beside } = band;
+    let mut q = right_factor(main.len(), wants_vectors)?;
+    let right = q.as_mut();
+    solve(&mut [Problem {
+        values: &mut main,
+        beside: &beside,
+        right,
+        left: None,
+        is_whole: wants_vectors,
+    }])?;
     Ok((main, q))
 }
 
-/// Returns the singular values, in any order, and their left and right vectors.
-pub(super) fn bidiagonal(Band { mut main, beside }: Band) -> Result<(Vec<f64>, [Mat<f64>; 2])> {
-    let mut u = identity(main.len())?;
-    let mut v = identity(main.len())?;
+/// Returns the singular values, in any order, and their left and right vectors if they are wanted.
+pub(super) fn bidiagonal(band: Band, wants_vectors: bool) -> Result<(Vec<f64>, [Mat<f64>; 2])> {
+    let Band { mut main, beside } = band;
+    let mut u = if wants_vectors { identity(main.len())? } else { zeros(0, main.len())? };
+    let mut v = right_factor(main.len(), wants_vectors)?;
+    let right = v.as_mut();
     let left = Some(u.as_mut());
-    solve(&mut [Problem { values: &mut main, beside: &beside, right: v.as_mut(), left }])?;
+    solve(&mut [Problem {
+        values: &mut main,
+        beside: &beside,
+        right,
+        left,
+        is_whole: wants_vectors,
+    }])?;
     Ok((main, [u, v]))
+}
+
+/// Returns the factors of `n` problems of order 1: along a diagonal, or else side by side, each as its first row and its last.
+fn right_factor(n: usize, is_whole: bool) -> Result<Mat<f64>> {
+    if is_whole { identity(n) } else { Ok(Mat::ones(2, n)) }
+}
+
+/// Returns the parts of a factor before and after column `k`.
+fn parts(factor: MatMut<'_, f64>, k: usize, is_whole: bool) -> (MatMut<'_, f64>, MatMut<'_, f64>) {
+    if !is_whole {
+        return factor.split_at_col_mut(k);
+    }
+    let (upper, _, _, lower) = factor.split_at_mut(k, k);
+    (upper, lower)
+}
+
+/// Returns the last row of the part of `right` before column `k` and the first row of the part after, end to end, and how many
+/// rows are the earlier part's. If `right` is not whole, those two are now inner rows, and make way for zeros.
+fn meeting_rows(mut right: MatMut<'_, f64>, k: usize, is_whole: bool) -> (Vec<f64>, usize) {
+    let columns = 0..right.ncols();
+    if is_whole {
+        return (columns.map(|j| right[(k - usize::from(j < k), j)]).collect(), k);
+    }
+    (columns.map(|j| std::mem::take(&mut right[(usize::from(j < k), j)])).collect(), 1)
 }
 
 fn gather(matrix: faer::MatRef<'_, f64>, columns: &[usize]) -> Result<Mat<f64>> {
@@ -47,6 +88,8 @@ struct Problem<'a> {
     right: MatMut<'a, f64>,
     /// For an SVD.
     left: Option<MatMut<'a, f64>>,
+    /// If not, `right` has only its first and last rows, and `left` has none.
+    is_whole: bool,
 }
 
 /// Solves problems of about one size. They are halved until each thread has some.
@@ -77,76 +120,74 @@ impl Problem<'_> {
 
     /// Parts it into two, which must be solved before it is [merged](Self::merge).
     fn halves(&mut self) -> [Problem<'_>; 2] {
-        let beside = self.beside;
+        let Self { beside, is_whole, .. } = *self;
         let k = self.values.len() / 2;
         let (upper, lower) = self.values.split_at_mut(k);
         let Some(u) = &mut self.left else {
             upper[k - 1] -= beside[k - 1].abs();
             lower[0] -= beside[k - 1].abs();
-            let (q1, _, _, q2) = self.right.as_mut().split_at_mut(k, k);
+            let (q1, q2) = parts(self.right.as_mut(), k, is_whole);
             return [
-                Problem { values: upper, beside, right: q1, left: None },
-                Problem { values: lower, beside: &beside[k..], right: q2, left: None },
+                Problem { values: upper, beside, right: q1, left: None, is_whole },
+                Problem { values: lower, beside: &beside[k..], right: q2, left: None, is_whole },
             ];
         };
         // Row `k` is left out of both halves.
-        let (u1, _, _, u2) = u.as_mut().split_at_mut(k, k);
-        let (v1, _, _, v2) = self.right.as_mut().split_at_mut(k + 1, k + 1);
-        let u2 = u2.get_mut(1.., 1..);
+        let (u1, rest) = parts(u.as_mut(), k, is_whole);
+        let (_, u2) = parts(rest, 1, is_whole);
+        let (v1, v2) = parts(self.right.as_mut(), k + 1, is_whole);
         [
-            Problem { values: upper, beside, right: v1, left: Some(u1) },
+            Problem { values: upper, beside, right: v1, left: Some(u1), is_whole },
             Problem {
                 values: &mut lower[1..],
                 beside: &beside[k + 1..],
                 right: v2,
                 left: Some(u2),
+                is_whole,
             },
         ]
     }
 
     fn merge(&mut self) -> Result<()> {
-        match &mut self.left {
-            None => merge_eigen(self.values, self.beside, self.right.as_mut()),
-            Some(u) => merge_singular(self.values, self.beside, u.as_mut(), self.right.as_mut()),
+        if self.left.is_some() { self.merge_singular() } else { self.merge_eigen() }
+    }
+
+    fn merge_eigen(&mut self) -> Result<()> {
+        let values = &mut *self.values;
+        let n = values.len();
+        let k = n / 2;
+        let link = self.beside[k - 1];
+        let scale = scale_for(values.iter().fold(link.abs(), |most, x| most.max(x.abs())));
+        let weight = (link.abs() * scale).sqrt();
+        let (mut z, split) = meeting_rows(self.right.as_mut(), k, self.is_whole);
+        z[..k].iter_mut().for_each(|z| *z *= weight);
+        z[k..].iter_mut().for_each(|z| *z *= weight.copysign(link));
+        let reach = (0..n).map(|j| if j < k { Reach::Upper } else { Reach::Lower }).collect();
+        Merge { values, scale, z, reach, split, right: self.right.as_mut(), left: None }.run()
+    }
+
+    fn merge_singular(&mut self) -> Result<()> {
+        let values = &mut *self.values;
+        let mut v = self.right.as_mut();
+        let n = values.len();
+        let k = n / 2;
+        let alpha = std::mem::take(&mut values[k]);
+        let beta = self.beside[k];
+        let scale =
+            scale_for(values.iter().fold(alpha.abs().max(beta.abs()), |most, &x| most.max(x)));
+        let (mut z, split) = meeting_rows(v.as_mut(), k + 1, self.is_whole);
+        z[..=k].iter_mut().for_each(|z| *z *= scale * alpha);
+        z[k + 1..].iter_mut().for_each(|z| *z *= scale * beta);
+        let mut reach: Vec<_> =
+            (0..n).map(|j| if j <= k { Reach::Upper } else { Reach::Lower }).collect();
+        if v.ncols() > n {
+            rotate(&mut z, [k, n], [v.as_mut()]);
+            z.pop();
+            reach[k] = Reach::Both;
         }
+        let left = self.left.as_mut().map(MatMut::as_mut);
+        Merge { values, scale, z, reach, split, right: v.subcols_mut(0, n), left }.run()
     }
-}
-
-fn merge_eigen<'a>(values: &'a mut [f64], beside: &[f64], q: MatMut<'a, f64>) -> Result<()> {
-    let n = values.len();
-    let k = n / 2;
-    let link = beside[k - 1];
-    let scale = scale_for(values.iter().fold(link.abs(), |most, x| most.max(x.abs())));
-    let weight = (link.abs() * scale).sqrt();
-    let z = (0..n)
-        .map(|j| if j < k { weight * q[(k - 1, j)] } else { weight.copysign(link) * q[(k, j)] });
-    let z = z.collect();
-    let reach = (0..n).map(|j| if j < k { Reach::Upper } else { Reach::Lower }).collect();
-    Merge { values, scale, z, reach, split: k, right: q, left: None }.run()
-}
-
-fn merge_singular<'a>(
-    values: &'a mut [f64],
-    beside: &[f64],
-    u: MatMut<'a, f64>,
-    mut v: MatMut<'a, f64>,
-) -> Result<()> {
-    let n = values.len();
-    let k = n / 2;
-    let alpha = std::mem::take(&mut values[k]);
-    let beta = beside[k];
-    let scale = scale_for(values.iter().fold(alpha.abs().max(beta.abs()), |most, &x| most.max(x)));
-    let z = (0..v.ncols())
-        .map(|j| if j <= k { scale * alpha * v[(k, j)] } else { scale * beta * v[(k + 1, j)] });
-    let mut z: Vec<_> = z.collect();
-    let mut reach: Vec<_> =
-        (0..n).map(|j| if j <= k { Reach::Upper } else { Reach::Lower }).collect();
-    if v.ncols() > n {
-        rotate(&mut z, [k, n], [v.as_mut()]);
-        z.pop();
-        reach[k] = Reach::Both;
-    }
-    Merge { values, scale, z, reach, split: k + 1, right: v.subcols_mut(0, n), left: Some(u) }.run()
 }
 
 /// Turns two columns of each factor so that all of their `z` lies on the first.
@@ -188,7 +229,7 @@ struct Merge<'a> {
     /// The number of upper rows.
     split: usize,
     right: MatMut<'a, f64>,
-    /// For an SVD. Then `z` is the last upper row, whose value is 0.
+    /// For an SVD. Then `z` is the middle row, whose value is 0.
     left: Option<MatMut<'a, f64>>,
 }
 
@@ -197,7 +238,7 @@ impl Merge<'_> {
     fn deflate(&mut self) -> Vec<usize> {
         let Self { values, z, reach, .. } = self;
         let length = z.iter().map(|z| z * z).sum::<f64>().sqrt();
-        let joint = self.left.is_some().then_some(self.split - 1);
+        let joint = self.left.is_some().then_some(values.len() / 2);
         // What dropping an element of `z` changes the matrix by, for each unit of it.
         let leverage = if joint.is_some() { 1.0 } else { length };
         let largest = values.iter().fold(length * leverage, |most, x| most.max(x.abs()));
@@ -259,7 +300,7 @@ impl Merge<'_> {
         let [uppers, lowers] = [Reach::Both, Reach::Lower]
             .map(|reach| order.partition_point(|&j| self.reach[j] < reach));
         let (values, z) = (pick(self.values, &order), pick(&self.z, &order));
-        let joint = order.iter().position(|&j| j == self.split - 1).unwrap_or(0);
+        let joint = order.iter().position(|&j| j == self.values.len() / 2).unwrap_or(0);
         let mut is_kept = vec![false; self.values.len()];
         kept.iter().for_each(|&j| is_kept[j] = true);
         let vacant = (count..is_kept.len()).filter(|&j| is_kept[j]);
@@ -268,7 +309,8 @@ impl Merge<'_> {
         self.values.iter_mut().zip(&roots).for_each(|(value, root)| *value = root.value(poles));
 
         let mut vectors = scratch::filled("decompose", count * count, 0.0)?;
-        let lefts = self.left.as_mut().map(|left| (left.as_mut(), true));
+        let lefts =
+            self.left.as_mut().filter(|left| left.nrows() > 0).map(|left| (left.as_mut(), true));
         for (mut factor, is_left) in lefts.into_iter().chain([(self.right.as_mut(), false)]) {
             split_mut(&mut vectors, count, 12 * count * count, |numbers, vectors| {
                 for (vector, root) in vectors.chunks_exact_mut(count).zip(&roots[numbers]) {

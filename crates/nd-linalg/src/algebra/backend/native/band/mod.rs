@@ -17,6 +17,24 @@ use crate::algebra::decompose::conj;
 
 /// Up to this many columns, iterating finds the vectors sooner than dividing does.
 const FEW: usize = 32;
+/// The same, for the values alone.
+const FEW_VALUES: usize = 96;
+/// A band is graded if one of its rows is smaller than another by this factor.
+const GRADED: f64 = 1e-6;
+
+/// Tells whether to divide and conquer, which threads can share, or else to iterate. Dividing has errors relative to the
+/// largest value, where iterating keeps the digits of a graded band's small ones.
+fn is_divided(band: &Band, wants_vectors: bool) -> bool {
+    if wants_vectors {
+        return band.main.len() > FEW;
+    }
+    let size = |i: usize| {
+        band.main[i].abs() + band.beside[i].abs() + band.beside[i.saturating_sub(1)].abs()
+    };
+    let sizes = (0..band.main.len()).map(size);
+    band.main.len() > FEW_VALUES
+        && sizes.clone().fold(f64::MAX, f64::min) > GRADED * sizes.fold(0.0, f64::max)
+}
 
 /// Copies the columns of `from` in some `order`.
 fn convert<T: Field>(from: &Mat<f64>, order: &[usize], to: MatMut<'_, T>) {
@@ -32,8 +50,8 @@ pub(super) fn eigh<T: Field>(
     wants_vectors: bool,
 ) -> Result<(), Failure> {
     let (band, q) = reduce::to_tridiagonal(a.as_ref(), wants_vectors)?;
-    let (found, vectors) = match wants_vectors && values.len() > FEW {
-        true => conquer::tridiagonal(band)?,
+    let (found, vectors) = match is_divided(&band, wants_vectors) {
+        true => conquer::tridiagonal(band, wants_vectors)?,
         false => iterate::tridiagonal(band, wants_vectors)?,
     };
     let order = ranking(&found, 1.0);
@@ -55,8 +73,8 @@ pub(super) fn svd<T: Field>(
     let n = s.len();
     let wants_vectors = u.ncols() > 0;
     let (band, [q, p]) = reduce::to_bidiagonal(a, wants_vectors)?;
-    let (found, [left, right]) = match wants_vectors && n > FEW {
-        true => conquer::bidiagonal(band)?,
+    let (found, [left, right]) = match is_divided(&band, wants_vectors) {
+        true => conquer::bidiagonal(band, wants_vectors)?,
         false => iterate::bidiagonal(band, wants_vectors)?,
     };
     let order = ranking(&found, -1.0);
