@@ -1,6 +1,7 @@
 //! Arrays whose elements follow from their positions.
 
 use alloc::vec::Vec;
+use core::ops::BitOr;
 
 use nd_buffer::Element;
 use nd_shape::During;
@@ -8,6 +9,7 @@ use nd_shape::resolve::resolve_axis;
 use nd_shape::{Dims, Error, ErrorKind, Order, Position, Result, Shape};
 
 use crate::elementwise::or_panic;
+use crate::threads::split_mut;
 use crate::{Array, ArrayView, AsArray, IndexArray, IndexInt, Zip};
 
 /// Which axis [`meshgrid`] gives to each vector.
@@ -91,18 +93,31 @@ impl<T: Copy + Send + Sync> Array<T> {
         let mut shape = Dims::from(classes.shape());
         shape.push(depth);
         shape[axis..].rotate_right(1);
+        let is_outside = move |class: isize| class as usize >= depth;
         let mut result = Self::try_full(shape, off).during("one_hot")?;
-        if let Some(index) = classes
-            .iter()
-            .map(|class| class.exact())
-            .find(|&class| class < 0 || class >= depth as i128)
+        if Zip::of("one_hot", &classes).seldom().reduce(
+            false,
+            |class| is_outside(class.saturated()),
+            BitOr::bitor,
+        ) && let Some(class) = classes.iter().find(|class| is_outside(class.saturated()))
         {
+            let index = class.exact();
             let message = format_args!("class {index} is out of range for a depth of {depth}");
             return Err(Error::new("one_hot", ErrorKind::index(index, axis, depth), message));
         }
-        result
-            .put_along_axis(classes.expand_dims(axis)?, ArrayView::of_scalar(&on), axis)
-            .during("one_hot")?;
+        // The result is slabs of `depth` rows, with a class for each column.
+        let width = classes.shape()[axis..].iter().product::<usize>();
+        let classes = classes.row_major_in("one_hot")?;
+        let classes = classes.as_slice().expect("it is row-major");
+        let elements = result.as_mut_slice().expect("a new array is row-major");
+        split_mut(elements, depth.saturating_mul(width), 8 * classes.len(), |numbers, slabs| {
+            let rows = classes[numbers.start * width..].chunks(width);
+            for (slab, classes) in slabs.chunks_mut(depth * width).zip(rows) {
+                for (column, class) in classes.iter().enumerate() {
+                    slab[class.saturated() as usize * width + column] = on;
+                }
+            }
+        });
         Ok(result)
     }
 }

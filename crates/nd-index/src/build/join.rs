@@ -89,9 +89,13 @@ impl<'a> Joint<'a> {
         let slabs = if axis == 0 { 1 } else { (share / PIECE).max(fewest).min(rows.max(1)) };
         let height = (rows / slabs).max(1);
         let slabs = rows.div_ceil(height);
-        // Pieces too small to share among threads are shared out whole.
-        let is_large = |(part, _): &(Layout, _)| threads::repay(work(part.len() / slabs.max(1)));
-        let work = if parts.iter().any(is_large) { 0 } else { work(layout.len()) };
+        // Pieces are shared out whole, unless a few large ones would keep the threads uneven.
+        let is_large = |(part, _): &(Layout, _)| {
+            let piece = part.len() / slabs.max(1);
+            threads::repay(work(piece)) && piece > layout.len() / (4 * fewest)
+        };
+        let work =
+            threads::unless_few(slabs < fewest && parts.iter().any(is_large), work(layout.len()));
         let each = if slabs >= fewest.max(2) { parts.len() } else { 1 };
         threads::split(slabs * parts.len() / each, work, &|tasks| {
             let pieces = tasks.start * each..tasks.end * each;

@@ -7,13 +7,15 @@ use nd_index::During;
 use nd_index::kernel::{build_in_chunks, or_panic};
 use nd_index::resolve::AxisSet;
 use nd_index::simd::vectorized_to_avx2;
-use nd_index::threads::split_mut;
+use nd_index::threads::{split_mut, thread_count, unless_few};
 use nd_index::{Array, ArrayRef, ArrayView, ArrayViewMut, Dims, Element, Order, Result};
 
 /// Groups are copied through room for this many elements, on the stack.
 const ROOM: usize = 1 << 12;
 /// A group of fewer elements takes less time to copy than to make a view of.
 const SHORT: usize = 64;
+/// A group of this many elements can keep several threads busy.
+const LONG: usize = 1 << 16;
 /// A group of fewer elements does not repay choosing a vector loop.
 const TINY: usize = 8;
 
@@ -65,6 +67,14 @@ impl<T: Copy + Sync> Group<'_, T> {
                             .for_each(|i| out[i] = f(first + i, elements[i]))
                     });
                 })
+            }
+            Self::Strided(view) if view.len() > ROOM => {
+                let row = view.len() / view.shape()[0];
+                split_mut(out, row, 4 * view.len(), |rows, out| {
+                    let first = rows.start * row;
+                    let part = Group::Strided(or_panic(view.slice_axis(rows, 0)));
+                    part.for_each(|i, x| out[i] = f(first + i, x));
+                });
             }
             other => other.for_each(|i, x| out[i] = f(i, x)),
         }
@@ -173,6 +183,12 @@ fn visit_copies<T: Element>(rows: &ArrayRef<T>, f: &mut dyn FnMut(Group<'_, T>))
         );
         copy.chunks_exact(len).for_each(|group| f(Group::Slice(group)));
     }
+}
+
+/// Returns the `cost` to give for groups of `len` whose own work is shared, though less evenly. It is none if they are so
+/// few that each had better have all the threads.
+pub(crate) fn cost_unless_few<T>(array: &ArrayRef<T>, len: usize, cost: usize) -> usize {
+    unless_few(len >= LONG && (array.len() / len).saturating_pow(2) < thread_count(), cost)
 }
 
 /// Returns `f` of each group over `axes`.

@@ -1,12 +1,13 @@
 //! The convolution of two vectors: direct, or by overlap-save.
 
-use std::ops::Range;
+use std::ops::{BitOr, Range};
 
-use nd_index::kernel::is_nan;
+use nd_index::kernel::{blank, is_nan};
 use nd_index::simd::vectorized;
-use nd_index::threads::split_mut;
+use nd_index::threads::{split_mut, try_split_mut};
 use nd_index::{
-    Array, ArrayRef, Complex64, During, Element, Error, ErrorKind, Number, Result, Zip, s, scratch,
+    Array, ArrayRef, ArrayView, Complex64, During, Element, Error, ErrorKind, Number, Result, Zip,
+    s, scratch,
 };
 
 use super::fourier::{FftOptions, fft, irfft, rfft};
@@ -94,7 +95,7 @@ fn part<T: Number>(
     count: usize,
 ) -> Result<Array<T>> {
     let (long, short) = if left.len() >= right.len() { (left, right) } else { (right, left) };
-    let mut results = Array::<T::Total>::try_zeros([count])?;
+    let mut results = blank::<T::Total>("convolve", &[count])?;
     let signal = packed::<T, T::Total>("convolve", long)?;
     let reversed = short.flip(0)?;
     let reversed = packed("convolve", &reversed)?;
@@ -171,19 +172,33 @@ impl<T: Number> Pair<'_, T> {
         let sums = self.transformed(first, out.len(), finite)?;
         let nans = Places::of(self, is_nan)?;
         let infinities = Places::of(self, |x| !is_finite(x))?;
-        let mut doubtful = Vec::new();
-        for (number, (out, (sum, floor))) in out.iter_mut().zip(sums.iter()).enumerate() {
-            *out = sum;
-            if nans.reach(first + number) {
-                *out = Complex64::new(f64::NAN, f64::NAN).cast();
-            } else if infinities.reach(first + number)
-                || !is_finite(sum)
-                || larger_part::<T, f64>(sum) < floor
-            {
-                scratch::reserve("convolve", &mut doubtful, 1)?;
-                doubtful.push((number, sum, floor));
+        let hop = sums.hop();
+        let mut segments =
+            scratch::collect("convolve", out.chunks_mut(hop).map(|out| (out, Vec::new())))?;
+        let work = segments.len() * hop * 8;
+        try_split_mut(&mut segments, 1, work, |numbers, segments| {
+            for (segment, (out, doubtful)) in numbers.zip(segments) {
+                let floor = sums.floors[[segment]];
+                for (number, (out, &sum)) in
+                    (segment * hop..).zip(out.iter_mut().zip(sums.segment(segment)))
+                {
+                    *out = sum;
+                    if nans.reach(first + number) {
+                        *out = Complex64::new(f64::NAN, f64::NAN).cast();
+                    } else if infinities.reach(first + number)
+                        || !is_finite(sum)
+                        || larger_part::<T, f64>(sum) < floor
+                    {
+                        scratch::reserve("convolve", doubtful, 1)?;
+                        doubtful.push((number, sum, floor));
+                    }
+                }
             }
-        }
+            Ok(())
+        })?;
+        let mut doubtful =
+            scratch::with_room("convolve", segments.iter().map(|(_, some)| some.len()).sum())?;
+        doubtful.extend(segments.into_iter().flat_map(|(_, some)| some));
 
         if doubtful.len().saturating_mul(reach) > (out.len() + reach).saturating_mul(2 * FFT_COST) {
             // A sum with no terms is 0, and one whose terms cancel would gain little from being direct.
@@ -212,17 +227,20 @@ impl<T: Number> Pair<'_, T> {
         &self,
         first: usize,
         count: usize,
-        f: impl Fn(T) -> U,
+        f: impl Fn(T) -> U + Sync,
     ) -> Result<Sums<U>> {
         let reach = self.valid().start;
         let least = (count + reach).min(SEGMENT * self.reversed.len());
         // Three times a power of two is transformed as well as one is.
         let len = least.next_power_of_two().min(3 * least.div_ceil(3).next_power_of_two());
         let hop = len - reach;
-        let mut padded = Array::<U>::try_zeros([count.next_multiple_of(hop) + reach])?;
+        let mut padded = blank::<U>("convolve", &[count.next_multiple_of(hop) + reach])?;
         let reached = &self.signal[first.saturating_sub(reach)..];
         let room = &mut elements_mut(&mut padded)[reach.saturating_sub(first)..];
-        room.iter_mut().zip(reached).for_each(|(slot, x)| *slot = f(*x));
+        let filled = room.len().min(reached.len());
+        split_mut(&mut room[..filled], 1, 2 * filled, |places, room| {
+            room.iter_mut().zip(&reached[places]).for_each(|(slot, x)| *slot = f(*x));
+        });
 
         let segments = padded.windows(len, 0)?.slice_anyhow(s![..;hop])?;
         let kernel =
@@ -243,18 +261,17 @@ struct Sums<T> {
 }
 
 impl<T: Copy> Sums<T> {
-    /// Lists each element with its floor.
-    fn iter(&self) -> impl Iterator<Item = (T, f64)> {
-        let segments =
-            elements(&self.circular).chunks_exact(self.circular.shape()[1]).zip(&self.floors);
-        segments.flat_map(|(segment, &floor)| {
-            segment[self.reach..].iter().map(move |&sum| (sum, floor))
-        })
+    /// Returns how many elements each segment gives.
+    fn hop(&self) -> usize {
+        self.circular.shape()[1] - self.reach
+    }
+
+    fn segment(&self, number: usize) -> &[T] {
+        &elements(&self.circular)[number * self.circular.shape()[1] + self.reach..][..self.hop()]
     }
 
     fn at(&self, number: usize) -> T {
-        let hop = self.circular.shape()[1] - self.reach;
-        self.circular[[number / hop, self.reach + number % hop]]
+        self.segment(number / self.hop())[number % self.hop()]
     }
 }
 
@@ -262,10 +279,14 @@ impl<T: Copy> Sums<T> {
 struct Places(Vec<Range<usize>>);
 
 impl Places {
-    fn of<T: Number>(pair: &Pair<'_, T>, is_chosen: impl Fn(T) -> bool) -> Result<Self> {
+    fn of<T: Number>(pair: &Pair<'_, T>, is_chosen: impl Fn(T) -> bool + Sync) -> Result<Self> {
         let mut ranges = Vec::new();
         let has_one = |elements: &[T]| {
-            vectorized(|| elements.iter().fold(false, |any, &x| any | is_chosen(x)))
+            Zip::of("convolve", ArrayView::from(elements)).seldom().reduce(
+                false,
+                &is_chosen,
+                BitOr::bitor,
+            )
         };
         if !has_one(pair.signal) && !has_one(pair.reversed) {
             return Ok(Self(ranges));

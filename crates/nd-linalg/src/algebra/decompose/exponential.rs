@@ -1,14 +1,14 @@
 //! The matrix exponential, by scaling and squaring a Padé approximant of degree 13. The scaling is that of
 //! Al-Mohy and Higham (2009), which goes by the norms of powers, and so squares no more than it must.
 
-use nd_index::{Array, ArrayRef, During, Element, Error, ErrorKind, Inexact, Order, Result, Zip};
+use nd_index::{Array, ArrayRef, During, Element, Inexact, Result, Zip};
 
 use super::balance::Balance;
-use crate::algebra::product::check_square;
+use super::batch::Batch;
 use crate::kernels::elementwise::magnitude;
 use crate::kernels::groups::row_major;
-use crate::wide::{Double, elements, elements_mut, is_finite, packed};
-use crate::{DecomposeExt, MathExt, ProductExt, ReduceExt};
+use crate::wide::{Double, elements, elements_mut};
+use crate::{Backend, DecomposeExt, MathExt, ProductExt, ReduceExt};
 
 const NAME: &str = "expm";
 /// The degree of the approximant's numerator and denominator.
@@ -22,31 +22,21 @@ const SAFE_EXPONENT: f64 = 160.0;
 
 #[inline(never)]
 pub(super) fn expm<T: Inexact>(matrices: &ArrayRef<T>) -> Result<Array<T>> {
-    let n = check_square(NAME, matrices.shape())?;
-    let compute = || {
-        let mut results = Array::<T>::try_zeros(matrices.shape())?;
-        if !results.is_empty() {
-            let matrices = packed::<T, Double<T>>(NAME, matrices)?;
-            let pairs = matrices.tensors_along([-2, -1])?.zip(results.tensors_along_mut([-2, -1])?);
-            for (number, (matrix, mut result)) in pairs.enumerate() {
-                if !matrix.iter().all(|&x| is_finite(x)) {
-                    return Err(Error::new(
-                        NAME,
-                        ErrorKind::not_finite(number),
-                        format_args!("matrix {number} holds NaN or an infinity"),
-                    ));
-                }
-                // The exponential of the transpose is the transpose, so the order in memory does not matter.
-                let mut balanced = matrix.copy_in(NAME, Order::C)?;
-                let balance = Balance::apply(elements_mut(&mut balanced), n);
-                let power = row_major(NAME, exponential(&balanced, n)?)?;
-                balance.undo_matrix(elements(&power), elements_mut(&mut balanced));
-                result.assign(balanced.try_into_cast::<T>()?)?;
-            }
-        }
-        Ok(results)
-    };
-    compute().during(NAME)
+    let batch = Batch::<Double<T>>::square(NAME, matrices.shape())?;
+    let n = batch.rows;
+    if matrices.is_empty() {
+        return Array::try_zeros(matrices.shape()).during(NAME);
+    }
+    let backend = Backend::current();
+    let powers = batch.map(matrices, |matrix, _| {
+        // The exponential of the transpose is the transpose, so the order in memory does not matter.
+        let mut balanced = matrix.into_t();
+        let balance = Balance::apply(elements_mut(&mut balanced), n);
+        let power = row_major(NAME, backend.scope(|| exponential(&balanced, n))?)?;
+        balance.undo_matrix(elements(&power), elements_mut(&mut balanced));
+        Ok(balanced.into_t())
+    })?;
+    batch.stack(&[n, n], powers)
 }
 
 /// Returns the greatest sum of a column's magnitudes.

@@ -1,6 +1,6 @@
 //! The routes that write a new array straight from operands that are not empty and fit.
 
-use nd_index::kernel::{RowSlices, build_in_chunks};
+use nd_index::kernel::{RowSlices, build_in_chunks, or_panic};
 use nd_index::resolve::broadcast_shapes;
 use nd_index::threads::{self, thread_count};
 use nd_index::{Array, ArrayRef, Dims, Number, ReduceAxes, Result, Zip};
@@ -10,6 +10,8 @@ use super::{loops, product_term};
 
 /// The most columns that are summed at a time, so that the sums stay in cache.
 const LONGEST_SUM: usize = 8192;
+/// The fewest rows that repay a thread its own sums.
+const LOWEST_BAND: usize = 32;
 
 #[inline]
 fn elements<T>(operand: &ArrayRef<T>) -> &[T] {
@@ -30,9 +32,23 @@ pub(super) fn row_sum<T: Number>(
     let vector = vector.row_major_in("matmul")?;
     let vector = elements(&vector);
     let rows = rows_of(matrix);
-    let [_, cols] = rows.shape();
+    let [depth, cols] = rows.shape();
     let work = threads::work(matrix.len(), 1, size_of::<T>()) / 2;
     let parts = if threads::repay(work) { thread_count().min(cols / WIDE_ROW).max(1) } else { 1 };
+    // Where the rows are too short to go round, each thread sums a band of them.
+    if let height = depth.div_ceil(threads::sharers(work)).max(LOWEST_BAND)
+        && let bands = depth.div_ceil(height)
+        && bands >= threads::FEWEST_SHARERS.max(2 * parts)
+    {
+        let sums = build_in_chunks("matmul", &[bands, cols], (cols, work), &|bands, out| {
+            for (band, out) in bands.zip(out.chunks_exact_mut(cols)) {
+                let steps = band * height..depth.min((band + 1) * height);
+                let rows = or_panic(matrix.slice_axis(steps.clone(), 0));
+                loops::vector_matrix(out, &vector[steps], rows_of(&rows), 0);
+            }
+        })?;
+        return sums.reduce_axis(T::ZERO, T::plus, 0)?.into_reshape(shape);
+    }
     let each = cols.div_ceil(parts).next_multiple_of(16).min(LONGEST_SUM);
     build_in_chunks("matmul", shape, (each, work), &|parts, out| {
         loops::vector_matrix(out, vector, rows, parts.start * each);

@@ -3,7 +3,7 @@
 use nd_index::During;
 use nd_index::kernel::blank;
 use nd_index::resolve::broadcast_shapes;
-use nd_index::threads::try_split_mut;
+use nd_index::threads::{try_split_mut, unless_few};
 use nd_index::{
     Array, ArrayRef, ArrayView, Dims, Error, Keep, Layout, NewAxis, Number, Order, Result, Zip, s,
 };
@@ -227,9 +227,9 @@ impl<'a, T: Number> Product<'a, T> {
         }
         let (lefts, rights, [m, _, n]) =
             (self.left.tensors_along([-2, -1])?, self.right.tensors_along([-2, -1])?, self.lengths);
-        // A short batch leaves the threads to each product.
-        let shares = may_share && lefts.len() >= 2 * shares::threads(self.lengths);
-        let work = if shares { lefts.len().saturating_mul(self.work() / 8 + 500) } else { 0 };
+        let are_few = lefts.len() < 2 * shares::threads(self.lengths);
+        let work =
+            unless_few(are_few || !may_share, lefts.len().saturating_mul(self.work() / 8 + 500));
         try_split_mut(out, m * n, work, |numbers, out| {
             let pairs = lefts.clone().skip(numbers.start).zip(rights.clone().skip(numbers.start));
             out.chunks_exact_mut(m * n).zip(pairs).try_for_each(|(out, (a, b))| f(out, &a, &b))

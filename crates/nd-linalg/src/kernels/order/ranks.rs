@@ -1,8 +1,9 @@
 //! Orders other than the plain ascending one, and each element's place in an order.
 
-use nd_index::kernel::is_nan;
+use nd_index::kernel::{blank, is_nan};
 use nd_index::resolve::resolve_index;
-use nd_index::{Array, ArrayRef, Error, Ordered, Result, Zip, scratch};
+use nd_index::threads::split_mut;
+use nd_index::{Array, ArrayRef, During, Error, Ordered, Result, Zip, scratch};
 
 use super::sort::{Goal, argsort, arranged, arrangement};
 use crate::kernels::groups::lanes_along;
@@ -69,33 +70,53 @@ pub(super) fn ranks<T: Ordered>(
     let moved = array.move_axis(axis, -1)?;
     let lanes = moved.row_major_in("ranks")?;
     let orders = argsort(&lanes, array.rank() - 1)?;
-    let mut ranks = Array::try_zeros(lanes.shape())?;
-    let (lanes, orders) = (elements(&lanes), elements(&orders));
-    nd_index::threads::split_mut(
-        elements_mut(&mut ranks),
-        len,
-        lanes.len().saturating_mul(8),
-        |numbers, ranks| {
-            for (number, ranks) in numbers.zip(ranks.chunks_exact_mut(len)) {
-                let value = |position: &i64| lanes[number * len + *position as usize];
-                let mut before = 0;
-                for (distinct, run) in
-                    orders[number * len..][..len].chunk_by(|a, b| value(a) == value(b)).enumerate()
-                {
-                    for (place, position) in run.iter().enumerate() {
-                        ranks[*position as usize] = match ties {
-                            _ if is_nan(value(position)) => f64::NAN,
-                            Ties::Average => before as f64 + (run.len() + 1) as f64 / 2.0,
-                            Ties::Min => (before + 1) as f64,
-                            Ties::Max => (before + run.len()) as f64,
-                            Ties::Dense => (distinct + 1) as f64,
-                            Ties::Ordinal => (before + place + 1) as f64,
-                        };
-                    }
-                    before += run.len();
-                }
+    let sorted = lanes.take_along_axis(&orders, -1).during("ranks")?;
+    let sorted = elements(&sorted);
+    // A dense rank counts all the runs before it, so a thread takes whole lanes.
+    let unit = if ties == Ties::Dense { len } else { 1 };
+    let mut in_order = blank("ranks", lanes.shape())?;
+    split_mut(
+        elements_mut(&mut in_order),
+        unit,
+        sorted.len().saturating_mul(16),
+        |units, mut ranks| {
+            let mut first = units.start * unit;
+            while !ranks.is_empty() {
+                let place = first % len;
+                let (some, later) = ranks.split_at_mut(ranks.len().min(len - place));
+                rank_sorted(&sorted[first - place..][..len], place, ties, some);
+                first += some.len();
+                ranks = later;
             }
         },
     );
+    let mut ranks = blank("ranks", lanes.shape())?;
+    ranks.put_along_axis(&orders, in_order, -1).during("ranks")?;
     lanes_along("ranks", ranks, axis)
+}
+
+/// Writes the ranks of some elements of a sorted `lane`, from place `first` on. Dense ones count from there.
+fn rank_sorted<T: Ordered>(lane: &[T], first: usize, ties: Ties, ranks: &mut [f64]) {
+    let last = first + ranks.len();
+    let mut place = first;
+    for (distinct, run) in lane[first..last].chunk_by(|a, b| a == b).enumerate() {
+        let value = run[0];
+        let next = place + run.len();
+        // The first and the last run may reach beyond these elements.
+        let start =
+            if place == first { lane[..first].partition_point(|&x| x < value) } else { place };
+        let end =
+            if next == last { last + lane[last..].partition_point(|&x| x == value) } else { next };
+        for (rank, own) in ranks[place - first..next - first].iter_mut().zip(place..) {
+            *rank = match ties {
+                _ if is_nan(value) => f64::NAN,
+                Ties::Average => (start + end + 1) as f64 / 2.0,
+                Ties::Min => (start + 1) as f64,
+                Ties::Max => end as f64,
+                Ties::Dense => (distinct + 1) as f64,
+                Ties::Ordinal => (own + 1) as f64,
+            };
+        }
+        place = next;
+    }
 }

@@ -8,7 +8,7 @@ use nd_index::{Array, ArrayRef, Ordered, Result, scratch, with_threads};
 
 use super::keys::{Word, bounds, decode, encode, is_wide, rank};
 use super::{quick, radix};
-use crate::kernels::groups::{Group, map_lanes};
+use crate::kernels::groups::{Group, cost_unless_few, map_lanes};
 
 /// About what sorting costs for each element, in additions.
 const COST: usize = 50;
@@ -23,6 +23,16 @@ pub(super) enum Goal<'a> {
     Places(&'a [usize]),
     /// Likewise, but nobody will see the order of the rest, so it may depend on the number of threads.
     Values(&'a [usize]),
+}
+
+impl Goal<'_> {
+    /// Returns what each element adds to the work of sharing out the lanes.
+    fn cost<T>(self, array: &ArrayRef<T>, axis: usize) -> usize {
+        match self {
+            Self::Places(_) => COST,
+            Self::Sorted | Self::Values(_) => cost_unless_few(array, array.shape()[axis], COST),
+        }
+    }
 }
 
 /// A word that can be sorted, by code that is compiled once, here.
@@ -320,8 +330,11 @@ pub(super) fn sort_slice<T: Ordered>(elements: &mut [T]) {
 }
 
 pub(super) fn sort<T: Ordered>(array: &mut ArrayRef<T>, axis: usize) -> Result<()> {
-    let (len, is_last, work) =
-        (array.shape()[axis], axis + 1 == array.rank(), array.len().saturating_mul(COST));
+    let (len, is_last, work) = (
+        array.shape()[axis],
+        axis + 1 == array.rank(),
+        array.len().saturating_mul(Goal::Sorted.cost(array, axis)),
+    );
     match array.as_mut_slice() {
         Some(elements) if is_last && len > 0 => {
             split_mut(elements, len, work, |_, lanes| {
@@ -353,7 +366,7 @@ pub(super) fn arranged<T: Ordered>(
     axis: usize,
 ) -> Result<Array<T>> {
     let lanes = (axis, array.shape()[axis]);
-    map_lanes(operation, array, lanes, COST, |sorter: &mut Sorter, lane, out| {
+    map_lanes(operation, array, lanes, goal.cost(array, axis), |sorter: &mut Sorter, lane, out| {
         sorter.arrange(Some(lane), goal, out);
         Ok(())
     })
@@ -372,7 +385,11 @@ pub(super) fn arrangement<T: Ordered>(
     axis: usize,
 ) -> Result<Array<i64>> {
     let lanes = (axis, array.shape()[axis]);
-    map_lanes(operation, array, lanes, COST, |positions: &mut Positions, lane, out| {
-        positions.arrange(lane, goal, out)
-    })
+    map_lanes(
+        operation,
+        array,
+        lanes,
+        goal.cost(array, axis),
+        |positions: &mut Positions, lane, out| positions.arrange(lane, goal, out),
+    )
 }

@@ -1,11 +1,16 @@
 //! The greatest few of each lane.
 
 use nd_index::simd::vectorized;
-use nd_index::{Array, ArrayRef, Error, Ordered, Result, scratch};
+use nd_index::{Array, ArrayRef, Dims, During, Error, Ordered, Result, scratch};
 
 use super::keys::{Word, is_wide, rank};
 use super::sort::order_by_counting;
 use crate::kernels::groups::{Group, map_lanes};
+
+/// A lone lane is cut into pieces of at least this many elements, which stay in cache, and which threads share.
+const PIECE: usize = 1 << 15;
+/// A piece has at least so many elements for each one that it gives.
+const PLENTY: usize = 256;
 
 /// The result of [`top_k`](super::SortExt::top_k).
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +30,16 @@ pub(super) fn top_k<T: Ordered>(array: &ArrayRef<T>, k: usize, axis: usize) -> R
             format_args!("cannot take {k} from axis {axis} of length {len}"),
         ));
     }
+    let piece = PIECE.max(k.saturating_mul(PLENTY));
+    if array.len() == len && len / piece >= 2 {
+        let found = of_pieces(&*array.reshape([len])?, k, piece).during("top_k")?;
+        let mut shape = Dims::from(array.shape());
+        shape[axis] = k;
+        return Ok(TopK {
+            values: found.values.into_reshape(&shape)?,
+            indices: found.indices.into_reshape(shape)?,
+        });
+    }
     let indices = if const { is_wide::<T>() } {
         map_lanes("top_k", array, (axis, k), 4, |room: &mut Room<u64>, lane, out| {
             room.find(lane, len, out)
@@ -35,6 +50,20 @@ pub(super) fn top_k<T: Ordered>(array: &ArrayRef<T>, k: usize, axis: usize) -> R
         })
     }?;
     Ok(TopK { values: array.take_along_axis(&indices, axis)?, indices })
+}
+
+/// Finds the greatest of a long vector among the greatest of each `piece`, and the elements that are left over.
+fn of_pieces<T: Ordered>(vector: &ArrayRef<T>, k: usize, piece: usize) -> Result<TopK<T>> {
+    let count = vector.len() / piece;
+    let pieces = vector.slice_axis(..count * piece, 0)?.reshape([count, piece])?;
+    let within = top_k(&pieces, k, 1)?.indices.into_vec();
+    // Equal elements stay in the order of their positions.
+    let winners =
+        within.iter().enumerate().map(|(place, within)| (place / k * piece) as i64 + within);
+    let mut candidates = scratch::with_room("top_k", within.len() + vector.len() % piece)?;
+    candidates.extend(winners.chain((count * piece) as i64..vector.len() as i64));
+    let TopK { values, indices } = top_k(&*vector.take(&candidates, 0)?, k, 0)?;
+    Ok(TopK { values, indices: Array::from(candidates).take(indices, 0)? })
 }
 
 /// The lists that one lane needs. They are kept from lane to lane.

@@ -2,12 +2,15 @@
 
 #![allow(clippy::missing_errors_doc)]
 
-use std::cmp::Ordering;
-
-use nd_index::{Array, ArrayRef, Order, Ordered, Result, scratch};
+use nd_index::kernel::build_by_writing;
+use nd_index::threads::split_mut;
+use nd_index::{Array, ArrayRef, ArrayView, During, Order, Ordered, Result, scratch};
 
 use super::compare;
 use super::sort::{argsort, sort_slice};
+
+/// About what sorting by comparisons costs for each part, in additions.
+const COMPARING: usize = 200;
 
 /// The result of [`unique_all`](super::SortExt::unique_all).
 #[derive(Clone, Debug, PartialEq)]
@@ -37,8 +40,10 @@ pub fn unique_all<T: Ordered>(array: &ArrayRef<T>) -> Result<Unique<T>> {
     const NAME: &str = "unique_all";
     let flat = array.reshape([array.len()])?;
     let order = argsort(&flat, 0)?.into_vec();
-    let found =
-        gather_equals(NAME, &flat, 0, &order, |a, b| compare(&flat[[a]], &flat[[b]]).is_eq())?;
+    let sorted = flat.take(&order, 0).during(NAME)?.into_vec();
+    let found = gather_equals(NAME, &flat, 0, &order, |place| {
+        compare(&sorted[place - 1], &sorted[place]).is_eq()
+    })?;
     Ok(Unique { inverse: found.inverse.into_reshape(array.shape())?, ..found })
 }
 
@@ -48,48 +53,60 @@ pub(super) fn unique_axis<T: Ordered>(array: &ArrayRef<T>, axis: usize) -> Resul
     let parts = moved.row_major_in(NAME)?;
     let len = array.shape()[axis];
     let width = array.len().checked_div(len).unwrap_or(0);
+    let mut order = match width {
+        0 => scratch::collect(NAME, (0..len).map(|number| number as i64))?,
+        _ => argsort(&parts.reshape([len, width])?.column(0)?, 0).during(NAME)?.into_vec(),
+    };
     let parts = crate::wide::elements(&parts);
     let part = |number: i64| &parts[number as usize * width..][..width];
-    let ordering = |a: i64, b: i64| {
-        part(a).iter().zip(part(b)).map(|(x, y)| compare(x, y)).find(|each| each.is_ne())
+    let ordering = |a: i64, b: i64, depth: usize| {
+        let pairs = part(a).iter().zip(part(b)).take(depth);
+        pairs.map(|(x, y)| compare(x, y)).find(|each| each.is_ne())
     };
-    let order = stable_order(NAME, len, &ordering)?;
-    gather_equals(NAME, array, axis, &order, |a, b| ordering(a, b).is_none())
+    // The parts that tie on their first elements are ordered by the rest.
+    let mut ties = Vec::new();
+    for run in order.chunk_by_mut(|&a, &b| ordering(a, b, 1).is_none()).filter(|run| run.len() > 1)
+    {
+        scratch::reserve(NAME, &mut ties, 1)?;
+        ties.push(run);
+    }
+    split_mut(&mut ties, 1, len.saturating_mul(COMPARING), |_, runs| {
+        for run in runs {
+            run.sort_unstable_by(|&a, &b| ordering(a, b, width).unwrap_or(a.cmp(&b)));
+        }
+    });
+    gather_equals(NAME, array, axis, &order, |place| {
+        ordering(order[place - 1], order[place], width).is_none()
+    })
 }
 
-/// Returns the numbers below `len`, sorted by an `ordering` that is `None` for equals.
-fn stable_order(
-    operation: &'static str,
-    len: usize,
-    ordering: &dyn Fn(i64, i64) -> Option<Ordering>,
-) -> Result<Vec<i64>> {
-    let mut order = scratch::collect(operation, (0..len).map(|number| number as i64))?;
-    order.sort_unstable_by(|&a, &b| ordering(a, b).unwrap_or(a.cmp(&b)));
-    Ok(order)
-}
-
-/// Returns the distinct positions of `axis`, given the stable `order` that sorts them.
+/// Returns the distinct positions of `axis`, given the stable `order` that sorts them, and a test of whether one of its places
+/// but the first `repeats` the one before.
 fn gather_equals<T: Ordered>(
     operation: &'static str,
     array: &ArrayRef<T>,
     axis: usize,
     order: &[i64],
-    are_equal: impl Fn(i64, i64) -> bool,
+    repeats: impl Fn(usize) -> bool + Sync,
 ) -> Result<Unique<T>> {
-    let mut counts = Vec::new();
-    let mut firsts = Vec::new();
-    let mut inverse = scratch::filled(operation, order.len(), 0)?;
-    for (run, number) in order.chunk_by(|&a, &b| are_equal(a, b)).zip(0..) {
-        scratch::reserve(operation, &mut counts, 1)?;
-        scratch::reserve(operation, &mut firsts, 1)?;
-        counts.push(run.len() as i64);
-        firsts.push(run[0]);
-        run.iter().for_each(|&position| inverse[position as usize] = number);
+    let len = order.len();
+    let is_new =
+        build_by_writing(operation, &[len], (1, len.saturating_mul(8)), &|places, out| {
+            out.write_positions(places, |place| place == 0 || !repeats(place));
+        })?;
+    let starts = is_new.try_flatnonzero().during(operation)?.into_vec();
+    let counts =
+        build_by_writing(operation, &[starts.len()], (1, 2 * starts.len()), &|runs, out| {
+            out.write_positions(runs, |run| {
+                starts.get(run + 1).unwrap_or(&(len as i64)) - starts[run]
+            });
+        })?;
+    let indices = ArrayView::from(order).take(&starts, 0).during(operation)?;
+    let mut inverse = scratch::filled(operation, len, 0)?;
+    let mut number = -1;
+    for (&position, &is_new) in order.iter().zip(crate::wide::elements(&is_new)) {
+        number += i64::from(is_new);
+        inverse[position as usize] = number;
     }
-    Ok(Unique {
-        values: array.take(&firsts, axis)?,
-        counts: counts.into(),
-        indices: firsts.into(),
-        inverse: inverse.into(),
-    })
+    Ok(Unique { values: array.take(&indices, axis)?, counts, indices, inverse: inverse.into() })
 }

@@ -7,7 +7,7 @@ use nd_index::kernel::{greater, lesser};
 use nd_index::resolve::{AxisSet, resolve_axis};
 use nd_index::{Array, ArrayRef, Element, Float, Number, Order, Ordered, Position, Result, Zip};
 
-use self::running::scan;
+use self::running::{Grouping, scan};
 use self::softmax::{log_softmax, log_softmax_inplace, softmax, softmax_inplace};
 use crate::compiled::compiled_once;
 use crate::sealed::Sealed;
@@ -77,25 +77,43 @@ pub trait ScanExt<T: Element>: Sealed {
 
 impl<T: Element> ScanExt<T> for ArrayRef<T> {
     fn cumsum(&self, axis: impl Position) -> Result<Array<T::Sum>> {
-        scan("cumsum", self, resolve_axis("cumsum", axis, self.rank())?, T::Total::plus)
+        scan(
+            "cumsum",
+            self,
+            resolve_axis("cumsum", axis, self.rank())?,
+            Grouping::of_arithmetic::<T>(),
+            T::Total::plus,
+        )
     }
 
     fn cumprod(&self, axis: impl Position) -> Result<Array<T::Sum>> {
-        scan("cumprod", self, resolve_axis("cumprod", axis, self.rank())?, T::Total::times)
+        scan(
+            "cumprod",
+            self,
+            resolve_axis("cumprod", axis, self.rank())?,
+            Grouping::of_arithmetic::<T>(),
+            T::Total::times,
+        )
     }
 
     fn cummax(&self, axis: impl Position) -> Result<Array<T>>
     where
         T: Ordered,
     {
-        scan("cummax", self, resolve_axis("cummax", axis, self.rank())?, greater::<T>)
+        scan(
+            "cummax",
+            self,
+            resolve_axis("cummax", axis, self.rank())?,
+            Grouping::Any,
+            greater::<T>,
+        )
     }
 
     fn cummin(&self, axis: impl Position) -> Result<Array<T>>
     where
         T: Ordered,
     {
-        scan("cummin", self, resolve_axis("cummin", axis, self.rank())?, lesser::<T>)
+        scan("cummin", self, resolve_axis("cummin", axis, self.rank())?, Grouping::Any, lesser::<T>)
     }
 
     fn diff(&self, n: usize, axis: impl Position) -> Result<Array<T>>

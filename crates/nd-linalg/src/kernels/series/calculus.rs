@@ -102,6 +102,17 @@ pub(super) fn trapezoid<T: Float>(
     axis: usize,
 ) -> Result<Array<T>> {
     check_spacing(samples.shape(), spacing.shape(), axis, 0)?;
+    let len = samples.shape()[axis];
+    if spacing.rank() == 0 && len >= 2 {
+        // Each inner sample counts once, so it need be read only once.
+        let step = spacing.item()?.to_f64();
+        let inner = Zip::new(samples.slice_axis(1..len - 1, axis)?)?
+            .sum_axis(move |x| x.to_f64() * step, axis)?;
+        let parts = (inner, samples.index_axis(0, axis)?, samples.index_axis(-1, axis)?);
+        return Zip::new(parts)?.seldom().map_row_major(move |(inner, first, last)| {
+            T::from_f64(inner + (0.5 * first.to_f64() + 0.5 * last.to_f64()) * step)
+        });
+    }
     let strips = (
         samples.slice_axis(..-1, axis)?,
         samples.slice_axis(1.., axis)?,

@@ -1,11 +1,9 @@
 //! Counting elements by value.
 
-use std::ops::Range;
-
 use nd_index::During;
-use nd_index::threads::{split_mut, thread_count};
 use nd_index::{Array, ArrayRef, Element, Error, Integer, Layout, Order, Ordered, Result, scratch};
 
+use super::tally::{Locate, PIECE, tally, weigh};
 use crate::kernels::order::{BATCH, places};
 use crate::wide::{converted, elements, exact, is_long_integer, packed};
 use crate::{ReduceExt, Side};
@@ -240,68 +238,6 @@ fn check_paired(shape: &[usize], other: &[usize], role: &str) -> Result<()> {
     }
     let message = format_args!("the shape is {shape:?}, but that of {role} is {other:?}");
     Err(Error::shapes("histogram", shape, other, message))
-}
-
-/// Writes the bins of the elements from a row-major position on, as [`Binner::locate`] does.
-type Locate<'a> = &'a (dyn Fn(usize, &mut [usize]) + Sync);
-
-/// How many elements are located at a time.
-const PIECE: usize = 512;
-
-/// Calls `f` with the first position and the bins of each piece of `positions`.
-fn for_each_piece(positions: Range<usize>, locate: Locate<'_>, mut f: impl FnMut(usize, &[usize])) {
-    let mut bins = [0; PIECE];
-    for first in positions.clone().step_by(PIECE) {
-        let bins = &mut bins[..PIECE.min(positions.end - first)];
-        locate(first, bins);
-        f(first, bins);
-    }
-}
-
-/// Counts which of so many bins `len` elements are in. Where the bins are few, each thread has counts of its own.
-fn tally(operation: &'static str, len: usize, bins: usize, locate: Locate<'_>) -> Result<Vec<i64>> {
-    /// The least elements for each bin that repay a thread's counts.
-    const FULLEST: usize = 4;
-    /// What an element costs, in additions.
-    const COST: usize = 8;
-    let threads = (len / FULLEST / bins.max(1)).clamp(1, thread_count());
-    let share = len.div_ceil(threads);
-    let zeros = |_| Array::try_zeros([bins]).map(Array::into_vec).during(operation);
-    let mut tallies = (0..threads).map(zeros).collect::<Result<Vec<Vec<i64>>>>()?;
-    split_mut(&mut tallies, 1, len.saturating_mul(COST), |numbers, tallies| {
-        for (counts, number) in tallies.iter_mut().zip(numbers) {
-            let counts = &mut counts[..];
-            for_each_piece(number * share..len.min((number + 1) * share), locate, |_, piece| {
-                for &bin in piece {
-                    if let Some(count) = counts.get_mut(bin) {
-                        *count += 1;
-                    }
-                }
-            });
-        }
-    });
-    Ok(added(tallies))
-}
-
-/// Adds up the weights in each of so many bins, in order.
-fn weigh(weights: &[f64], bins: usize, locate: Locate<'_>) -> Result<Vec<f64>> {
-    let mut totals = Array::try_zeros([bins])?.into_vec();
-    for_each_piece(0..weights.len(), locate, |first, piece| {
-        for (&bin, weight) in piece.iter().zip(&weights[first..]) {
-            if let Some(total) = totals.get_mut(bin) {
-                *total += weight;
-            }
-        }
-    });
-    Ok(totals)
-}
-
-fn added(tallies: Vec<Vec<i64>>) -> Vec<i64> {
-    let add = |mut totals: Vec<i64>, counts: Vec<i64>| {
-        totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
-        totals
-    };
-    tallies.into_iter().reduce(add).unwrap_or_default()
 }
 
 /// Returns what `total` makes of the number of bins, and of where the elements lie.

@@ -3,6 +3,7 @@
 mod covariance;
 mod histogram;
 mod segments;
+mod tally;
 
 use nd_index::{
     Array, ArrayRef, AsArray, During, Element, Float, IndexArray, Integer, Ordered, Position,

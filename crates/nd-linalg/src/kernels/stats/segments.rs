@@ -4,13 +4,15 @@ use std::ops::BitOr;
 
 use nd_index::During;
 use nd_index::resolve::resolve_axis;
+use nd_index::threads::try_split_mut;
 use nd_index::{
     Array, ArrayRef, ArrayView, CowArray, Dims, Element, Error, ErrorKind, IndexArray, IndexInt,
     Position, Result, Scatter, Zip, scratch,
 };
 
+use super::tally::{COST, parts, tally};
 use crate::wide::{
-    Double, HEADROOM, converted, exact, is_finite, is_inexact, is_long_integer, share,
+    Double, HEADROOM, converted, elements, exact, is_finite, is_inexact, is_long_integer, share,
 };
 
 /// About how many elements are converted at a time.
@@ -92,7 +94,7 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
         self.combine(how, identity, |_, piece| Ok(piece.view().into()))
     }
 
-    /// Combines the `terms` of the elements, a piece of the axis at a time, so that its offsets stay in cache.
+    /// Combines the `terms` of the elements. Each part of the axis has results of its own, which are then combined in order.
     #[inline(never)]
     fn combine<A: Element>(
         &self,
@@ -100,15 +102,39 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
         identity: A,
         terms: Terms<T, A>,
     ) -> Result<Array<A>> {
-        let mut results = self.filled(identity)?;
         let len = self.ids.len();
-        let step = (PIECE.saturating_mul(len) / self.array.len().max(1)).max(1);
-        for first in (0..len).step_by(step) {
-            let positions = first..len.min(first + step);
-            let piece = self.array.slice_axis(positions.clone(), self.axis)?;
-            let terms = terms(self.operation, &piece)?;
-            let ids = self.ids.slice_axis(positions, 0)?;
-            results.scatter(how, &*ids, &*terms, self.axis).during(self.operation)?;
+        let width = self.array.len() / len.max(1);
+        // One part of a product could overflow where the whole does not.
+        let count = if how == Scatter::Mul {
+            1
+        } else {
+            parts(self.array.len(), self.count.saturating_mul(width))
+        };
+        let mut tables = (0..count).map(|_| self.filled(identity)).collect::<Result<Vec<_>>>()?;
+        let share = len.div_ceil(count);
+        try_split_mut(&mut tables, 1, self.array.len().saturating_mul(COST), |numbers, tables| {
+            for (table, number) in tables.iter_mut().zip(numbers) {
+                let end = len.min((number + 1) * share);
+                // A piece at a time, the offsets stay in cache.
+                let step = (PIECE / width.max(1)).max(1);
+                for first in (number * share..end).step_by(step) {
+                    let positions = first..end.min(first + step);
+                    let piece = self.array.slice_axis(positions.clone(), self.axis)?;
+                    let terms = terms(self.operation, &piece)?;
+                    let ids = self.ids.slice_axis(positions, 0)?;
+                    table.scatter(how, &*ids, &*terms, self.axis).during(self.operation)?;
+                }
+            }
+            Ok(())
+        })?;
+        let mut results = tables.remove(0);
+        for table in tables {
+            results.view_mut().into_reshape([1, table.len()])?.scatter(
+                how,
+                [0],
+                table.reshape([table.len()])?,
+                0,
+            )?;
         }
         Ok(results)
     }
@@ -146,9 +172,12 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
     pub(super) fn means(&self) -> Result<Array<T::Mean>> {
         let mut lengths: Dims = std::iter::repeat_n(1, self.array.rank()).collect();
         lengths[self.axis] = self.count;
-        let mut counts = Array::<f64>::try_zeros(lengths).during(self.operation)?;
-        let tally = counts.as_mut_slice().expect("a new array is row-major");
-        self.ids.iter().for_each(|id| tally[id.exact() as usize] += 1.0);
+        let ids = self.ids.row_major_in(self.operation)?;
+        let ids = elements(&ids);
+        let counts = tally(self.operation, ids.len(), self.count, &|first, bins| {
+            bins.iter_mut().zip(&ids[first..]).for_each(|(bin, id)| *bin = id.saturated() as usize);
+        })?;
+        let counts = Array::from_vec(lengths, counts)?.try_cast::<f64>().during(self.operation)?;
 
         if const { is_long_integer::<T>() } {
             // The sums of the upper and the lower halves are exact.
