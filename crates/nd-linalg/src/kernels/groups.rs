@@ -7,7 +7,7 @@ use nd_index::During;
 use nd_index::kernel::{build_in_chunks, or_panic};
 use nd_index::resolve::AxisSet;
 use nd_index::simd::vectorized_to_avx2;
-use nd_index::threads::{split_mut, thread_count, unless_few};
+use nd_index::threads::{split_mut, thread_count};
 use nd_index::{Array, ArrayRef, ArrayView, ArrayViewMut, Dims, Element, Order, Result};
 
 /// Groups are copied through room for this many elements, on the stack.
@@ -185,10 +185,9 @@ fn visit_copies<T: Element>(rows: &ArrayRef<T>, f: &mut dyn FnMut(Group<'_, T>))
     }
 }
 
-/// Returns the `cost` to give for groups of `len` whose own work is shared, though less evenly. It is none if they are so
-/// few that each had better have all the threads.
-pub(crate) fn cost_unless_few<T>(array: &ArrayRef<T>, len: usize, cost: usize) -> usize {
-    unless_few(len >= LONG && (array.len() / len).saturating_pow(2) < thread_count(), cost)
+/// Tells whether groups of `len` are so few and long that threads do better within each, if less evenly, than among them.
+pub(crate) fn are_few_and_long<T>(array: &ArrayRef<T>, len: usize) -> bool {
+    len >= LONG && (array.len() / len).saturating_pow(2) < thread_count()
 }
 
 /// Returns `f` of each group over `axes`.

@@ -156,6 +156,10 @@ fn a_long_lane_is_ranked_alike_on_any_pool() -> nd4rs::Result<()> {
             assert_eq!(in_pool(threads, || lane.top_k(70, 0))?.indices.into_vec(), order[..70]);
             let unique = in_pool(threads, || twice.unique_axis(0))?;
             assert!(unique.counts.into_vec() == counts && unique.inverse == lane.cast::<i64>());
+            let bytes = lane.cast::<u32>().cast::<u8>();
+            let mut wanted = bytes.clone().into_vec();
+            wanted.sort_unstable();
+            assert!(in_pool(threads, || bytes.sorted(0))?.into_vec() == wanted);
             let sorted = in_pool(threads, || twice.sorted(0))?;
             assert!(sorted.flip(0)? == twice.take(&order, 0)?);
         }

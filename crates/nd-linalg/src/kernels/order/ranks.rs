@@ -1,13 +1,18 @@
 //! Orders other than the plain ascending one, and each element's place in an order.
 
+use std::ops::Range;
+
 use nd_index::kernel::{blank, is_nan};
 use nd_index::resolve::resolve_index;
 use nd_index::threads::split_mut;
-use nd_index::{Array, ArrayRef, During, Error, Ordered, Result, Zip, scratch};
+use nd_index::{Array, ArrayRef, Error, Ordered, Result, Zip, scratch};
 
 use super::sort::{Goal, argsort, arranged, arrangement};
-use crate::kernels::groups::lanes_along;
+use crate::kernels::groups::{are_few_and_long, lanes_along};
 use crate::wide::{elements, elements_mut};
+
+/// About what ranking an element costs once it is sorted, in additions.
+const COST: usize = 8;
 
 /// Which [`rank`](super::SortExt::ranks) equal elements get.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,53 +75,80 @@ pub(super) fn ranks<T: Ordered>(
     let moved = array.move_axis(axis, -1)?;
     let lanes = moved.row_major_in("ranks")?;
     let orders = argsort(&lanes, array.rank() - 1)?;
-    let sorted = lanes.take_along_axis(&orders, -1).during("ranks")?;
-    let sorted = elements(&sorted);
-    // A dense rank counts all the runs before it, so a thread takes whole lanes.
-    let unit = if ties == Ties::Dense { len } else { 1 };
-    let mut in_order = blank("ranks", lanes.shape())?;
-    split_mut(
-        elements_mut(&mut in_order),
-        unit,
-        sorted.len().saturating_mul(16),
-        |units, mut ranks| {
-            let mut first = units.start * unit;
-            while !ranks.is_empty() {
-                let place = first % len;
-                let (some, later) = ranks.split_at_mut(ranks.len().min(len - place));
-                rank_sorted(&sorted[first - place..][..len], place, ties, some);
-                first += some.len();
-                ranks = later;
-            }
-        },
-    );
     let mut ranks = blank("ranks", lanes.shape())?;
-    ranks.put_along_axis(&orders, in_order, -1).during("ranks")?;
+    let lanes = elements(&lanes);
+    let orders = elements(&orders);
+    let lane = |number: usize| Ranked {
+        values: &lanes[number * len..][..len],
+        order: &orders[number * len..][..len],
+        ties,
+    };
+    // A dense rank counts all the runs before it, so no thread could start in the middle.
+    if ties == Ties::Dense || !are_few_and_long(array, len) {
+        split_mut(
+            elements_mut(&mut ranks),
+            len,
+            lanes.len().saturating_mul(COST),
+            |numbers, ranks| {
+                for (lane, ranks) in numbers.map(lane).zip(ranks.chunks_exact_mut(len)) {
+                    lane.for_each(0..len, |place, rank| ranks[lane.order[place] as usize] = rank);
+                }
+            },
+        );
+        return lanes_along("ranks", ranks, axis);
+    }
+    let mut in_order = scratch::filled("ranks", len, 0.0)?;
+    for (lane, ranks) in
+        (0..lanes.len() / len).map(lane).zip(elements_mut(&mut ranks).chunks_exact_mut(len))
+    {
+        split_mut(&mut in_order, 1, len.saturating_mul(COST), |places, some| {
+            lane.for_each(places.clone(), |place, rank| some[place - places.start] = rank);
+        });
+        lane.order
+            .iter()
+            .zip(&in_order)
+            .for_each(|(&position, &rank)| ranks[position as usize] = rank);
+    }
     lanes_along("ranks", ranks, axis)
 }
 
-/// Writes the ranks of some elements of a sorted `lane`, from place `first` on. Dense ones count from there.
-fn rank_sorted<T: Ordered>(lane: &[T], first: usize, ties: Ties, ranks: &mut [f64]) {
-    let last = first + ranks.len();
-    let mut place = first;
-    for (distinct, run) in lane[first..last].chunk_by(|a, b| a == b).enumerate() {
-        let value = run[0];
-        let next = place + run.len();
-        // The first and the last run may reach beyond these elements.
-        let start =
-            if place == first { lane[..first].partition_point(|&x| x < value) } else { place };
-        let end =
-            if next == last { last + lane[last..].partition_point(|&x| x == value) } else { next };
-        for (rank, own) in ranks[place - first..next - first].iter_mut().zip(place..) {
-            *rank = match ties {
-                _ if is_nan(value) => f64::NAN,
-                Ties::Average => (start + end + 1) as f64 / 2.0,
-                Ties::Min => (start + 1) as f64,
-                Ties::Max => end as f64,
-                Ties::Dense => (distinct + 1) as f64,
-                Ties::Ordinal => (own + 1) as f64,
-            };
+/// A lane, and the positions that sort it.
+struct Ranked<'a, T> {
+    values: &'a [T],
+    order: &'a [i64],
+    ties: Ties,
+}
+
+impl<T: Ordered> Ranked<'_, T> {
+    /// Calls `write` with each of some `places` in the order, and its rank. Dense ones count from the first of those.
+    fn for_each(&self, places: Range<usize>, mut write: impl FnMut(usize, f64)) {
+        let at = |position: &i64| self.values[*position as usize];
+        let mut next = places.start;
+        for (distinct, run) in
+            self.order[places.clone()].chunk_by(|a, b| at(a) == at(b)).enumerate()
+        {
+            let value = at(&run[0]);
+            let own = next..next + run.len();
+            next = own.end;
+            // The first and the last run may reach beyond these places.
+            let mut whole = own.clone();
+            if own.start == places.start {
+                whole.start = self.order[..own.start].partition_point(|other| at(other) < value);
+            }
+            if own.end == places.end {
+                whole.end += self.order[own.end..].partition_point(|other| at(other) == value);
+            }
+            for place in own {
+                let rank = match self.ties {
+                    _ if is_nan(value) => f64::NAN,
+                    Ties::Average => (whole.start + whole.end + 1) as f64 / 2.0,
+                    Ties::Min => (whole.start + 1) as f64,
+                    Ties::Max => whole.end as f64,
+                    Ties::Dense => (distinct + 1) as f64,
+                    Ties::Ordinal => (place + 1) as f64,
+                };
+                write(place, rank);
+            }
         }
-        place = next;
     }
 }

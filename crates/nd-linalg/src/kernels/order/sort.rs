@@ -3,12 +3,12 @@
 use std::hint::select_unpredictable;
 
 use nd_index::simd::vectorized_to_avx2;
-use nd_index::threads::split_mut;
+use nd_index::threads::{fill_work, sharers, split_mut, unless_few};
 use nd_index::{Array, ArrayRef, Ordered, Result, scratch, with_threads};
 
 use super::keys::{Word, bounds, decode, encode, is_wide, rank};
 use super::{quick, radix};
-use crate::kernels::groups::{Group, cost_unless_few, map_lanes};
+use crate::kernels::groups::{Group, are_few_and_long, map_lanes};
 
 /// About what sorting costs for each element, in additions.
 const COST: usize = 50;
@@ -30,7 +30,9 @@ impl Goal<'_> {
     fn cost<T>(self, array: &ArrayRef<T>, axis: usize) -> usize {
         match self {
             Self::Places(_) => COST,
-            Self::Sorted | Self::Values(_) => cost_unless_few(array, array.shape()[axis], COST),
+            Self::Sorted | Self::Values(_) => {
+                unless_few(are_few_and_long(array, array.shape()[axis]), COST)
+            }
         }
     }
 }
@@ -311,17 +313,42 @@ fn patterns<T>() -> usize {
 
 /// Sorts elements of one or two bytes, by counting each pattern of bits.
 fn sort_by_counting<T: Ordered>(lane: Option<Group<'_, T>>, out: &mut [T]) {
-    let mut counts = vec![(T::ZERO, 0); patterns::<T>()];
-    lane.unwrap_or(Group::Slice(out)).for_each(|_, x| {
-        let bits =
-            T::as_native_bytes(&[x]).iter().fold(0, |bits, &byte| bits << 8 | usize::from(byte));
-        counts[bits] = (x, counts[bits].1 + 1);
-    });
+    let zeros = || vec![(T::ZERO, 0); patterns::<T>()];
+    let count = |group: Group<'_, T>, counts: &mut [(T, usize)]| {
+        group.for_each(|_, x| {
+            let bits = T::as_native_bytes(&[x])
+                .iter()
+                .fold(0, |bits, &byte| bits << 8 | usize::from(byte));
+            counts[bits] = (x, counts[bits].1 + 1);
+        });
+    };
+    let work = out.len().saturating_mul(4);
+    let threads = sharers(work).min(out.len() / (16 * patterns::<T>()));
+    let mut counts = zeros();
+    match lane.unwrap_or(Group::Slice(out)) {
+        Group::Slice(elements) if threads > 1 => {
+            let parts = elements.chunks(elements.len().div_ceil(threads));
+            let mut parts = Vec::from_iter(parts.map(|part| (part, zeros())));
+            split_mut(&mut parts, 1, work, |_, parts| {
+                parts.iter_mut().for_each(|(part, counts)| count(Group::Slice(part), counts));
+            });
+            for (_, own) in parts {
+                for (total, (x, more)) in
+                    counts.iter_mut().zip(own).filter(|(_, (_, more))| *more > 0)
+                {
+                    *total = (x, total.1 + more);
+                }
+            }
+        }
+        group => count(group, &mut counts),
+    }
     counts.retain(|&(_, count)| count > 0);
     counts.sort_unstable_by_key(|&(x, _)| encode::<T, u32>(x));
-    counts.into_iter().fold(0, |start, (x, count)| {
-        out[start..][..count].fill(x);
-        start + count
+    let work = fill_work(out);
+    let mut rest = out;
+    let runs = counts.into_iter().filter_map(|(x, count)| Some((x, rest.split_off_mut(..count)?)));
+    split_mut(&mut Vec::from_iter(runs), 1, work, |_, runs| {
+        runs.iter_mut().for_each(|(x, run)| run.fill(*x))
     });
 }
 

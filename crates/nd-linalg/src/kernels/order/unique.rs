@@ -40,9 +40,9 @@ pub fn unique_all<T: Ordered>(array: &ArrayRef<T>) -> Result<Unique<T>> {
     const NAME: &str = "unique_all";
     let flat = array.reshape([array.len()])?;
     let order = argsort(&flat, 0)?.into_vec();
-    let sorted = flat.take(&order, 0).during(NAME)?.into_vec();
+    let sorted = |place: usize| &flat[[order[place]]];
     let found = gather_equals(NAME, &flat, 0, &order, |place| {
-        compare(&sorted[place - 1], &sorted[place]).is_eq()
+        compare(sorted(place - 1), sorted(place)).is_eq()
     })?;
     Ok(Unique { inverse: found.inverse.into_reshape(array.shape())?, ..found })
 }

@@ -1,10 +1,11 @@
 //! Medians and other quantiles.
 
 use nd_index::resolve::AxisSet;
+use nd_index::threads::unless_few;
 use nd_index::{Array, ArrayRef, Error, Float, Ordered, Result};
 
 use super::extremes::check_not_empty;
-use crate::kernels::groups::{Groups, cost_unless_few, row_major};
+use crate::kernels::groups::{Groups, are_few_and_long, row_major};
 use crate::kernels::order::{Sorter, between};
 use crate::wide::{exact, is_long_integer};
 
@@ -95,7 +96,7 @@ fn find<T: Ordered>(
     let results = Groups::new(array, axes).build(
         ("quantile", &shape),
         shares.len().max(1),
-        cost_unless_few(array, len, 30),
+        unless_few(are_few_and_long(array, len), 30),
         |(sorter, positions, last_count): &mut (Sorter, Vec<usize>, usize), group, out| {
             let count = sorter.load(group, len)?;
             if count == 0 || count < len && !skips_nan {

@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-use nd_index::threads::{split_mut, thread_count};
+use nd_index::threads::{split_mut, thread_count, try_split_mut};
 use nd_index::{Array, During, Element, Result};
 
 /// Writes the bins of the elements from a row-major position on. One that is past the last stands for none.
@@ -49,11 +49,11 @@ fn add_up<C: Element + AddAssign>(
     weight: impl Fn(usize) -> C + Sync,
 ) -> Result<Vec<C>> {
     let share = len.div_ceil(parts);
-    let zeros = |_| Array::try_zeros([bins]).map(Array::into_vec);
-    let mut tables = (0..parts).map(zeros).collect::<Result<Vec<Vec<C>>>>()?;
-    split_mut(&mut tables, 1, len.saturating_mul(COST), |numbers, tables| {
+    let mut tables = vec![Vec::new(); parts];
+    try_split_mut(&mut tables, 1, len.saturating_mul(COST), |numbers, tables| {
         let mut room = [0; PIECE];
         for (totals, number) in tables.iter_mut().zip(numbers) {
+            *totals = Array::<C>::try_zeros([bins])?.into_vec();
             let totals = &mut totals[..];
             let end = len.min((number + 1) * share);
             for first in (number * share..end).step_by(PIECE) {
@@ -66,7 +66,8 @@ fn add_up<C: Element + AddAssign>(
                 }
             }
         }
-    });
+        Ok(())
+    })?;
     let mut totals = tables.remove(0);
     split_mut(&mut totals, 1, 2 * bins * tables.len(), |bins, totals| {
         for table in &tables {
