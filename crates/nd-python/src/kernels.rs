@@ -93,6 +93,7 @@ kernels! {
     repeat_each[x, counts](axis: isize) -> Tensor: each COSTLY => x.repeat_each(settled(counts)?, axis)?;
     roll[x](shift: isize, axis: isize) -> Tensor: each CHEAP => x.roll(shift, axis)?;
     tril[x](k: isize) -> Tensor: each CHEAP => x.tril(k)?;
+    diag[x](k: isize) -> Tensor: of [x.0.tensor.len() + k.unsigned_abs(); 2] => x.diag(k)?;
     triu[x](k: isize) -> Tensor: each CHEAP => x.triu(k)?;
     pad[x, value](margins: Vec<(usize, usize)>, mode: &str) -> Tensor: each CHEAP => match mode {
         "constant" => x.pad_with(&margins, value)?,

@@ -91,8 +91,8 @@ fn chunk_starts(flags: &[bool]) -> Vec<usize> {
 fn is_dense(mask: &ArrayRef<bool>) -> bool {
     /// One flag in this many must be set.
     const SHARE: usize = 32;
-    let count = |flags| chunk_starts(flags).pop().unwrap_or(0);
-    mask.as_slice_in_any_order().is_some_and(|flags| count(flags) >= flags.len() / SHARE)
+    let flags = mask.as_slice().expect("it is row-major");
+    chunk_starts(flags).pop().unwrap_or(0) >= flags.len() / SHARE
 }
 
 fn check_mask(operation: &'static str, shape: &[usize], mask: &[usize]) -> Result<()> {
@@ -145,6 +145,8 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     /// ```
     #[doc(alias("getWhere", "masked_select", "extract", "compress"))]
     pub fn mask_select(&self, mask: &ArrayRef<bool>) -> Result<Array<T>> {
+        check_mask("mask_select", self.shape(), mask.shape())?;
+        let mask = &*mask.row_major_in("mask_select")?;
         if self.shape() == mask.shape() && (self.as_slice().is_some() || is_dense(mask)) {
             let rows = self.row_major_in("mask_select")?;
             let elements = rows.as_slice().expect("it is row-major");

@@ -8,7 +8,6 @@ from typing import Literal
 from . import _native
 from ._arguments import ArrayLike, Axes, Shape, integers, to_axes, to_axis, to_shape
 from ._creation import asarray, zeros
-from ._dtypes import int64
 from ._native import Array
 
 __all__ = [
@@ -147,10 +146,7 @@ def diag(x: ArrayLike, /, k: int = 0) -> Array:
         return diagonal(x, k)
     if x.ndim != 1:
         raise ValueError(f"diag: needs a vector or a matrix, but the shape is {x.shape}")
-    matrix = zeros((x.size + abs(k),) * 2, x.dtype)
-    positions = _native.integer_range(x.size, int64)
-    matrix[positions + max(-k, 0), positions + max(k, 0)] = x
-    return matrix
+    return _native.diag(x, k)
 
 
 def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0) -> Array:

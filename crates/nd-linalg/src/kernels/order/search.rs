@@ -103,18 +103,22 @@ pub fn isin<T: Ordered>(array: &ArrayRef<T>, values: &ArrayRef<T>) -> Result<Arr
 }
 
 /// Returns the mean of two `ends` by their `weights`, which add up to 1.
+#[inline]
 pub(crate) fn between(ends: [f64; 2], weights: [f64; 2]) -> f64 {
-    // Starting from the nearer end keeps the result between the two.
-    let near = usize::from(weights[1] >= 0.5);
-    let far = 1 - near;
-    match ends[far] - ends[near] {
-        _ if weights[far] == 0.0 => ends[near],
-        gap if gap.is_finite() => ends[near] + gap * weights[far],
+    // Starting from the nearer end keeps the result between the two. Which it is cannot be predicted.
+    let is_late = weights[1] >= 0.5;
+    let near = select_unpredictable(is_late, ends[1], ends[0]);
+    let far = select_unpredictable(is_late, ends[0], ends[1]);
+    let weight = select_unpredictable(is_late, weights[0], weights[1]);
+    match far - near {
+        _ if weight == 0.0 => near,
+        gap if gap.is_finite() => near + gap * weight,
         _ => ends[0] * weights[0] + ends[1] * weights[1],
     }
 }
 
 /// Returns the weights that `x` gives to the points on either side of it.
+#[inline]
 fn weights(x: f64, low: f64, high: f64) -> [f64; 2] {
     match (low.is_finite(), high.is_finite()) {
         (true, true) => {
