@@ -88,10 +88,9 @@ fn chunk_starts(flags: &[bool]) -> Vec<usize> {
 }
 
 /// Tells whether so many flags are set that copying a strided array costs less than a table of their places.
-fn is_dense(mask: &ArrayRef<bool>) -> bool {
+fn is_dense(flags: &[bool]) -> bool {
     /// One flag in this many must be set.
     const SHARE: usize = 32;
-    let flags = mask.as_slice().expect("it is row-major");
     chunk_starts(flags).pop().unwrap_or(0) >= flags.len() / SHARE
 }
 
@@ -147,7 +146,8 @@ impl<T: Copy + Send + Sync> ArrayRef<T> {
     pub fn mask_select(&self, mask: &ArrayRef<bool>) -> Result<Array<T>> {
         check_mask("mask_select", self.shape(), mask.shape())?;
         let mask = &*mask.row_major_in("mask_select")?;
-        if self.shape() == mask.shape() && (self.as_slice().is_some() || is_dense(mask)) {
+        let flags = mask.as_slice().expect("it is row-major");
+        if self.shape() == mask.shape() && (self.as_slice().is_some() || is_dense(flags)) {
             let rows = self.row_major_in("mask_select")?;
             let elements = rows.as_slice().expect("it is row-major");
             return compress("mask_select", mask, |i| elements[i]);

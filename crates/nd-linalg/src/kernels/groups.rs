@@ -187,7 +187,7 @@ fn visit_copies<T: Element>(rows: &ArrayRef<T>, f: &mut dyn FnMut(Group<'_, T>))
 
 /// Tells whether groups of `len` are so few and long that threads do better within each, if less evenly, than among them.
 pub(crate) fn are_few_and_long<T>(array: &ArrayRef<T>, len: usize) -> bool {
-    len >= LONG && (array.len() / len).saturating_pow(2) < thread_count()
+    len >= LONG && !array.is_empty() && (array.len() / len).saturating_pow(2) < thread_count()
 }
 
 /// Returns `f` of each group over `axes`.

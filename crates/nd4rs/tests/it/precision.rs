@@ -253,3 +253,9 @@ fn gelu_keeps_its_digits_far_below_zero() {
         near(Array::full([1], *x as f32).gelu()[0], *wanted, 5e-7);
     }
 }
+
+#[test]
+fn strips_that_cancel_do_not_overflow() -> nd4rs::Result<()> {
+    assert_eq!(array![-1e308, 1e308, -1e308_f64].trapezoid(2.0, 0)?.item()?, 0.0);
+    Ok(())
+}

@@ -129,6 +129,8 @@ fn a_tall_slab_is_scanned_alike_on_any_pool() -> nd4rs::Result<()> {
             assert!(in_pool(threads, || integers.cumsum(0))?.cast::<f64>().into_vec() == sums);
             let found = in_pool(threads, || floats.cummax(0))?;
             assert!(found.iter().zip(&peaks).all(|(a, b)| a == b || a.is_nan() && b.is_nan()));
+            let alone = in_pool(1, || floats.cummax(0))?;
+            assert!(found.iter().zip(&alone).all(|(a, b)| a.to_bits() == b.to_bits()));
         }
     }
     Ok(())
@@ -205,5 +207,12 @@ fn a_vector_times_a_matrix_of_short_rows_is_shared_by_bands() -> nd4rs::Result<(
     let wanted =
         Array::from_fn([600], |i| (0..1001).map(|k| vector[[k]] * matrix[[k, i[0]]]).sum::<f64>());
     assert_eq!(in_pool(32, || vector.matmul(&matrix))?, wanted);
+    Ok(())
+}
+
+#[test]
+fn no_lanes_take_no_room_however_long() -> nd4rs::Result<()> {
+    let shape = [0, 1 << 40];
+    assert_eq!(Array::<f64>::zeros(shape).ranks(nd4rs::linalg::Ties::Average, 1)?.shape(), shape);
     Ok(())
 }

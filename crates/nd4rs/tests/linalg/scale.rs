@@ -187,6 +187,13 @@ suite! {
         }
     }
 
+    fn a_long_band_keeps_the_size_of_its_least_singular_value() {
+        // The product of the values is 1, and all but one lie between 1 and 3. That one is near 1e-30, far below the rounding
+        // of the largest, so only its first digits can be asked for.
+        let a = Array::<f64>::eye(100) + Array::full([99], 2.0).diag(1)?;
+        assert!((a.svdvals()?.prod() - 1.0).abs() < 1e-3);
+    }
+
     fn a_long_band_is_balanced() {
         // It is similar to the matrix with ones beside its diagonal.
         for n in [20, 50] {

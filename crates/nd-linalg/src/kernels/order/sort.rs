@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use nd_index::simd::vectorized_to_avx2;
-use nd_index::threads::{fill_work, sharers, split_mut, unless_few};
+use nd_index::threads::{sharers, split_mut, unless_few};
 use nd_index::{Array, ArrayRef, Ordered, Result, scratch, with_threads};
 
 use super::keys::{Word, bounds, decode, encode, is_wide, rank};
@@ -311,44 +311,57 @@ fn patterns<T>() -> usize {
     if size_of::<T>() == 1 { 1 << 8 } else { 1 << 16 }
 }
 
+/// For each pattern of bits, its element and how often that occurs.
+type Counts<T> = Vec<(T, usize)>;
+
+fn count_patterns<T: Ordered>(lane: &Group<'_, T>, counts: &mut [(T, usize)]) {
+    lane.for_each(|_, x| {
+        let bits =
+            T::as_native_bytes(&[x]).iter().fold(0, |bits, &byte| bits << 8 | usize::from(byte));
+        counts[bits] = (x, counts[bits].1 + 1);
+    });
+}
+
+/// Has each thread count a part of `elements`, unless they are too few or there is no memory for it.
+fn count_in_parts<T: Ordered>(elements: &[T]) -> Option<Counts<T>> {
+    /// The fewest elements for each pattern that repay a thread's counts.
+    const FULLEST: usize = 16;
+    let work = elements.len().saturating_mul(4);
+    let threads = sharers(work).min(elements.len() / FULLEST / patterns::<T>());
+    if threads < 2 {
+        return None;
+    }
+    let with_zeros =
+        |part| Some((part, scratch::filled("sort", patterns::<T>(), (T::ZERO, 0)).ok()?));
+    let mut parts = elements
+        .chunks(elements.len().div_ceil(threads))
+        .map(with_zeros)
+        .collect::<Option<Vec<_>>>()?;
+    split_mut(&mut parts, 1, work, |_, parts| {
+        parts.iter_mut().for_each(|(part, counts)| count_patterns(&Group::Slice(part), counts));
+    });
+    parts.into_iter().map(|(_, counts)| counts).reduce(|mut totals, counts| {
+        for (total, (x, count)) in totals.iter_mut().zip(counts).filter(|(_, own)| own.1 > 0) {
+            *total = (x, total.1 + count);
+        }
+        totals
+    })
+}
+
 /// Sorts elements of one or two bytes, by counting each pattern of bits.
 fn sort_by_counting<T: Ordered>(lane: Option<Group<'_, T>>, out: &mut [T]) {
-    let zeros = || vec![(T::ZERO, 0); patterns::<T>()];
-    let count = |group: Group<'_, T>, counts: &mut [(T, usize)]| {
-        group.for_each(|_, x| {
-            let bits = T::as_native_bytes(&[x])
-                .iter()
-                .fold(0, |bits, &byte| bits << 8 | usize::from(byte));
-            counts[bits] = (x, counts[bits].1 + 1);
-        });
-    };
-    let work = out.len().saturating_mul(4);
-    let threads = sharers(work).min(out.len() / (16 * patterns::<T>()));
-    let mut counts = zeros();
-    match lane.unwrap_or(Group::Slice(out)) {
-        Group::Slice(elements) if threads > 1 => {
-            let parts = elements.chunks(elements.len().div_ceil(threads));
-            let mut parts = Vec::from_iter(parts.map(|part| (part, zeros())));
-            split_mut(&mut parts, 1, work, |_, parts| {
-                parts.iter_mut().for_each(|(part, counts)| count(Group::Slice(part), counts));
-            });
-            for (_, own) in parts {
-                for (total, (x, more)) in
-                    counts.iter_mut().zip(own).filter(|(_, (_, more))| *more > 0)
-                {
-                    *total = (x, total.1 + more);
-                }
-            }
-        }
-        group => count(group, &mut counts),
-    }
+    let lane = lane.unwrap_or(Group::Slice(out));
+    let shared = if let Group::Slice(elements) = lane { count_in_parts(elements) } else { None };
+    let mut counts = shared.unwrap_or_else(|| {
+        let mut counts = vec![(T::ZERO, 0); patterns::<T>()];
+        count_patterns(&lane, &mut counts);
+        counts
+    });
     counts.retain(|&(_, count)| count > 0);
     counts.sort_unstable_by_key(|&(x, _)| encode::<T, u32>(x));
-    let work = fill_work(out);
-    let mut rest = out;
-    let runs = counts.into_iter().filter_map(|(x, count)| Some((x, rest.split_off_mut(..count)?)));
-    split_mut(&mut Vec::from_iter(runs), 1, work, |_, runs| {
-        runs.iter_mut().for_each(|(x, run)| run.fill(*x))
+    counts.into_iter().fold(0, |start, (x, count)| {
+        out[start..][..count].fill(x);
+        start + count
     });
 }
 

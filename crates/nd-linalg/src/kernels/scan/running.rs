@@ -29,7 +29,8 @@ const BLOCK: usize = 1 << 15;
 pub(super) enum Grouping {
     /// Each follows the one before, since rounding depends on it.
     InOrder,
-    /// Every grouping gives the same bits, and the results hold the totals exactly.
+    /// Every grouping gives the same bits, and the results hold the totals exactly. That is so for `greater` and `lesser`
+    /// of floats, since they keep the later of two zeros, and turn any earlier NaN into the same one.
     Any,
 }
 

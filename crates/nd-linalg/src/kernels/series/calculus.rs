@@ -109,9 +109,13 @@ pub(super) fn trapezoid<T: Float>(
         let inner = Zip::new(samples.slice_axis(1..len - 1, axis)?)?
             .sum_axis(move |x| x.to_f64() * step, axis)?;
         let parts = (inner, samples.index_axis(0, axis)?, samples.index_axis(-1, axis)?);
-        return Zip::new(parts)?.seldom().map_row_major(move |(inner, first, last)| {
+        let areas = Zip::new(parts)?.seldom().map_row_major(move |(inner, first, last)| {
             T::from_f64(inner + (0.5 * first.to_f64() + 0.5 * last.to_f64()) * step)
-        });
+        })?;
+        // A sample's share can overflow where those of its strips do not.
+        if areas.iter().all(|area| area.is_finite()) {
+            return Ok(areas);
+        }
     }
     let strips = (
         samples.slice_axis(..-1, axis)?,

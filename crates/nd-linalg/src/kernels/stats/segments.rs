@@ -10,7 +10,7 @@ use nd_index::{
     Position, Result, Scatter, Zip, scratch,
 };
 
-use super::tally::{COST, parts, tally};
+use super::tally::{self, COST, tally};
 use crate::wide::{
     Double, HEADROOM, converted, elements, exact, is_finite, is_inexact, is_long_integer, share,
 };
@@ -104,20 +104,19 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
     ) -> Result<Array<A>> {
         let len = self.ids.len();
         let width = self.array.len() / len.max(1);
-        // One part of a product could overflow where the whole does not.
-        let count = if how == Scatter::Mul {
-            1
-        } else {
-            parts(self.array.len(), self.count.saturating_mul(width))
+        // A part of a long product easily leaves the range where the whole does not.
+        let parts = match how {
+            Scatter::Mul => 1,
+            _ => tally::parts(self.array.len(), self.count.saturating_mul(width)),
         };
-        let mut tables = (0..count).map(|_| self.filled(identity)).collect::<Result<Vec<_>>>()?;
-        let share = len.div_ceil(count);
+        let mut tables = (0..parts).map(|_| self.filled(identity)).collect::<Result<Vec<_>>>()?;
+        let each = len.div_ceil(parts);
         try_split_mut(&mut tables, 1, self.array.len().saturating_mul(COST), |numbers, tables| {
             for (table, number) in tables.iter_mut().zip(numbers) {
-                let end = len.min((number + 1) * share);
+                let end = len.min((number + 1) * each);
                 // A piece at a time, the offsets stay in cache.
                 let step = (PIECE / width.max(1)).max(1);
-                for first in (number * share..end).step_by(step) {
+                for first in (number * each..end).step_by(step) {
                     let positions = first..end.min(first + step);
                     let piece = self.array.slice_axis(positions.clone(), self.axis)?;
                     let terms = terms(self.operation, &piece)?;
@@ -129,12 +128,9 @@ impl<'a, T: Element, I: IndexInt> Segments<'a, T, I> {
         })?;
         let mut results = tables.remove(0);
         for table in tables {
-            results.view_mut().into_reshape([1, table.len()])?.scatter(
-                how,
-                [0],
-                table.reshape([table.len()])?,
-                0,
-            )?;
+            // Seen as one row, the results take a whole table as one term each.
+            let mut row = results.view_mut().into_reshape([1, table.len()])?;
+            row.scatter(how, [0], table.reshape([table.len()])?, 0).during(self.operation)?;
         }
         Ok(results)
     }

@@ -2,7 +2,7 @@
 //!
 //! Each half is decomposed in its own corner of the factors. In their bases the whole is a diagonal
 //! matrix and one more vector, which [`secular`] solves. That vector comes from the first and last rows of the halves' factors, so
-//! for the values alone, only those two rows are kept.
+//! for the values alone, only those two rows are multiplied out.
 
 use faer::{Accum, Mat, MatMut};
 use nd_index::simd::vectorized;

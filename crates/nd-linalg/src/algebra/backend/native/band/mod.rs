@@ -10,6 +10,7 @@ mod secular;
 use faer::{Mat, MatMut, MatRef};
 use nd_index::{Element, Float, Result};
 
+use self::iterate::largest;
 use super::product::write_columns;
 use super::reduce::{self, Band};
 use super::{Failure, Field};
@@ -19,21 +20,35 @@ use crate::algebra::decompose::conj;
 const FEW: usize = 32;
 /// The same, for the values alone.
 const FEW_VALUES: usize = 96;
-/// A band is graded if one of its rows is smaller than another by this factor.
-const GRADED: f64 = 1e-6;
+/// Dividing would leave few digits in a value that is this much smaller than the largest.
+const FAINT: f64 = 1e-6;
 
 /// Tells whether to divide and conquer, which threads can share, or else to iterate. Dividing has errors relative to the
-/// largest value, where iterating keeps the digits of a graded band's small ones.
-fn is_divided(band: &Band, wants_vectors: bool) -> bool {
+/// largest value, where iterating can keep the digits of one as small as the band's `finest` scale.
+fn is_divided(band: &Band, wants_vectors: bool, finest: fn(&Band) -> f64) -> bool {
     if wants_vectors {
         return band.main.len() > FEW;
     }
-    let size = |i: usize| {
-        band.main[i].abs() + band.beside[i].abs() + band.beside[i.saturating_sub(1)].abs()
-    };
-    let sizes = (0..band.main.len()).map(size);
     band.main.len() > FEW_VALUES
-        && sizes.clone().fold(f64::MAX, f64::min) > GRADED * sizes.fold(0.0, f64::max)
+        && finest(band) > FAINT * largest(&band.main).max(largest(&band.beside))
+}
+
+/// Returns the size of the smallest row of a tridiagonal matrix.
+fn smallest_row(band: &Band) -> f64 {
+    let before = std::iter::once(&0.0).chain(&band.beside);
+    let rows = before.zip(&band.main).zip(&band.beside);
+    rows.map(|((left, main), right)| left.abs() + main.abs() + right.abs()).fold(f64::MAX, f64::min)
+}
+
+/// Estimates the least singular value of a bidiagonal matrix, by Demmel and Kahan's recurrence.
+fn least_singular_value(band: &Band) -> f64 {
+    let mut bound = band.main[0].abs();
+    let mut least = bound;
+    for (main, above) in band.main[1..].iter().zip(&band.beside) {
+        bound *= main.abs() / (bound + above.abs());
+        least = least.min(bound);
+    }
+    least
 }
 
 /// Copies the columns of `from` in some `order`.
@@ -50,7 +65,7 @@ pub(super) fn eigh<T: Field>(
     wants_vectors: bool,
 ) -> Result<(), Failure> {
     let (band, q) = reduce::to_tridiagonal(a.as_ref(), wants_vectors)?;
-    let (found, vectors) = match is_divided(&band, wants_vectors) {
+    let (found, vectors) = match is_divided(&band, wants_vectors, smallest_row) {
         true => conquer::tridiagonal(band, wants_vectors)?,
         false => iterate::tridiagonal(band, wants_vectors)?,
     };
@@ -73,7 +88,7 @@ pub(super) fn svd<T: Field>(
     let n = s.len();
     let wants_vectors = u.ncols() > 0;
     let (band, [q, p]) = reduce::to_bidiagonal(a, wants_vectors)?;
-    let (found, [left, right]) = match is_divided(&band, wants_vectors) {
+    let (found, [left, right]) = match is_divided(&band, wants_vectors, least_singular_value) {
         true => conquer::bidiagonal(band, wants_vectors)?,
         false => iterate::bidiagonal(band, wants_vectors)?,
     };
