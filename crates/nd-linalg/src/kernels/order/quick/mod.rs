@@ -54,7 +54,8 @@ impl<W: Word> Kernels<W> {
             if long == 0 {
                 break;
             }
-            let are_few = 2 * parts.len() <= thread_count() && len / parts.len() >= IN_PIECES;
+            let are_few =
+                parts.len().saturating_pow(2) < thread_count() && len / parts.len() >= IN_PIECES;
             let work = unless_few(are_few, long * longest * PASS);
             split_mut(&mut parts, 1, work, |_, parts| {
                 for part in parts.iter_mut().filter(|[words, _]| words.len() >= longest) {
