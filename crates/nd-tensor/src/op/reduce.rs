@@ -110,7 +110,9 @@ impl Reduction {
             (DType::Bool, R::All) if !is_whole => {
                 return Ok(operand.typed::<bool>().all_axis(axes)?.into());
             }
-            // Samples of sound come as `i16`, and widening them would take longer than finding their peak.
+            // Widening these would take several times as long as finding their peak.
+            (DType::I8, R::Min | R::Max) => return self.extreme::<i8>(&operand.typed(), axes),
+            (DType::U16, R::Min | R::Max) => return self.extreme::<u16>(&operand.typed(), axes),
             (DType::I16, R::Min | R::Max) => return self.extreme::<i16>(&operand.typed(), axes),
             _ => {}
         }

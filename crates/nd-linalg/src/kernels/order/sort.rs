@@ -174,6 +174,9 @@ impl<W: Sortable> Words<W> {
 
     /// Orders `lane` into `out`, or else `out` in place.
     fn values<T: Ordered>(&mut self, lane: Option<Group<'_, T>>, goal: Goal<'_>, out: &mut [T]) {
+        if out.len() <= COUNTED {
+            return sort_few::<T, W>(lane, out);
+        }
         if self.resize(out.len()).is_err() {
             return sort_by_comparing::<T, W>(lane, out);
         }
@@ -297,6 +300,20 @@ pub(super) fn order_by_counting<W: Word>(ranks: &[W], out: &mut [i64]) {
 
 fn write_positions(words: &[u64], bits: u32, out: &mut [i64]) {
     Group::Slice(words).map_into(out, |_, word| (word & ((1 << bits) - 1)) as i64);
+}
+
+/// Sorts up to [`COUNTED`] elements, by exchanges that take no branch.
+#[inline]
+fn sort_few<T: Ordered, W: Word>(lane: Option<Group<'_, T>>, out: &mut [T]) {
+    let words = &mut [W::default(); COUNTED][..out.len()];
+    lane.unwrap_or(Group::Slice(out)).for_each(|end, x| {
+        let mut word = encode::<T, W>(x);
+        for earlier in &mut words[..end] {
+            (*earlier, word) = (word.min(*earlier), word.max(*earlier));
+        }
+        words[end] = word;
+    });
+    out.iter_mut().zip(words).for_each(|(out, word)| *out = decode(*word));
 }
 
 /// Sorts with no memory but `out`.
