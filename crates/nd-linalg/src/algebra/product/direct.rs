@@ -36,10 +36,9 @@ pub(super) fn row_sum<T: Number>(
     let work = threads::work(matrix.len(), 1, size_of::<T>()) / 2;
     let parts = if threads::repay(work) { thread_count().min(cols / WIDE_ROW).max(1) } else { 1 };
     // Where the rows are too short to go round, each thread sums a band of them.
-    if let height = depth.div_ceil(threads::sharers(work)).max(LOWEST_BAND)
-        && let bands = depth.div_ceil(height)
-        && bands >= threads::FEWEST_SHARERS.max(2 * parts)
-    {
+    let height = depth.div_ceil(threads::sharers(work)).max(LOWEST_BAND);
+    let bands = depth.div_ceil(height);
+    if bands >= threads::FEWEST_SHARERS.max(2 * parts) {
         let sums = build_in_chunks("matmul", &[bands, cols], (cols, work), &|bands, out| {
             for (band, out) in bands.zip(out.chunks_exact_mut(cols)) {
                 let steps = band * height..depth.min((band + 1) * height);
